@@ -1,0 +1,5 @@
+import sys
+
+from ik_node.cli.main import main
+
+sys.exit(main())

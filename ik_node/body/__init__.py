@@ -1,0 +1,1 @@
+"""The operator's whole pose, from whatever is tracked."""

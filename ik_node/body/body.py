@@ -1,0 +1,17 @@
+"""A whole pose."""
+
+from dataclasses import dataclass
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+
+
+@dataclass(frozen=True)
+class Body:
+    """An operator's pose, or the same pose at a model's size. Lists are by role."""
+
+    poses: list[Pose]  # the chest's is between the shoulders; an elbow's or a knee's is only there if tracked
+    bend_axes: Array  # (4, 3): about which the elbows and then the knees bend
+    tracked: list[float]  # from 0, estimated, to 1
+    contacts: tuple[bool, ...]  # whether each foot bears weight
+    trusted: bool  # tracked poses are exact

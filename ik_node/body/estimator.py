@@ -1,0 +1,80 @@
+"""The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
+
+import math
+
+import numpy as np
+
+from ik_node.body import features
+from ik_node.body.body import Body
+from ik_node.body.contact import Contact
+from ik_node.body.features import DELAYS, PARTS
+from ik_node.body.head import guess_head
+from ik_node.body.history import History
+from ik_node.body.limbs import BendEstimator
+from ik_node.body.network import Network
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, unit
+from ik_node.model.roles import CHEST, FEET, HEAD
+from ik_node.tracking.tracking import Tracked
+
+import os
+T = lambda n, d: float(os.environ.get(n, d))
+_BANDWIDTH = T("EB", 25.0)  # rad/s, of the filter on the network's answers
+_NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
+
+
+class BodyEstimator:
+    def __init__(self) -> None:
+        self._network = Network("trunk")
+        self._bends = BendEstimator()
+        self._contacts = Contact(), Contact()
+        self._history: History | None = None
+        self._head: Pose | None = None
+        self._parts = np.zeros((PARTS, 3, 3))
+        self._estimate: Array | None = None
+        self._estimate_rate = np.zeros((PARTS - 1, 3, 3))
+
+    def update(self, tracked: Tracked, dt: float) -> Body:
+        operator, weights, poses = tracked.calibration.operator, tracked.weights, list(tracked.poses)
+        if weights[HEAD] < 1:
+            poses[HEAD] = guess_head(tracked, self._head, dt)
+        head = self._head = poses[HEAD]
+        estimate, contact_odds = self._infer(poses, [1.0, *weights[1:PARTS]], operator.head_height, dt)
+        for role, (position, x, z) in enumerate(estimate.tolist(), start=1):
+            if weights[role] < 1:
+                guess = Pose(np.array(position), from_x_and_z(x, z))
+                poses[role] = guess.toward(poses[role], weights[role]) if weights[role] else guess
+
+        chest = poses[CHEST].rotation
+        neck = unit(head.rotation[:, 2] + chest[:, 2]) * _NECK_SHARE + chest[:, 2] * (1 - _NECK_SHARE)
+        poses[CHEST] = Pose(head.position - neck * operator.neck, chest)
+        contacts = tuple(
+            contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
+            for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
+        )
+        return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.trusted)
+
+    def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
+        """Every part but the head, in the world, and the log odds of each foot's contact."""
+        for role, weight in enumerate(weights):
+            if weight:
+                self._parts[role, 0], self._parts[role, 1:] = poses[role].position, poses[role].rotation.T[::2]
+        self._history = self._history or History(self._parts, DELAYS)
+        past = self._history.advance(self._parts, dt)
+        past[:, :, 0] /= size
+        facing = from_heading(heading(poses[HEAD].rotation))
+        outputs = self._network(features.trunk_inputs(past, np.array(weights), facing))
+        parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
+        parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
+        self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past
+        return estimate, outputs[-2:].tolist()
+
+    def _smoothed(self, parts: Array, dt: float) -> Array:
+        """An alpha-beta filter, which has no lag at a steady speed."""
+        if self._estimate is not None:
+            pole = math.exp(-_BANDWIDTH * dt)
+            surprise = parts - self._estimate - self._estimate_rate * dt
+            self._estimate_rate += surprise * ((1 - pole) ** 2 / dt)
+            parts = parts - surprise * (pole * pole)
+        self._estimate = parts
+        return parts

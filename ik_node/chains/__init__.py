@@ -1,0 +1,1 @@
+"""Stateless geometry for single chains of bones."""

@@ -1,0 +1,1 @@
+"""The ik-node command."""

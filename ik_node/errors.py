@@ -1,0 +1,34 @@
+"""The errors that users' input can cause. Each message is one line that names the cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class IkError(Exception):
+    """The root of every error that ik_node raises on purpose."""
+
+
+class ModelError(IkError):
+    """A robot description cannot be used, or lacks what was asked of it."""
+
+
+class SettingsError(IkError):
+    """A setting is unknown or has a bad value."""
+
+
+class InputError(IkError):
+    """A recording, a frame or a task cannot be used."""
+
+
+class CalibrationError(IkError):
+    """The operator could not be measured."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """A message for a name that does not exist, with the nearest ones that do."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    near = get_close_matches(name.lower(), by_lower_case, n=5, cutoff=0.5)
+    if near:
+        return f"unknown {kind} {name!r}; did you mean {', '.join(by_lower_case[match] for match in near)}?"
+    names = list(by_lower_case.values())
+    return f"unknown {kind} {name!r}; there are: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}"

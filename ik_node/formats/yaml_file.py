@@ -1,0 +1,40 @@
+"""Reads a YAML mapping, with one-line errors."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ik_node.errors import SettingsError
+
+LARGEST_FILE = 1_000_000  # bytes
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML lets a repeated key silently replace the first, which could drop a joint's lock."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key.value, str) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+# ROS reads 1e-3 as a number, and PyYAML alone would not.
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789."))
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise SettingsError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict | None):
+        raise SettingsError(f"{path} should hold lines of the form `name: value`")
+    return content or {}

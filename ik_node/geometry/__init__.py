@@ -1,0 +1,1 @@
+"""Poses, rotations, axis conventions, polygons and smoothing."""

@@ -1,0 +1,19 @@
+"""Other systems' axes, turned into ROS's: x forward, y left, z up."""
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+
+AXES = {
+    "ros": np.eye(3),
+    "openxr": np.array([[0.0, 0, -1], [-1, 0, 0], [0, 1, 0]]),  # right-handed, y up, -z forward
+    "unity": np.array([[0.0, 0, 1], [-1, 0, 0], [0, 1, 0]]),  # left-handed, y up, z forward
+}
+
+
+def to_ros(pose: Pose, axes: str) -> Pose:
+    """The same pose, with both the world's and the device's axes renamed."""
+    if axes == "ros":
+        return pose
+    change = AXES[axes]
+    return Pose(change @ pose.position, change @ pose.rotation @ change.T)

@@ -1,0 +1,40 @@
+"""Convex polygons on the floor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from ik_node.geometry.rotations import Array
+
+
+@dataclass(frozen=True)
+class Polygon:
+    corners: Array  # (n, 2), anticlockwise
+    normals: Array  # (n, 2), of each edge, pointing inward
+    offsets: Array  # (n,)
+
+    @staticmethod
+    def around(points: Array) -> "Polygon":
+        """The convex hull of the points' x and y, which must not all lie on a line."""
+        hull = ConvexHull(points[:, :2])
+        return Polygon(hull.points[hull.vertices], -hull.equations[:, :2], -hull.equations[:, 2])
+
+    @property
+    def centre(self) -> Array:
+        return np.asarray(self.corners.mean(0))
+
+    def depths(self, point: Array) -> Array:
+        """How far inside each edge the point is; negative outside."""
+        return np.asarray(self.normals.dot(point[:2]) + self.offsets)
+
+    def depth(self, point: Array) -> float:
+        return float(self.depths(point).min())
+
+
+def simplified(corners: Array, most: int) -> Array:
+    """A convex outline cut down to `most` corners, losing as little area as it can. It only shrinks."""
+    while len(corners) > most:
+        before, after = np.roll(corners, 1, 0) - corners, np.roll(corners, -1, 0) - corners
+        corners = np.delete(corners, np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]).argmin(), 0)
+    return corners

@@ -1,0 +1,55 @@
+"""The one pose type."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ik_node.geometry.rotations import (
+    IDENTITY,
+    ORIGIN,
+    Array,
+    Rotation,
+    Vector,
+    between,
+    from_quaternion,
+    to_quaternion,
+)
+
+FARTHEST = 1e5  # metres; a coordinate beyond this is garbage, and would overflow the solver
+
+
+class Pose(NamedTuple):
+    """A position in metres and a rotation matrix. `a @ b` is `b`, given in `a`'s frame."""
+
+    position: Vector = ORIGIN
+    rotation: Rotation = IDENTITY
+
+    @staticmethod
+    def from_values(values: Sequence[float]) -> "Pose | None":
+        """From x, y, z, qx, qy, qz, qw. None for what devices send in place of a pose: NaN or zeros."""
+        if not (math.hypot(*values[:3]) < FARTHEST and 0.5 < math.hypot(*values[3:]) < 2):
+            return None
+        return Pose(np.array(values[:3], float), from_quaternion(values[3:]))
+
+    def values(self) -> list[float]:
+        """x, y, z, qx, qy, qz, qw."""
+        return [*map(float, self.position), *to_quaternion(self.rotation).tolist()]
+
+    def is_valid(self) -> bool:
+        return math.hypot(*self.position.tolist()) < FARTHEST and abs(np.vdot(self.rotation, self.rotation) - 3) < 0.1
+
+    def __matmul__(self, other: "Pose") -> "Pose":
+        return Pose(self.position + self.rotation.dot(other.position), self.rotation.dot(other.rotation))
+
+    def inverse(self) -> "Pose":
+        return Pose(-self.position.dot(self.rotation), self.rotation.T)
+
+    def apply(self, points: Array) -> Array:
+        """Points of shape (..., 3) in this frame, as seen from its parent."""
+        return np.asarray(points.dot(self.rotation.T) + self.position)
+
+    def toward(self, other: "Pose", share: float) -> "Pose":
+        position = self.position + share * (other.position - self.position)
+        return Pose(position, between(self.rotation, other.rotation, share))

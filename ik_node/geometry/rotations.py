@@ -1,0 +1,106 @@
+"""Rotations as 3x3 matrices. Quaternions are x, y, z, w, and appear only at the edges."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pinocchio as pin
+from numpy.typing import NDArray
+from transforms3d.euler import euler2mat
+
+Array: TypeAlias = NDArray[Any]
+Vector: TypeAlias = Array  # (3,)
+Rotation: TypeAlias = Array  # (3, 3)
+
+IDENTITY: Rotation = np.eye(3)
+FORWARD, LEFT, UP = np.eye(3)
+ORIGIN: Vector = np.zeros(3)
+
+from_rotation_vector: Callable[[Vector], Rotation] = pin.exp3
+to_rotation_vector: Callable[[Rotation], Vector] = pin.log3
+skew: Callable[[Vector], Array] = pin.skew  # skew(a) @ b is the cross product of a and b
+
+
+def from_quaternion(quaternion: Sequence[float] | Array) -> Rotation:
+    x, y, z, w = quaternion
+    rotation: Rotation = pin.Quaternion(float(w), float(x), float(y), float(z)).normalized().matrix()
+    return rotation
+
+
+def to_quaternion(rotation: Rotation) -> Array:
+    return np.array(pin.Quaternion(rotation).normalized().coeffs())
+
+
+def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
+    """Turns about the fixed x, y and z axes, in that order, as in a URDF."""
+    return np.asarray(euler2mat(roll, pitch, yaw, "sxyz"))
+
+
+def from_heading(angle: float) -> Rotation:
+    return from_rotation_vector(UP * angle)
+
+
+def heading(rotation: Rotation) -> float:
+    """The twist about the vertical. Unlike Euler yaw, it stays put when looking straight down."""
+    (xx, xy, _), (yx, yy, _), _ = rotation.tolist()
+    return math.atan2(yx - xy, xx + yy)
+
+
+def wrapped(angle: float) -> float:
+    return math.remainder(angle, math.tau)
+
+
+def between(start: Rotation, end: Rotation, share: float) -> Rotation:
+    """The rotation `share` of the shortest way from `start` to `end`."""
+    return start @ from_rotation_vector(share * to_rotation_vector(start.T @ end))
+
+
+def angle_between(first: Rotation, second: Rotation) -> float:
+    return length(to_rotation_vector(first.T @ second))
+
+
+def nearest_rotation(matrices: Array) -> Array:
+    """The proper rotation nearest to each matrix of a (..., 3, 3) array."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return np.asarray(left @ right)
+
+
+# numpy's general versions of the next three cost up to twenty times as much on one vector.
+
+
+def length(vector: Array) -> float:
+    return math.hypot(*vector.tolist())
+
+
+def unit(vector: Array) -> Array:
+    """The direction of `vector`; zero stays zero."""
+    return vector / (length(vector) or 1.0)
+
+
+def cross(first: Vector, second: Vector) -> Vector:
+    (a, b, c), (x, y, z) = first.tolist(), second.tolist()
+    return np.array((b * z - c * y, c * x - a * z, a * y - b * x))
+
+
+def across(vector: Vector, direction: Vector) -> Vector:
+    """The part of `vector` at right angles to the unit `direction`."""
+    return np.asarray(vector - direction * direction.dot(vector))
+
+
+def capped(vector: Array, longest: float) -> Array:
+    size = length(vector)
+    return vector if size <= longest else vector * (longest / size)
+
+
+def from_x_and_z(x: Sequence[float], z: Sequence[float]) -> Rotation:
+    """The rotation whose z axis is along `z`, and whose x axis is as near to `x` as that allows."""
+    size = math.hypot(*z)
+    c, f, i = (z[0] / size, z[1] / size, z[2] / size) if size else (0.0, 0.0, 1.0)
+    b, e, h = f * x[2] - i * x[1], i * x[0] - c * x[2], c * x[1] - f * x[0]
+    size = math.hypot(b, e, h)
+    if size < 1e-9:
+        return from_x_and_z((0, 1, 0) if abs(c) > 0.7 else (1, 0, 0), (c, f, i))
+    b, e, h = b / size, e / size, h / size
+    return np.array((e * i - h * f, b, c, h * c - b * i, e, f, b * f - e * c, h, i)).reshape(3, 3)

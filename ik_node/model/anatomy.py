@@ -1,0 +1,223 @@
+"""Which link is which body part, found from the tree's shape with names only as a hint."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.errors import SettingsError, unknown
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import (
+    FORWARD,
+    LEFT,
+    ORIGIN,
+    UP,
+    Rotation,
+    across,
+    cross,
+    from_roll_pitch_yaw,
+    from_rotation_vector,
+    length,
+    unit,
+)
+from ik_node.model.branches import Branches, Pair
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.limb import Limb, LimbLayout, site_at
+from ik_node.model.roles import OUTWARD, SIDES
+from ik_node.model.soles import Sole, find_sole
+from ik_node.model.tree import BASE_BODY, Site, Tree
+from ik_node.schema import setting
+
+_ARM = {"root": "shoulder", "middle": "elbow", "end": "hand"}
+_LEG = {"root": "hip", "middle": "knee", "end": "foot"}
+PARTS = ("pelvis", "chest", "head", *(f"{side}_{part}" for side in SIDES for part in (*_ARM.values(), *_LEG.values())))
+_DIRECTIONS = {"+x": FORWARD, "-x": -FORWARD, "+y": LEFT, "-y": -LEFT}
+_SIDE_WORDS = tuple(
+    re.compile(rf"(?i:{side}|(^|[_.\- ]){side[0]}($|[_.\- \d]))|^{side[0].upper()}[A-Z][a-z]") for side in SIDES
+)
+
+
+@dataclass(frozen=True)
+class PartSettings:
+    link: str = setting("", "The link that is this part. NAME is a part as `ik-node inspect` lists them.")
+    offset: tuple[float, ...] = setting((0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", lengths=(3,))
+    turn: tuple[float, ...] = setting((0, 0, 0), "Turn the part's T-pose frame: roll, pitch, yaw.", lengths=(3,))
+
+
+@dataclass(frozen=True)
+class AnatomySettings:
+    forward: str = setting("auto", "The way that the root link faces.", choices=("auto", *_DIRECTIONS))
+    parts: dict[str, PartSettings] = setting({}, "")
+    soles: dict[str, tuple[float, ...]] = setting(
+        {}, "The `left` or `right` sole's corners, as x, y, z, x, ... in the foot link.", lengths=range(9, 49, 3)
+    )
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    """A humanoid's parts. Limbs and soles are (left, right), or empty where the model has none."""
+
+    facing: Rotation  # forward, left and up, as columns in the base link's frame
+    pelvis: Site  # between the hips
+    chest: Site  # between the shoulders
+    head: Site | None
+    arms: tuple[Limb, ...]
+    legs: tuple[Limb, ...]
+    soles: tuple[Sole, ...]
+    spine_joints: tuple[int, ...]
+    neck_joints: tuple[int, ...]
+
+    def parts(self) -> dict[str, Site]:
+        parts = {"pelvis": self.pelvis, "chest": self.chest} | ({"head": self.head} if self.head else {})
+        for limbs, names in ((self.arms, _ARM), (self.legs, _LEG)):
+            for side, limb in zip(SIDES, limbs, strict=False):
+                parts |= {f"{side}_{name}": getattr(limb, place) for place, name in names.items()}
+        return parts
+
+
+def find_anatomy(tree: Tree, settings: AnatomySettings) -> Anatomy | None:
+    """None for a model that is no humanoid."""
+    for names, known, kind in ((settings.parts, PARTS, "body part"), (settings.soles, SIDES, "sole")):
+        for name in set(names) - set(known):
+            raise SettingsError(unknown(kind, name, known))
+    return _Finder(tree, settings).anatomy()
+
+
+class _Finder:
+    def __init__(self, tree: Tree, settings: AnatomySettings) -> None:
+        self._tree, self._settings = tree, settings
+        self._links = {part: tree.site(chosen.link).link for part, chosen in settings.parts.items() if chosen.link}
+        # The URDF's own zero, not the user's locks: a locked waist must not turn the chest's frame.
+        zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
+        self._kinematics = Kinematics(tree, Configuration.of(Pose(), zero))
+        self._branches = Branches(tree, self._kinematics)
+
+    def anatomy(self) -> Anatomy | None:
+        found_arms, found_legs = self._branches.arms_and_legs()
+        arm_pair, leg_pair = self._given_pair("hand") or found_arms, self._given_pair("foot") or found_legs
+        if arm_pair is None and leg_pair is None:
+            return None
+        facing = self._facing(arm_pair, leg_pair)
+        arms, legs = self._layouts(arm_pair, facing, _ARM), self._layouts(leg_pair, facing, _LEG)
+
+        chest_body = self._tree.parent((arms or legs)[0].chain[0])
+        pelvis_body = self._tree.parent(legs[0].chain[0]) if legs else BASE_BODY
+        shoulders = np.mean([limb.root for limb in arms or legs], 0)
+        hips = np.mean([limb.root for limb in legs], 0) if legs else shoulders * [1, 1, 0]
+        pelvis = self._trunk_site("pelvis", pelvis_body, Pose(hips, facing))
+        chest = self._trunk_site("chest", chest_body, Pose(shoulders, facing))
+        head = self._head(chest, [limb.chain for limb in arms + legs], facing)
+
+        finished_legs = tuple(self._leg(layout, side, facing) for side, layout in enumerate(legs))
+        return Anatomy(
+            facing,
+            pelvis,
+            chest,
+            head,
+            tuple(self._arm(layout, side, facing) for side, layout in enumerate(arms)),
+            finished_legs,
+            tuple(self._sole(leg, side) for leg, side in zip(finished_legs, SIDES, strict=False)),
+            self._joints_between(pelvis, chest),
+            self._joints_between(chest, head or chest),
+        )
+
+    def _given_pair(self, part: str) -> Pair | None:
+        links = [self._links.get(f"{side}_{part}") for side in SIDES]
+        if not (links[0] and links[1]):
+            return None
+        pair = self._branches.pair_ending_at(self._tree.site(links[0]).body, self._tree.site(links[1]).body)
+        if pair is None:
+            raise SettingsError(f"links {links[0]!r} and {links[1]!r} are not the ends of two jointed limbs")
+        return pair
+
+    def _facing(self, arms: Pair | None, legs: Pair | None) -> Rotation:
+        """The limbs give the left-right line. Which way along it is left is put to a vote."""
+        pairs = [pair for pair in (legs, arms) if pair]
+        ahead = unit(cross(pairs[0].sideways, UP))
+        ahead = next((way for way in _DIRECTIONS.values() if way @ ahead > 0.99), ahead)
+        votes = 0.75 * float(ahead @ FORWARD)  # the ROS convention
+        for pair in pairs:
+            names = [self._tree.joint_of(body).child for body in pair.chains[0]]
+            left, right = (sum(bool(words.search(name)) for name in names) for words in _SIDE_WORDS)
+            votes += 0.6 * np.sign(left - right) * np.sign(pair.sideways @ cross(UP, ahead))
+            limb = LimbLayout(self._tree, self._kinematics, pair.chains[0], {})
+            bend = limb.flexion_by_range() * float(limb.bends_toward() @ ahead)
+            votes += -1.5 * bend if pair is legs else 0.5 * bend  # knees bend back, elbows forward
+        forward = _DIRECTIONS.get(self._settings.forward, ahead if votes >= 0 else -ahead)
+        return np.column_stack([forward, cross(UP, forward), UP])
+
+    def _layouts(self, pair: Pair | None, facing: Rotation, names: dict[str, str]) -> list[LimbLayout]:
+        if pair is None:
+            return []
+        layouts = []
+        for side, chain in zip(SIDES, pair.chains[:: 1 if pair.sideways @ facing[:, 1] > 0 else -1], strict=True):
+            given = {place: link for place, name in names.items() if (link := self._links.get(f"{side}_{name}"))}
+            layouts.append(LimbLayout(self._tree, self._kinematics, chain, given))
+        return layouts
+
+    def _arm(self, layout: LimbLayout, side: int, facing: Rotation) -> Limb:
+        natural = facing[:, 0] - 0.3 * UP - 0.3 * OUTWARD[side] * facing[:, 1]
+        flexion = layout.flexion_by_range() or (1.0 if layout.bends_toward() @ natural >= 0 else -1.0)
+        # In a T-pose with the palms down, the bone lies along y and the elbow bends forward.
+        y = OUTWARD[side] * unit(layout.middle - layout.root)
+        z = -OUTWARD[side] * flexion * unit(across(layout.axis, y))
+        upper = np.column_stack([cross(y, z), y, z])
+        hand = from_rotation_vector(-layout.to_straight * layout.axis) @ upper
+        for body in layout.chain[layout.chain.index(layout.hinge) + 1 :]:
+            # A forearm roll that only turns one way from zero has its neutral in the middle.
+            joint = self._tree.joint_of(body)
+            if joint.upper - joint.lower > 2.5 and min(joint.upper, -joint.lower) < 0.1:
+                axis = self._kinematics.body_pose(body).rotation @ joint.axis
+                hand = from_rotation_vector(-axis * (joint.lower + joint.upper) / 2) @ hand
+        return self._limb(layout, upper, hand, flexion, [f"{SIDES[side]}_{name}" for name in _ARM.values()])
+
+    def _leg(self, layout: LimbLayout, side: int, facing: Rotation) -> Limb:
+        flexion = layout.flexion_by_range() or (1.0 if layout.bends_toward() @ facing[:, 0] <= 0 else -1.0)
+        z = unit(layout.root - layout.middle)
+        y = flexion * unit(across(layout.axis, z))
+        thigh = np.column_stack([cross(y, z), y, z])
+        return self._limb(layout, thigh, facing, flexion, [f"{SIDES[side]}_{name}" for name in _LEG.values()])
+
+    def _limb(self, layout: LimbLayout, upper: Rotation, end: Rotation, flexion: float, parts: list[str]) -> Limb:
+        sites = (
+            layout.site(layout.root_body, Pose(layout.root, upper)),
+            layout.site(self._tree.parent(layout.hinge), Pose(layout.middle, upper)),
+            layout.site(layout.end_body, Pose(layout.end, end)),
+        )
+        root, middle, tip = map(self._adjusted, parts, sites)
+        points = [self._kinematics.pose(site).position for site in (root, middle, tip)]
+        bones = length(points[1] - points[0]), length(points[2] - points[1])
+        joints, collar = (tuple(body - 2 for body in bodies) for bodies in (layout.chain, layout.collar))
+        return Limb(root, middle, tip, *bones, joints, collar, layout.hinge - 2, layout.straight, flexion)
+
+    def _head(self, chest: Site, limbs: list[list[int]], facing: Rotation) -> Site | None:
+        if "head" in self._links:
+            body = self._tree.site(self._links["head"]).body
+        elif neck := self._branches.neck(chest.body, limbs, self._kinematics.pose(chest).position[2]):
+            body = neck[-1]
+        else:
+            return None
+        return self._trunk_site("head", body, Pose(self._kinematics.body_pose(body).position, facing))
+
+    def _trunk_site(self, part: str, body: int, pose: Pose) -> Site:
+        links = self._tree.links_of(body)
+        heaviest = max(links, key=lambda link: self._tree.description.links[link].mass)
+        return self._adjusted(part, site_at(self._tree, self._kinematics, self._links.get(part, heaviest), pose))
+
+    def _adjusted(self, part: str, site: Site) -> Site:
+        chosen = self._settings.parts.get(part, PartSettings())
+        return site.moved(Pose(ORIGIN + chosen.offset, from_roll_pitch_yaw(*chosen.turn)))
+
+    def _sole(self, leg: Limb, side: str) -> Sole:
+        if side not in self._settings.soles:
+            return find_sole(self._tree, self._kinematics, leg)
+        link = self._tree.site(self._links.get(f"{side}_foot", leg.end.link))
+        in_foot = self._kinematics.pose(leg.end).inverse() @ self._kinematics.pose(link)
+        outline = in_foot.apply(np.reshape(self._settings.soles[side], (-1, 3)))
+        if np.linalg.matrix_rank(outline[1:, :2] - outline[0, :2], tol=1e-4) < 2:
+            raise SettingsError(f"setting anatomy.soles.{side} has no area: its corners lie on one line")
+        return Sole(outline, "the settings")
+
+    def _joints_between(self, first: Site, second: Site) -> tuple[int, ...]:
+        bodies = set(self._tree.ancestry(first.body)) ^ set(self._tree.ancestry(second.body))
+        return tuple(body - 2 for body in sorted(bodies))

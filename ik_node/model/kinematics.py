@@ -1,0 +1,72 @@
+"""Forward kinematics and Jacobians."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, Vector, from_quaternion
+from ik_node.model.tree import Site, Tree, from_se3
+
+_WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Where the base is, and every joint's position in radians or metres."""
+
+    q: Array  # x, y, z, qx, qy, qz, qw, then the joints
+
+    @staticmethod
+    def of(base: Pose, positions: Array) -> "Configuration":
+        return Configuration(np.concatenate([base.values(), positions]))
+
+    @property
+    def base(self) -> Pose:
+        return Pose(self.q[:3], from_quaternion(self.q[3:7].tolist()))
+
+    @property
+    def positions(self) -> Array:
+        return self.q[7:]
+
+
+class Kinematics:
+    """A tree at one configuration. Jacobians have a column for each of the base's six and every joint."""
+
+    def __init__(self, tree: Tree, configuration: Configuration) -> None:
+        self._model = tree.pinocchio
+        self._data = self._model.createData()
+        self._bodies = list(self._data.oMi)  # live views, which cost less to keep than to look up
+        self._has_mass = tree.mass > 0
+        self.update(configuration)
+
+    def update(self, configuration: Configuration) -> None:
+        self.configuration = configuration
+        pin.computeJointJacobians(self._model, self._data, configuration.q)
+
+    def body_pose(self, body: int) -> Pose:
+        return from_se3(self._bodies[body])
+
+    def pose(self, site: Site) -> Pose:
+        return from_se3(self._bodies[site.body] * site.placement)
+
+    def matrix(self, site: Site) -> Array:
+        """The site's pose as a 4x4 matrix."""
+        matrix: Array = (self._bodies[site.body] * site.placement).homogeneous
+        return matrix
+
+    def jacobian(self, site: Site) -> Array:
+        """(6, n): the site's linear and then angular velocity, along the world's axes."""
+        jacobian: Array = pin.getFrameJacobian(self._model, self._data, site.body, site.placement, _WORLD_AXES)
+        return jacobian
+
+    def centre_of_mass(self) -> Vector:
+        """The base's position, for a model without masses."""
+        if not self._has_mass:
+            return self.configuration.q[:3]
+        return np.array(pin.centerOfMass(self._model, self._data, pin.KinematicLevel.POSITION, False))
+
+    def centre_of_mass_jacobian(self) -> Array:
+        jacobian: Array = pin.jacobianCenterOfMass(self._model, self._data, False)
+        return jacobian

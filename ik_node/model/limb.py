@@ -1,0 +1,133 @@
+"""Reads a branch of joints as a limb: a root, a hinge in the middle, and an end."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.errors import SettingsError
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, Vector, across, cross, length, unit
+from ik_node.model.branches import Chain
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.tree import Site, Tree
+
+_ALONG_THE_BONE = 0.8  # cosine; a joint whose axis is closer to the bone than this only twists it
+_CLUSTER = 0.16  # of a limb's length; joints this close together make one wrist or ankle
+_END_WORDS = re.compile("hand|palm|gripper|effector|tool|tcp", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Limb:
+    """An arm or a leg. Each site is at a joint centre, with the world's axes in a T-pose facing +x."""
+
+    root: Site  # shoulder or hip
+    middle: Site  # elbow or knee; it turns with the upper segment
+    end: Site  # wrist or ankle
+    upper: float  # metres
+    lower: float
+    joints: tuple[int, ...]  # from the trunk to the end
+    collar_joints: tuple[int, ...]  # those that carry the root about
+    hinge: int
+    straight: float  # the hinge's position when the limb is straight
+    flexion: float  # 1 or -1: the way that the hinge turns to bend the limb
+
+    @property
+    def length(self) -> float:
+        return self.upper + self.lower
+
+    @property
+    def end_joints(self) -> tuple[int, ...]:
+        return self.joints[self.joints.index(self.hinge) + 1 :]
+
+
+class LimbLayout:
+    """Where a branch's joint centres are, in the world of the kinematics that it was read from."""
+
+    def __init__(self, tree: Tree, kinematics: Kinematics, chain: Chain, given: Mapping[str, str]) -> None:
+        """`given` holds the links that the user named as the root, middle or end."""
+        self._tree, self._kinematics = tree, kinematics
+        self._points = {body: kinematics.body_pose(body).position for body in chain}
+        self._axes = {body: kinematics.body_pose(body).rotation @ tree.joint_of(body).axis for body in chain}
+        bodies = {part: tree.site(link).body for part, link in given.items()}
+        for part, body in bodies.items():
+            if body not in (chain[1:] if part == "middle" else chain):
+                raise SettingsError(f"link {given[part]!r} is not on the limb that it was given for")
+        given_points = {part: kinematics.pose(tree.site(link)).position for part, link in given.items()}
+
+        tip = given_points.get("end", self._tip(chain[-1]))
+        self.hinge = bodies.get("middle") or self._likeliest_hinge(chain, tip)
+        self.middle = self._points[self.hinge]
+        above, below = chain[: chain.index(self.hinge)], chain[chain.index(self.hinge) + 1 :]
+        swinging = [body for body in above if self._swings(body, self.middle)]
+        self.root_body = bodies.get("root") or (swinging or above)[-1]
+        self.root = given_points.get("root", self._points[self.root_body])
+        self.end_body, self.end = (bodies["end"], tip) if "end" in given else self._wrist(below, tip)
+        self.chain = chain[: chain.index(self.end_body) + 1]
+        self.collar = above[:-3]
+
+        self.axis = self._axes[self.hinge]
+        upper, lower = (across(bone, self.axis) for bone in (self.middle - self.root, self.end - self.middle))
+        self.to_straight = math.atan2(self.axis @ cross(lower, upper), lower @ upper)
+        self.straight = float(kinematics.configuration.positions[self.hinge - 2]) + self.to_straight
+
+    def flexion_by_range(self) -> float:
+        """The way that the hinge's range lets it bend much further: 1, -1, or 0 when neither."""
+        joint = self._tree.joint_of(self.hinge)
+        ahead, behind = (min(room, math.pi) for room in (joint.upper - self.straight, self.straight - joint.lower))
+        return float(np.sign(ahead - behind)) if abs(ahead - behind) > 0.35 else 0.0
+
+    def bends_toward(self) -> Vector:
+        """Where the end of the straight limb goes when the hinge turns the positive way."""
+        return cross(self.axis, unit(self.middle - self.root))
+
+    def site(self, body: int, pose: Pose) -> Site:
+        return site_at(self._tree, self._kinematics, self._tree.joint_of(body).child, pose)
+
+    def _likeliest_hinge(self, chain: Chain, tip: Vector) -> int:
+        """The joint with the longest lever on both the limb's start and its tip."""
+        if len(chain) >= 6:  # there is a wrist, and a long hand must not pass it off as the elbow
+            tip = self._points[chain[-1]]
+
+        def lever(body: int) -> float:
+            ends = self._points[chain[0]], self._points[chain[1]], tip
+            turns = self._tree.joint_of(body).kind != "prismatic"
+            return turns * min(length(across(end - self._points[body], self._axes[body])) for end in ends)
+
+        return max(chain[2:] or chain[1:], key=lever)
+
+    def _swings(self, body: int, point: Vector) -> bool:
+        bone = point - self._points[body]
+        return length(bone) > 1e-6 and abs(unit(bone) @ self._axes[body]) < _ALONG_THE_BONE
+
+    def _wrist(self, below: Chain, tip: Vector) -> tuple[int, Vector]:
+        upper = length(self.middle - self.root)
+        far = [body for body in below if length(self._points[body] - self.middle) > 0.5 * upper]
+        first = next((body for body in far if self._swings(body, self.middle)), None)
+        if first is None:
+            return (below or [self.hinge])[-1], tip
+        near = _CLUSTER * (upper + length(self._points[first] - self.middle))
+        last = [body for body in far if length(self._points[body] - self._points[first]) <= near][-1]
+        return last, self._points[last]
+
+    def _tip(self, body: int) -> Vector:
+        """Where a limb ends that has no wrist: at a frame named for it, or as far as its last link goes."""
+        pose = self._kinematics.body_pose(body)
+        centre = self._tree.pinocchio.inertias[body].lever
+        frames = [self._tree.site(link) for link in self._tree.links_of(body) if _END_WORDS.search(link)]
+        places: list[Array] = [site.placement.translation for site in frames if "touch" not in site.link.lower()]
+        tip = max(places, key=length, default=np.zeros(3))
+        if length(tip) <= length(centre):
+            surface = self._tree.surface(body)
+            direction = unit(centre if length(centre) or not len(surface) else surface.mean(0))
+            # Mass gathers at a link's motor, so twice the way to its centre is still inside it.
+            tip = direction * max(2 * length(centre), 0.85 * (surface @ direction).max(initial=0))
+        return pose.apply(tip)
+
+
+def site_at(tree: Tree, kinematics: Kinematics, link: str, pose: Pose) -> Site:
+    """The site on `link` that is now at this pose in the world."""
+    site = tree.site(link)
+    return site.moved(kinematics.pose(site).inverse() @ pose)

@@ -1,0 +1,95 @@
+"""Joint ranges and speeds, after the user's settings and mimic couplings."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.errors import ModelError, SettingsError, unknown
+from ik_node.geometry.rotations import Array
+from ik_node.model.description import Joint
+from ik_node.schema import setting
+
+CAREFUL_SPEED = {"revolute": 3.0, "continuous": 3.0, "prismatic": 0.2}  # rad/s or m/s
+_PLACEHOLDER_SPEED = 100.0  # no real joint is this fast, so the URDF's author did not know
+
+
+@dataclass(frozen=True)
+class JointSettings:
+    lock: float | None = setting(None, "Hold the joint at this position, in radians or metres.")
+    lower: float | None = setting(None, "Narrow the range from below. It can never be widened.")
+    upper: float | None = setting(None, "Narrow the range from above.")
+    speed: float | None = setting(
+        None, "Top speed under the robot profile. It lowers the URDF's, or replaces a placeholder.", within=(1e-3, 99)
+    )
+    stiffness: float = setting(
+        1.0, "How strongly the joint keeps to its preferred position, relative to others.", within=(1e-3, 1e3)
+    )
+    preferred: float | None = setting(None, "The position that the joint returns to when it is free.")
+
+
+class Limits:
+    """Arrays over all movable joints. The free ones decide the rest: `coupling @ free + offsets`."""
+
+    def __init__(self, joints: list[Joint], settings: Mapping[str, JointSettings]) -> None:
+        index = {joint.name: i for i, joint in enumerate(joints)}
+        for name in settings.keys() - index.keys():
+            raise SettingsError(unknown("joint", name, index))
+        chosen = [settings.get(joint.name, JointSettings()) for joint in joints]
+        self.lower, self.upper = np.reshape(list(map(_range, joints, chosen)), (-1, 2)).T.copy()
+        self.speed = np.array(list(map(_speed, joints, chosen)))
+
+        leaders = [_leader(joint, joints, index) for joint in joints]
+        for follower, (leader, multiplier, offset) in enumerate(leaders):
+            if follower != leader and multiplier:
+                ends = sorted((bound[follower] - offset) / multiplier for bound in (self.lower, self.upper))
+                lower, upper = max(self.lower[leader], ends[0]), min(self.upper[leader], ends[1])
+                if lower > upper + 1e-9:
+                    names = f"{joints[follower].name!r} mimics {joints[leader].name!r}"
+                    raise ModelError(f"joint {names}, but no position is inside both of their ranges")
+                self.lower[leader], self.upper[leader] = min(lower, upper), upper
+                self.speed[leader] = min(self.speed[leader], self.speed[follower] / abs(multiplier))
+
+        is_free = [leader == i and self.lower[i] < self.upper[i] for i, (leader, _, _) in enumerate(leaders)]
+        self.free = np.flatnonzero(is_free)
+        self.coupling = np.zeros((len(joints), len(self.free)))
+        self.offsets = np.zeros(len(joints))
+        for follower, (leader, multiplier, offset) in enumerate(leaders):
+            self.coupling[follower, self.free == leader] = multiplier
+            self.offsets[follower] = offset + (0 if is_free[leader] else multiplier * self.lower[leader])
+
+    def coupled(self, positions: Array) -> Array:
+        """These positions, with locked and mimic joints where they must be."""
+        return np.asarray(self.coupling @ positions[self.free] + self.offsets)
+
+    def clipped(self, positions: Array) -> Array:
+        return self.coupled(np.clip(positions, self.lower, self.upper))
+
+
+def _range(joint: Joint, chosen: JointSettings) -> tuple[float, float]:
+    lower = max(value for value in (joint.lower, chosen.lower, chosen.lock) if value is not None)
+    upper = min(value for value in (joint.upper, chosen.upper, chosen.lock) if value is not None)
+    if lower > upper:
+        stated = f"{joint.lower:g} to {joint.upper:g}"
+        raise SettingsError(f"the settings of joint {joint.name!r} leave nothing of its range, {stated}")
+    return lower, upper
+
+
+def _speed(joint: Joint, chosen: JointSettings) -> float:
+    if 0 < joint.speed < _PLACEHOLDER_SPEED:
+        return min(joint.speed, chosen.speed or math.inf)
+    return chosen.speed or CAREFUL_SPEED[joint.kind]
+
+
+def _leader(joint: Joint, joints: list[Joint], index: Mapping[str, int]) -> tuple[int, float, float]:
+    """The joint at the top of a chain of mimics, and the multiplier and offset from it."""
+    multiplier, offset = 1.0, 0.0
+    for _ in joints:
+        if joint.mimic is None:
+            return index[joint.name], multiplier, offset
+        if joint.mimic.leader not in index:
+            raise ModelError(f"joint {joint.name!r} mimics an {unknown('movable joint', joint.mimic.leader, index)}")
+        multiplier, offset = multiplier * joint.mimic.multiplier, multiplier * joint.mimic.offset + offset
+        joint = joints[index[joint.mimic.leader]]
+    raise ModelError(f"joint {joint.name!r} mimics itself, through other joints or directly")

@@ -1,0 +1,93 @@
+"""The model that everything else works on."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pinocchio as pin
+
+from ik_node.errors import ModelError, unknown
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.model import source
+from ik_node.model.anatomy import AnatomySettings, find_anatomy
+from ik_node.model.description import Description
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.limits import JointSettings, Limits
+from ik_node.model.tree import Site, Tree
+from ik_node.schema import setting
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    base: str = setting(
+        "auto",
+        "Whether the root link moves. `auto` frees it for a model with two legs or a floating root joint.",
+        choices=("auto", "floating", "fixed"),
+    )
+    xacro: dict[str, str] = setting({}, "Arguments for a xacro file, such as the bundled avatar's `height`.")
+    joints: dict[str, JointSettings] = setting({}, "")
+    anatomy: AnatomySettings = field(default_factory=AnatomySettings)
+
+
+class Model:
+    """A robot or an avatar: its kinematics, limits and anatomy. It holds no state."""
+
+    def __init__(self, description: Description, settings: ModelSettings | None = None) -> None:
+        self.settings = settings = settings or ModelSettings()
+        self.name = description.name
+        self.tree = Tree(description)
+        self.joint_names = tuple(joint.name for joint in self.tree.joints)
+        self.limits = Limits(self.tree.joints, settings.joints)
+        self.anatomy = find_anatomy(self.tree, settings.anatomy)
+        walks = self.anatomy is not None and bool(self.anatomy.legs) and description.root != "world"
+        self.floating = settings.base == "floating" or (
+            settings.base == "auto" and (walks or self.tree.declares_floating_base)
+        )
+
+        # A step has one entry for each thing that can move: six for a floating base, then the free joints.
+        self.base_size = 6 if self.floating else 0
+        self.step_size = self.base_size + len(self.limits.free)
+        if self.step_size == 0:
+            raise ModelError(f"nothing in {self.name!r} can move: it has a fixed base and no free joint")
+        expansion = np.zeros((6 + len(self.joint_names), self.step_size))
+        expansion[:6, : self.base_size] = np.eye(6)[:, : self.base_size]
+        expansion[6:, self.base_size :] = self.limits.coupling
+        self._expansion = None if self.step_size == len(expansion) else expansion
+
+    @staticmethod
+    def load(robot: str | Path, settings: ModelSettings | None = None) -> "Model":
+        """From a URDF or xacro file, or the name of a bundled model: `avatar` or `robot`."""
+        path = source.locate(robot)
+        return Model(Description(source.read(path, settings.xacro if settings else {}), path.parent), settings)
+
+    @staticmethod
+    def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":
+        return Model(Description(source.parse(urdf, "the robot description"), Path.cwd()), settings)
+
+    def site(self, link: str) -> Site:
+        """A link's own frame."""
+        return self.tree.site(link)
+
+    def joint_index(self, name: str) -> int:
+        if name not in self.joint_names:
+            raise ModelError(unknown("joint", name, self.joint_names))
+        return self.joint_names.index(name)
+
+    def neutral(self) -> Configuration:
+        """The base at the origin, and every joint as near to zero as its range allows."""
+        return Configuration.of(Pose(), self.limits.clipped(np.zeros(len(self.joint_names))))
+
+    def kinematics(self, configuration: Configuration) -> Kinematics:
+        return Kinematics(self.tree, configuration)
+
+    def advanced(self, configuration: Configuration, step: Array) -> Configuration:
+        return Configuration(pin.integrate(self.tree.pinocchio, configuration.q, self.expanded(step)))
+
+    def expanded(self, step: Array) -> Array:
+        """A step as the base's twist in its own frame, followed by every joint's change."""
+        return step if self._expansion is None else np.asarray(self._expansion.dot(step))
+
+    def reduced(self, jacobian: Array) -> Array:
+        """A Jacobian with one column for each entry of a step."""
+        return jacobian if self._expansion is None else np.asarray(jacobian.dot(self._expansion))

@@ -1,0 +1,40 @@
+"""A link's visual and collision geometry."""
+
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, unit
+
+_ANGLES = np.arange(16) * np.pi / 8
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(16)])
+_BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
+_CYLINDER = np.vstack([_CIRCLE + np.array([0, 0, end]) for end in (-0.5, 0.5)])
+# Few enough that only one is near the floor: a ball stands on a point.
+_SPHERE = np.array([unit(np.array(way)) for way in product((-1.0, 0.0, 1.0), repeat=3) if np.count_nonzero(way) in (1, 3)])
+
+
+@dataclass(frozen=True)
+class Shape:
+    kind: str  # box, cylinder, sphere or mesh
+    size: Array  # a box's sides; (radius, radius, length); three radii; a mesh's scale
+    origin: Pose  # in the link
+    colour: tuple[float, ...] | None = None  # red, green, blue, alpha
+    file: Path | None = None
+
+    def points(self) -> Array:
+        """(n, 3) points on the surface, in the link's frame. None at all for a mesh that cannot be read."""
+        if self.kind == "mesh":
+            return self.origin.apply(self._vertices() * self.size)
+        return self.origin.apply({"box": _BOX, "cylinder": _CYLINDER, "sphere": _SPHERE}[self.kind] * self.size)
+
+    def _vertices(self) -> Array:
+        import coal  # Pinocchio's mesh loader; slow to import, and many models have no mesh
+
+        try:
+            return np.array(coal.MeshLoader().load(str(self.file)).vertices())
+        except (ValueError, RuntimeError):
+            return np.empty((0, 3))

@@ -1,0 +1,59 @@
+"""Finds the outline on which a foot stands."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.geometry.polygon import Polygon, simplified
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.limb import Limb
+from ik_node.model.tree import Tree
+
+_MOST_CORNERS = 6
+_FLAT = 0.002  # metres above the lowest point that still count as the underside
+_LEAST_WIDTH = 0.01  # metres, for a foot that touches along a line or at a point
+# Shares of the leg's length, smaller than most feet so that a guess errs toward balance.
+_GUESSED_OUTLINE = np.array([[0.13, 0.04], [-0.06, 0.04], [-0.06, -0.04], [0.13, -0.04]])
+_GUESSED_DEPTH = 0.07
+_TOE_WORDS = re.compile("toe|ball", re.IGNORECASE)
+_SOLE_WORDS = re.compile("sole|contact", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sole:
+    outline: Array  # (n, 3), in the frame of the leg's end site
+    source: str  # where it came from, for the user to judge
+
+    @property
+    def depth(self) -> float:
+        """Metres below the ankle."""
+        return -float(self.outline[:, 2].min())
+
+    @property
+    def centre(self) -> Array:
+        return np.asarray((self.outline.min(0) + self.outline.max(0)) / 2)
+
+
+def find_sole(tree: Tree, kinematics: Kinematics, leg: Limb) -> Sole:
+    from_world = kinematics.pose(leg.end).inverse()
+    below = [link for link in tree.links if leg.end.body in tree.ancestry(tree.site(link).body)]
+    frames = {link: from_world.apply(kinematics.pose(tree.site(link)).position) for link in below}
+    points = (from_world @ kinematics.body_pose(leg.end.body)).apply(tree.surface(leg.end.body))
+    if len(points):
+        floor = points[:, 2].min()
+        outline, source = points[points[:, 2] < floor + _FLAT, :2], "its shapes"
+    else:
+        named = [-point[2] for link, point in frames.items() if _SOLE_WORDS.search(link) and point[2] < 0]
+        centre = (from_world @ kinematics.body_pose(leg.end.body)).apply(tree.pinocchio.inertias[leg.end.body].lever)
+        floor = -max(named, default=max(_GUESSED_DEPTH * leg.length, -1.4 * centre[2]))
+        outline, source = _GUESSED_OUTLINE * leg.length, "a guess, as the foot has no shapes"
+    # Toes bend, so a sole that has them ends at the ball.
+    toes = [point[0] for link, point in frames.items() if _TOE_WORDS.search(link) and point[0] > 0.05 * leg.length]
+    if toes:
+        outline = np.minimum(outline, [min(toes), np.inf])
+    if np.linalg.svd(outline - outline.mean(0), compute_uv=False)[-1] < 1e-3 or len(outline) < 3:
+        outline = np.vstack([outline + corner for corner in np.sign(_GUESSED_OUTLINE) * _LEAST_WIDTH / 2])
+    corners = simplified(Polygon.around(outline.round(5)).corners, _MOST_CORNERS)
+    return Sole(np.column_stack([corners, np.full(len(corners), floor)]), source)

@@ -1,0 +1,95 @@
+"""Finds a robot description, expands xacro, and resolves the files that it names."""
+
+import os
+import xml.etree.ElementTree as ElementTree
+from collections.abc import Mapping
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import unquote
+
+import xacro
+import xacro.substitution_args
+
+from ik_node.errors import ModelError
+
+BUNDLED = {"avatar": "avatar.urdf.xacro", "robot": "robot.urdf.xacro"}
+LARGEST_FILE = 20_000_000  # bytes
+
+
+def locate(robot: str | Path) -> Path:
+    """The file that a path, a `package://` address or a bundled model's name stands for."""
+    if robot in BUNDLED:
+        return _bundled_folder() / BUNDLED[str(robot)]
+    path = resolve(os.path.expanduser(robot), Path.cwd(), search_upward=False)
+    if path is None:
+        raise ModelError(f"no robot file {str(robot)!r}; the bundled models are {' and '.join(BUNDLED)}")
+    return path
+
+
+def read(path: Path, arguments: Mapping[str, str]) -> ElementTree.Element:
+    """The URDF in a file. It may be xacro, whatever its extension."""
+    if path.stat().st_size > LARGEST_FILE:
+        raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
+    try:
+        robot = parse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from None
+    is_xacro = path.suffix == ".xacro" or any("xacro" in element.tag for element in robot.iter())
+    return parse(_expand(path, arguments), str(path)) if is_xacro else robot
+
+
+def parse(text: str | bytes, origin: str) -> ElementTree.Element:
+    try:
+        robot = ElementTree.fromstring(text.lstrip())
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise ModelError(f"{origin} is not valid XML: {error}") from None
+    if robot.tag != "robot":
+        raise ModelError(f"{origin} is not a URDF: it starts with <{robot.tag}>, not <robot>")
+    return robot
+
+
+def resolve(address: str, folder: Path, search_upward: bool = True) -> Path | None:
+    """The existing file that an address in a URDF means, looked for from the URDF's `folder`."""
+    nearby = [folder, *folder.parents[:2]] if search_upward else [folder]
+    if address.startswith("package://"):
+        package, _, inside = address.removeprefix("package://").lstrip("/").partition("/")
+        # A downloaded package is often in a folder of another name.
+        candidates = [root / inside for root in (*_package_folders(package, folder), *nearby)]
+    elif address.startswith("file://"):
+        candidates = [folder / name for name in (address[7:], unquote(address[7:]))]
+    else:
+        candidates = [root / address for root in nearby]
+    return next((path.absolute() for path in candidates if os.path.isfile(path)), None)
+
+
+def _package_folders(package: str, folder: Path) -> list[Path]:
+    around = [folder, *folder.parents]
+    prefixes = [Path(prefix) for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if prefix]
+    candidates = [parent for parent in around if parent.name == package]
+    candidates += [prefix / "share" / package for prefix in prefixes] + [parent / package for parent in around]
+    return [path for path in candidates if os.path.isdir(path)]
+
+
+def _expand(path: Path, arguments: Mapping[str, str]) -> str:
+    def find(package: str) -> str:
+        folders = _package_folders(package, path.parent)
+        if not folders:
+            raise ModelError(f"package {package!r} is neither installed nor in a folder around this file")
+        return str(folders[0])
+
+    # xacro's own $(find) needs ROS and an installed package, and it offers no hook to replace it.
+    with patch.object(xacro.substitution_args, "_eval_find", find):
+        try:
+            return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+        except Exception as error:  # a macro is code, and can raise anything
+            raise ModelError(f"xacro failed on {path}: {' '.join(str(error).split())}") from None
+
+
+def _bundled_folder() -> Path:
+    """Beside the package in a source tree, and under the prefix's share/ once installed."""
+    parents = Path(__file__).resolve().parents
+    candidates = [parents[2] / "urdf", *(prefix / "share/ik_node/urdf" for prefix in parents)]
+    for folder in candidates:
+        if (folder / BUNDLED["avatar"]).is_file():
+            return folder
+    raise ModelError("the bundled models are missing from this installation")

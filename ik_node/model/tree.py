@@ -1,0 +1,130 @@
+"""A description as a Pinocchio model: a free root, and one coordinate for every other joint."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from ik_node.errors import ModelError, unknown
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import FORWARD, LEFT, UP, Array
+from ik_node.model.description import Description, Joint
+
+BASE_BODY = 1  # Pinocchio's number for the free root; the joint at index i moves body i + 2
+
+_SIX_AXES = {"x": FORWARD, "y": LEFT, "z": UP, "yaw": UP, "pitch": LEFT, "roll": FORWARD}
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A frame fixed in a link."""
+
+    link: str
+    offset: Pose  # in the link
+    body: int  # Pinocchio's number for the rigid body that the link is part of
+    placement: Any = field(repr=False)  # pin.SE3, in that body
+
+    def moved(self, offset: Pose) -> "Site":
+        return Site(self.link, self.offset @ offset, self.body, self.placement * to_se3(offset))
+
+
+class Tree:
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        self.pinocchio = pin.Model()
+        self.joints: list[Joint] = []  # the movable ones, parents first
+        self.floating_joints: list[Joint] = []  # other than the base's
+        self._sites: dict[str, Site] = {}
+
+        base_joint = _base_joint(description)
+        self.declares_floating_base = base_joint is not None
+        self.base_link = base_joint.child if base_joint else description.root
+        # The link that the base's transform should hang from, where the URDF names one.
+        self.anchor_link = description.root if base_joint else None
+        self.pinocchio.addJoint(0, pin.JointModelFreeFlyer(), pin.SE3.Identity(), "")
+        self._attach(self.base_link, BASE_BODY, pin.SE3.Identity())
+        if base_joint:
+            self._sites[description.root] = Site(description.root, Pose(), 0, pin.SE3.Identity())
+        for joint in description.joints:
+            if joint is not base_joint:
+                self._add(joint)
+        self.mass = float(pin.computeTotalMass(self.pinocchio))
+
+    @property
+    def links(self) -> list[str]:
+        return list(self._sites)
+
+    def site(self, link: str) -> Site:
+        if link not in self._sites:
+            raise ModelError(unknown("link", link, self._sites))
+        return self._sites[link]
+
+    def parent(self, body: int) -> int:
+        return int(self.pinocchio.parents[body])
+
+    def ancestry(self, body: int) -> list[int]:
+        """The bodies from the base down to this one."""
+        return list(self.pinocchio.supports[body])[1:]
+
+    def joint_of(self, body: int) -> Joint:
+        return self.joints[body - 2]
+
+    def links_of(self, body: int) -> list[str]:
+        return [link for link, site in self._sites.items() if site.body == body]
+
+    def surface(self, body: int) -> Array:
+        """(n, 3) points on a body, in its frame: from its collision shapes, or else its visual ones."""
+        for kind in ("collisions", "visuals"):
+            clouds = [
+                from_se3(self._sites[link].placement).apply(shape.points())
+                for link in self.links_of(body)
+                for shape in getattr(self.description.links[link], kind)
+            ]
+            if sum(map(len, clouds)):
+                return np.vstack(clouds)
+        return np.empty((0, 3))
+
+    def _add(self, joint: Joint) -> None:
+        parent = self._sites[joint.parent]
+        body, placement = parent.body, parent.placement * to_se3(joint.origin)
+        parts = [] if joint.kind == "fixed" else [joint]
+        if joint.kind == "floating":
+            self.floating_joints.append(joint)
+            parts = [
+                replace(joint, name=f"{joint.name}.{name}", axis=axis, kind="prismatic" if name in "xyz" else "revolute")
+                for name, axis in _SIX_AXES.items()
+            ]
+        for part in parts:
+            kind = pin.JointModelPrismaticUnaligned if part.kind == "prismatic" else pin.JointModelRevoluteUnaligned
+            body = self.pinocchio.addJoint(body, kind(*part.axis.tolist()), placement, part.name)
+            placement = pin.SE3.Identity()
+            self.joints.append(part)
+        self._attach(joint.child, body, placement)
+
+    def _attach(self, name: str, body: int, placement: Any) -> None:
+        link = self.description.links[name]
+        self._sites[name] = Site(name, Pose(), body, placement)
+        if link.mass > 0:
+            # Makers publish impossible tensors, which Pinocchio refuses. Only mass and its centre matter to IK.
+            moments, axes = np.linalg.eigh(link.inertia)
+            tensor = axes * np.maximum(moments, 1e-9) @ axes.T
+            inertia = pin.Inertia(link.mass, link.centre, (tensor + tensor.T) / 2)
+            self.pinocchio.appendBodyToJoint(body, inertia, placement)
+
+
+def _base_joint(description: Description) -> Joint | None:
+    """The floating joint that carries the robot: one that hangs from an empty root, such as `world`."""
+    root = description.links[description.root]
+    if root.mass > 0 and (root.visuals or root.collisions):
+        return None
+    return next((j for j in description.joints if j.kind == "floating" and j.parent == description.root), None)
+
+
+def to_se3(pose: Pose) -> Any:
+    return pin.SE3(pose.rotation, pose.position)
+
+
+def from_se3(placement: Any) -> Pose:
+    matrix = placement.homogeneous
+    return Pose(matrix[:3, 3], matrix[:3, :3])

@@ -1,0 +1,1 @@
+"""What a given model should do: the operator's pose and link targets, as solver tasks."""

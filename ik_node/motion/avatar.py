@@ -1,0 +1,145 @@
+"""The avatar behaviour: follow the operator wherever they go."""
+
+import numpy as np
+
+from ik_node.body.body import Body
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import IDENTITY, capped, from_heading, heading, length, unit
+from ik_node.geometry.smoothing import clamp, ease
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
+from ik_node.motion.figure import END_WEIGHT, Figure
+from ik_node.motion.plan import Plan
+from ik_node.motion.planting import PlantedFoot
+from ik_node.motion.standing import Poise, base_under_targets, flat_on_floor, touches_floor
+from ik_node.solver.constraints.floor import Floor, FloorPoints
+from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
+from ik_node.solver.tasks.task import Level, Task
+
+import os
+T = lambda n, d: float(os.environ.get(n, d))
+# Weights within the shape level: estimated, and then tracked.
+_PELVIS_POSITION, _PELVIS_ORIENTATION = (T("P0", 0.5), 1.0), (T("P1", 0.15), 0.3)
+_CHEST_ORIENTATION = (T("P2", 0.12), 0.3)
+_LIFTED_FOOT, _BALANCE = 0.5, T("BA", 0.3)
+# These are in leg lengths.
+_SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
+_SEATED = 0.25  # further than this, something else must be bearing the weight
+_LOW_HIPS = 0.75  # below which more than the feet may touch the floor
+_FLESH = {"knee": 0.05, "elbow": 0.04, "hand": 0.02, "pelvis": 0.09, "chest": 0.08, "head": 0.07}
+
+
+class AvatarBehaviour:
+    def __init__(self, figure: Figure) -> None:
+        self._figure, self._anatomy = figure, figure.anatomy
+        self._poise = Poise(figure)
+        legs, soles, size = self._anatomy.legs, self._anatomy.soles, figure.shape.leg
+        self._feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(legs, soles, strict=True)]
+        self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
+        # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
+        self._ball_offsets = [np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth]) for sole in soles]
+        self._balls = [leg.end.moved(Pose(offset)) for leg, offset in zip(legs, self._ball_offsets, strict=True)]
+        self._flesh = {
+            part: FloorPoints(site, np.zeros((1, 3)), size * radius)
+            for part, site in self._anatomy.parts().items()
+            if (radius := _FLESH.get(part.rpartition("_")[2]))
+        }
+        self._standing: dict[int, Pose] = {}  # where feet stay when there is no operator
+
+    def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
+        self._standing = {}
+        if body is None:
+            return base_under_targets(self._anatomy, placed, kinematics)
+        return body.poses[PELVIS] @ kinematics.pose(self._anatomy.pelvis).inverse() @ kinematics.configuration.base
+
+    def plan(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> Plan:
+        if body is None:
+            return self._stand(placed, kinematics)
+        figure, plan = self._figure, Plan()
+        floor = []
+        for side, role in enumerate(FEET):
+            ankle = placed.get(role) or self._foot(body, side, plan, dt)
+            plan.tasks.append(figure.thigh(body, side, ankle.position))
+            is_exact = role in placed or (body.trusted and figure.is_human and body.tracked[role] == 1)
+            floor += [] if is_exact else [self._soles[side]]
+        plan.tasks += self._trunk(body, placed) + figure.head_tasks(body, placed) + [figure.posture]
+        if figure.is_human:
+            plan.tasks += figure.arms_in_world(body, placed) + self._balance(body, plan.contacts, kinematics)
+        else:
+            turn = from_heading(heading(kinematics.pose(self._anatomy.chest).rotation.dot(body.poses[CHEST].rotation.T)))
+            plan.tasks += figure.arms_from_chest(body, placed, kinematics, turn)
+        if body.poses[PELVIS].position[2] < _LOW_HIPS * figure.shape.leg:
+            exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])}
+            floor += [points for part, points in self._flesh.items() if part not in exact]
+        plan.constraints += [Floor(floor)] if floor else []
+        return plan
+
+    def _stand(self, placed: dict[int, Pose], kinematics: Kinematics) -> Plan:
+        plan = Plan()
+        for side, (role, leg) in enumerate(zip(FEET, self._anatomy.legs, strict=True)):
+            if role in placed:
+                self._standing.pop(side, None)
+            elif side not in self._standing:
+                self._standing[side] = flat_on_floor(self._anatomy, side, kinematics.pose(leg.end))
+            ankle = placed.get(role) or self._standing[side]
+            if role not in placed:
+                plan.tasks.append(PoseTask(leg.end, ankle, name=ROLES[role], level=Level.CONTACT))
+            if touches_floor(self._anatomy, side, ankle):
+                plan.contacts[side] = ankle
+        plan.tasks += self._poise.tasks(plan.contacts)
+        if plan.contacts:
+            plan.constraints.append(Floor([points for part, points in self._flesh.items() if not part.endswith("hand")]))
+        return plan
+
+    def _foot(self, body: Body, side: int, plan: Plan, dt: float) -> Pose:
+        role, leg, planter = FEET[side], self._anatomy.legs[side], self._feet[side]
+        tracked, name = body.tracked[role], ROLES[role]
+        ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
+        if body.trusted and self._figure.is_human and tracked:
+            ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
+        if planter.is_planted:
+            plan.contacts[side] = ankle
+        level = Level.CONTACT if planter.is_planted else Level.REACH if tracked else Level.SHAPE
+        weight = _LIFTED_FOOT if level == Level.SHAPE else 1.0
+        plan.tasks.append(PositionTask(self._balls[side], ankle.apply(self._ball_offsets[side]), weight, name=name, level=level))
+        plan.tasks.append(OrientationTask(leg.end, ankle.rotation, END_WEIGHT, name=name, level=Level.SHAPE))
+        return ankle
+
+    def _trunk(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
+        anatomy, tasks = self._anatomy, list[Task]()
+        is_human = self._figure.is_human
+        if PELVIS not in placed:
+            position, turn = (_by_tracking(pair, body.tracked[PELVIS]) for pair in (_PELVIS_POSITION, _PELVIS_ORIENTATION))
+            # Without a spine to bend, the pelvis tilts with the chest and keeps only its heading.
+            tilt = turn if is_human else 0.3 * turn
+            tasks.append(PoseTask(anatomy.pelvis, body.poses[PELVIS], position, (tilt, tilt, turn), name="pelvis", level=Level.SHAPE))
+        if CHEST not in placed:
+            turn = _by_tracking(_CHEST_ORIENTATION, body.tracked[CHEST])
+            if is_human:
+                tasks.append(OrientationTask(anatomy.chest, body.poses[CHEST].rotation, turn, name="chest", level=Level.SHAPE))
+            else:
+                tasks.append(PoseTask(anatomy.chest, body.poses[CHEST], (0.3, 0.3, 1.0), turn, name="chest", level=Level.SHAPE))
+        if is_human and anatomy.head and not placed.keys() & {HEAD, PELVIS, CHEST}:
+            level = Level.REACH if body.tracked[HEAD] else Level.SHAPE
+            tasks.append(PositionTask(anatomy.head, body.poses[HEAD].position, name="head", level=level))
+        return tasks
+
+    def _balance(self, body: Body, contacts: dict[int, Pose], kinematics: Kinematics) -> list[Task]:
+        """Draws an untracked pelvis back over the feet. It gives way to someone who is sitting."""
+        if len(contacts) < 2 or body.tracked[PELVIS] == 1 or not self._figure.model.tree.mass:
+            return []
+        centre, leg = kinematics.centre_of_mass(), self._figure.shape.leg
+        left, right = (contacts[side].apply(sole.centre)[:2] for side, sole in enumerate(self._anatomy.soles))
+        line = left - right
+        along = clamp(float((centre[:2] - right).dot(line)) / max(float(line.dot(line)), 1e-9), 0, 1)
+        astray = centre[:2] - right - line * along
+        pull = (astray - capped(astray, _SWAY * leg)) * ease(length(astray) / leg, _SEATED, _SEATED / 2)
+        if not pull.any():
+            return []
+        centre[:2] -= pull
+        return [CentreOfMassTask(centre, (_BALANCE, _BALANCE, 0.0), level=Level.SHAPE)]
+
+
+def _by_tracking(weights: tuple[float, float], tracked: float) -> float:
+    return weights[0] + tracked * (weights[1] - weights[0])

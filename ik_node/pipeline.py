@@ -1,0 +1,161 @@
+"""From a frame of trackers to joint states. It reads no clock, file or socket, so a recording replays exactly."""
+
+import math
+from dataclasses import replace
+
+from ik_node.body.body import Body
+from ik_node.body.estimator import BodyEstimator
+from ik_node.errors import InputError
+from ik_node.formats.calibration_file import load_calibration
+from ik_node.geometry.axes import to_ros
+from ik_node.geometry.pose import Pose
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.model.proportions import TYPICAL
+from ik_node.model.roles import FEET
+from ik_node.motion.avatar import AvatarBehaviour
+from ik_node.motion.figure import Figure
+from ik_node.motion.links import LinkTargets
+from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
+from ik_node.motion.plan import Behaviour, Plan
+from ik_node.motion.retarget import Retargeter
+from ik_node.motion.robot import RobotBehaviour
+from ik_node.motion.stance import rest_configuration, unflipped_ranges
+from ik_node.result import Result
+from ik_node.settings import Settings
+from ik_node.solver.solution import Solution
+from ik_node.solver.solver import Solver
+from ik_node.tracking.calibration import Calibration, exact_calibration
+from ik_node.tracking.frame import LINK_PREFIX, Frame
+from ik_node.tracking.tracking import Tracking
+
+_FIRST_DT = 1 / 60
+_LONGEST_DT = 0.25  # seconds; a longer gap counts as this long
+_SETTLING_ROUNDS = 4
+
+
+class Pipeline:
+    def __init__(self, model: Model, settings: Settings | None = None, calibration: Calibration | None = None) -> None:
+        """A `calibration` takes the place of the one that the settings name."""
+        self.model, self.settings = model, settings or Settings()
+        self._is_robot = self.settings.profile == "robot"
+        self._rest = rest_configuration(model)
+        self._figure = figure = Figure(model, model.anatomy, self._rest) if model.anatomy else None
+        # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
+        self.operator_shape = figure.shape if figure and figure.is_human else TYPICAL
+        method = None if calibration else self.settings.calibration
+        if method == "exact":
+            calibration = exact_calibration(figure.shape if figure else TYPICAL)
+        elif method and method not in ("auto", "t-pose"):
+            calibration = load_calibration(method)
+        self.tracking = Tracking(self.operator_shape, calibration)
+        self.tracking.await_t_pose(method == "t-pose")
+        self.link_targets = LinkTargets(model, self.settings.targets)
+        self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
+        self._last: Result | None = None
+        self._dt = _FIRST_DT
+        self._behaviour = self._new_behaviour()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget every pose and target, but not a T-pose's calibration. A robot returns to rest at its own speed."""
+        self.tracking.reset()
+        self.link_targets.update({}, 0.0)
+        self._forget_operator()
+        if not self._is_robot:
+            self._behaviour = self._new_behaviour()
+            self._solver.reset(self._rest)
+
+    def check_name(self, name: str) -> None:
+        """Raises an IkError that says why, if a frame may not hold a pose of this name."""
+        if name.startswith(LINK_PREFIX):
+            self.model.site(name.removeprefix(LINK_PREFIX))
+        elif self._figure is None:
+            raise InputError(f"{self.model.name} is no humanoid, so it takes only link targets, not {name!r}")
+        else:
+            self.tracking.check_name(name)
+
+    def step(self, frame: Frame) -> Result:
+        if not math.isfinite(frame.time):
+            raise InputError(f"a frame's time must be a finite number of seconds, not {frame.time}")
+        if self._last and frame.time == self._last.time and (self._is_following or self._is_robot):
+            return self._last
+        dt = self._elapsed(frame.time)
+        devices, links = self._sorted_poses(frame)
+        self.link_targets.update(links, dt)
+        body = self._body(frame.time, devices, dt)
+
+        if (body is not None and not self._has_operator) or (self.link_targets.poses and not self._is_following):
+            plan, solution = self._begin(body, dt)
+        elif self._is_following or self._last:
+            plan = self._plan(body, dt)
+            solution = self._solver.step(plan.tasks, dt, plan.constraints)
+        else:
+            plan, solution = Plan(), self._solver.step([], dt)
+        if not self._is_following:
+            solution = replace(solution, tasks=[])
+        self._last = Result(frame.time, solution, self.tracking.states(), devices, plan.contacts)
+        return self._last
+
+    def _elapsed(self, time: float) -> float:
+        """A clock that has gone back says nothing of how much time has passed, so the pace is kept."""
+        if self._last and time > self._last.time:
+            self._dt = min(time - self._last.time, _LONGEST_DT)
+        return self._dt
+
+    def _sorted_poses(self, frame: Frame) -> tuple[dict[str, Pose], dict[str, Pose | None]]:
+        devices, links = {}, {}
+        for name, given in frame.poses.items():
+            pose = to_ros(given, self.settings.axes) if given and given.is_valid() else None
+            if name.startswith(LINK_PREFIX):
+                links[name.removeprefix(LINK_PREFIX)] = pose
+            elif pose:
+                devices[name] = pose
+        return devices, links
+
+    def _body(self, time: float, devices: dict[str, Pose], dt: float) -> Body | None:
+        """The operator's whole pose, at the model's size."""
+        if self._retargeter is None:
+            for name in devices:
+                self.check_name(name)
+            return None
+        tracked = self.tracking.update(time, devices, dt)
+        if tracked is None:
+            if self._has_operator:  # they are being measured again
+                self._forget_operator()
+            return None
+        return self._retargeter.scaled(self._estimator.update(tracked, dt), tracked.calibration.operator)
+
+    def _plan(self, body: Body | None, dt: float) -> Plan:
+        plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
+        plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
+        return plan
+
+    def _begin(self, body: Body | None, dt: float) -> tuple[Plan, Solution]:
+        """Take up the first pose at once. A robot that has already been told a pose must move there instead."""
+        solver, may_jump = self._solver, not (self._is_robot and self._last)
+        self._is_following, self._has_operator = True, body is not None
+        if anatomy := self.model.anatomy:
+            solver.bounds.narrow(*unflipped_ranges(self.model, anatomy.legs + (anatomy.arms if body else ())))
+        base = self._behaviour.start(body, self.link_targets.placed(), solver.kinematics)
+        solver.reset(Configuration.of(base, solver.configuration.positions))
+        if not may_jump:
+            plan = self._plan(body, dt)
+            return plan, solver.step(plan.tasks, dt, plan.constraints)
+        for _ in range(_SETTLING_ROUNDS):
+            plan = self._plan(body, 1e-6)
+            solution = solver.settle(plan.tasks, plan.constraints, steps=40)
+        return plan, solution
+
+    def _forget_operator(self) -> None:
+        figure = self._figure
+        self._estimator = BodyEstimator()
+        self._retargeter = figure and Retargeter(figure.anatomy, figure.shape, self.model.kinematics(self._rest))
+        self._has_operator = self._is_following = False
+
+    def _new_behaviour(self) -> Behaviour:
+        if self._figure is None:
+            return RestingBehaviour(self.model, self._rest)
+        if not (self.model.floating and self._figure.anatomy.legs):
+            return UpperBodyBehaviour(self._figure)
+        return RobotBehaviour(self._figure, self.settings.balance) if self._is_robot else AvatarBehaviour(self._figure)

@@ -1,0 +1,83 @@
+"""What one step of the pipeline gives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ik_node.geometry.polygon import Polygon
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.kinematics import Configuration
+from ik_node.model.roles import SIDES
+from ik_node.motion.standing import support_polygon
+from ik_node.solver.solution import Solution, Status
+from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
+from ik_node.solver.tasks.task import Residual
+from ik_node.tracking.tracker import TrackerState
+
+
+@dataclass
+class Result:
+    time: float
+    solution: Solution
+    trackers: dict[str, TrackerState]  # by role
+    devices: dict[str, Pose]  # the valid poses of the frame, in ROS axes
+    planted: dict[int, Pose]  # by side, the ankle of each foot that bears weight
+
+    @property
+    def configuration(self) -> Configuration:
+        return self.solution.configuration
+
+    @property
+    def base(self) -> Pose:
+        return self.configuration.base
+
+    @property
+    def positions(self) -> Array:
+        """In the order of the model's `joint_names`."""
+        return self.configuration.positions
+
+    @property
+    def velocities(self) -> Array:
+        return self.solution.velocity[6:]
+
+    @property
+    def status(self) -> Status:
+        return self.solution.status
+
+    @property
+    def residuals(self) -> dict[str, Residual]:
+        return self.solution.residuals
+
+    @property
+    def contacts(self) -> list[str]:
+        return [f"{SIDES[side]}_foot" for side in self.planted]
+
+    @property
+    def centre_of_mass(self) -> Vector:
+        return self.solution.kinematics.centre_of_mass()
+
+    @cached_property
+    def support(self) -> Polygon | None:
+        anatomy = self.solution.model.anatomy
+        if anatomy is None:
+            return None
+        level = {side: ankle for side, ankle in self.planted.items() if ankle.rotation[2, 2] > 0.3}
+        return support_polygon(anatomy, level) if level else None
+
+    def link_pose(self, link: str) -> Pose:
+        return self.solution.kinematics.pose(self.solution.model.site(link))
+
+    def reaches(self) -> dict[str, tuple[Vector, Vector]]:
+        """For each named position: where it is wanted, and where it got to."""
+        kinematics, reaches = self.solution.kinematics, {}
+        for task in self.solution.tasks:
+            if isinstance(task, PositionTask):
+                wanted = task.target
+            elif isinstance(task, RelativePositionTask):
+                wanted = kinematics.pose(task.root).apply(task.target)
+            elif isinstance(task, PoseTask) and all(task.row_weights()[:3]):
+                wanted = task.target.position
+            else:
+                continue
+            reaches[task.name] = wanted, kinematics.pose(task.site).position
+        return reaches

@@ -1,0 +1,35 @@
+"""A result as diagnostics."""
+
+import math
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+
+from ik_node.result import Result
+from ik_node.solver.solution import Status
+from ik_node.tracking.tracker import TrackerState
+
+_LEVELS = {
+    Status.REACHED: DiagnosticStatus.OK,
+    Status.WAITING: DiagnosticStatus.WARN,
+    Status.COMPROMISE: DiagnosticStatus.WARN,
+    Status.FAILED: DiagnosticStatus.ERROR,
+}
+
+
+def status(name: str, level: bytes, message: str, values: dict[str, str]) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
+    return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
+
+
+def solver_status(node: str, result: Result, rate: float, step_seconds: float) -> DiagnosticStatus:
+    values = {"steps a second": f"{rate:.0f}", "step ms": f"{1000 * step_seconds:.2f}"}
+    for name, (metres, radians) in result.residuals.items():
+        values[f"residual {name}"] = f"{1000 * metres:.1f} mm, {math.degrees(radians):.1f} deg"
+    return status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
+
+
+def tracker_status(node: str, result: Result, calibration: str) -> DiagnosticStatus:
+    faults = [f"{role} {state.value}" for role, state in result.trackers.items() if state is not TrackerState.TRACKED]
+    values = {"calibration": calibration} | {role: state.value for role, state in result.trackers.items()}
+    level = DiagnosticStatus.WARN if faults else DiagnosticStatus.OK
+    return status(f"{node}: trackers", level, ", ".join(faults) or f"{len(result.trackers)} tracked", values)

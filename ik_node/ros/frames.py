@@ -1,0 +1,36 @@
+"""Brings poses from any TF frame into the world."""
+
+from rclpy.node import Node
+from rclpy.time import Time
+from tf2_ros import Buffer, TransformException, TransformListener
+
+from ik_node.geometry.pose import Pose
+from ik_node.ros.messages import from_parts
+
+
+class WorldFrame:
+    def __init__(self, node: Node, name: str) -> None:
+        self._node, self.name = node, name
+        self._buffer = Buffer()
+        self._listener: TransformListener | None = None
+
+    def resolve(self, pose: Pose, frame: str) -> Pose | None:
+        """By the newest transform, because devices stamp poses by their own clocks. None until TF has one."""
+        frame = frame.lstrip("/")
+        if frame in ("", self.name):
+            return pose
+        # Listening to /tf costs more than solving does, so it starts only when a pose needs it.
+        self._listener = self._listener or TransformListener(self._buffer, self._node)
+        try:
+            transform = self._buffer.lookup_transform(self.name, frame, Time()).transform
+        except TransformException:
+            self._node.get_logger().warning(
+                f"poses in frame {frame!r} wait for a transform to {self.name!r}", skip_first=True, throttle_duration_sec=5
+            )
+            return None
+        origin = from_parts(transform.translation, transform.rotation)
+        return origin and origin @ pose
+
+    def forget(self) -> None:
+        """After the clock has gone back, TF would refuse every new transform as too old."""
+        self._buffer.clear()

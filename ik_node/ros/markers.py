@@ -1,0 +1,43 @@
+"""A result as RViz markers: trackers, targets, residuals, the centre of mass and the support polygon."""
+
+import numpy as np
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ik_node.geometry.rotations import Vector
+from ik_node.result import Result
+from ik_node.ros.messages import to_point
+
+_AXIS_LENGTH = 0.1  # metres
+_RED, _GREEN, _BLUE, _YELLOW = (
+    ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in ((0.9, 0.2, 0.2), (0.15, 0.75, 0.35), (0.2, 0.4, 1.0), (0.95, 0.75, 0.1))
+)
+
+
+def to_markers(result: Result, world: str) -> MarkerArray:
+    def marker(name: str, kind: int, size: float, colour: ColorRGBA, points: list[Vector]) -> Marker:
+        message = Marker(ns=name, type=kind, color=colour, action=Marker.ADD if points else Marker.DELETE)
+        message.header.frame_id = world
+        message.scale.x = size
+        if kind == Marker.SPHERE_LIST:
+            message.scale.y = message.scale.z = size
+        message.points = [to_point(point) for point in points]
+        return message
+
+    reaches = list(result.reaches().values())
+    ends = [
+        end for at, axes in result.devices.values() for axis in axes.T for end in (at, at + _AXIS_LENGTH * axis)
+    ]
+    trackers = marker("trackers", Marker.LINE_LIST, 0.008, _RED, ends)
+    trackers.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
+    centre = result.centre_of_mass
+    corners = list(np.insert(result.support.corners, 2, 0.003, axis=1)) if result.support else []
+    return MarkerArray(
+        markers=[
+            trackers,
+            marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches]),
+            marker("residuals", Marker.LINE_LIST, 0.008, _RED, [end for reach in reaches for end in reach]),
+            marker("centre_of_mass", Marker.SPHERE_LIST, 0.04, _YELLOW, [centre, centre * [1, 1, 0]]),
+            marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1]),
+        ]
+    )

@@ -1,0 +1,61 @@
+"""The `player` node: publishes a tracker table, or the built-in performer, on `trackers`."""
+
+from collections.abc import Iterable, Iterator
+
+from rclpy.node import Node
+from tf2_msgs.msg import TFMessage
+
+from ik_node.errors import InputError
+from ik_node.formats.tracker_table import TrackerTable
+from ik_node.ros.inputs import NEWEST
+from ik_node.ros.messages import to_transform
+from ik_node.ros.running import run_node
+from ik_node.sources.performer import Performer
+from ik_node.tracking.frame import Frame
+
+_POLL_PERIOD = 0.002  # seconds
+_LONGEST_PAUSE, _LOOP_PAUSE = 1.0, 1 / 60
+
+
+class PlayerNode(Node):
+    def __init__(self) -> None:
+        super().__init__("player")
+        path = self.declare_parameter("input", "").value
+        self._world = self.declare_parameter("frame", "world").value
+        recording = TrackerTable(path) if path else Performer()
+        if not len(recording):
+            raise InputError(f"{path} has no rows")
+        self._frames = _paced(recording, self.declare_parameter("loop", True).value)
+        self._next = next(self._frames, None)
+        self._position, self._last_poll = 0.0, 0.0  # seconds
+        self._publisher = self.create_publisher(TFMessage, "trackers", NEWEST)
+        self.create_timer(_POLL_PERIOD, self._poll)
+
+    def _poll(self) -> None:
+        now, due = self.get_clock().now(), None
+        seconds = now.nanoseconds / 1e9
+        if 0 < seconds - self._last_poll < _LONGEST_PAUSE:
+            self._position += seconds - self._last_poll
+        self._last_poll = seconds
+        while self._next and self._next[0] <= self._position:
+            due, self._next = self._next[1], next(self._frames, None)
+        if due:
+            transforms = [to_transform(pose, self._world, name, now.to_msg()) for name, pose in due.poses.items() if pose]
+            self._publisher.publish(TFMessage(transforms=transforms))
+
+
+def _paced(recording: Iterable[Frame], loop: bool) -> Iterator[tuple[float, Frame]]:
+    """Each frame with the second at which it is due."""
+    due = 0.0
+    while True:
+        last = None
+        for frame in recording:
+            due += _LOOP_PAUSE if last is None else min(max(frame.time - last, 0), _LONGEST_PAUSE)
+            last = frame.time
+            yield due, frame
+        if not loop:
+            return
+
+
+def main() -> int:
+    return run_node(PlayerNode)

@@ -1,0 +1,44 @@
+"""Runs a node until it is told to stop."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ik_node.errors import IkError
+
+_STOP_CHECK = 0.1  # seconds
+
+
+class _ToRos(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        get_logger("ik_node").warning(record.getMessage())
+
+
+def run_node(make_node: Callable[[], Node]) -> int:
+    # rclpy's own handlers close the context under a running callback, and can miss a signal while waiting.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    logging.getLogger("ik_node").addHandler(_ToRos())
+    try:
+        node, executor = make_node(), SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.is_set():
+            executor.spin_once(_STOP_CHECK)
+        node.destroy_node()
+    except IkError as error:
+        get_logger("ik_node").fatal(str(error))
+        return 1
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):  # launch repeats a terminal's Ctrl-C
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.shutdown()
+    return 0

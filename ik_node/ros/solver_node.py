@@ -1,0 +1,112 @@
+"""The `ik_node` node: a thin shell around the pipeline."""
+
+import time
+from dataclasses import replace
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from ik_node.errors import IkError, SettingsError
+from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
+from ik_node.result import Result
+from ik_node.ros.calibrating import Calibrating
+from ik_node.ros.diagnostics import solver_status, tracker_status
+from ik_node.ros.inputs import Inputs
+from ik_node.ros.outputs import Outputs
+from ik_node.ros.parameters import declare_settings, setting_values
+from ik_node.ros.running import run_node
+from ik_node.tracking.frame import Frame
+
+_MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
+_SHORTEST_STEP = 0.0005  # seconds; poses that come closer together than this share a step
+
+
+class SolverNode(Node):
+    def __init__(self) -> None:
+        # Settings name the user's own links and joints, so they cannot all be declared beforehand.
+        super().__init__("ik_node", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True)
+        self._settings = declare_settings(self)
+        self._description: str | None = None
+        self._result: Result | None = None
+        self._steps, self._busy, self._counted_since = 0, 0.0, time.monotonic()
+        if self._settings.robot:
+            self._start(Model.load(self._settings.robot, self._settings.model))
+        else:
+            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            self.create_subscription(String, "robot_description", self._on_description, latched)
+            self.get_logger().info("waiting for robot_description, as the `robot` parameter is not set")
+
+    def _on_description(self, message: String) -> None:
+        if self._description is None:
+            self._description = message.data
+            self._start(Model.from_xml(message.data, self._settings.model))
+        elif message.data != self._description:
+            self.get_logger().error("robot_description has changed: restart this node to use the new one")
+
+    def _start(self, model: Model) -> None:
+        settings = self._settings
+        # Axes are turned before TF is applied, so the pipeline gets ROS axes.
+        self._pipeline = Pipeline(model, replace(settings, axes="ros"))
+        self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
+        self._outputs = Outputs(self, model, settings.node.world_frame)
+        self._calibrating = Calibrating(self, self._pipeline)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.create_timer(1 / settings.node.rate, self._tick)
+        self.create_timer(_MARKER_PERIOD, lambda: self._result and self._outputs.show(self._result))
+        self.create_timer(_DIAGNOSTICS_PERIOD, self._report)
+        self.get_logger().info(f"solving {model.name}: {len(model.joint_names)} joints, {settings.profile} profile")
+
+    def _tick(self) -> None:
+        if not self._inputs.trackers_set_the_pace:
+            self._step(shortest=0.9 / self._settings.node.rate)
+
+    def _step(self, shortest: float = _SHORTEST_STEP) -> None:
+        """Time is that of arrival: a device's stamps may be zero, or from a clock of its own."""
+        now, started = self.get_clock().now(), time.perf_counter()
+        seconds = now.nanoseconds / 1e9
+        if self._result and 0 <= seconds - self._result.time < shortest:
+            return
+        if self._result and seconds < self._result.time:
+            self._inputs.world.forget()
+        self._result = self._pipeline.step(Frame(seconds, self._inputs.take()))
+        self._outputs.publish(self._result, now)
+        self._calibrating.update()
+        self._steps, self._busy = self._steps + 1, self._busy + time.perf_counter() - started
+
+    def _report(self) -> None:
+        if self._result is None:
+            return
+        name, now = self.get_fully_qualified_name(), time.monotonic()
+        solver = solver_status(name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1))
+        message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._calibrating.state)])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._outputs.diagnostics.publish(message)
+        self._steps, self._busy, self._counted_since = 0, 0.0, now
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._inputs.release()
+        self._pipeline.reset()
+        response.success, response.message = True, "the operator and every target are forgotten"
+        return response
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            settings = self._settings.updated(setting_values(parameters))
+            if replace(settings, targets=self._settings.targets) != self._settings:
+                raise SettingsError("only targets.* can change while the node runs")
+            self._pipeline.link_targets.configure(settings.targets)
+        except IkError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self._settings = settings
+        return SetParametersResult(successful=True)
+
+
+def main() -> int:
+    return run_node(SolverNode)

@@ -1,0 +1,107 @@
+"""Declares settings on dataclasses, and fills them from dotted names as ROS parameters have them."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Mapping
+from types import NoneType, UnionType
+from typing import Any, TypeVar, get_args, get_origin
+
+from ik_node.errors import SettingsError, unknown
+
+Section = TypeVar("Section")
+ANY_NAME = "NAME"
+
+
+def setting(
+    default: Any,
+    meaning: str,
+    *,
+    choices: tuple[str, ...] = (),
+    within: tuple[float, float] = (-math.inf, math.inf),
+    lengths: tuple[int, ...] | range = (),
+) -> Any:
+    """A dataclass field with its documentation and bounds. `lengths` are those that a list may have."""
+    rules = {"meaning": meaning, "choices": choices, "within": within, "lengths": lengths}
+    if isinstance(default, dict):
+        return dataclasses.field(default_factory=dict, metadata=rules)
+    return dataclasses.field(default=default, metadata=rules)
+
+
+def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested mappings as one mapping of dotted names."""
+    flat = {}
+    for key, value in tree.items():
+        flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value})
+    return flat
+
+
+def describe(section: type, prefix: str = "") -> Iterator[tuple[str, "dataclasses.Field[Any]"]]:
+    """Every setting of a section by its dotted name, with NAME where the user chooses the key."""
+    for field in dataclasses.fields(section):
+        kind, name = field.type, prefix + field.name
+        if get_origin(kind) is dict:
+            kind, name = get_args(kind)[1], f"{name}.{ANY_NAME}"
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            yield from describe(kind, f"{name}.")
+        else:
+            yield name, field
+
+
+def updated(section: Section, values: Mapping[str, Any]) -> Section:
+    """A copy of `section` with these dotted names set, each checked against its declaration."""
+    for name, value in values.items():
+        try:
+            section = _with(section, name, value)
+        except KeyError:
+            known = (known for known, _ in describe(type(section)))
+            raise SettingsError(unknown("setting", name, known)) from None
+        except ValueError as error:
+            raise SettingsError(f"setting {name} must be {error}, not {value!r}") from None
+    return section
+
+
+def _with(section: Any, name: str, value: Any) -> Any:
+    first, _, rest = name.partition(".")
+    field = {field.name: field for field in dataclasses.fields(section)}[first]
+    current = getattr(section, first)
+    if bool(rest) != (isinstance(current, dict) or dataclasses.is_dataclass(current)):
+        raise KeyError(name)
+    if not rest:
+        new = _checked(value, field.type, field.metadata)
+    elif not isinstance(current, dict):
+        new = _with(current, rest, value)
+    elif isinstance(entry := get_args(field.type)[1], type) and dataclasses.is_dataclass(entry):
+        key, _, leaf = rest.rpartition(".")  # a link's name may hold dots
+        if not key:
+            raise KeyError(name)
+        new = {**current, key: _with(current.get(key, entry()), leaf, value)}
+    else:
+        new = {**current, rest: _checked(value, entry, field.metadata)}
+    return dataclasses.replace(section, **{first: new})
+
+
+def _checked(value: Any, kind: Any, rules: Mapping[str, Any]) -> Any:
+    if isinstance(kind, UnionType):
+        kind = next(member for member in get_args(kind) if member is not NoneType)
+    if get_origin(kind) is tuple:
+        items = list(value) if isinstance(value, list | tuple) else [value]
+        lengths = rules["lengths"]
+        if lengths and len(items) not in lengths:
+            raise ValueError(f"a list of {' or '.join(map(str, lengths[:3]))}{' ...' * (len(lengths) > 3)} values")
+        return tuple(_checked(item, get_args(kind)[0], rules) for item in items)
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise ValueError("true or false")
+        return value
+    if kind is str:
+        if rules["choices"] and value not in rules["choices"]:
+            raise ValueError(f"one of {', '.join(rules['choices'])}")
+        if not isinstance(value, str | int | float):
+            raise ValueError("text")
+        return str(value)
+    low, high = rules["within"]
+    is_number = isinstance(value, int | kind) and not isinstance(value, bool) and math.isfinite(value)
+    if not (is_number and low <= value <= high):
+        bounds = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
+        raise ValueError(f"a {'whole ' if kind is int else ''}number{bounds}")
+    return kind(value)

@@ -1,0 +1,62 @@
+"""Every setting, gathered from the stages that declare them. Files are ROS parameter files, or plain YAML."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ik_node import schema
+from ik_node.errors import SettingsError
+from ik_node.formats.yaml_file import read_yaml
+from ik_node.geometry.axes import AXES
+from ik_node.model.model import ModelSettings
+from ik_node.motion.links import TargetSettings
+from ik_node.motion.stepping import BalanceSettings
+from ik_node.schema import setting
+
+PROFILES = ("avatar", "robot")
+_PARAMETERS = "ros__parameters."
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    world_frame: str = setting("world", "The TF frame in which the body is solved. Its z = 0 is the floor.")
+    rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
+    countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
+    calibration_output: str = setting("", "A file in which to save each new calibration.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    robot: str = setting("", "A URDF or xacro file, `avatar` or `robot`. If empty, the node reads `robot_description`.")
+    profile: str = setting(
+        "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
+    )
+    calibration: str = setting("auto", "`auto`, `t-pose`, `exact`, or a saved calibration file.")
+    axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
+    model: ModelSettings = field(default_factory=ModelSettings)
+    targets: dict[str, TargetSettings] = setting({}, "")
+    balance: BalanceSettings = field(default_factory=BalanceSettings)
+    node: NodeSettings = field(default_factory=NodeSettings)
+
+    def updated(self, values: Mapping[str, Any]) -> "Settings":
+        """With these settings changed. Names may be dotted, nested, or both."""
+        return schema.updated(self, schema.flatten(values))
+
+    @staticmethod
+    def load(path: str | Path) -> "Settings":
+        values = read_settings(path)
+        try:
+            return Settings().updated(values)
+        except SettingsError as error:
+            raise SettingsError(f"{path}: {error}") from None
+
+
+def read_settings(path: str | Path) -> dict[str, Any]:
+    """By dotted name. From a ROS parameter file, those for `ik_node` or for every node."""
+    values = {}
+    for name, value in schema.flatten(read_yaml(Path(path))).items():
+        node, marker, parameter = name.rpartition(_PARAMETERS)
+        if parameter != "use_sim_time" and (not marker or node.endswith(("*.", "ik_node."))):
+            values[parameter] = value
+    return values

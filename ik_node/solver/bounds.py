@@ -1,0 +1,43 @@
+"""How far each joint may move in one step."""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+
+APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance may cover in a step
+_LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
+_AVATAR_SPEED = 40.0  # rad/s; faster than people move
+
+
+class StepBounds:
+    def __init__(self, model: Model, limit_speed: bool) -> None:
+        self._model, free = model, model.limits.free
+        # The base has no range. Its entries read a quaternion component, which is always inside infinity.
+        self._indices = np.concatenate((np.full(model.base_size, 6), free + 7))
+        self._speed = self._with_base(model.limits.speed if limit_speed else _AVATAR_SPEED, np.inf)
+        self._dt, self._room = 0.0, (self._speed, self._speed)
+        self.narrow(model.limits.lower, model.limits.upper)
+
+    def narrow(self, lower: Array, upper: Array) -> None:
+        """Use these ranges, over all joints, where they are narrower than the model's."""
+        limits = self._model.limits
+        self._lower = self._with_base(np.clip(lower, limits.lower, limits.upper), -np.inf)
+        self._upper = self._with_base(np.clip(upper, limits.lower, limits.upper), np.inf)
+
+    def over(self, dt: float, configuration: Configuration) -> tuple[Array, Array]:
+        if dt != self._dt:
+            room = np.minimum(self._speed * dt, _LONGEST_STEP)
+            self._dt, self._room = dt, (-room, room)
+        back, forth = self._room
+        positions = configuration.q[self._indices]
+        below, above = self._lower - positions, self._upper - positions
+        # A joint outside its range goes straight back, as fast as it may.
+        lower = np.minimum(np.maximum(np.maximum(below, APPROACH * below), back), forth)
+        upper = np.maximum(np.minimum(np.minimum(above, APPROACH * above), forth), back)
+        return lower, upper
+
+    def _with_base(self, joints: Array | float, base: float) -> Array:
+        free = np.broadcast_to(joints, len(self._model.joint_names))[self._model.limits.free]
+        return np.concatenate((np.full(self._model.base_size, base), free))

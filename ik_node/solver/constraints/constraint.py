@@ -1,0 +1,14 @@
+"""What every constraint has in common."""
+
+from typing import Protocol
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+
+
+class Constraint(Protocol):
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """Clearances (m,) in metres, which must not fall below zero, and their Jacobian (m, 6 + joints).
+
+        One that is already negative is asked to get no worse, and to return gradually.
+        """

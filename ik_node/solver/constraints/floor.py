@@ -1,0 +1,33 @@
+"""Keeps parts of the body above the floor, z = 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.tree import Site
+
+
+@dataclass(frozen=True)
+class FloorPoints:
+    site: Site
+    points: Array  # (n, 3), in the site's frame
+    radius: float = 0.0
+
+
+@dataclass(frozen=True)
+class Floor:
+    """clearance = height - radius, for every point."""
+
+    parts: Sequence[FloorPoints]
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        clearances, jacobians = [], []
+        for part in self.parts:
+            matrix, jacobian = kinematics.matrix(part.site), kinematics.jacobian(part.site)
+            levers = part.points.dot(matrix[:3, :3].T)
+            clearances.append(levers[:, 2] + (matrix[2, 3] - part.radius))
+            jacobians.append(jacobian[2] + levers[:, 1:2] * jacobian[3] - levers[:, 0:1] * jacobian[4])
+        return np.concatenate(clearances), np.concatenate(jacobians)

@@ -1,0 +1,66 @@
+"""How strongly each level's step is held back.
+
+A task that cannot be met keeps pulling, and a steady pull on a jointed body acts like a spring that
+the linearisation does not know of. Damping in proportion to the pull stands in for that spring. So
+it vanishes while targets are met, and there is no lag; and when they are not, there is no chatter.
+"""
+
+import math
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.solver.cascade import Problem
+from ik_node.solver.stack import Layout
+
+import os
+T = lambda n, d: float(os.environ.get(n, d))
+_LEAST = T("LD", 1e-5)
+_PER_PULL = T("DP", 1.0)  # metres; about the longest lever in a body
+_MEMORY = T("DM", 0.7)  # per step, so that damping fades instead of flickering
+_WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
+_TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
+# Near a singularity the spring is stiffer than any pull tells. A joint that overshoots shows it.
+_CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = T("CG", 2), T("CD", 0.9), 100.0
+_STALLED = T("SL", 0.03)  # the share of what is left, gained in a second, that is not worth moving for
+_STALL_DOUBLING, _MOST_STALL = T("SD", 0.15), T("MS", 300.0)  # seconds
+
+
+class Damping:
+    def __init__(self, size: int) -> None:
+        self._caution = np.ones(size)
+        self._stall = 1.0
+        self._pulls: dict[int, Array] = {}  # by level number
+
+    def of_levels(self, layout: Layout, problem: Problem, pull: Array, first: int) -> list[Array]:
+        """For each level from `first` on, a value for each entry of the step. A level inherits those above."""
+        dampings, pulls, total = [], {}, None
+        for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
+            rows = pull[level]
+            size = math.sqrt(rows.dot(rows))
+            own = self._caution * (size * _PER_PULL * self._stall)
+            if size > _WORTH_AIMING and level is not layout.levels[-1]:
+                # Spare the joints that this pull does not pass through, such as the other arm's.
+                is_tight = problem.lower[len(own) :] > -_TIGHT
+                held = np.concatenate((problem.jacobian[: level.start], problem.constraints[is_tight])).any(0)
+                own *= np.maximum(held, np.minimum(np.abs(rows).dot(problem.jacobian[level] != 0) / size, 1))
+            if number in self._pulls:
+                own = np.maximum(own, self._pulls[number] * _MEMORY)
+            pulls[number] = own
+            total = own + (_LEAST if total is None else total)
+            dampings.append(total)
+        self._pulls = pulls
+        return dampings
+
+    def after_step(self, step: Array, last_step: Array) -> None:
+        overshoots = last_step * (step + 0.5 * last_step) < -1e-14
+        caution = self._caution * np.where(overshoots, _CAUTION_GROWTH, _CAUTION_DECAY)
+        self._caution = np.minimum(np.maximum(caution, 1), _MOST_CAUTION)
+
+    def after_progress(self, short: float, gained: float, dt: float) -> None:
+        """Brings the body to rest when it is only creeping toward a target that is still and `short` away."""
+        if abs(gained) < _STALLED * short * dt:
+            self._stall = min(self._stall * 2 ** min(dt / _STALL_DOUBLING, 1), _MOST_STALL)
+        elif self._stall > 1:
+            self._pulls = {number: pull / self._stall for number, pull in self._pulls.items()}
+            self._stall = 1.0

@@ -1,0 +1,150 @@
+"""Differential whole-body IK: one step toward the tasks, inside the limits."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ik_node.errors import InputError
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.solver.bounds import APPROACH, StepBounds
+from ik_node.solver.cascade import Problem, solve_levels
+from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.damping import Damping
+from ik_node.solver.solution import Solution
+from ik_node.solver.stack import Layout, layout_of
+from ik_node.solver.tasks.task import Task
+
+import os
+T = lambda n, d: float(os.environ.get(n, d))
+# A step that strays from where it was linearised is linearised again. These are the metres or radians
+# of a task's error that each round goes after. The last only tidies up what the others disturbed.
+_CHASES = (T("CH", 0.1),) * 2 + (0.005,)
+_LINEAR = T("LI", 0.025)  # radians that a step may stray without another round
+_SMALL_STEP = T("SS", 0.1)  # radians that it may stray and still be trusted without damping
+_MET = T("MET", 1e-3)  # a level that is left less than this is expected to be met exactly next time
+_SHORT = T("SH", 0.02)  # metres left in the upper levels at which the prediction is halved
+_STILL = 1e-5  # metres that a target may move in a step, and count as still
+_RECOVERY_SPEED = 0.1  # m/s, out of a broken constraint
+_SETTLING_DT = 0.05
+_UNBOUNDED = 1e20
+
+
+class Solver:
+    """Holds a configuration, and moves it toward each set of tasks that it is given.
+
+    Joint ranges always hold. With `limit_speed`, so do the model's joint speeds.
+    """
+
+    def __init__(self, model: Model, start: Configuration | None = None, *, limit_speed: bool = False) -> None:
+        self.model = model
+        self.bounds = StepBounds(model, limit_speed)
+        self._no_constraints = np.empty((0, model.step_size))
+        self._kinematics = model.kinematics(model.neutral())
+        self.reset(start or model.neutral())
+
+    @property
+    def kinematics(self) -> Kinematics:
+        """At the present configuration, until the next step."""
+        if self._kinematics.configuration is not self.configuration:
+            self._kinematics.update(self.configuration)
+        return self._kinematics
+
+    def reset(self, configuration: Configuration) -> None:
+        """Continue from this configuration, at rest."""
+        if configuration.q.shape != (7 + len(self.model.joint_names),) or not np.isfinite(configuration.q).all():
+            raise InputError(f"a configuration needs a base pose and {len(self.model.joint_names)} finite positions")
+        self.configuration = Configuration.of(configuration.base, self.model.limits.coupled(configuration.positions))
+        self._last_step, self._last_dt = np.zeros(self.model.step_size), 1.0
+        self._damping = Damping(self.model.step_size)
+        self._levels_met, self._short = 0, 0.0
+        self._left = np.zeros(0)  # of each row's error, after the last step
+
+    def step(self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint] = ()) -> Solution:
+        """Advance by `dt` seconds."""
+        if not 0 < dt < math.inf:
+            raise InputError(f"dt must be a positive number of seconds, not {dt}")
+        # Linearising where the motion is heading makes one round as exact as two would be.
+        trust = min(dt / self._last_dt, 2) / (1 + (self._short / _SHORT) ** 2)
+        return self._step(tasks, dt, constraints, self.bounds.over(dt, self.configuration), self._last_step * trust)
+
+    def settle(self, tasks: Sequence[Task], constraints: Sequence[Constraint] = (), steps: int = 200) -> Solution:
+        """Go all the way at once, with no regard to speed."""
+        still = np.zeros(self.model.step_size)
+        for _ in range(steps):
+            solution = self._step(tasks, _SETTLING_DT, constraints, self.bounds.over(1e6, self.configuration), still)
+            if np.abs(self._last_step).max() < 1e-5:
+                break
+        self.reset(self.configuration)
+        return Solution(self.model, self.configuration, self.model.expanded(still), tasks, solution.failed)
+
+    def _step(
+        self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint], bounds: tuple[Array, Array], guess: Array
+    ) -> Solution:
+        layout, start, (lower, upper) = layout_of(tasks), self.configuration, bounds
+        step, guess = None, np.minimum(np.maximum(guess, lower), upper)
+        for chase in _CHASES if layout else ():
+            assert layout is not None
+            self._kinematics.update(self.model.advanced(start, guess))
+            errors, jacobians = zip(*[tasks[index].linearise(self._kinematics) for index in layout.order], strict=True)
+            error, jacobian = np.concatenate(errors), self.model.reduced(np.concatenate(jacobians))
+            if layout.rows is not None:
+                error, jacobian = error[layout.rows], jacobian[layout.rows]
+            if not math.isfinite(error.sum()):
+                break
+            ahead = jacobian.dot(guess)
+            wanted, pull = layout.wanted(error, ahead, chase, dt)
+            problem = Problem(jacobian, wanted, layout.weights, layout.levels, step, lower, upper, self._no_constraints)
+            if constraints:
+                self._add_constraints(problem, constraints, guess, dt)
+            found, strayed = self._solve(problem, layout, pull, guess)
+            if found is None:
+                break
+            self._take_stock(layout, error + ahead, jacobian.dot(found), dt, is_first_round=step is None)
+            step = np.minimum(np.maximum(found, lower), upper)  # the QP keeps to them only within a tolerance
+            self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
+            if strayed < _LINEAR:
+                break
+            guess = step
+        failed, step = step is None and layout is not None, 0 * guess if step is None else step
+        self._damping.after_step(step, self._last_step)
+        self._last_step, self._last_dt = step, dt
+        return Solution(self.model, self.configuration, self.model.expanded(step / dt), tasks, failed)
+
+    def _solve(self, problem: Problem, layout: Layout, pull: Array, guess: Array) -> tuple[Array | None, float]:
+        """The step, and how far it is from the guess. Most steps need only the last level's QP."""
+        if first := min(self._levels_met, len(layout.levels) - 1):
+            step = solve_levels(problem, self._damping.of_levels(layout, problem, pull, first))
+            if step is not None and (strayed := np.abs(step - guess).max()) < _SMALL_STEP:
+                return step, strayed
+        dampings = self._damping.of_levels(layout, problem, pull, 0)
+        step = solve_levels(problem, dampings)
+        if step is None and len(problem.constraints):  # a broken one cannot be mended yet: it only gets no worse
+            problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], 0)
+            step = solve_levels(problem, dampings)
+        return (None, 0.0) if step is None or not math.isfinite(step.sum()) else (step, np.abs(step - guess).max())
+
+    def _take_stock(self, layout: Layout, error: Array, achieved: Array, dt: float, is_first_round: bool) -> None:
+        left = error - achieved
+        worst = np.maximum.reduceat(np.abs(left), layout.level_starts).tolist()
+        self._levels_met = next((index for index, size in enumerate(worst) if size > _MET), len(worst))
+        short = max(worst[: min(2, len(worst) - 1) or 1])
+        if is_first_round:
+            is_stuck = short > _SHORT and len(left) == len(self._left)
+            stop = layout.levels[min(1, len(worst) - 1)].stop
+            if is_stuck and np.abs(error - self._left)[:stop].max() < _STILL * (1 + 30 * short):
+                before, after = (math.sqrt(rows[:stop].dot(rows[:stop])) for rows in (self._left, left))
+                self._damping.after_progress(after, before - after, dt)
+            else:
+                self._damping.after_progress(0.0, 0.0, dt)
+        self._left, self._short = left, short
+
+    def _add_constraints(self, problem: Problem, constraints: Sequence[Constraint], guess: Array, dt: float) -> None:
+        clearances, jacobians = zip(*[each.linearise(self._kinematics) for each in constraints], strict=True)
+        problem.constraints = self.model.reduced(np.concatenate(jacobians))
+        clearance = np.concatenate(clearances) - problem.constraints.dot(guess)
+        least = np.minimum(-APPROACH * clearance, _RECOVERY_SPEED * dt)
+        problem.lower = np.concatenate((problem.lower, least))
+        problem.upper = np.concatenate((problem.upper, np.full(len(least), _UNBOUNDED)))

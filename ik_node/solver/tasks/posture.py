@@ -1,0 +1,37 @@
+"""The posture task."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+from ik_node.solver.tasks.task import Level, Residual, Task
+
+
+@dataclass(slots=True)
+class PostureTask(Task):
+    """error = preferred - positions, with one row for each joint."""
+
+    preferred: Array
+    stiffness: float | tuple[float, ...] = 1.0  # each joint's weight
+    level: int = field(default=Level.POSTURE, kw_only=True)
+    half_life: float = field(default=0.3, kw_only=True)
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        return self.preferred - kinematics.configuration.positions, _joint_rows(len(self.preferred))
+
+    def row_weights(self) -> tuple[float, ...]:
+        if isinstance(self.stiffness, float | int):
+            return (self.stiffness,) * len(self.preferred)
+        return tuple(self.stiffness)
+
+    def residual(self, kinematics: Kinematics) -> Residual:
+        """Of the joint that is furthest from its preferred position."""
+        return Residual(radians=float(np.abs(self.linearise(kinematics)[0] * np.sign(self.stiffness)).max()))
+
+
+@cache
+def _joint_rows(joints: int) -> Array:
+    return np.eye(joints, joints + 6, 6)

@@ -1,0 +1,49 @@
+"""What every task has in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+
+
+class Level(IntEnum):
+    """The levels that ik_node itself uses. Any whole number is a level, and the smaller one wins."""
+
+    CONTACT = 1
+    REACH = 2
+    SHAPE = 3
+    POSTURE = 4
+
+
+class Residual(NamedTuple):
+    """What a task was left short of, on the axes that it gives any weight."""
+
+    metres: float = 0.0
+    radians: float = 0.0
+
+
+@dataclass(slots=True, kw_only=True)
+class Task(ABC):
+    """Asks for `jacobian @ step = error`.
+
+    Tasks of one level share a least-squares compromise, in which each row is multiplied by its
+    weight. Weights count only against others of the same level.
+    """
+
+    name: str = ""  # the key of its residual
+    level: int = Level.REACH
+    half_life: float = 0.0  # seconds in which half of the error is removed; zero asks for all of it at once
+
+    @abstractmethod
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """The error (m,) and its Jacobian (m, 6 + joints)."""
+
+    @abstractmethod
+    def row_weights(self) -> tuple[float, ...]:
+        """One for each row."""
+
+    @abstractmethod
+    def residual(self, kinematics: Kinematics) -> Residual: ...

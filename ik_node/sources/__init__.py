@@ -1,0 +1,1 @@
+"""Where tracker frames come from, without ROS."""

@@ -1,0 +1,1 @@
+"""From raw device poses to clean poses at the operator's joint centres."""

@@ -1,0 +1,117 @@
+"""Draws a model and one result in a viser scene."""
+
+import logging
+
+import numpy as np
+import trimesh
+import viser
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, to_quaternion
+from ik_node.model.model import Model
+from ik_node.model.shapes import Shape
+from ik_node.model.tree import from_se3
+from ik_node.result import Result
+from ik_node.solver.solution import REACHED_METRES
+
+_GREY = (0.7, 0.7, 0.72)
+_MET, _MISSED, _BALANCE = (40, 170, 90), (225, 50, 50), (240, 190, 30)
+_ABOVE_FLOOR = 0.003  # metres, so that outlines do not flicker against the grid
+_log = logging.getLogger(__name__)
+
+
+class Scene:
+    """Nodes are named by number, never by a user's link names."""
+
+    def __init__(self, scene: viser.SceneApi, model: Model) -> None:
+        self._scene = scene
+        scene.add_grid("/floor", 20, 20, cell_size=0.25, section_size=1, section_color=(170, 170, 175), shadow_opacity=0.15)
+        self._bodies = {}
+        for body in range(1, len(model.joint_names) + 2):
+            self._bodies[body] = scene.add_frame(f"/model/{body}", show_axes=False)
+            for index, (colour, mesh) in enumerate(_meshes_by_colour(model, body).items()):
+                rgb = (round(255 * colour[0]), round(255 * colour[1]), round(255 * colour[2]))
+                scene.add_mesh_simple(f"/model/{body}/{index}", mesh.vertices, mesh.faces, color=rgb, side="double")
+        self.trackers, self.residuals, self.balance = (
+            scene.add_frame(name, show_axes=False) for name in ("/trackers", "/residuals", "/balance")
+        )
+        self._devices: dict[str, viser.FrameHandle] = {}
+        self._targets: dict[str, viser.IcosphereHandle] = {}
+        self._centre = scene.add_icosphere("/balance/centre", 0.02, color=_BALANCE)
+        self._misses = scene.add_line_segments("/residuals/lines", np.zeros((1, 2, 3)), colors=_MISSED)
+        self._support = scene.add_line_segments("/balance/support", np.zeros((1, 2, 3)), colors=_BALANCE)
+
+    def show(self, result: Result) -> None:
+        for body, handle in self._bodies.items():
+            _place(handle, result.solution.kinematics.body_pose(body))
+        self._show_devices(result)
+        self._show_residuals(result)
+        centre = result.centre_of_mass
+        below = np.array([*centre[:2], _ABOVE_FLOOR])
+        self._centre.position = below
+        lines = [(centre, below)]
+        if result.support:
+            corners = np.insert(result.support.corners, 2, _ABOVE_FLOOR, axis=1)
+            lines += zip(corners, np.roll(corners, 1, 0), strict=True)
+        _draw(self._support, lines)
+
+    def _show_devices(self, result: Result) -> None:
+        for name in result.devices.keys() - self._devices.keys():
+            self._devices[name] = self._scene.add_frame(f"/trackers/{len(self._devices)}", axes_length=0.1, axes_radius=0.004)
+        for name, handle in self._devices.items():
+            handle.visible = name in result.devices
+            _place(handle, result.devices.get(name, Pose()))
+
+    def _show_residuals(self, result: Result) -> None:
+        reaches = result.reaches()
+        for name in reaches.keys() - self._targets.keys():
+            self._targets[name] = self._scene.add_icosphere(f"/residuals/{len(self._targets)}", 0.018, color=_MET)
+        for name, handle in self._targets.items():
+            handle.visible = name in reaches
+            if name in reaches:
+                handle.position = reaches[name][0]
+                handle.color = _MISSED if result.residuals[name].metres > REACHED_METRES else _MET
+        _draw(self._misses, list(reaches.values()))
+
+
+def _place(handle: viser.FrameHandle, pose: Pose) -> None:
+    handle.position, handle.wxyz = pose.position, np.roll(to_quaternion(pose.rotation), 1)
+
+
+def _draw(handle: viser.LineSegmentsHandle, lines: list[tuple[Array, Array]]) -> None:
+    handle.points = np.array(lines or np.zeros((1, 2, 3)), np.float32)
+
+
+def _meshes_by_colour(model: Model, body: int) -> dict[tuple[float, ...], trimesh.Trimesh]:
+    """A body with nothing to show is drawn as sticks to the joints that it carries."""
+    tree, groups = model.tree, dict[tuple[float, ...], list[trimesh.Trimesh]]()
+    for link in tree.links_of(body):
+        for shape in tree.description.links[link].visuals:
+            if (mesh := _mesh(shape)) is not None:
+                mesh.vertices = (from_se3(tree.site(link).placement) @ shape.origin).apply(mesh.vertices * shape.size)
+                groups.setdefault(shape.colour or _GREY, []).append(mesh)
+    if not groups:
+        ends = [tree.pinocchio.jointPlacements[child].translation for child in tree.pinocchio.children[body]]
+        if sticks := [trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]) for end in ends if np.linalg.norm(end) > 1e-3]:
+            groups[_GREY] = sticks
+    return {colour: trimesh.Trimesh(*trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes]), process=False) for colour, meshes in groups.items()}
+
+
+def _mesh(shape: Shape) -> trimesh.Trimesh | None:
+    """At unit size. Sharp edges get vertices of their own, so that shading does not round them."""
+    mesh: trimesh.Trimesh
+    if shape.kind == "sphere":
+        mesh = trimesh.creation.icosphere(subdivisions=3)
+        return mesh
+    try:
+        makers = {"box": trimesh.creation.box, "cylinder": lambda: trimesh.creation.cylinder(1, 1)}
+        mesh = makers[shape.kind]() if shape.kind in makers else trimesh.load_mesh(str(shape.file))
+    except Exception as error:  # each mesh format's reader has errors of its own
+        _log.warning("cannot show %s: %s", shape.file, error)
+        return None
+    if shape.kind == "cylinder":
+        is_cap = np.abs(mesh.face_normals[:, 2]) > 0.5
+        mesh = trimesh.Trimesh(np.tile(mesh.vertices, (2, 1)), mesh.faces + len(mesh.vertices) * is_cap[:, None], process=False)
+    else:
+        mesh.unmerge_vertices()
+    return mesh

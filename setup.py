@@ -1,0 +1,37 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+EXTRAS = {"viewer": ["viser>=1.1", "trimesh>=4"]}
+# launch_pytest does not load under newer versions of pytest.
+TEST = ["pytest>=7,<8.4"]
+LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
+
+setup(
+    name="ik_node",
+    version="0.1.0",
+    description="Whole-body inverse kinematics from VR trackers and link targets, for any URDF",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["ik_node", "ik_node.*"]),
+    package_data={"ik_node": ["py.typed"], "ik_node.body": ["weights.npz"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/ik_node"]),
+        ("share/ik_node", ["package.xml"]),
+        *((f"share/ik_node/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "hook", "launch", "urdf")),
+    ],
+    install_requires=["daqp>=0.7", "numpy>=1.21", "pin>=3.4", "pyyaml", "scipy", "tqdm", "transforms3d", "xacro"],
+    extras_require={
+        **EXTRAS,
+        "all": [package for packages in EXTRAS.values() for package in packages],
+        "test": TEST,
+        "dev": [*TEST, *LINT, "proxsuite"],
+    },
+    entry_points={
+        "console_scripts": [
+            "ik-node = ik_node.cli.main:main",
+            "ik_node = ik_node.ros.solver_node:main",
+            "player = ik_node.ros.player_node:main",
+        ]
+    },
+)

@@ -1,0 +1,1 @@
+"""Rebuilds the body estimator's weights from captured motion. See docs/estimation.md."""
