@@ -20,7 +20,8 @@ setup(
         ("share/ik_node", ["package.xml"]),
         *((f"share/ik_node/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "hook", "launch", "urdf")),
     ],
-    install_requires=["daqp>=0.7", "numpy>=1.21", "pin>=3.4", "pyyaml", "scipy", "tqdm", "transforms3d", "xacro"],
+    # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
+    install_requires=["daqp>=0.7", "numpy", "pin>=4", "pyyaml", "scipy>=1.13", "tqdm", "transforms3d>=0.4.2", "xacro"],
     extras_require={
         **EXTRAS,
         "all": [package for packages in EXTRAS.values() for package in packages],
@@ -31,7 +32,7 @@ setup(
         "console_scripts": [
             "ik-node = ik_node.cli.main:main",
             "ik_node = ik_node.ros.solver_node:main",
-            "player = ik_node.ros.player_node:main",
+            "ik_node_player = ik_node.ros.player_node:main",
         ]
     },
 )

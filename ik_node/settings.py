@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ik_node import schema
-from ik_node.errors import SettingsError
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.axes import AXES
 from ik_node.model.model import ModelSettings
@@ -45,11 +44,7 @@ class Settings:
 
     @staticmethod
     def load(path: str | Path) -> "Settings":
-        values = read_settings(path)
-        try:
-            return Settings().updated(values)
-        except SettingsError as error:
-            raise SettingsError(f"{path}: {error}") from None
+        return Settings().updated(read_settings(path))
 
 
 def read_settings(path: str | Path) -> dict[str, Any]:

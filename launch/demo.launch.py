@@ -1,18 +1,31 @@
-"""The solver, robot_state_publisher and RViz, following the built-in performer or a recording."""
+"""teleop.launch.py, with all of its arguments, following the built-in performer or a recording."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.action import Action
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from pathlib import Path
 
-from ik_node.ros.launching import Launcher, shared_arguments
-
-
-def nodes(context: LaunchContext) -> list[Action]:
-    launcher = Launcher(context)
-    playing = {"input": launcher.arguments["input"], "frame": launcher.settings.node.world_frame}
-    return [*launcher.solver_and_display(), launcher.node("ik_node", "player", playing)]
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, Shutdown
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 
 def generate_launch_description() -> LaunchDescription:
-    recording = DeclareLaunchArgument("input", default_value="", description="A tracker table to play instead.")
-    return LaunchDescription([*shared_arguments(), recording, OpaqueFunction(function=nodes)])
+    parameters = {
+        "input": ParameterValue(LaunchConfiguration("input"), value_type=str),
+        "use_sim_time": LaunchConfiguration("use_sim_time"),
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("input", default_value="", description="A tracker table to play instead."),
+            IncludeLaunchDescription(PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))),
+            Node(
+                package="ik_node",
+                executable="ik_node_player",
+                namespace=LaunchConfiguration("namespace"),
+                parameters=[parameters],
+                output="screen",
+                on_exit=Shutdown(),
+            ),
+        ]
+    )

@@ -1,15 +1,77 @@
 """The solver, robot_state_publisher and RViz, waiting for your trackers."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.action import Action
-from launch.actions import OpaqueFunction
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
 
-from ik_node.ros.launching import Launcher, shared_arguments
+from ament_index_python.packages import get_package_prefix, get_package_share_directory
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.events.process import ProcessExited
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
-
-def nodes(context: LaunchContext) -> list[Action]:
-    return Launcher(context).solver_and_display()
+# These override params_file when they are given.
+SETTINGS = {
+    "robot": "A URDF or xacro file, or a bundled model: avatar (the default) or robot.",
+    "profile": "avatar (the default) or robot.",
+    "calibration": "auto (the default), t-pose, exact, or a saved calibration.",
+    "axes": "Of the incoming poses: ros (the default), openxr or unity.",
+}
+BOOLEAN = ["true", "false", "True", "False"]
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription([*shared_arguments(), OpaqueFunction(function=nodes)])
+    return LaunchDescription(
+        [
+            *(DeclareLaunchArgument(name, default_value="", description=text) for name, text in SETTINGS.items()),
+            DeclareLaunchArgument("params_file", default_value="", description="Settings, as YAML."),
+            DeclareLaunchArgument("rviz", default_value="true", choices=BOOLEAN, description="Whether to open RViz."),
+            DeclareLaunchArgument("namespace", default_value="", description="For every node and topic."),
+            DeclareLaunchArgument("use_sim_time", default_value="false", choices=BOOLEAN, description="Follow /clock."),
+            OpaqueFunction(function=nodes),
+        ]
+    )
+
+
+def nodes(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    model = describe(given)
+
+    def node(name: str, parameters: dict[str, Any], **options: Any) -> Node:
+        parameters = parameters | {"use_sim_time": given["use_sim_time"].lower() == "true"}
+        typed = {key: keep_type(value) for key, value in parameters.items()}
+        return Node(package=name, executable=name, namespace=given["namespace"] or None, parameters=[typed], **options)
+
+    started = [
+        node("ik_node", model["parameters"], output="screen", on_exit=stop_if_failed),
+        node("robot_state_publisher", {"robot_description": model["urdf"], "publish_frequency": 1000.0}),
+    ]
+    if given["rviz"].lower() == "true":
+        layout = Path(get_package_share_directory("ik_node"), "config", "ik_node.rviz")
+        started.append(node("rviz2", {}, arguments=["-d", str(layout), "-f", model["world_frame"]]))
+    return started
+
+
+def describe(given: dict[str, str]) -> dict[str, Any]:
+    """In a process of its own, because ik_node's libraries may be in another Python than launch's."""
+    options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
+    options += [f"--settings={given['params_file']}"] if given["params_file"] else []
+    command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")
+    run = subprocess.run([command, "urdf", "--json", *options], capture_output=True, text=True)
+    if run.returncode:
+        raise RuntimeError(run.stderr.strip().splitlines()[-1])
+    return dict(json.loads(run.stdout))
+
+
+def keep_type(value: Any) -> Any:
+    """Launch would read text as YAML, and refuses a list that mixes 1 with 0.5."""
+    if isinstance(value, list):
+        return [item if isinstance(item, str) else float(item) for item in value]
+    return ParameterValue(value, value_type=str) if isinstance(value, str) else value
+
+
+def stop_if_failed(event: ProcessExited, context: LaunchContext) -> None:
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"{event.process_name} has stopped")

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -10,7 +11,9 @@ from ik_node.errors import CalibrationError, SettingsError
 from ik_node.geometry.axes import AXES, to_ros
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
-from ik_node.settings import PROFILES, Settings
+from ik_node.settings import PROFILES, Settings, read_settings
+from ik_node.schema import flatten
+from ik_node.formats.yaml_file import Loader
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.frame import LINK_PREFIX, Frame
 from ik_node.tracking.t_pose import TPoseCalibrator
@@ -32,15 +35,20 @@ def add_pipeline_options(parser: ArgumentParser) -> None:
 
 
 def settings_from(arguments: Namespace) -> Settings:
-    settings = Settings.load(arguments.settings) if arguments.settings else Settings()
+    return Settings().updated(given_values(arguments))
+
+
+def given_values(arguments: Namespace) -> dict[str, Any]:
+    """By dotted name. Options override --set, which overrides the file."""
+    values = read_settings(arguments.settings) if arguments.settings else {}
     for assignment in arguments.set:
         name, _, text = assignment.partition("=")
         try:
-            settings = settings.updated({name: yaml.safe_load(text)})
+            values |= flatten({name: yaml.load(text, Loader)})
         except yaml.YAMLError:
             raise SettingsError(f"--set {assignment}: the value is not valid YAML") from None
     given = {name: getattr(arguments, name, None) for name in ("robot", "profile", "calibration", "axes")}
-    return settings.updated({name: value for name, value in given.items() if value is not None})
+    return values | {name: value for name, value in given.items() if value is not None}
 
 
 def model_from(settings: Settings) -> Model:

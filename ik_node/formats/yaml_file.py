@@ -11,7 +11,7 @@ from ik_node.errors import SettingsError
 LARGEST_FILE = 1_000_000  # bytes
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """PyYAML lets a repeated key silently replace the first, which could drop a joint's lock."""
         seen = set()
@@ -23,14 +23,14 @@ class _Loader(yaml.SafeLoader):
 
 
 # ROS reads 1e-3 as a number, and PyYAML alone would not.
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789."))
+Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789."))
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise SettingsError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
-        content = yaml.load(path.read_bytes(), _Loader)
+        content = yaml.load(path.read_bytes(), Loader)
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""The `player` node: publishes a tracker table, or the built-in performer, on `trackers`."""
+"""The `ik_node_player` node: publishes a tracker table, or the built-in performer, on `trackers`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,9 +19,9 @@ _LONGEST_PAUSE, _LOOP_PAUSE = 1.0, 1 / 60
 
 class PlayerNode(Node):
     def __init__(self) -> None:
-        super().__init__("player")
+        super().__init__("ik_node_player")
         path = self.declare_parameter("input", "").value
-        self._world = self.declare_parameter("frame", "world").value
+        self._world = self.declare_parameter("frame", "").value  # empty means the solver's world
         recording = TrackerTable(path) if path else Performer()
         if not len(recording):
             raise InputError(f"{path} has no rows")
