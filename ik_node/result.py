@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
@@ -75,7 +77,7 @@ class Result:
                 wanted = task.target
             elif isinstance(task, RelativePositionTask):
                 wanted = kinematics.pose(task.root).apply(task.target)
-            elif isinstance(task, PoseTask) and all(task.row_weights()[:3]):
+            elif isinstance(task, PoseTask) and np.all(task.position_weights):
                 wanted = task.target.position
             else:
                 continue

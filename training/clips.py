@@ -55,7 +55,7 @@ def part_matrices(model: Model, motion: list[Configuration]) -> Array:
     frames = []
     for configuration in motion:
         kinematics.update(configuration)
-        frames.append([kinematics.matrix(parts[point]) for point in POINTS])
+        frames.append([kinematics.placement(parts[point]).homogeneous for point in POINTS])
     return np.array(frames)
 
 

@@ -1,13 +1,12 @@
 """A whole pose."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 
 
-@dataclass(frozen=True)
-class Body:
+class Body(NamedTuple):
     """An operator's pose, or the same pose at a model's size. Lists are by role."""
 
     poses: list[Pose]  # the chest's is between the shoulders; an elbow's or a knee's is only there if tracked

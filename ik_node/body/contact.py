@@ -1,12 +1,13 @@
 """Whether a foot bears weight."""
 
+import os
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import remaining
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 # Each pair is what it takes to make contact, and then to break it.
 _SPEEDS = (T("S0", 0.15), T("S1", 0.3))  # m/s, of the slower of heel and ball

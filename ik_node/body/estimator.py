@@ -1,6 +1,6 @@
 """The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
 
-import math
+import os
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from ik_node.body.history import History
 from ik_node.body.limbs import BendEstimator
 from ik_node.body.network import Network
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, unit
-from ik_node.model.roles import CHEST, FEET, HEAD
+from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, length, unit
+from ik_node.geometry.smoothing import Follower
+from ik_node.model.roles import CHEST, FEET, HEAD, PELVIS
 from ik_node.tracking.tracking import Tracked
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
-_BANDWIDTH = T("EB", 25.0)  # rad/s, of the filter on the network's answers
+_BANDWIDTH = T("EB", 32.0)  # rad/s, of the filter on the network's answers
+_CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1 - cos bend) of its length
 _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
 
 
@@ -32,7 +33,7 @@ class BodyEstimator:
         self._head: Pose | None = None
         self._parts = np.zeros((PARTS, 3, 3))
         self._estimate: Array | None = None
-        self._estimate_rate = np.zeros((PARTS - 1, 3, 3))
+        self._follower = Follower(np.zeros((PARTS - 1, 3, 3)))
 
     def update(self, tracked: Tracked, dt: float) -> Body:
         operator, weights, poses = tracked.calibration.operator, tracked.weights, list(tracked.poses)
@@ -48,6 +49,8 @@ class BodyEstimator:
         chest = poses[CHEST].rotation
         neck = unit(head.rotation[:, 2] + chest[:, 2]) * _NECK_SHARE + chest[:, 2] * (1 - _NECK_SHARE)
         poses[CHEST] = Pose(head.position - neck * operator.neck, chest)
+        if weights[PELVIS] < 1:
+            poses[PELVIS] = _at_spine_length(poses[PELVIS], poses[CHEST], operator.trunk, 1 - weights[PELVIS])
         contacts = tuple(
             contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
@@ -70,11 +73,15 @@ class BodyEstimator:
         return estimate, outputs[-2:].tolist()
 
     def _smoothed(self, parts: Array, dt: float) -> Array:
-        """An alpha-beta filter, which has no lag at a steady speed."""
         if self._estimate is not None:
-            pole = math.exp(-_BANDWIDTH * dt)
-            surprise = parts - self._estimate - self._estimate_rate * dt
-            self._estimate_rate += surprise * ((1 - pole) ** 2 / dt)
-            parts = parts - surprise * (pole * pole)
+            predicted = self._estimate + self._follower.rate * dt
+            parts = predicted + self._follower.correction(parts - predicted, _BANDWIDTH, dt)
         self._estimate = parts
         return parts
+
+
+def _at_spine_length(pelvis: Pose, chest: Pose, trunk: float, share: float) -> Pose:
+    """A network hedges, and puts the pelvis too near the chest. That would buckle the spine."""
+    spine = pelvis.position - chest.position
+    chord = trunk * (1 - _CHORD_LOSS * (1 - float(pelvis.rotation[:, 2].dot(chest.rotation[:, 2]))))
+    return Pose(pelvis.position + spine * (share * (chord / max(length(spine), 1e-6) - 1)), pelvis.rotation)

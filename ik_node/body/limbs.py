@@ -5,31 +5,40 @@ import numpy as np
 from ik_node.body import features
 from ik_node.body.network import Network
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, Array, cross, unit
-from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, KNEES, PELVIS
+from ik_node.geometry.rotations import LEFT, UP, Array, cross, unit
+from ik_node.model.proportions import Proportions
+from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, KNEES, OUTWARD, PELVIS
 from ik_node.tracking.tracking import Tracked
 
 # The axis about which each limb bends, in its upper segment's T-pose frame: arms, then legs.
 BEND_AXES = np.array([[0.0, 0, -1], [0, 0, 1], [0, 1, 0], [0, 1, 0]])
-_ENDS, _MIDDLES, _TRUNKS = (*HANDS, *FEET), (*ELBOWS, *KNEES), (CHEST, CHEST, PELVIS, PELVIS)
+# From a frame with x on that axis and z along the bone, to the T-pose frame.
+BONE_TO_T_POSE = [
+    np.array([axis, np.cross(bone, axis), bone]) for axis, bone in zip(BEND_AXES, (LEFT, -LEFT, -UP, -UP), strict=True)
+]
+_ENDS, _MIDDLES, _TRUNKS = np.array([*HANDS, *FEET]), (*ELBOWS, *KNEES), np.repeat([CHEST, PELVIS], 2)
 _ORIENTATION_WORTH = 1.0  # against the sine of the bend, in telling a worn tracker's bend axis
 
 
 class BendEstimator:
     def __init__(self) -> None:
         self._network = Network("limb")
+        self._person: Proportions | None = None
         self._vectors = np.zeros((4, 4, 3))
         self._vectors[:, 3] = UP
 
     def axes(self, poses: list[Pose], tracked: Tracked) -> Array:
         """Each limb's bend axis: from its tracker, or else from how its end is held."""
         person = tracked.calibration.operator
-        trunks = np.array([poses[role].rotation for role in _TRUNKS])
-        sideways = np.array([[person.shoulder], [-person.shoulder], [person.hip], [-person.hip]])
-        roots = np.array([poses[role].position for role in _TRUNKS]) + trunks[..., 1] * sideways
-        reaches = np.array([poses[role].position for role in _ENDS]) - roots
-        self._vectors[:2, 0], self._vectors[2:, 0] = reaches[:2] / person.arm, reaches[2:] / person.leg
-        self._vectors[:, 1:3] = np.array([poses[role].rotation.T[::2] for role in _ENDS])
+        if person is not self._person:
+            self._person, self._lengths = person, np.repeat([person.arm, person.leg], 2)[:, None]
+            self._sideways = np.outer([person.shoulder, person.hip], OUTWARD).reshape(4, 1)
+        positions, rotations = map(np.array, zip(*poses[: features.PARTS], strict=True))
+        trunks = rotations.take(_TRUNKS, 0)
+        roots = positions.take(_TRUNKS, 0) + trunks[..., 1] * self._sideways
+        reaches = positions.take(_ENDS, 0) - roots
+        self._vectors[:, 0] = reaches / self._lengths
+        self._vectors[:, 1:3] = rotations.take(_ENDS, 0)[..., ::2].swapaxes(1, 2)
         axes = features.limb_axes(self._network(features.limb_inputs(self._vectors, trunks)), trunks)
         for limb, role in enumerate(_MIDDLES):
             if weight := tracked.weights[role]:

@@ -1,16 +1,11 @@
 """A limb of two bones and a hinge."""
 
 import math
-from typing import NamedTuple
 
-from ik_node.geometry.rotations import Vector, across, cross, length, unit
+import numpy as np
+
+from ik_node.geometry.rotations import Rotation, Vector, axes_from_x_and_z
 from ik_node.geometry.smoothing import clamp
-
-
-class Bend(NamedTuple):
-    upper: Vector  # the upper bone's direction
-    axis: Vector  # the hinge's; a positive turn about it bends the limb
-    angle: float  # radians from straight
 
 
 def soft_reach(distance: float, full: float, softness: float) -> float:
@@ -20,11 +15,15 @@ def soft_reach(distance: float, full: float, softness: float) -> float:
     return min(distance, full) if excess <= 0 or not zone else full - zone * math.exp(-excess / zone)
 
 
-def bend_toward(reach: Vector, axis: Vector, upper: float, lower: float, softness: float = 0.0) -> Bend:
-    """Span `reach` by the law of cosines, with the hinge as near to `axis` as it can be."""
-    direction = unit(reach)
-    hinge = unit(across(axis, direction))
-    distance = max(soft_reach(length(reach), upper + lower, softness), abs(upper - lower), 1e-9)
-    at_root = clamp((upper**2 + distance**2 - lower**2) / (2 * upper * distance), -1, 1)
-    at_hinge = clamp((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1, 1)
-    return Bend(direction * at_root + cross(direction, hinge) * math.sqrt(1 - at_root**2), hinge, math.acos(at_hinge))
+def upper_bone(reach: Vector, axis: Vector, upper: float, lower: float, softness: float = 0.0) -> Rotation:
+    """Span `reach` by the law of cosines, with the hinge as near to `axis` as it can be.
+
+    The result's z is along the upper bone and its x is the hinge, about which a positive turn bends the limb.
+    """
+    way = reach.tolist()
+    distance = max(soft_reach(math.hypot(*way), upper + lower, softness), abs(upper - lower), 1e-9)
+    cos = clamp((upper * upper + distance * distance - lower * lower) / (2 * upper * distance), -1, 1)
+    sin = math.sqrt(1 - cos * cos)
+    a, b, c, d, e, f, g, h, i = axes_from_x_and_z(axis.tolist(), way)
+    rows = a, b * cos - c * sin, c * cos + b * sin, d, e * cos - f * sin, f * cos + e * sin, g, h * cos - i * sin, i * cos + h * sin
+    return np.array(rows).reshape(3, 3)

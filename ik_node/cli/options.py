@@ -8,12 +8,12 @@ from typing import Any
 import yaml
 
 from ik_node.errors import CalibrationError, SettingsError
+from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES, to_ros
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
-from ik_node.settings import PROFILES, Settings, read_settings
 from ik_node.schema import flatten
-from ik_node.formats.yaml_file import Loader
+from ik_node.settings import PROFILES, Settings, read_settings
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.frame import LINK_PREFIX, Frame
 from ik_node.tracking.t_pose import TPoseCalibrator

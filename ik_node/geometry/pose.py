@@ -38,7 +38,8 @@ class Pose(NamedTuple):
         return [*map(float, self.position), *to_quaternion(self.rotation).tolist()]
 
     def is_valid(self) -> bool:
-        return math.hypot(*self.position.tolist()) < FARTHEST and abs(np.vdot(self.rotation, self.rotation) - 3) < 0.1
+        size = math.hypot(*self.rotation.ravel().tolist())  # the root of 3, for a rotation
+        return math.hypot(*self.position.tolist()) < FARTHEST and 1.7 < size < 1.76
 
     def __matmul__(self, other: "Pose") -> "Pose":
         return Pose(self.position + self.rotation.dot(other.position), self.rotation.dot(other.rotation))

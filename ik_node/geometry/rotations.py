@@ -38,7 +38,8 @@ def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
 
 
 def from_heading(angle: float) -> Rotation:
-    return from_rotation_vector(UP * angle)
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array((cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0, 1.0)).reshape(3, 3)
 
 
 def heading(rotation: Rotation) -> float:
@@ -53,7 +54,7 @@ def wrapped(angle: float) -> float:
 
 def between(start: Rotation, end: Rotation, share: float) -> Rotation:
     """The rotation `share` of the shortest way from `start` to `end`."""
-    return start @ from_rotation_vector(share * to_rotation_vector(start.T @ end))
+    return start.dot(from_rotation_vector(share * to_rotation_vector(start.T.dot(end))))
 
 
 def angle_between(first: Rotation, second: Rotation) -> float:
@@ -96,11 +97,16 @@ def capped(vector: Array, longest: float) -> Array:
 
 def from_x_and_z(x: Sequence[float], z: Sequence[float]) -> Rotation:
     """The rotation whose z axis is along `z`, and whose x axis is as near to `x` as that allows."""
+    return np.array(axes_from_x_and_z(x, z)).reshape(3, 3)
+
+
+def axes_from_x_and_z(x: Sequence[float], z: Sequence[float]) -> tuple[float, ...]:
+    """The same, as nine numbers row by row. Plain floats cost a fifth of what small arrays do."""
     size = math.hypot(*z)
     c, f, i = (z[0] / size, z[1] / size, z[2] / size) if size else (0.0, 0.0, 1.0)
     b, e, h = f * x[2] - i * x[1], i * x[0] - c * x[2], c * x[1] - f * x[0]
     size = math.hypot(b, e, h)
     if size < 1e-9:
-        return from_x_and_z((0, 1, 0) if abs(c) > 0.7 else (1, 0, 0), (c, f, i))
+        return axes_from_x_and_z((0, 1, 0) if abs(c) > 0.7 else (1, 0, 0), (c, f, i))
     b, e, h = b / size, e / size, h / size
-    return np.array((e * i - h * f, b, c, h * c - b * i, e, f, b * f - e * c, h, i)).reshape(3, 3)
+    return e * i - h * f, b, c, h * c - b * i, e, f, b * f - e * c, h, i

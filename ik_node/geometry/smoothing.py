@@ -1,8 +1,11 @@
 """Easing and decay, set in seconds so that they mean the same at any frame rate."""
 
 import math
+from typing import TypeVar
 
 from ik_node.geometry.rotations import Array
+
+Value = TypeVar("Value", float, complex, Array)
 
 
 def remaining(half_life: float, dt: float) -> float:
@@ -24,9 +27,27 @@ def approach(value: float, goal: float, most: float) -> float:
     return value + clamp(goal - value, -most, most)
 
 
-def spring(offset: Array, velocity: Array, half_life: float, dt: float) -> tuple[Array, Array]:
+def spring(offset: Value, velocity: Value, half_life: float, dt: float) -> tuple[Value, Value]:
     """One exact step of a critically damped spring that pulls `offset` to zero."""
     rate = 1.678 / half_life  # (1 + x) exp(-x) is one half at x = 1.678
     push = velocity + offset * rate
     decay = math.exp(-rate * dt)
     return (offset + push * dt) * decay, (velocity - push * (rate * dt)) * decay
+
+
+class Follower:
+    """The memory of a filter that follows a moving value. It has no lag at a steady speed.
+
+    Its user predicts by `rate`, and corrects the prediction by `correction`. All three poles are at the
+    bandwidth, and the error is smoothed before it is used, which keeps noise out of the acceleration.
+    """
+
+    def __init__(self, zero: Array) -> None:
+        self.rate = self.error = zero
+
+    def correction(self, surprise: Array, bandwidth: float, dt: float) -> Array:
+        pole = math.exp(-bandwidth * dt)
+        self.error = surprise + (self.error - surprise) * pole**3
+        spread = 1 + pole + pole * pole
+        self.rate = self.rate + self.error * ((1 - pole) ** 2 / (spread * dt))
+        return self.error * ((1 - pole) * (1 + 2 * pole) / spread)

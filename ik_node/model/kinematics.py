@@ -1,6 +1,6 @@
 """Forward kinematics and Jacobians."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -12,8 +12,7 @@ from ik_node.model.tree import Site, Tree, from_se3
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 
 
-@dataclass(frozen=True)
-class Configuration:
+class Configuration(NamedTuple):
     """Where the base is, and every joint's position in radians or metres."""
 
     q: Array  # x, y, z, qx, qy, qz, qw, then the joints
@@ -49,12 +48,11 @@ class Kinematics:
         return from_se3(self._bodies[body])
 
     def pose(self, site: Site) -> Pose:
-        return from_se3(self._bodies[site.body] * site.placement)
+        return from_se3(self.placement(site))
 
-    def matrix(self, site: Site) -> Array:
-        """The site's pose as a 4x4 matrix."""
-        matrix: Array = (self._bodies[site.body] * site.placement).homogeneous
-        return matrix
+    def placement(self, site: Site) -> Any:
+        """The site's pose as a `pin.SE3`, which costs less where only a part of it is read."""
+        return self._bodies[site.body].act(site.placement)
 
     def jacobian(self, site: Site) -> Array:
         """(6, n): the site's linear and then angular velocity, along the world's axes."""

@@ -1,6 +1,6 @@
 """A body's dimensions, in a form that fits an operator and a model alike."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,9 +56,13 @@ class Proportions:
             self, shoulder=factor * self.shoulder, upper_arm=factor * self.upper_arm, forearm=factor * self.forearm
         )
 
+    def is_like(self, other: "Proportions", tolerance: float) -> bool:
+        """In shape, whatever its size. The tolerance is a share of the head's height."""
+        pairs = zip(vars(self).values(), vars(other.with_head_height(self.head_height)).values(), strict=True)
+        return bool(max(abs(own - theirs) for own, theirs in pairs) < tolerance * self.head_height)
+
     def is_human(self) -> bool:
-        typical = TYPICAL.with_head_height(self.head_height)
-        return bool(np.abs(np.subtract(astuple(self), astuple(typical))).max() < _HUMAN_SPREAD * self.head_height)
+        return self.is_like(TYPICAL, _HUMAN_SPREAD)
 
 
 # An adult of 1.75 m: the mean shape of the people that the estimator was trained on.

@@ -1,28 +1,29 @@
 """The avatar behaviour: follow the operator wherever they go."""
 
+
+import os
+
 import numpy as np
 
 from ik_node.body.body import Body
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import IDENTITY, capped, from_heading, heading, length, unit
-from ik_node.geometry.smoothing import clamp, ease
+from ik_node.geometry.rotations import Vector
+from ik_node.geometry.smoothing import clamp, ease, spring
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
+from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
 from ik_node.motion.figure import END_WEIGHT, Figure
 from ik_node.motion.plan import Plan
-from ik_node.motion.planting import PlantedFoot
+from ik_node.motion.planting import PlantedFoot, within_reach
 from ik_node.motion.standing import Poise, base_under_targets, flat_on_floor, touches_floor
 from ik_node.solver.constraints.floor import Floor, FloorPoints
-from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask
 from ik_node.solver.tasks.task import Level, Task
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 # Weights within the shape level: estimated, and then tracked.
 _PELVIS_POSITION, _PELVIS_ORIENTATION = (T("P0", 0.5), 1.0), (T("P1", 0.15), 0.3)
 _CHEST_ORIENTATION = (T("P2", 0.12), 0.3)
-_LIFTED_FOOT, _BALANCE = 0.5, T("BA", 0.3)
+_SWAY_HALF_LIFE = 0.2
 # These are in leg lengths.
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
 _SEATED = 0.25  # further than this, something else must be bearing the weight
@@ -40,6 +41,7 @@ class AvatarBehaviour:
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._ball_offsets = [np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth]) for sole in soles]
         self._balls = [leg.end.moved(Pose(offset)) for leg, offset in zip(legs, self._ball_offsets, strict=True)]
+        self._sway = self._sway_rate = 0j  # on the floor, as x + iy
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)
             for part, site in self._anatomy.parts().items()
@@ -56,20 +58,21 @@ class AvatarBehaviour:
     def plan(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> Plan:
         if body is None:
             return self._stand(placed, kinematics)
-        figure, plan = self._figure, Plan()
-        floor = []
+        figure, plan, body = self._figure, Plan(), self._balanced(body, kinematics, dt)
+        floor, is_low = [], body.poses[PELVIS].position[2] < _LOW_HIPS * figure.shape.leg
         for side, role in enumerate(FEET):
-            ankle = placed.get(role) or self._foot(body, side, plan, dt)
-            plan.tasks.append(figure.thigh(body, side, ankle.position))
+            hip = figure.hip(body, side)
+            ankle = placed.get(role) or self._foot(body, side, hip, plan, dt)
+            plan.tasks.append(figure.thigh(body, side, ankle.position - hip))
             is_exact = role in placed or (body.trusted and figure.is_human and body.tracked[role] == 1)
-            floor += [] if is_exact else [self._soles[side]]
-        plan.tasks += self._trunk(body, placed) + figure.head_tasks(body, placed) + [figure.posture]
+            # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
+            floor += [] if is_exact or (figure.is_human and not is_low) else [self._soles[side]]
+        plan.tasks += self._trunk(body, placed) + [figure.posture]
         if figure.is_human:
-            plan.tasks += figure.arms_in_world(body, placed) + self._balance(body, plan.contacts, kinematics)
+            plan.tasks += figure.head_and_arms_in_world(body, placed)
         else:
-            turn = from_heading(heading(kinematics.pose(self._anatomy.chest).rotation.dot(body.poses[CHEST].rotation.T)))
-            plan.tasks += figure.arms_from_chest(body, placed, kinematics, turn)
-        if body.poses[PELVIS].position[2] < _LOW_HIPS * figure.shape.leg:
+            plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics)
+        if is_low:
             exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])}
             floor += [points for part, points in self._flesh.items() if part not in exact]
         plan.constraints += [Floor(floor)] if floor else []
@@ -92,18 +95,19 @@ class AvatarBehaviour:
             plan.constraints.append(Floor([points for part, points in self._flesh.items() if not part.endswith("hand")]))
         return plan
 
-    def _foot(self, body: Body, side: int, plan: Plan, dt: float) -> Pose:
+    def _foot(self, body: Body, side: int, hip: Vector, plan: Plan, dt: float) -> Pose:
         role, leg, planter = FEET[side], self._anatomy.legs[side], self._feet[side]
         tracked, name = body.tracked[role], ROLES[role]
         ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
-        if body.trusted and self._figure.is_human and tracked:
-            ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
+        if self._figure.is_human:
+            ankle = within_reach(ankle, hip, self._ball_offsets[side], leg.length)
+            if body.trusted and tracked:
+                ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
         if planter.is_planted:
             plan.contacts[side] = ankle
-        level = Level.CONTACT if planter.is_planted else Level.REACH if tracked else Level.SHAPE
-        weight = _LIFTED_FOOT if level == Level.SHAPE else 1.0
-        plan.tasks.append(PositionTask(self._balls[side], ankle.apply(self._ball_offsets[side]), weight, name=name, level=level))
-        plan.tasks.append(OrientationTask(leg.end, ankle.rotation, END_WEIGHT, name=name, level=Level.SHAPE))
+        level = Level.CONTACT if planter.is_planted else Level.REACH
+        ball = Pose(ankle.position + ankle.rotation.dot(self._ball_offsets[side]), ankle.rotation)
+        plan.tasks.append(PoseTask(self._balls[side], ball, 1.0, END_WEIGHT, Level.SHAPE, name=name, level=level))
         return ankle
 
     def _trunk(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
@@ -120,25 +124,22 @@ class AvatarBehaviour:
                 tasks.append(OrientationTask(anatomy.chest, body.poses[CHEST].rotation, turn, name="chest", level=Level.SHAPE))
             else:
                 tasks.append(PoseTask(anatomy.chest, body.poses[CHEST], (0.3, 0.3, 1.0), turn, name="chest", level=Level.SHAPE))
-        if is_human and anatomy.head and not placed.keys() & {HEAD, PELVIS, CHEST}:
-            level = Level.REACH if body.tracked[HEAD] else Level.SHAPE
-            tasks.append(PositionTask(anatomy.head, body.poses[HEAD].position, name="head", level=level))
         return tasks
 
-    def _balance(self, body: Body, contacts: dict[int, Pose], kinematics: Kinematics) -> list[Task]:
-        """Draws an untracked pelvis back over the feet. It gives way to someone who is sitting."""
-        if len(contacts) < 2 or body.tracked[PELVIS] == 1 or not self._figure.model.tree.mass:
-            return []
-        centre, leg = kinematics.centre_of_mass(), self._figure.shape.leg
-        left, right = (contacts[side].apply(sole.centre)[:2] for side, sole in enumerate(self._anatomy.soles))
-        line = left - right
-        along = clamp(float((centre[:2] - right).dot(line)) / max(float(line.dot(line)), 1e-9), 0, 1)
-        astray = centre[:2] - right - line * along
-        pull = (astray - capped(astray, _SWAY * leg)) * ease(length(astray) / leg, _SEATED, _SEATED / 2)
-        if not pull.any():
-            return []
-        centre[:2] -= pull
-        return [CentreOfMassTask(centre, (_BALANCE, _BALANCE, 0.0), level=Level.SHAPE)]
+    def _balanced(self, body: Body, kinematics: Kinematics, dt: float) -> Body:
+        """Draws an untracked pelvis back over planted feet. It gives way to someone who is sitting."""
+        pull, leg, tracked = 0j, self._figure.shape.leg, body.tracked[PELVIS]
+        if tracked < 1 and self._figure.model.tree.mass and self._feet[0].is_planted and self._feet[1].is_planted:
+            left, right = self._feet[0].centre, self._feet[1].centre
+            line, astray = left - right or 1e-9, complex(*kinematics.centre_of_mass().tolist()[:2]) - right
+            astray -= line * clamp((astray / line).real, 0, 1)
+            if (distance := abs(astray) / leg) > _SWAY:
+                pull = astray * (_SWAY / distance - 1) * ease(distance, _SEATED, _SEATED / 2) * (1 - tracked)
+        offset, self._sway_rate = spring(self._sway - pull, self._sway_rate, _SWAY_HALF_LIFE, dt)
+        self._sway = pull + offset
+        poses, (position, rotation) = list(body.poses), body.poses[PELVIS]
+        poses[PELVIS] = Pose(position + np.array((self._sway.real, self._sway.imag, 0.0)), rotation)
+        return body._replace(poses=poses)
 
 
 def _by_tracking(weights: tuple[float, float], tracked: float) -> float:

@@ -1,19 +1,21 @@
 """The tasks that make a humanoid's limbs and posture look like the operator's, under any behaviour."""
 
+import os
+
 import numpy as np
 
 from ik_node.body.body import Body
-from ik_node.chains.two_bone import bend_toward
+from ik_node.body.limbs import BONE_TO_T_POSE
+from ik_node.chains.two_bone import soft_reach, upper_bone
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
-    IDENTITY,
     Array,
     Rotation,
     Vector,
     between,
     capped,
-    cross,
-    from_x_and_z,
+    from_heading,
+    heading,
     length,
 )
 from ik_node.geometry.smoothing import ease
@@ -21,17 +23,17 @@ from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.model.proportions import measure
-from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
+from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
 from ik_node.model.tree import Site
-from ik_node.solver.tasks.frame import OrientationTask, PositionTask, RelativePositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Level, Task
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 # Weights within the shape level, in which a metre of a tracked pelvis counts 1.
 END_WEIGHT = T("WE", 0.3)  # per radian of a head, a hand or a foot
 _WEAK_WRIST_WEIGHT = 0.04  # a hand with under three joints must not wring the whole arm to turn
+_WEAK_NECK_WEIGHT = 0.1  # nor may a neck that cannot turn every way drag the trunk
 _SEGMENT_WEIGHT = T("WS", 0.1)  # per radian of an upper arm or a thigh
 _EXACT_SEGMENT_WEIGHT = 0.3
 _STIFFNESS = {"limb": 0.004, "spine": T("WP", 0.05), "neck": T("WN", 0.05), "collar": T("WC", 0.2), "wrist": T("WW", 0.01)}
@@ -57,36 +59,38 @@ class Figure:
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
         self.posture = PostureTask(rest.positions, joint_stiffness(model, stiffness), level=Level.SHAPE, half_life=0)
 
-    def head_tasks(self, body: Body, placed: dict[int, Pose], turn: Rotation = IDENTITY) -> list[Task]:
-        if self.anatomy.head is None or HEAD in placed:
-            return []
-        # A neck that cannot turn every way must not drag the trunk after it.
-        weight = END_WEIGHT if self.is_human else 3 * _STIFFNESS["neck"]
-        target = turn.dot(body.poses[HEAD].rotation)
-        return [OrientationTask(self.anatomy.head, target, weight, name="head", level=Level.SHAPE)]
-
-    def arms_in_world(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
-        """The hands go where the operator's are, and the whole body helps."""
+    def head_and_arms_in_world(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
+        """A human figure's head and hands go where the operator's are, and the whole body helps."""
         tasks: list[Task] = []
-        chest = body.poses[CHEST]
+        if self.anatomy.head and HEAD not in placed:
+            is_free = placed.keys().isdisjoint((PELVIS, CHEST))
+            tasks.append(self._end(self.anatomy.head, body.poses[HEAD], HEAD, body.tracked[HEAD], float(is_free)))
+        chest, rotation = body.poses[CHEST]
         for side, arm in enumerate(self.anatomy.arms):
             role = HANDS[side]
             hand = placed.get(role) or body.poses[role]
-            shoulder = chest.position + chest.rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
-            if arm.collar_joints and not body.tracked[ELBOWS[side]]:
-                shoulder = shoulder + self._shrug(hand.position - shoulder, chest.rotation[:, 2], arm.length)
-            tasks.append(self._upper_arm(body, side, hand.position - shoulder, IDENTITY))
+            reach = hand.position - chest - rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
+            if arm.collar_joints and not (body.trusted and body.tracked[ELBOWS[side]]):
+                reach = self._after_shrug(reach, rotation[:, 2], arm.length)
+            tasks.append(self._upper_arm(body, side, reach, body.bend_axes[side]))
+            distance = length(reach)
+            excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
+            if excess and not (body.trusted and body.tracked[role]):  # the arm may be longer than was thought
+                hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
             if role not in placed:
-                level = Level.REACH if body.tracked[role] else Level.SHAPE
-                weight = 1.0 if body.tracked[role] else END_WEIGHT
-                tasks.append(PositionTask(arm.end, hand.position, weight, name=ROLES[role], level=level))
-                tasks.append(self._hand_orientation(side, hand.rotation))
+                tasks.append(self._end(arm.end, hand, role, body.tracked[role]))
         return tasks
 
-    def arms_from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, turn: Rotation) -> list[Task]:
-        """The arms make the operator's gesture from wherever the shoulders are, `turn` away from the operator's way."""
+    def head_and_arms_from_chest(
+        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics
+    ) -> list[Task]:
+        """Any other figure makes the operator's gesture from wherever its own chest is, and however that faces."""
         tasks: list[Task] = []
         chest, wanted = kinematics.pose(self.anatomy.chest), body.poses[CHEST]
+        turn = from_heading(heading(chest.rotation) - heading(wanted.rotation))
+        if self.anatomy.head and HEAD not in placed:
+            gaze = turn.dot(body.poses[HEAD].rotation)
+            tasks.append(OrientationTask(self.anatomy.head, gaze, _WEAK_NECK_WEIGHT, name="head", level=Level.SHAPE))
         for side, arm in enumerate(self.anatomy.arms):
             if (role := HANDS[side]) in placed:
                 continue
@@ -95,21 +99,22 @@ class Figure:
             reach = capped(turn.dot(hand.position - wanted.position - sideways), _LONGEST_REACH * arm.length)
             target = (shoulder + reach - chest.position).dot(chest.rotation)
             tasks.append(RelativePositionTask(arm.end, self.anatomy.chest, target, name=ROLES[role]))
-            tasks += [self._upper_arm(body, side, reach, turn), self._hand_orientation(side, turn.dot(hand.rotation))]
+            tasks += [self._upper_arm(body, side, reach, turn.dot(body.bend_axes[side])), self._hand_orientation(side, turn.dot(hand.rotation))]
         return tasks
 
-    def thigh(self, body: Body, side: int, ankle: Vector) -> Task:
-        leg, pelvis = self.anatomy.legs[side], body.poses[PELVIS]
-        hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * self.shape.hip)
-        bend = bend_toward(ankle - hip, body.bend_axes[2 + side], leg.upper, leg.lower, _SOFTNESS)
-        rotation = from_x_and_z(cross(bend.upper, bend.axis).tolist(), (-bend.upper).tolist())
-        return self._segment(leg.middle, rotation, body, KNEES[side])
+    def hip(self, body: Body, side: int) -> Vector:
+        position, rotation = body.poses[PELVIS]
+        return position + rotation[:, 1] * (OUTWARD[side] * self.shape.hip)
 
-    def _upper_arm(self, body: Body, side: int, reach: Vector, turn: Rotation) -> Task:
+    def thigh(self, body: Body, side: int, reach: Vector) -> Task:
+        leg = self.anatomy.legs[side]
+        bone = upper_bone(reach, body.bend_axes[2 + side], leg.upper, leg.lower, _SOFTNESS)
+        return self._segment(leg.middle, bone.dot(BONE_TO_T_POSE[2 + side]), body, KNEES[side])
+
+    def _upper_arm(self, body: Body, side: int, reach: Vector, axis: Vector) -> Task:
         arm = self.anatomy.arms[side]
-        bend = bend_toward(reach, turn.dot(body.bend_axes[side]), arm.upper, arm.lower, _SOFTNESS)
-        rotation = from_x_and_z(cross(bend.axis, bend.upper).tolist(), (-OUTWARD[side] * bend.axis).tolist())
-        return self._segment(arm.middle, rotation, body, ELBOWS[side])
+        bone = upper_bone(reach, axis, arm.upper, arm.lower, _SOFTNESS)
+        return self._segment(arm.middle, bone.dot(BONE_TO_T_POSE[side]), body, ELBOWS[side])
 
     def _segment(self, site: Site, rotation: Rotation, body: Body, role: int) -> Task:
         weight = _SEGMENT_WEIGHT
@@ -120,15 +125,19 @@ class Figure:
 
     def _hand_orientation(self, side: int, rotation: Rotation) -> Task:
         arm = self.anatomy.arms[side]
-        weight = END_WEIGHT if self.is_human else _SEGMENT_WEIGHT if len(arm.end_joints) >= 3 else _WEAK_WRIST_WEIGHT
+        weight = _SEGMENT_WEIGHT if len(arm.end_joints) >= 3 else _WEAK_WRIST_WEIGHT
         return OrientationTask(arm.end, rotation, weight, name=ROLES[HANDS[side]], level=Level.SHAPE)
 
-    def _shrug(self, reach: Vector, up: Vector, arm: float) -> Vector:
-        """How far the collar carries the shoulder after a hand that is high or far."""
+    def _after_shrug(self, reach: Vector, up: Vector, arm: float) -> Vector:
+        """What is left for the arm, once the collar has carried the shoulder after a hand that is high or far."""
         distance = length(reach)
         rise = _COLLAR_LIFT * ease(float(reach.dot(up)) / arm, 0.4, 1.1)
         stretch = _COLLAR_REACH * ease(distance / arm, 0.98, 1.15) / max(distance, 1e-9)
-        return (up * rise + reach * stretch) * self.shape.shoulder
+        return reach - (up * rise + reach * stretch) * self.shape.shoulder if rise or stretch else reach
+
+    def _end(self, site: Site, pose: Pose, role: int, tracked: float, weight: float = 1.0) -> Task:
+        level = Level.REACH if tracked else Level.SHAPE
+        return PoseTask(site, pose, weight, END_WEIGHT, Level.SHAPE, name=ROLES[role], level=level)
 
 
 def joint_stiffness(model: Model, usual: Array) -> tuple[float, ...]:

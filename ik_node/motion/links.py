@@ -8,7 +8,7 @@ from ik_node.model.model import Model
 from ik_node.model.roles import FEET, HANDS, ROLES
 from ik_node.model.tree import Site, from_se3
 from ik_node.schema import setting
-from ik_node.solver.tasks.frame import OrientationTask, PositionTask
+from ik_node.solver.tasks.frame import PoseTask
 from ik_node.solver.tasks.task import Level, Task
 from ik_node.tracking.frame import LINK_PREFIX
 from ik_node.tracking.tracker import COAST
@@ -66,8 +66,8 @@ class LinkTargets:
             site, chosen, name = self._model.site(link), self._settings.get(link, TargetSettings()), LINK_PREFIX + link
             if self._roles.get(site.body) not in without:
                 position, orientation = (chosen.level or level for level in self._levels(site))
-                tasks.append(PositionTask(site, pose.position, chosen.position_weights, name=name, level=position))
-                tasks.append(OrientationTask(site, pose.rotation, chosen.orientation_weights, name=name, level=orientation))
+                weights = chosen.position_weights, chosen.orientation_weights
+                tasks.append(PoseTask(site, pose, *weights, orientation, name=name, level=position))
         return tasks
 
     def _levels(self, site: Site) -> tuple[int, int]:

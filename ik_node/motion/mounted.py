@@ -36,8 +36,7 @@ class UpperBodyBehaviour:
             return Plan(self._poise.tasks({}))
         chest = body.poses[CHEST]
         to_base = from_heading(heading(self._chest.rotation) - heading(body.poses[PELVIS].rotation))
-        turn = from_heading(heading(kinematics.pose(anatomy.chest).rotation) - heading(chest.rotation))
-        tasks = [*figure.arms_from_chest(body, placed, kinematics, turn), *figure.head_tasks(body, placed, turn)]
+        tasks = figure.head_and_arms_from_chest(body, placed, kinematics)
         if CHEST not in placed:
             crouch = figure.shape.hip_height + figure.shape.trunk - chest.position[2]
             target = Pose(self._chest.position - [0, 0, crouch], to_base @ chest.rotation)

@@ -1,76 +1,130 @@
 """Keeps an avatar's feet where they were put down, and steps when the body has left them behind."""
 
 import math
+import os
 
 import numpy as np
 
+from ik_node.chains.two_bone import soft_reach
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, between, from_heading, heading, length, wrapped
+from ik_node.geometry.rotations import (
+    LEFT,
+    Rotation,
+    Vector,
+    capped,
+    from_heading,
+    from_rotation_vector,
+    heading,
+    length,
+    wrapped,
+)
 from ik_node.geometry.smoothing import approach, clamp, ease, remaining
 from ik_node.model.soles import Sole
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
-_GRIP_TIME, _RELEASE_TIME = T("GT", 0.08), T("RT", 0.12)  # seconds
-_RETURN_HALF_LIFE = T("FH", 0.05)  # of a lifted foot's distance from where it is wanted
-_STEP_TIME = 0.35
-_TWIST = 0.5  # radians that a planted foot lags behind before it pivots
-_FLAT_TILT = (0.1, 0.35)  # radians; a planted foot tilted less than this lies flat, and more than this rolls
+_GRIP_TIME, _RELEASE_TIME = T("GT", 0.18), T("RT", 0.2)  # seconds
+_TRACKED_HASTE = T("TH", 1.5)  # a tracked contact is surer, so it grips and lets go this much sooner
+_CLEARANCE_HALF_LIFE = T("CF", 0.025)
+_STEP_TIME = T("SP", 0.35)
+_BANDWIDTH = (T("FB", 20), 60.0)  # rad/s at which a free foot goes where it is wanted: estimated, and tracked
+_TWIST, _TWIST_HALF_LIFE = 0.5, 0.08  # radians that a planted foot lags behind before it pivots
+_FLAT_TILT = (0.45, 0.05)  # radians; a planted foot tilted more than the first rolls, and less than the second lies flat
+_HIGHEST_HEEL = 0.6  # radians
 # These are in leg lengths.
-_STEP_HEIGHT = 0.05
-_STRAIN, _BREAKING_STRAIN = T("ST", 0.16), T("SB", 0.3)  # from where it is wanted: it steps in its turn, or at once
-_TRACKED_STRAIN = 0.04
+_CLEARANCE, _CLEARING_SPEED = T("CL", 0.026), T("CS", 0.35)  # of a foot that moves this far in a second
+_STEP_HEIGHT = T("HT", 0.02)
+_SOFTNESS = T("LS", 0.03)
+_IDLE = T("ID", 0.12)  # an estimate nearer than this is no reason to lift a foot
+_STRAIN, _BREAKING_STRAIN = T("ST", 0.2), T("SB", 0.35)  # from where it is wanted: it steps in its turn, or at once
+_TRACKED_STRAIN = (0.02, 0.05)  # over which a tracked foot starts to slide after its tracker
 _NEAR_FLOOR = (0.06, 0.03)  # a tracked foot that rests any higher is on something else
+_SOFT_SOLE = 0.01  # sole points within this of the lowest share the load
+
+
+def within_reach(ankle: Pose, hip: Vector, ball: Vector, leg: float) -> Pose:
+    """Keeps the knee from snapping straight: the heel rises first, and then the whole foot."""
+    distance = length(hip - ankle.position)
+    reach = soft_reach(distance, leg, _SOFTNESS)
+    if reach == distance:
+        return ankle
+    pitch = _HIGHEST_HEEL * math.tanh((distance - reach) / (_HIGHEST_HEEL * max(ball[0], 0.01)))
+    rotation = ankle.rotation.dot(from_rotation_vector(LEFT * pitch))
+    position = ankle.position + (ankle.rotation - rotation).dot(ball)
+    return Pose(hip + capped(position - hip, reach + 0.3 * (leg - reach)), rotation)
 
 
 class PlantedFoot:
+    """The lowest part of the sole is a mass on a spring toward where it is wanted, which contact switches off.
+
+    So the foot rolls over its heel and its ball, and starts and stops smoothly.
+    Places on the floor are complex numbers, x + iy.
+    """
+
     def __init__(self, sole: Sole, leg: float) -> None:
         self._outline, self._leg = sole.outline, leg
-        self._last: Array | None = None  # the outline in the world
+        self.centre = 0j  # of the sole
+        self._last_outline: list[complex] = []  # in the world, before `_lag`
         self._last_heading = 0.0
-        self._lag, self._twist = np.zeros(2), 0.0  # from the wanted pose to the held one
-        self._grip = 0.0
+        self._lag, self._velocity = 0j, 0j
+        self._twist, self._grip, self._rise, self._clearance = 0.0, 0.0, 0.0, 0.0
+        self._holds = False
         self._step = 1.0  # how much of a corrective step is done
 
     @property
     def is_planted(self) -> bool:
-        return self._grip > 0.5
+        return self._grip > 0.9
 
     def update(self, wanted: Pose, contact: bool, tracked: float, may_step: bool, dt: float) -> Pose:
-        self._step = min(1.0, self._step + dt / _STEP_TIME)
-        strain = length(self._lag) / self._leg
-        if contact and self._step == 1 and not tracked and strain > (_STRAIN if may_step else _BREAKING_STRAIN):
-            self._step = 0.0
-        holds = contact and self._step > 0.8
-        self._grip = approach(self._grip, holds, dt / (_GRIP_TIME if holds else _RELEASE_TIME))
-        if self._last is None:
-            self._grip, self._last_heading = float(holds), heading(wanted.rotation)
+        self._decide(contact, tracked, may_step, dt)
+        if not self._last_outline:
+            self._grip, self._last_heading = float(self._holds), heading(wanted.rotation)
         grip = ease(self._grip)
-        slack = remaining(_RETURN_HALF_LIFE, dt * (1 - grip))
+        rotation = self._held_rotation(wanted.rotation, grip * (1 - tracked), dt)
+        corners = Pose(wanted.position, rotation).apply(self._outline).tolist()
+        outline, lowest = [complex(x, y) for x, y, _ in corners], min([z for _, _, z in corners])
+        if self._last_outline:
+            shift, load = 0j, 0.0
+            for now, before, (_, _, z) in zip(outline, self._last_outline, corners, strict=True):
+                pressure = math.exp((lowest - z) / (_SOFT_SOLE * self._leg))
+                shift, load = shift + pressure * (now - before), load + pressure
+            self._move(shift / load, grip, tracked, dt)
+        self._last_outline, self._rise = outline, lowest / self._leg
+        self.centre = sum(outline) / len(outline) + self._lag
 
-        rotation = self._held_rotation(wanted, grip * (1 - tracked), slack)
-        outline = self._outline.dot(rotation.T) + wanted.position
-        heights = outline[:, 2]
-        lowest = min(heights.tolist())
-        self._lag = self._lag * slack
-        if self._last is not None and grip:
-            # The part of the sole that is lowest stays put, so the foot rolls over its heel and its ball.
-            pressure = np.exp((lowest - heights) * (100 / self._leg))
-            self._lag = self._lag + grip * (pressure.dot(self._last - outline)[:2] / pressure.sum() - self._lag)
-            if tracked and (strain := length(self._lag) / self._leg) > _TRACKED_STRAIN:
-                self._lag *= max(_TRACKED_STRAIN / strain, remaining(_RETURN_HALF_LIFE, dt * tracked))
+        clearance = _CLEARANCE * math.tanh(abs(self._velocity) / (_CLEARING_SPEED * self._leg)) * (1 - tracked)
+        self._clearance = clearance + (self._clearance - clearance) * remaining(_CLEARANCE_HALF_LIFE, dt)
+        grounded = grip * (1 - tracked + tracked * ease(self._rise, *_NEAR_FLOOR))
+        lift = self._clearance + _STEP_HEIGHT * math.sin(math.pi * self._step) ** 2
+        height = math.hypot(max(self._rise, 0.0) * (1 - grounded), lift) * self._leg
+        return Pose(wanted.position + np.array((self._lag.real, self._lag.imag, height - lowest)), rotation)
 
-        grounded = grip * (1 - tracked + tracked * ease(lowest / self._leg, *_NEAR_FLOOR))
-        height = max(lowest, 0.0) * (1 - grounded) + _STEP_HEIGHT * self._leg * math.sin(math.pi * self._step) ** 2
-        shift = np.array([*self._lag.tolist(), height - lowest])
-        self._last = outline + shift
-        return Pose(wanted.position + shift, rotation)
+    def _decide(self, contact: bool, tracked: float, may_step: bool, dt: float) -> None:
+        strain = abs(self._lag) / self._leg
+        self._step = min(1.0, self._step + dt / _STEP_TIME)
+        if not tracked:
+            contact = contact or (self._holds and strain + 2 * max(self._rise, 0) < _IDLE)
+            if contact and self._step == 1 and strain > (_STRAIN if may_step else _BREAKING_STRAIN):
+                self._step = 0.0
+        self._holds = contact and self._step > 0.65
+        self._grip = approach(self._grip, self._holds, (1 + tracked * _TRACKED_HASTE) * dt / (_GRIP_TIME if self._holds else _RELEASE_TIME))
 
-    def _held_rotation(self, wanted: Pose, grip: float, slack: float) -> Array:
-        facing = heading(wanted.rotation)
-        self._twist = clamp(self._twist * slack - grip * wrapped(facing - self._last_heading), -_TWIST, _TWIST)
-        self._last_heading = facing
-        tilt = math.acos(clamp(float(wanted.rotation[2, 2]), -1, 1))
-        flat = grip * ease(tilt, *_FLAT_TILT[::-1])
-        rotation = between(wanted.rotation, from_heading(facing), flat) if flat else wanted.rotation
-        return np.asarray(from_heading(self._twist).dot(rotation))
+    def _move(self, wanted_shift: complex, grip: float, tracked: float, dt: float) -> None:
+        """One implicit step, which is stable at any frame rate."""
+        free = 1 - grip * (1 - tracked * ease(abs(self._lag) / self._leg, *_TRACKED_STRAIN))
+        rate = _BANDWIDTH[0] + tracked * (_BANDWIDTH[1] - _BANDWIDTH[0])
+        pull = free * rate * (2 * wanted_shift + rate * dt * (wanted_shift - self._lag))
+        self._velocity = (self._velocity + pull) / (1 + 2 * rate * dt + free * (rate * dt) ** 2)
+        self._lag = self._lag + self._velocity * dt - wanted_shift
+
+    def _held_rotation(self, wanted: Rotation, grip: float, dt: float) -> Rotation:
+        facing = heading(wanted)
+        turned, self._last_heading = wrapped(facing - self._last_heading), facing
+        stiffness = 1 - (self._twist / _TWIST) ** 2 if turned * self._twist < 0 else 1
+        twist = self._twist * remaining(_TWIST_HALF_LIFE, dt * (1 - grip)) - grip * stiffness * turned
+        self._twist = clamp(twist, -_TWIST, _TWIST)
+        flat = grip * ease(math.acos(clamp(float(wanted[2, 2]), -1, 1)), *_FLAT_TILT)
+        if flat:  # the tilt is about a level axis, so this leaves the heading as it is
+            x, y, z = wanted[:, 2].tolist()
+            share = flat * math.acos(clamp(z, -1, 1)) / (math.hypot(x, y) or 1)
+            wanted = from_rotation_vector(np.array((y * share, -x * share, 0.0))).dot(wanted)
+        return from_heading(self._twist).dot(wanted)

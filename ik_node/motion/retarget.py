@@ -1,10 +1,10 @@
 """Scales the operator's pose to the model, limb by limb."""
 
-from dataclasses import replace
 
 import numpy as np
 
 from ik_node.body.body import Body
+from ik_node.body.features import PARTS
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector, length
 from ik_node.geometry.smoothing import ease
@@ -27,6 +27,8 @@ class Retargeter:
         head = rest.pose(anatomy.head) if anatomy.head else chest
         self._head_ahead = float((head.position - chest.position) @ pelvis.rotation[:, 0])
         self._scale, self._shift = 1.0, np.zeros(3)
+        self._operator: Proportions | None = None
+        self._is_alike = False  # one scale fits all of the model
 
     def scaled(self, body: Body, operator: Proportions) -> Body:
         if body.trusted:
@@ -37,6 +39,13 @@ class Retargeter:
         if scale != self._scale:  # the size is still being found, and that must not move anyone
             self._shift = self._shift + (self._scale - scale) * head.position * _LEVEL
             self._scale = scale
+
+        if operator is not self._operator:
+            self._operator = operator
+            self._is_alike = shape.is_like(operator, 1e-6) and abs(self._chest_ahead) + abs(self._head_ahead) < 1e-6
+        if self._is_alike:
+            poses[:PARTS] = [Pose(position * scale + self._shift, rotation) for position, rotation in poses[:PARTS]]
+            return body._replace(poses=poses)
 
         hips = pelvis.position * scale + self._shift
         shoulders = hips + (chest.position - pelvis.position) * (shape.trunk / operator.trunk)
@@ -52,7 +61,7 @@ class Retargeter:
             poses[foot] = Pose(position * scale + self._shift + taller + wider * outward, rotation)
         for hand, position in zip(HANDS, self._hands(body, operator), strict=True):
             poses[hand] = Pose(shoulders + position, poses[hand].rotation)
-        return replace(body, poses=poses)
+        return body._replace(poses=poses)
 
     def _hands(self, body: Body, operator: Proportions) -> tuple[Vector, Vector]:
         """From between the shoulders. Each arm extends as the operator's does, but hands that meet still meet."""

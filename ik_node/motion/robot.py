@@ -130,8 +130,7 @@ class RobotBehaviour:
     def _gesture(self, body: Body, placed: dict[int, Pose], footing: Footing, kinematics: Kinematics) -> list[Task]:
         figure, anatomy, chest = self._figure, self._anatomy, body.poses[CHEST]
         feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
-        turn = from_heading(heading(kinematics.pose(anatomy.chest).rotation) - operator)
-        tasks = [*figure.arms_from_chest(body, placed, kinematics, turn), *figure.head_tasks(body, placed, turn)]
+        tasks = figure.head_and_arms_from_chest(body, placed, kinematics)
         if not placed.keys() & {CHEST, PELVIS}:
             leg = figure.shape.leg
             height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg)

@@ -18,7 +18,7 @@ class Problem:
     wanted: Array
     weights: Array
     levels: tuple[slice, ...]
-    start: Array | None  # a step that an earlier round found, toward which damping pulls instead of zero
+    centre: Array  # the step toward which damping pulls
     lower: Array  # bounds on the step, and then on `constraints @ step`
     upper: Array
     constraints: Array
@@ -29,17 +29,17 @@ def solve_levels(problem: Problem, dampings: list[Array]) -> Array | None:
 
     `dampings` are the last levels'. Any levels above those are demanded exactly, which saves their QPs.
     """
-    step, centre, first = None, problem.start, len(problem.levels) - len(dampings)
+    step, centre, first = None, problem.centre, len(problem.levels) - len(dampings)
     settled = problem.wanted[: problem.levels[first].start]
     for level, damping in zip(problem.levels[first:], dampings, strict=True):
         weights = problem.weights[level]
         weighted = problem.jacobian[level] * weights[:, None]
         hessian = weighted.T.dot(weighted)
         hessian.ravel()[:: len(hessian) + 1] += damping
-        gradient = -(problem.wanted[level] * weights).dot(weighted)
-        if centre is not None:
-            gradient -= centre * damping
-        rows = np.concatenate((problem.constraints, problem.jacobian[: level.start]))
+        gradient = -((problem.wanted[level] * weights).dot(weighted) + centre * damping)
+        rows = problem.jacobian[: level.start]
+        if len(problem.constraints):
+            rows = np.concatenate((problem.constraints, rows))
         lower, upper = np.concatenate((problem.lower, settled)), np.concatenate((problem.upper, settled))
         refined = solve_qp(hessian, gradient, rows, lower, upper, level.start)
         if refined is None and step is not None:

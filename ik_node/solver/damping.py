@@ -6,6 +6,7 @@ it vanishes while targets are met, and there is no lag; and when they are not, t
 """
 
 import math
+import os
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from ik_node.geometry.rotations import Array
 from ik_node.solver.cascade import Problem
 from ik_node.solver.stack import Layout
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 _LEAST = T("LD", 1e-5)
 _PER_PULL = T("DP", 1.0)  # metres; about the longest lever in a body
 _MEMORY = T("DM", 0.7)  # per step, so that damping fades instead of flickering
 _WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
+_MOMENTUM = T("MO", 0.9)
 _TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
-# Near a singularity the spring is stiffer than any pull tells. A joint that overshoots shows it.
+# Near a singularity the spring is stiffer than any pull tells. A joint that keeps overshooting shows it.
 _CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = T("CG", 2), T("CD", 0.9), 100.0
 _STALLED = T("SL", 0.03)  # the share of what is left, gained in a second, that is not worth moving for
 _STALL_DOUBLING, _MOST_STALL = T("SD", 0.15), T("MS", 300.0)  # seconds
@@ -29,6 +30,8 @@ _STALL_DOUBLING, _MOST_STALL = T("SD", 0.15), T("MS", 300.0)  # seconds
 class Damping:
     def __init__(self, size: int) -> None:
         self._caution = np.ones(size)
+        self._overshot = np.zeros(size, bool)
+        self._is_wary = False
         self._stall = 1.0
         self._pulls: dict[int, Array] = {}  # by level number
 
@@ -52,9 +55,17 @@ class Damping:
         self._pulls = pulls
         return dampings
 
-    def after_step(self, step: Array, last_step: Array) -> None:
+    def momentum(self) -> Array:
+        """The share of each joint's speed that is not damped."""
+        return _MOMENTUM / self._caution
+
+    def after_step(self, step: Array, last_step: Array, is_short: bool) -> None:
+        self._is_wary = is_short or step.dot(last_step) < 0 or (self._is_wary and self._caution.max() > 1)
+        if not self._is_wary:
+            return
         overshoots = last_step * (step + 0.5 * last_step) < -1e-14
-        caution = self._caution * np.where(overshoots, _CAUTION_GROWTH, _CAUTION_DECAY)
+        chatters, self._overshot = overshoots & self._overshot, overshoots
+        caution = self._caution * np.where(chatters, _CAUTION_GROWTH, _CAUTION_DECAY)
         self._caution = np.minimum(np.maximum(caution, 1), _MOST_CAUTION)
 
     def after_progress(self, short: float, gained: float, dt: float) -> None:

@@ -1,5 +1,6 @@
 """One dense quadratic program, by DAQP, or by ProxQP where only that is installed."""
 
+from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
@@ -10,9 +11,13 @@ _TOLERANCE = 1e-7
 _EQUALITY = 5  # DAQP's flag
 
 
+@cache
+def _senses(rows: int, equalities: int) -> Array:
+    return np.repeat([0, _EQUALITY], [rows - equalities, equalities]).astype(np.intc)
+
+
 def _daqp(hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array, equalities: int) -> Array | None:
-    sense = np.zeros(len(lower), np.intc)
-    sense[len(lower) - equalities :] = _EQUALITY
+    sense = _senses(len(lower), equalities)
     solution: Array
     solution, _, status, _ = daqp.solve(hessian, gradient, rows, upper, lower, sense, primal_tol=_TOLERANCE)
     return solution if status > 0 else None

@@ -49,7 +49,8 @@ class Solution:
             return Status.FAILED if self.failed else Status.WAITING
         lowest = max(Level.REACH, min(task.level for task in self.tasks))
         is_short = any(
-            task.level <= lowest and (metres > REACHED_METRES or radians > REACHED_RADIANS)
+            (task.level <= lowest and metres > REACHED_METRES)
+            or (task.rows()[-1][1] <= lowest and radians > REACHED_RADIANS)
             for task, (metres, radians) in zip(self.tasks, self._each_residual, strict=True)
         )
         return Status.COMPROMISE if is_short else Status.REACHED

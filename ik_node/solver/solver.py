@@ -1,6 +1,7 @@
 """Differential whole-body IK: one step toward the tasks, inside the limits."""
 
 import math
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,6 @@ from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 # A step that strays from where it was linearised is linearised again. These are the metres or radians
 # of a task's error that each round goes after. The last only tidies up what the others disturbed.
@@ -83,20 +83,22 @@ class Solver:
     def _step(
         self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint], bounds: tuple[Array, Array], guess: Array
     ) -> Solution:
-        layout, start, (lower, upper) = layout_of(tasks), self.configuration, bounds
+        start, (lower, upper) = self.configuration, bounds
+        if (layout := layout_of(tasks)) is None:
+            self._last_step = 0 * guess
+            return Solution(self.model, start, self.model.expanded(self._last_step), tasks)
         step, guess = None, np.minimum(np.maximum(guess, lower), upper)
-        for chase in _CHASES if layout else ():
-            assert layout is not None
+        centre = guess * self._damping.momentum()
+        for chase in _CHASES:
             self._kinematics.update(self.model.advanced(start, guess))
-            errors, jacobians = zip(*[tasks[index].linearise(self._kinematics) for index in layout.order], strict=True)
-            error, jacobian = np.concatenate(errors), self.model.reduced(np.concatenate(jacobians))
-            if layout.rows is not None:
-                error, jacobian = error[layout.rows], jacobian[layout.rows]
-            if not math.isfinite(error.sum()):
+            errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)
+            error = np.concatenate(errors)[layout.rows]
+            jacobian = self.model.reduced(np.concatenate(jacobians).take(layout.rows, 0))
+            if not math.isfinite(error.dot(error)):
                 break
             ahead = jacobian.dot(guess)
             wanted, pull = layout.wanted(error, ahead, chase, dt)
-            problem = Problem(jacobian, wanted, layout.weights, layout.levels, step, lower, upper, self._no_constraints)
+            problem = Problem(jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints)
             if constraints:
                 self._add_constraints(problem, constraints, guess, dt)
             found, strayed = self._solve(problem, layout, pull, guess)
@@ -107,9 +109,9 @@ class Solver:
             self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
             if strayed < _LINEAR:
                 break
-            guess = step
-        failed, step = step is None and layout is not None, 0 * guess if step is None else step
-        self._damping.after_step(step, self._last_step)
+            guess = centre = step
+        failed, step = step is None, 0 * guess if step is None else step
+        self._damping.after_step(step, self._last_step, is_short=self._short > _MET)
         self._last_step, self._last_dt = step, dt
         return Solution(self.model, self.configuration, self.model.expanded(step / dt), tasks, failed)
 
@@ -117,19 +119,19 @@ class Solver:
         """The step, and how far it is from the guess. Most steps need only the last level's QP."""
         if first := min(self._levels_met, len(layout.levels) - 1):
             step = solve_levels(problem, self._damping.of_levels(layout, problem, pull, first))
-            if step is not None and (strayed := np.abs(step - guess).max()) < _SMALL_STEP:
+            if step is not None and (strayed := _largest(step - guess)) < _SMALL_STEP:
                 return step, strayed
         dampings = self._damping.of_levels(layout, problem, pull, 0)
         step = solve_levels(problem, dampings)
         if step is None and len(problem.constraints):  # a broken one cannot be mended yet: it only gets no worse
             problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], 0)
             step = solve_levels(problem, dampings)
-        return (None, 0.0) if step is None or not math.isfinite(step.sum()) else (step, np.abs(step - guess).max())
+        return (None, 0.0) if step is None or not math.isfinite(step.dot(step)) else (step, _largest(step - guess))
 
     def _take_stock(self, layout: Layout, error: Array, achieved: Array, dt: float, is_first_round: bool) -> None:
         left = error - achieved
         worst = np.maximum.reduceat(np.abs(left), layout.level_starts).tolist()
-        self._levels_met = next((index for index, size in enumerate(worst) if size > _MET), len(worst))
+        self._levels_met = [*(size > _MET for size in worst), True].index(True)
         short = max(worst[: min(2, len(worst) - 1) or 1])
         if is_first_round:
             is_stuck = short > _SHORT and len(left) == len(self._left)
@@ -148,3 +150,8 @@ class Solver:
         least = np.minimum(-APPROACH * clearance, _RECOVERY_SPEED * dt)
         problem.lower = np.concatenate((problem.lower, least))
         problem.upper = np.concatenate((problem.upper, np.full(len(least), _UNBOUNDED)))
+
+
+def _largest(values: Array) -> float:
+    sizes = np.abs(values)
+    return float(sizes[sizes.argmax()])  # a third of the cost of max()

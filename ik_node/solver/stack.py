@@ -4,76 +4,75 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import pairwise
 
 import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
-from ik_node.solver.tasks.task import Task
+from ik_node.solver.tasks.task import Rows, Task
 
 
 @dataclass(frozen=True)
 class Layout:
     """The part of a stack that seldom changes between steps."""
 
-    order: tuple[int, ...]  # of the tasks
-    rows: Array | None  # those with any weight; None when that is all of them
+    rows: Array  # those of the tasks' rows that have any weight, highest priority first
     weights: Array  # scaled so that the largest in each level is one
-    half_lives: Array | None  # None when all are zero
-    levels: tuple[slice, ...]  # of the rows, highest priority first
+    time_constants: Array | None  # None when all are zero
+    levels: tuple[slice, ...]
     numbers: tuple[int, ...]  # each level's own number
-    task_starts: Array
-    task_of_row: Array
     level_starts: Array
+    group_starts: Array
+    group_of_row: Array
 
     def wanted(self, error: Array, ahead: Array, chase: float, dt: float) -> tuple[Array, Array]:
         """What each row should change by, and how hard it pulls.
 
-        `error` is what is left after a step that changes the rows by `ahead`. No task is asked for more
-        than `chase` beyond that step.
+        `error` is what is left after a step that changes the rows by `ahead`. No group of rows is asked
+        for more than `chase` beyond that step.
         """
-        if self.half_lives is not None:
-            gain = dt / (dt + self.half_lives / math.log(2))
+        if self.time_constants is not None:
+            gain = dt / (dt + self.time_constants)
             error, ahead = error * gain, ahead * gain
         weighted = error * self.weights
         if weighted.dot(weighted) > chase * chase:
-            sizes = np.sqrt(np.add.reduceat(weighted * weighted, self.task_starts))
-            error = error * (chase / np.maximum(sizes, chase))[self.task_of_row]
+            sizes = np.sqrt(np.add.reduceat(weighted * weighted, self.group_starts))
+            error = error * (chase / np.maximum(sizes, chase))[self.group_of_row]
         return error + ahead, weighted * self.weights
 
 
 def layout_of(tasks: Sequence[Task]) -> Layout | None:
     """None when no task has any weight."""
-    return _layout(tuple([(task.level, task.half_life, task.row_weights()) for task in tasks]))
+    return _layout(tuple([task.rows() for task in tasks]))
 
 
 @lru_cache(maxsize=32)
-def _layout(tasks: tuple[tuple[int, float, tuple[float, ...]], ...]) -> Layout | None:
-    order = sorted(range(len(tasks)), key=lambda index: tasks[index][0])
-    weights = np.array([weight for index in order for weight in tasks[index][2]], float)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
+def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
+    groups = [group for task in tasks for group in task]
+    weights = [weight for group in groups for weight in row_weights(group)]
+    if not all(0 <= weight < math.inf for weight in weights):
         raise InputError("a task's weights must be finite and not negative")
-    rows = np.flatnonzero(weights)
-    if not len(rows):
+    if not any(weights):
         return None
-    owners = np.repeat(order, [len(tasks[index][2]) for index in order])[rows]
-    is_whole, weights = len(rows) == len(weights), weights[rows]
-    numbers, half_lives = np.array([task[:2] for task in tasks])[owners].T
-    levels: dict[int, slice] = {}
-    stop = 0
-    for number, members in groupby(numbers.tolist()):
-        level = levels[int(number)] = slice(stop, stop := stop + len(list(members)))
-        weights[level] /= weights[level].max()
-    is_start = np.diff(owners, prepend=-1) != 0
-    return Layout(
-        tuple(order),
-        None if is_whole else rows,
-        weights,
-        half_lives if half_lives.any() else None,
-        tuple(levels.values()),
-        tuple(levels),
-        np.flatnonzero(is_start),
-        np.cumsum(is_start) - 1,
-        np.array([level.start for level in levels.values()]),
-    )
+    owners = np.repeat(np.arange(len(groups)), [group[0] for group in groups])
+    numbers, half_lives = np.array([group[1:3] for group in groups])[owners].T
+    rows = np.flatnonzero(weights)
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    kept, starts = np.array(weights, float)[rows], np.unique(numbers[rows], return_index=True)[1]
+    levels = tuple(slice(*ends) for ends in pairwise([*starts.tolist(), len(rows)]))
+    for level in levels:
+        kept[level] /= kept[level].max()
+    time_constants = half_lives[rows] / math.log(2) if half_lives.any() else None
+    is_start = np.diff(owners[rows], prepend=-1) != 0
+    level_numbers = tuple(map(int, numbers[rows][starts]))
+    return Layout(rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), np.cumsum(is_start) - 1)
+
+
+def row_weights(group: Rows) -> tuple[float, ...]:
+    count, _, _, weights = group
+    if not isinstance(weights, tuple):
+        return (weights,) * count
+    if len(weights) not in (1, count):
+        raise InputError(f"a task with {count} rows was given {len(weights)} weights")
+    return weights * (count // len(weights))

@@ -5,9 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from ik_node.chains.two_bone import bend_toward
+from ik_node.chains.two_bone import upper_bone
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEFT, UP, Array, cross, from_roll_pitch_yaw, from_rotation_vector, from_x_and_z, unit
+from ik_node.geometry.rotations import (
+    LEFT,
+    UP,
+    Array,
+    cross,
+    from_roll_pitch_yaw,
+    from_rotation_vector,
+    from_x_and_z,
+    unit,
+)
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.tracking.calibration import STANDARD_DEVICES
@@ -73,7 +82,7 @@ def _hand(key: Array, outward: float) -> Pose:
     """In line with the forearm, with the elbow hanging down and back."""
     reach = key[:3] * [1, outward, 1] * TYPICAL.arm
     elbow_side = np.array([-1.0, 0.25 * outward, -1.5 * min(1, 3 * abs(key[0]) + 3 * max(key[2], 0))])
-    bend = bend_toward(reach, cross(elbow_side, reach), TYPICAL.upper_arm, TYPICAL.forearm)
-    forearm = unit(reach - bend.upper * TYPICAL.upper_arm)
-    level = from_x_and_z(cross(bend.axis, forearm).tolist(), (-outward * bend.axis).tolist())
+    hinge, _, bone = upper_bone(reach, cross(elbow_side, reach), TYPICAL.upper_arm, TYPICAL.forearm).T
+    forearm = unit(reach - bone * TYPICAL.upper_arm)
+    level = from_x_and_z(cross(hinge, forearm).tolist(), (-outward * hinge).tolist())
     return Pose(reach + LEFT * outward * TYPICAL.shoulder, level @ from_rotation_vector(LEFT * key[3]))

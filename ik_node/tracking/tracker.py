@@ -1,25 +1,23 @@
 """One tracker's life: filtered while it is good, coasting when it is not, and handed over to the estimate."""
 
-import math
+import os
 from enum import Enum
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Vector, from_rotation_vector, length, to_rotation_vector
-from ik_node.geometry.smoothing import approach, ease, remaining, spring
+from ik_node.geometry.smoothing import Follower, approach, ease, remaining, spring
 
-import os
 T = lambda n, d: float(os.environ.get(n, d))
 COAST = 0.3  # seconds for which a lost tracker still counts in full
 _FADE_OUT, _FADE_IN = 0.8, 0.5  # seconds
 _LATE = 0.06  # seconds without a sample that are only uneven timing
 _COAST_HALF_LIFE = T("CO", 0.1)  # of a lost tracker's velocity
-_RETURN_HALF_LIFE = T("RH", 0.06)  # of the gap between where a tracker was thought to be and where it turns up
+_RETURN_HALF_LIFE = T("RH", 0.1)  # of the gap between where a tracker was thought to be and where it turns up
 _JUMP, _JUMP_SPEED = 0.2, 4.0  # metres, and m/s of the time unseen, from the predicted position
 _JUMP_ACCEPTED = 0.2  # seconds after which a tracker that stays where it jumped to is believed
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
-_CALM_BANDWIDTH = T("BW", 12.0)  # rad/s
-_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = T("BM", 3000.0), T("BR", 600.0)  # of the filter's recent error
-_ERROR_HALF_LIFE = 0.03
+_CALM_BANDWIDTH = T("BW", 22.0)  # rad/s
+_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = T("BM", 700.0), T("BR", 110.0)  # of the filter's recent error
 
 
 class TrackerState(Enum):
@@ -30,20 +28,6 @@ class TrackerState(Enum):
     UNCALIBRATED = "uncalibrated"  # it was not there in the T-pose, so it is ignored
 
 
-class _Smoother:
-    """An alpha-beta filter's rate. It has no lag at a steady speed, and opens up as its error grows."""
-
-    def __init__(self, bandwidth_per_error: float) -> None:
-        self._bandwidth_per_error = bandwidth_per_error
-        self.rate = self._error = ORIGIN
-
-    def correction(self, surprise: Vector, dt: float) -> Vector:
-        self._error = surprise + (self._error - surprise) * remaining(_ERROR_HALF_LIFE, dt)
-        pole = math.exp(-dt * (_CALM_BANDWIDTH + self._bandwidth_per_error * length(self._error)))
-        self.rate = self.rate + surprise * ((1 - pole) ** 2 / dt)
-        return surprise * (1 - pole * pole)
-
-
 class Tracker:
     def __init__(self, first: Pose, *, trusted: bool, fade_in: bool) -> None:
         self.pose = self._filtered = self._last_sample = first
@@ -51,7 +35,7 @@ class Tracker:
         self.unseen = 0.0  # seconds since the last good sample
         self._trusted = trusted
         self._presence = 1e-6 if fade_in else 1.0
-        self._linear, self._angular = _Smoother(_BANDWIDTH_PER_METRE), _Smoother(_BANDWIDTH_PER_RADIAN)
+        self._linear, self._angular = Follower(ORIGIN), Follower(ORIGIN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
         self._is_stuck = False
 
@@ -84,7 +68,8 @@ class Tracker:
         else:
             shift, turn = sample.position - position, to_rotation_vector(sample.rotation.dot(rotation.T))
             if self.state is TrackerState.TRACKED:
-                shift, turn = linear.correction(shift, self.unseen), angular.correction(turn, self.unseen)
+                shift = linear.correction(shift, _bandwidth(linear, _BANDWIDTH_PER_METRE), self.unseen)
+                turn = angular.correction(turn, _bandwidth(angular, _BANDWIDTH_PER_RADIAN), self.unseen)
             else:
                 gap = self._gap or [ORIGIN] * 4
                 self._gap = [gap[0] - shift, gap[1], gap[2] - turn, gap[3]]
@@ -110,3 +95,8 @@ class Tracker:
         turn, turn_rate = spring(*self._gap[2:], _RETURN_HALF_LIFE, dt)
         self._gap = [shift, shift_rate, turn, turn_rate] if length(shift) + length(turn) > 1e-5 else []
         return Pose(self._filtered.position + shift, from_rotation_vector(turn).dot(self._filtered.rotation))
+
+
+def _bandwidth(follower: Follower, per_error: float) -> float:
+    """Narrow while the tracker is calm, and wider the further the filter has fallen behind."""
+    return _CALM_BANDWIDTH + per_error * length(follower.error)

@@ -26,7 +26,7 @@ class Floor:
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         clearances, jacobians = [], []
         for part in self.parts:
-            matrix, jacobian = kinematics.matrix(part.site), kinematics.jacobian(part.site)
+            matrix, jacobian = kinematics.placement(part.site).homogeneous, kinematics.jacobian(part.site)
             levers = part.points.dot(matrix[:3, :3].T)
             clearances.append(levers[:, 2] + (matrix[2, 3] - part.radius))
             jacobians.append(jacobian[2] + levers[:, 1:2] * jacobian[3] - levers[:, 0:1] * jacobian[4])

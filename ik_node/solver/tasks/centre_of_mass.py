@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Kinematics
-from ik_node.solver.tasks.frame import Weights, per_axis, weighted_length
-from ik_node.solver.tasks.task import Residual, Task
+from ik_node.solver.tasks.frame import weighted_length
+from ik_node.solver.tasks.task import Residual, Rows, Task, Weights
 
 
 @dataclass(slots=True)
@@ -18,8 +18,8 @@ class CentreOfMassTask(Task):
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         return self.target - kinematics.centre_of_mass(), kinematics.centre_of_mass_jacobian()
 
-    def row_weights(self) -> tuple[float, ...]:
-        return per_axis(self.weights)
+    def rows(self) -> tuple[Rows, ...]:
+        return ((3, self.level, self.half_life, self.weights),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         return Residual(metres=weighted_length(self.target - kinematics.centre_of_mass(), self.weights))

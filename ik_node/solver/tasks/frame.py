@@ -1,7 +1,6 @@
 """Position and orientation tasks for a site. Weights are one number, or one for each of the world's axes."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,17 +8,11 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Rotation, Vector, length, skew, to_rotation_vector
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
-from ik_node.solver.tasks.task import Residual, Task
-
-Weights: TypeAlias = float | tuple[float, ...]
-
-
-def per_axis(weights: Weights) -> tuple[float, ...]:
-    return (weights,) * 3 if isinstance(weights, float | int) else tuple(weights) * (3 // len(weights))
+from ik_node.solver.tasks.task import Residual, Rows, Task, Weights
 
 
 def weighted_length(error: Array, weights: Weights) -> float:
-    return length(error * np.sign(per_axis(weights)))
+    return length(error * np.sign(weights))
 
 
 @dataclass(slots=True)
@@ -31,10 +24,10 @@ class PositionTask(Task):
     weights: Weights = 1.0
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        return self.target - kinematics.matrix(self.site)[:3, 3], kinematics.jacobian(self.site)[:3]
+        return self.target - kinematics.placement(self.site).translation, kinematics.jacobian(self.site)[:3]
 
-    def row_weights(self) -> tuple[float, ...]:
-        return per_axis(self.weights)
+    def rows(self) -> tuple[Rows, ...]:
+        return ((3, self.level, self.half_life, self.weights),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
@@ -50,14 +43,14 @@ class RelativePositionTask(Task):
     weights: Weights = 1.0  # along the root's axes
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        root = kinematics.matrix(self.root)
-        to_root, carried = root[:3, :3].T, kinematics.jacobian(self.root)
-        lever = kinematics.matrix(self.site)[:3, 3] - root[:3, 3]
+        root = kinematics.placement(self.root)
+        to_root, carried = root.rotation.T, kinematics.jacobian(self.root)
+        lever = kinematics.placement(self.site).translation - root.translation
         jacobian = kinematics.jacobian(self.site)[:3] - carried[:3] + skew(lever).dot(carried[3:])
         return self.target - to_root.dot(lever), to_root.dot(jacobian)
 
-    def row_weights(self) -> tuple[float, ...]:
-        return per_axis(self.weights)
+    def rows(self) -> tuple[Rows, ...]:
+        return ((3, self.level, self.half_life, self.weights),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
@@ -72,11 +65,11 @@ class OrientationTask(Task):
     weights: Weights = 1.0
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        turn = self.target.dot(kinematics.matrix(self.site)[:3, :3].T)
+        turn = self.target.dot(kinematics.placement(self.site).rotation.T)
         return to_rotation_vector(turn), kinematics.jacobian(self.site)[3:]
 
-    def row_weights(self) -> tuple[float, ...]:
-        return per_axis(self.weights)
+    def rows(self) -> tuple[Rows, ...]:
+        return ((3, self.level, self.half_life, self.weights),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         return Residual(radians=weighted_length(self.linearise(kinematics)[0], self.weights))
@@ -84,22 +77,26 @@ class OrientationTask(Task):
 
 @dataclass(slots=True)
 class PoseTask(Task):
-    """A position and an orientation task at one level."""
+    """A position and an orientation task in one."""
 
     site: Site
     target: Pose
     position_weights: Weights = 1.0
     orientation_weights: Weights = 0.3  # a radian then counts as much as the 30 cm that it moves a forearm's end
+    orientation_level: int | None = None  # where it is not the position's
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        matrix = kinematics.matrix(self.site)
-        turn = to_rotation_vector(self.target.rotation.dot(matrix[:3, :3].T))
-        return np.concatenate((self.target.position - matrix[:3, 3], turn)), kinematics.jacobian(self.site)
+        placement, (position, rotation), error = kinematics.placement(self.site), self.target, np.empty(6)
+        np.subtract(position, placement.translation, error[:3])
+        error[3:] = to_rotation_vector(rotation.dot(placement.rotation.T))
+        return error, kinematics.jacobian(self.site)
 
-    def row_weights(self) -> tuple[float, ...]:
-        return per_axis(self.position_weights) + per_axis(self.orientation_weights)
+    def rows(self) -> tuple[Rows, ...]:
+        position = 3, self.level, self.half_life, self.position_weights
+        return position, (3, self.orientation_level or self.level, self.half_life, self.orientation_weights)
 
     def residual(self, kinematics: Kinematics) -> Residual:
-        error = self.linearise(kinematics)[0]
-        metres = weighted_length(error[:3], self.position_weights)
-        return Residual(metres, weighted_length(error[3:], self.orientation_weights))
+        position, rotation = kinematics.pose(self.site)
+        metres = weighted_length(self.target.position - position, self.position_weights)
+        turn = to_rotation_vector(self.target.rotation.dot(rotation.T))
+        return Residual(metres, weighted_length(turn, self.orientation_weights))

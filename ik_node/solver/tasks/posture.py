@@ -7,7 +7,7 @@ import numpy as np
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
-from ik_node.solver.tasks.task import Level, Residual, Task
+from ik_node.solver.tasks.task import Level, Residual, Rows, Task, Weights
 
 
 @dataclass(slots=True)
@@ -15,17 +15,15 @@ class PostureTask(Task):
     """error = preferred - positions, with one row for each joint."""
 
     preferred: Array
-    stiffness: float | tuple[float, ...] = 1.0  # each joint's weight
+    stiffness: Weights = 1.0  # each joint's weight
     level: int = field(default=Level.POSTURE, kw_only=True)
     half_life: float = field(default=0.3, kw_only=True)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         return self.preferred - kinematics.configuration.positions, _joint_rows(len(self.preferred))
 
-    def row_weights(self) -> tuple[float, ...]:
-        if isinstance(self.stiffness, float | int):
-            return (self.stiffness,) * len(self.preferred)
-        return tuple(self.stiffness)
+    def rows(self) -> tuple[Rows, ...]:
+        return ((len(self.preferred), self.level, self.half_life, self.stiffness),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         """Of the joint that is furthest from its preferred position."""

@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
+
+Weights: TypeAlias = float | tuple[float, ...]  # one for all rows, or one for each
+Rows: TypeAlias = tuple[int, int, float, Weights]  # how many, their level, their half-life, and their weights
 
 
 class Level(IntEnum):
@@ -42,8 +45,8 @@ class Task(ABC):
         """The error (m,) and its Jacobian (m, 6 + joints)."""
 
     @abstractmethod
-    def row_weights(self) -> tuple[float, ...]:
-        """One for each row."""
+    def rows(self) -> tuple[Rows, ...]:
+        """What kind of rows those are, group by group."""
 
     @abstractmethod
     def residual(self, kinematics: Kinematics) -> Residual: ...
