@@ -21,7 +21,7 @@ setup(
         *((f"share/ik_node/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "hook", "launch", "urdf")),
     ],
     # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
-    install_requires=["daqp>=0.7", "numpy", "pin>=4", "pyyaml", "scipy>=1.13", "tqdm", "transforms3d>=0.4.2", "xacro"],
+    install_requires=["daqp>=0.11", "numpy", "pin>=4", "pyyaml", "scipy>=1.13", "tqdm", "transforms3d>=0.4.2", "xacro"],
     extras_require={
         **EXTRAS,
         "all": [package for packages in EXTRAS.values() for package in packages],

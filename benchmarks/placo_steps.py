@@ -30,5 +30,7 @@ for poses, centre in zip(problem["poses"], problem["centres"], strict=True):
     solver.solve(True)
     robot.update_kinematics()
     seconds.append(time.perf_counter() - started)
-miss = max(np.linalg.norm(robot.get_T_world_frame(link)[:3, 3] - pose[:3, 3]) for link, pose in zip(links, poses, strict=True))
+miss = max(
+    np.linalg.norm(robot.get_T_world_frame(link)[:3, 3] - pose[:3, 3]) for link, pose in zip(links, poses, strict=True)
+)
 print(json.dumps({"seconds": seconds, "miss": miss}))

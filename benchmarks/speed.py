@@ -19,8 +19,18 @@ import numpy as np
 import pink
 import pinocchio as pin
 
-from ik_node import CentreOfMassTask, Configuration, Model, Performer, Pipeline, Pose, PoseTask, Settings, Solver
-from ik_node import rest_configuration
+from ik_node import (
+    CentreOfMassTask,
+    Configuration,
+    Model,
+    Performer,
+    Pipeline,
+    Pose,
+    PoseTask,
+    Settings,
+    Solver,
+    rest_configuration,
+)
 from ik_node.geometry.rotations import Array
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
@@ -52,7 +62,10 @@ def swaying(model: Model) -> Problem:
     rest, limits = rest_configuration(model), model.limits
     swing = np.minimum(0.8 * np.minimum(rest.positions - limits.lower, limits.upper - rest.positions), 0.25)
     pace = np.random.default_rng(0).uniform(0.5, 2, len(swing))
-    motion = [model.kinematics(Configuration.of(rest.base, rest.positions + swing * np.sin(pace * DT * i))) for i in range(STEPS)]
+    motion = [
+        model.kinematics(Configuration.of(rest.base, rest.positions + swing * np.sin(pace * DT * i)))
+        for i in range(STEPS)
+    ]
     poses = [[kinematics.placement(model.site(link)).homogeneous for link in links] for kinematics in motion]
     return Problem(model, links, rest.q, np.array(poses), np.array([each.centre_of_mass() for each in motion]))
 
@@ -62,7 +75,10 @@ def with_ik_node(problem: Problem) -> Contestant:
     targets = [[Pose(pose[:3, 3].copy(), pose[:3, :3].copy()) for pose in poses] for poses in problem.poses]
 
     def step(index: int) -> None:
-        tasks = [PoseTask(site, pose, level=level) for site, pose, level in zip(sites, targets[index], PARTS.values(), strict=True)]
+        tasks = [
+            PoseTask(site, pose, level=level)
+            for site, pose, level in zip(sites, targets[index], PARTS.values(), strict=True)
+        ]
         solver.step([*tasks, CentreOfMassTask(problem.centres[index], 1.0, level=3)], DT)
 
     return Contestant(step, lambda: problem.miss([solver.kinematics.pose(site).position for site in sites]))
@@ -80,7 +96,9 @@ def with_mink(problem: Problem, mjcf: Path) -> Contestant:
         for task, target in zip(tasks, targets[index], strict=True):
             task.set_target(target)
         centre.set_target(problem.centres[index])
-        configuration.integrate_inplace(mink.solve_ik(configuration, [*tasks, centre], DT, "daqp", 1e-5, limits=limits), DT)
+        configuration.integrate_inplace(
+            mink.solve_ik(configuration, [*tasks, centre], DT, "daqp", 1e-5, limits=limits), DT
+        )
 
     return Contestant(step, lambda: problem.miss([configuration.data.body(link).xpos for link in problem.links]))
 

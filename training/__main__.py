@@ -22,7 +22,7 @@ CREDIT = (
 _STEPS_PER_VARIATION = 500
 # What an error in each part's position, x axis and z axis costs: hands, pelvis, feet, chest.
 _COSTS = torch.tensor([[0.5, 0.05, 0.05]] * 2 + [[3, 0.3, 0.3]] + [[2, 0.15, 0.15]] * 2 + [[1, 0.4, 0.4]])
-_VELOCITY_COST = 3.0
+_VELOCITY_COST = 4.0
 
 
 class Dense(torch.nn.Module):
@@ -81,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--steps", type=int, default=60_000)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -94,11 +94,11 @@ def main() -> None:
 
     def variation() -> TrunkBatches:
         varied = [augment.varied(clip, captured, random) for clip in captured]
-        count = sum(map(len, varied)) // 1000  # about a sixth of all frames
+        count = sum(map(len, varied)) // 2000  # about a sixth of all frames
         return TrunkBatches(varied + [augment.posed(captured, random) for _ in range(count)], random)
 
     batches = variation()
-    trunk = Dense([batches.draw(1)[0].shape[-1], 256, 256, 192, 9 * (PARTS - 1) + 2], dropout=0.1)
+    trunk = Dense([batches.draw(1)[0].shape[-1], 320, 256, 192, 9 * (PARTS - 1) + 2], dropout=0.1)
 
     def loss_at(step: int) -> torch.Tensor:
         nonlocal batches

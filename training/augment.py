@@ -21,11 +21,11 @@ _OTHER_SIDE = [POINTS.index(p.replace("left", "right") if "left" in p else p.rep
 _POSTURES = {
     "standing": (0, 0.585, 0, 0, 0.052, 0, 0),
     "sitting": (-0.25, 0.33, -0.05, 0, 0.052, 0, 0.05),
-    "squatting": (-0.12, 0.24, 0.6, 0, 0.052, 0, -0.4),
-    "bending": (-0.1, 0.55, 1.1, 0, 0.052, 0, -0.4),
-    "kneeling": (0.24, 0.3, 0.05, 0, 0.09, 1.5, 0),
+    "squatting": (-0.12, 0.2, 0.6, 0, 0.052, 0, -0.4),
+    "bending": (-0.1, 0.565, 1.45, 0, 0.052, 0, -0.4),
+    "kneeling": (0.38, 0.29, 0.05, 0.11, 0.088, 1.5, 0),
     "on the floor": (-0.42, 0.07, -0.1, 0, 0.052, -0.5, 0.15),
-    "crawling": (0.27, 0.29, 1.4, 0, 0.09, 1.6, -0.6),
+    "crawling": (0.38, 0.29, 1.4, 0.11, 0.09, 1.6, -0.6),
     "supine": (-0.52, 0.06, -1.55, 0, 0.045, -1.3, 0.1),
     "prone": (0.52, 0.06, 1.5, 0, 0.06, 2.2, -0.5),
 }
@@ -34,21 +34,27 @@ _POSTURES = {
 def varied(clip: Clip, others: list[Clip], random: Generator) -> Clip:
     """The clip as someone else might have performed it."""
     clip = _mirrored(clip) if random.random() < 0.5 else clip
-    clip = _at_speed(clip, random.uniform(0.7, 1.25))
+    clip = _at_speed(clip, random.uniform(0.7, 1.3))
     if random.random() < 0.15:
         clip = _with_arms_of(clip, others[random.integers(len(others))], random)
     return _looking_about(_with_other_arms(clip, random), random)
 
 
 def posed(others: list[Clip], random: Generator) -> Clip:
-    """Someone goes into a posture and stays, with the upper body of a slowed capture."""
+    """Someone goes into a posture, stays and gets up, with the upper body of a slowed capture."""
     clip = others[random.integers(len(others))]
-    frames = 3 * RATE
-    clip = _sampled(clip, np.minimum(random.uniform(0, len(clip)) + np.arange(frames) * random.uniform(0, 0.3), len(clip) - 1))
-    name = random.choice(list(_POSTURES), p=[0.3, 0.15, 0.12, 0.1, 0.1, 0.05, 0.06, 0.06, 0.06])
+    frames = 6 * RATE
+    clip = _sampled(
+        clip, np.minimum(random.uniform(0, len(clip)) + np.arange(frames) * random.uniform(0, 0.3), len(clip) - 1)
+    )
+    name = random.choice(list(_POSTURES), p=[0.27, 0.13, 0.17, 0.17, 0.08, 0.04, 0.04, 0.05, 0.05])
     goal = np.add(_POSTURES[name], random.normal(0, 1, 7) * [0.015, 0.004, 0.06, 0, 0, 0, 0.1])
-    ramp = np.clip(np.arange(frames) / RATE / random.uniform(1, 2) + (goal[1] < 0.32), 0, 1)
-    share = (ramp * ramp * (3 - 2 * ramp))[:: random.choice([1, 1, -1]), None]
+    if name in ("squatting", "bending"):  # people do these to any depth
+        goal += (_POSTURES["standing"] - goal) * random.uniform(0, 0.6)
+    seconds = np.arange(frames) / RATE
+    is_there_at_first = name != "kneeling" and random.random() < 0.25
+    ramp = np.clip(np.minimum(seconds + 9 * is_there_at_first, seconds[::-1]) / random.uniform(1, 2.2), 0, 1)
+    share = (ramp * ramp * (3 - 2 * ramp))[:, None]
     x, z, pitch, foot_x, foot_z, foot_pitch, nod = ((1 - share) * _POSTURES["standing"] + share * goal).T
 
     positions, rotations = clip.positions.copy(), clip.rotations.copy()
@@ -58,7 +64,14 @@ def posed(others: list[Clip], random: Generator) -> Clip:
     chest = pelvis + _pitched(pitch)[..., 2] * clip.person.trunk
     positions[:, _UPPER_BODY] = chest[:, None] + _turned(turn, positions[:, _UPPER_BODY] - positions[:, [CHEST]])
     rotations[:, _UPPER_BODY] = turn[:, None] @ rotations[:, _UPPER_BODY]
-    positions[:, PELVIS], rotations[:, PELVIS] = pelvis, _pitched(pitch * np.where(abs(pitch) < 1.3, 0.85, 1))
+    if name in ("squatting", "bending", "crawling"):  # arms hang, or reach ahead, more than they turn with the trunk
+        swing, shoulders = _pitched(-pitch * random.uniform(0.4, 1.3)), positions[:, SHOULDERS * 2]
+        positions[:, _ARMS] = shoulders + _turned(swing, positions[:, _ARMS] - shoulders)
+        rotations[:, _ARMS] = swing[:, None] @ rotations[:, _ARMS]
+    positions[:, PELVIS], rotations[:, PELVIS] = (
+        pelvis,
+        _pitched(pitch * (0.8 if name in ("squatting", "bending") else 1)),
+    )
     positions[:, HEAD] = chest + _pitched(pitch + nod / 3)[..., 2] * clip.person.neck
     rotations[:, HEAD] = _pitched(pitch + nod)
     positions[..., 2] = np.maximum(positions[..., 2], 0.02)
@@ -71,7 +84,9 @@ def posed(others: list[Clip], random: Generator) -> Clip:
 
 def _mirrored(clip: Clip) -> Clip:
     flip = np.array([1.0, -1, 1])
-    return Clip(clip.positions[:, _OTHER_SIDE] * flip, clip.rotations[:, _OTHER_SIDE] * np.outer(flip, flip), clip.person)
+    return Clip(
+        clip.positions[:, _OTHER_SIDE] * flip, clip.rotations[:, _OTHER_SIDE] * np.outer(flip, flip), clip.person
+    )
 
 
 def _at_speed(clip: Clip, speed: float) -> Clip:

@@ -28,6 +28,7 @@ class TrunkBatches:
         self._random = random
         self._parts = np.concatenate([_part_vectors(clip) for clip in clips], dtype=np.float32)
         self._contacts = np.concatenate([_contacts(clip) for clip in clips])
+        self._stood = np.concatenate([_way_to_last_stood(clip) for clip in clips])
         lengths = np.array([len(clip) for clip in clips])
         self._starts = np.repeat(np.cumsum(lengths) - lengths, lengths)
 
@@ -35,10 +36,17 @@ class TrunkBatches:
         """Inputs, true parts, true contacts and tracking weights. Each has the axes (2, size, ...)."""
         random = self._random
         later = random.integers(len(self._parts), size=size)
-        frames = np.maximum(np.stack([later - PAIR_GAP, later])[..., None] - np.rint(DELAYS * RATE).astype(int), self._starts[later, None])
+        frames = np.maximum(
+            np.stack([later - PAIR_GAP, later])[..., None] - np.rint(DELAYS * RATE).astype(int),
+            self._starts[later, None],
+        )
         weights = self._weights(size)
         history = self._displaced(self._parts[frames], weights)
         truth = history[:, :, 0, 1:].copy()
+        is_unsure = (weights[:, FEET].min(1) == 1) & (random.random(size) < 0.5)  # they may be climbing
+        stood = (
+            self._stood[frames[..., 0]] + random.normal(0, 1, (size, 3)) * [1, 1, 0] * (0.02 + 0.2 * is_unsure)[:, None]
+        )
         history = self._mismounted(history)
         x_axis, z_axis = history[:, :, 0, HEAD, 1], history[:, :, 0, HEAD, 2]
         y_axis = np.cross(z_axis, x_axis)
@@ -46,7 +54,7 @@ class TrunkBatches:
         facing = _rotations(heading[..., None] * [0, 0, 1])
         truth[..., 0, :] -= features.trunk_origins(history[:, :, 0, HEAD, 0])
         weights = np.stack([weights] * 2)
-        inputs = features.trunk_inputs(history, weights, facing)
+        inputs = features.trunk_inputs(history, stood, weights, facing)
         return inputs, truth @ facing[:, :, None], self._contacts[frames[..., 0]], weights
 
     def _weights(self, size: int) -> Array:
@@ -108,6 +116,15 @@ class LimbBatches:
 
 def _part_vectors(clip: Clip) -> Array:
     return np.stack([clip.positions, clip.rotations[..., 0], clip.rotations[..., 2]], 2)[:, :PARTS]
+
+
+def _way_to_last_stood(clip: Clip) -> Array:
+    heads = clip.positions[:, HEAD].tolist()
+    stood, ways = complex(*heads[0][:2]), []
+    for x, y, height in heads:
+        stood = features.last_stood(stood, complex(x, y), height, 1 / RATE)
+        ways.append((stood.real - x, stood.imag - y, 0))
+    return np.array(ways)
 
 
 def _contacts(clip: Clip) -> Array:

@@ -31,6 +31,7 @@ class BodyEstimator:
         self._contacts = Contact(), Contact()
         self._history: History | None = None
         self._head: Pose | None = None
+        self._stood: complex | None = None
         self._parts = np.zeros((PARTS, 3, 3))
         self._estimate: Array | None = None
         self._follower = Follower(np.zeros((PARTS - 1, 3, 3)))
@@ -66,7 +67,11 @@ class BodyEstimator:
         past = self._history.advance(self._parts, dt)
         past[:, :, 0] /= size
         facing = from_heading(heading(poses[HEAD].rotation))
-        outputs = self._network(features.trunk_inputs(past, np.array(weights), facing))
+        x, y, height = past[0, HEAD, 0].tolist()
+        before = complex(x, y) if self._stood is None else self._stood / size
+        self._stood = features.last_stood(before, complex(x, y), height, dt) * size
+        stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
+        outputs = self._network(features.trunk_inputs(past, stood, np.array(weights), facing))
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past

@@ -7,14 +7,18 @@ head, and directions are relative to the head's heading, so size, place and faci
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.model.roles import CHEST, FEET, HEAD
+from ik_node.geometry.smoothing import ease, remaining
+from ik_node.model.roles import CHEST, FEET, HANDS, HEAD
 
 PARTS = 7  # the first roles: head, hands, pelvis, feet and chest
-DELAYS = np.array([0, 0.05, 0.12, 0.22, 0.35, 0.55, 0.8])  # seconds back at which the parts are seen
+DELAYS = np.array([0, 2, 4, 8, 13, 21, 33, 48]) / 60  # seconds back at which the parts are seen
 
 _CHANGE_SCALE = (0.5 / DELAYS[1:] ** 0.7)[:, None, None, None]  # brings short and long changes to one size
-_SEEN = np.ones((PARTS, 3, 1))
-_SEEN[CHEST, 0] = 0  # a chest tracker may be anywhere on the chest
+_SEEN = np.zeros((len(DELAYS), PARTS, 3), bool)
+_SEEN[:, [HEAD, *HANDS]] = _SEEN[[0, 2, 4]] = True  # only the upper body's past says much about the rest
+_SEEN[:, CHEST, 0] = False  # a chest tracker may be anywhere on the chest
+_SEEN_VECTORS = np.flatnonzero(_SEEN)
+_STANDING_HALF_LIFE = 0.5  # seconds
 _FROM_HEAD = np.ones((PARTS - 1, 3))
 _FROM_HEAD[np.subtract(FEET, 1), 2] = 0  # a foot's height is told from the floor
 
@@ -24,16 +28,28 @@ _AXIS_MIRROR = np.array([[1.0, 1, 1], [-1, 1, -1]] * 2)
 _IS_LEG = np.array([[0.0], [0], [1], [1]])
 
 
-def trunk_inputs(history: Array, weights: Array, facing: Array) -> Array:
-    """From the parts at each delay (delays, parts, 3, 3), how far each is tracked, and the heading's rotation."""
+def last_stood(before: complex, head: complex, height: float, dt: float) -> complex:
+    """Where the head last stood upright, as x + iy.
+
+    Sitting, squatting and kneeling hold the head alike, but leave it behind, above or ahead of that place.
+    """
+    away = (before - head) * remaining(_STANDING_HALF_LIFE, dt * ease(height, 0.86, 0.96))
+    farthest = max(1.15 - height, 0.2)
+    return head + (away if abs(away) <= farthest else away * farthest / abs(away))
+
+
+def trunk_inputs(history: Array, stood: Array, weights: Array, facing: Array) -> Array:
+    """From the parts at each delay (delays, parts, 3, 3), the way from the head to `last_stood` (3,),
+    how far each part is tracked, and the heading's rotation."""
     batch = history.shape[:-4]
     head = history[..., 0, HEAD, 0, :]
     parts = history.copy()
     parts[..., 1:, :, :, :] -= history[..., :1, :, :, :]
     parts[..., 1:, :, :, :] *= _CHANGE_SCALE
     parts[..., 0, :, 0, :] -= head[..., None, :]
-    parts *= weights[..., None, :, None, None] * _SEEN
-    turned = parts.reshape(*batch, -1, 3) @ facing
+    parts *= weights[..., None, :, None, None]
+    parts[..., 0, HEAD, 0, :] = 4 * stood  # in place of the head's position from itself
+    turned = parts.reshape(*batch, -1, 3).take(_SEEN_VECTORS, -2) @ facing
     return np.concatenate((turned.reshape(*batch, -1), weights, head[..., 2:]), -1)
 
 

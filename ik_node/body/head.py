@@ -26,7 +26,9 @@ def _goal(tracked: Tracked, last: Pose | None) -> Pose:
     hands, feet = ([role for role in roles if tracked.weights[role] == 1] for roles in (HANDS, FEET))
     if tracked.weights[PELVIS] == 1:
         trunk = poses[CHEST if tracked.weights[CHEST] == 1 else PELVIS].rotation
-        spine = poses[PELVIS].rotation[:, 2] * 0.4 * operator.trunk + trunk[:, 2] * (0.6 * operator.trunk + operator.neck)
+        spine = poses[PELVIS].rotation[:, 2] * 0.4 * operator.trunk + trunk[:, 2] * (
+            0.6 * operator.trunk + operator.neck
+        )
         return Pose(poses[PELVIS].position + spine, trunk)
     if tracked.weights[CHEST] == 1:
         return poses[CHEST] @ Pose(UP * (0.25 * operator.trunk + operator.neck))
@@ -44,7 +46,9 @@ def _behind_hands(tracked: Tracked, hands: list[int], last: Pose | None) -> Pose
     operator, poses = tracked.calibration.operator, [tracked.poses[role] for role in hands]
     middle = np.mean([pose.position for pose in poses], 0)
     # Both the fingers and the thumbs of working hands point more ahead than behind.
-    ahead = sum(p.rotation[:, 0] + OUTWARD[HANDS.index(role)] * p.rotation[:, 1] for role, p in zip(hands, poses, strict=True))
+    ahead = sum(
+        p.rotation[:, 0] + OUTWARD[HANDS.index(role)] * p.rotation[:, 1] for role, p in zip(hands, poses, strict=True)
+    )
     line = poses[0].position - poses[-1].position
     forward = np.array([line[1], -line[0]]) / operator.shoulder + 0.5 * np.asarray(ahead)[:2]
     facing = math.atan2(forward[1], forward[0])

@@ -25,5 +25,15 @@ def upper_bone(reach: Vector, axis: Vector, upper: float, lower: float, softness
     cos = clamp((upper * upper + distance * distance - lower * lower) / (2 * upper * distance), -1, 1)
     sin = math.sqrt(1 - cos * cos)
     a, b, c, d, e, f, g, h, i = axes_from_x_and_z(axis.tolist(), way)
-    rows = a, b * cos - c * sin, c * cos + b * sin, d, e * cos - f * sin, f * cos + e * sin, g, h * cos - i * sin, i * cos + h * sin
+    rows = (
+        a,
+        b * cos - c * sin,
+        c * cos + b * sin,
+        d,
+        e * cos - f * sin,
+        f * cos + e * sin,
+        g,
+        h * cos - i * sin,
+        i * cos + h * sin,
+    )
     return np.array(rows).reshape(3, 3)

@@ -35,7 +35,9 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
     parts = anatomy.parts()
     links = {part: site.link for part, site in parts.items()}
     for limbs, middle in ((anatomy.arms, "elbow"), (anatomy.legs, "knee")):
-        links |= {f"{side}_{middle}": model.tree.joints[limb.hinge].child for side, limb in zip(SIDES, limbs, strict=False)}
+        links |= {
+            f"{side}_{middle}": model.tree.joints[limb.hinge].child for side, limb in zip(SIDES, limbs, strict=False)
+        }
     width, kinematics = max(map(len, links.values())), model.kinematics(model.neutral())
     print(f"\n{'part':16}{'link':{width}}  point, and T-pose frame as a quaternion, in that link")
     for part, site in parts.items():

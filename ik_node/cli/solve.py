@@ -30,7 +30,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     settings, table = settings_from(arguments), TrackerTable(arguments.input)
-    inputs = [arguments.input, arguments.settings, source.locate(settings.robot or "avatar"), Path(settings.calibration)]
+    inputs = [
+        arguments.input,
+        arguments.settings,
+        source.locate(settings.robot or "avatar"),
+        Path(settings.calibration),
+    ]
     _refuse_to_overwrite(inputs, [arguments.output, arguments.save_calibration])
     if arguments.save_calibration and settings.calibration == "exact":
         raise InputError("--calibration exact measures nothing, so there is no calibration to save")
@@ -42,7 +47,9 @@ def run(arguments: Namespace) -> None:
             add_row(frame.time, result.configuration)
             summary.add(result)
         if summary.statuses.keys() <= {Status.WAITING}:
-            raise InputError(f"{table.path} holds no valid pose: every quaternion is empty, zero or far from unit length")
+            raise InputError(
+                f"{table.path} holds no valid pose: every quaternion is empty, zero or far from unit length"
+            )
         if arguments.save_calibration:
             save_calibration(pipeline.tracking.calibration, arguments.save_calibration)
     print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")

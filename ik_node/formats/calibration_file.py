@@ -22,7 +22,11 @@ _FARTHEST_FLOOR = 100.0
 
 def save_calibration(calibration: Calibration, path: str | Path) -> None:
     devices = {
-        name: {"role": mount.role, "joint": [round(value, 6) for value in mount.joint.values()], "on_shin": mount.on_shin}
+        name: {
+            "role": mount.role,
+            "joint": [round(value, 6) for value in mount.joint.values()],
+            "on_shin": mount.on_shin,
+        }
         for name, mount in calibration.mounts.items()
     }
     operator = {name: round(float(size), 6) for name, size in asdict(calibration.operator).items()}

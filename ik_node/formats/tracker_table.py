@@ -46,7 +46,9 @@ class TrackerTable:
         next(rows)
         for line, cells in rows:
             if len(cells) != len(self._header):
-                raise InputError(f"{self.path}, line {line}: {len(cells)} cells, but the header has {len(self._header)}")
+                raise InputError(
+                    f"{self.path}, line {line}: {len(cells)} cells, but the header has {len(self._header)}"
+                )
             values = [self._number(cell, line, column) for column, cell in zip(self._header, cells, strict=True)]
             if not math.isfinite(values[self._time]):
                 raise InputError(f"{self.path}, line {line}: the time is missing")

@@ -40,7 +40,9 @@ _SIDE_WORDS = tuple(
 @dataclass(frozen=True)
 class PartSettings:
     link: str = setting("", "The link that is this part. NAME is a part as `ik-node inspect` lists them.")
-    offset: tuple[float, ...] = setting((0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", lengths=(3,))
+    offset: tuple[float, ...] = setting(
+        (0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", lengths=(3,)
+    )
     turn: tuple[float, ...] = setting((0, 0, 0), "Turn the part's T-pose frame: roll, pitch, yaw.", lengths=(3,))
 
 

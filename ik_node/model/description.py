@@ -151,7 +151,9 @@ def _joint(name: str, element: Element) -> Joint:
     if (tag := element.find("mimic")) is not None:
         mimic = Mimic(_text(tag, "joint"), _number(tag, "multiplier", 1, owner), _number(tag, "offset", 0, owner))
     speed, effort = (abs(_number(limit, key, 0, owner)) for key in ("velocity", "effort"))
-    return Joint(name, kind, parent, child, origin, unit(axis), lower, upper, speed, effort, mimic, _text(limit, "provenance"))
+    return Joint(
+        name, kind, parent, child, origin, unit(axis), lower, upper, speed, effort, mimic, _text(limit, "provenance")
+    )
 
 
 def _tree(links: list[str], joints: list[Joint]) -> tuple[str, list[Joint]]:

@@ -59,7 +59,7 @@ def resolve(address: str, folder: Path, search_upward: bool = True) -> Path | No
         candidates = [folder / name for name in (address[7:], unquote(address[7:]))]
     else:
         candidates = [root / address for root in nearby]
-    return next((path.absolute() for path in candidates if os.path.isfile(path)), None)
+    return next((Path(os.path.abspath(path)) for path in candidates if os.path.isfile(path)), None)
 
 
 def _package_folders(package: str, folder: Path) -> list[Path]:

@@ -92,7 +92,9 @@ class Tree:
         if joint.kind == "floating":
             self.floating_joints.append(joint)
             parts = [
-                replace(joint, name=f"{joint.name}.{name}", axis=axis, kind="prismatic" if name in "xyz" else "revolute")
+                replace(
+                    joint, name=f"{joint.name}.{name}", axis=axis, kind="prismatic" if name in "xyz" else "revolute"
+                )
                 for name, axis in _SIX_AXES.items()
             ]
         for part in parts:

@@ -1,6 +1,5 @@
 """The avatar behaviour: follow the operator wherever they go."""
 
-
 import os
 
 import numpy as np
@@ -73,7 +72,9 @@ class AvatarBehaviour:
         else:
             plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics)
         if is_low:
-            exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])}
+            exact = {
+                ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])
+            }
             floor += [points for part, points in self._flesh.items() if part not in exact]
         plan.constraints += [Floor(floor)] if floor else []
         return plan
@@ -92,7 +93,9 @@ class AvatarBehaviour:
                 plan.contacts[side] = ankle
         plan.tasks += self._poise.tasks(plan.contacts)
         if plan.contacts:
-            plan.constraints.append(Floor([points for part, points in self._flesh.items() if not part.endswith("hand")]))
+            plan.constraints.append(
+                Floor([points for part, points in self._flesh.items() if not part.endswith("hand")])
+            )
         return plan
 
     def _foot(self, body: Body, side: int, hip: Vector, plan: Plan, dt: float) -> Pose:
@@ -114,16 +117,26 @@ class AvatarBehaviour:
         anatomy, tasks = self._anatomy, list[Task]()
         is_human = self._figure.is_human
         if PELVIS not in placed:
-            position, turn = (_by_tracking(pair, body.tracked[PELVIS]) for pair in (_PELVIS_POSITION, _PELVIS_ORIENTATION))
+            position, turn = (
+                _by_tracking(pair, body.tracked[PELVIS]) for pair in (_PELVIS_POSITION, _PELVIS_ORIENTATION)
+            )
             # Without a spine to bend, the pelvis tilts with the chest and keeps only its heading.
             tilt = turn if is_human else 0.3 * turn
-            tasks.append(PoseTask(anatomy.pelvis, body.poses[PELVIS], position, (tilt, tilt, turn), name="pelvis", level=Level.SHAPE))
+            tasks.append(
+                PoseTask(
+                    anatomy.pelvis, body.poses[PELVIS], position, (tilt, tilt, turn), name="pelvis", level=Level.SHAPE
+                )
+            )
         if CHEST not in placed:
             turn = _by_tracking(_CHEST_ORIENTATION, body.tracked[CHEST])
             if is_human:
-                tasks.append(OrientationTask(anatomy.chest, body.poses[CHEST].rotation, turn, name="chest", level=Level.SHAPE))
+                tasks.append(
+                    OrientationTask(anatomy.chest, body.poses[CHEST].rotation, turn, name="chest", level=Level.SHAPE)
+                )
             else:
-                tasks.append(PoseTask(anatomy.chest, body.poses[CHEST], (0.3, 0.3, 1.0), turn, name="chest", level=Level.SHAPE))
+                tasks.append(
+                    PoseTask(anatomy.chest, body.poses[CHEST], (0.3, 0.3, 1.0), turn, name="chest", level=Level.SHAPE)
+                )
         return tasks
 
     def _balanced(self, body: Body, kinematics: Kinematics, dt: float) -> Body:

@@ -36,7 +36,13 @@ _WEAK_WRIST_WEIGHT = 0.04  # a hand with under three joints must not wring the w
 _WEAK_NECK_WEIGHT = 0.1  # nor may a neck that cannot turn every way drag the trunk
 _SEGMENT_WEIGHT = T("WS", 0.1)  # per radian of an upper arm or a thigh
 _EXACT_SEGMENT_WEIGHT = 0.3
-_STIFFNESS = {"limb": 0.004, "spine": T("WP", 0.05), "neck": T("WN", 0.05), "collar": T("WC", 0.2), "wrist": T("WW", 0.01)}
+_STIFFNESS = {
+    "limb": 0.004,
+    "spine": T("WP", 0.05),
+    "neck": T("WN", 0.05),
+    "collar": T("WC", 0.2),
+    "wrist": T("WW", 0.01),
+}
 
 _SOFTNESS = T("SO", 0.02)
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
@@ -48,9 +54,10 @@ class Figure:
         self.model, self.anatomy, self.rest = model, anatomy, rest
         self.shape = measure(model)
         # Only a body like a person's can put its head and hands where a person's are.
-        self.is_human = bool(
-            anatomy.arms and anatomy.legs and min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3
-        ) and self.shape.is_human()
+        self.is_human = (
+            bool(anatomy.arms and anatomy.legs and min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3)
+            and self.shape.is_human()
+        )
         stiffness = np.full(len(model.joint_names), _STIFFNESS["limb"])
         stiffness[list(anatomy.spine_joints)] = _STIFFNESS["spine"]
         stiffness[list(anatomy.neck_joints)] = _STIFFNESS["neck"]
@@ -81,9 +88,7 @@ class Figure:
                 tasks.append(self._end(arm.end, hand, role, body.tracked[role]))
         return tasks
 
-    def head_and_arms_from_chest(
-        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics
-    ) -> list[Task]:
+    def head_and_arms_from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics) -> list[Task]:
         """Any other figure makes the operator's gesture from wherever its own chest is, and however that faces."""
         tasks: list[Task] = []
         chest, wanted = kinematics.pose(self.anatomy.chest), body.poses[CHEST]
@@ -99,7 +104,10 @@ class Figure:
             reach = capped(turn.dot(hand.position - wanted.position - sideways), _LONGEST_REACH * arm.length)
             target = (shoulder + reach - chest.position).dot(chest.rotation)
             tasks.append(RelativePositionTask(arm.end, self.anatomy.chest, target, name=ROLES[role]))
-            tasks += [self._upper_arm(body, side, reach, turn.dot(body.bend_axes[side])), self._hand_orientation(side, turn.dot(hand.rotation))]
+            tasks += [
+                self._upper_arm(body, side, reach, turn.dot(body.bend_axes[side])),
+                self._hand_orientation(side, turn.dot(hand.rotation)),
+            ]
         return tasks
 
     def hip(self, body: Body, side: int) -> Vector:

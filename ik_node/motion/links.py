@@ -16,9 +16,7 @@ from ik_node.tracking.tracker import COAST
 
 @dataclass(frozen=True)
 class TargetSettings:
-    level: int = setting(
-        0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4)
-    )
+    level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
     position_weights: tuple[float, ...] = setting(
         (1.0,), "One weight, or one for each of the world's axes. Zero frees an axis.", within=(0, 1e6), lengths=(1, 3)
     )

@@ -40,7 +40,11 @@ class UpperBodyBehaviour:
         if CHEST not in placed:
             crouch = figure.shape.hip_height + figure.shape.trunk - chest.position[2]
             target = Pose(self._chest.position - [0, 0, crouch], to_base @ chest.rotation)
-            tasks.append(PoseTask(anatomy.chest, target, (0, 0, float(self._has_lift)), _CHEST_WEIGHT, name="chest", level=Level.SHAPE))
+            tasks.append(
+                PoseTask(
+                    anatomy.chest, target, (0, 0, float(self._has_lift)), _CHEST_WEIGHT, name="chest", level=Level.SHAPE
+                )
+            )
         return Plan([*tasks, figure.posture])
 
 

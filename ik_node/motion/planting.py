@@ -28,7 +28,10 @@ _CLEARANCE_HALF_LIFE = T("CF", 0.025)
 _STEP_TIME = T("SP", 0.35)
 _BANDWIDTH = (T("FB", 20), 60.0)  # rad/s at which a free foot goes where it is wanted: estimated, and tracked
 _TWIST, _TWIST_HALF_LIFE = 0.5, 0.08  # radians that a planted foot lags behind before it pivots
-_FLAT_TILT = (0.45, 0.05)  # radians; a planted foot tilted more than the first rolls, and less than the second lies flat
+_FLAT_TILT = (
+    0.45,
+    0.05,
+)  # radians; a planted foot tilted more than the first rolls, and less than the second lies flat
 _HIGHEST_HEEL = 0.6  # radians
 # These are in leg lengths.
 _CLEARANCE, _CLEARING_SPEED = T("CL", 0.026), T("CS", 0.35)  # of a foot that moves this far in a second
@@ -106,7 +109,11 @@ class PlantedFoot:
             if contact and self._step == 1 and strain > (_STRAIN if may_step else _BREAKING_STRAIN):
                 self._step = 0.0
         self._holds = contact and self._step > 0.65
-        self._grip = approach(self._grip, self._holds, (1 + tracked * _TRACKED_HASTE) * dt / (_GRIP_TIME if self._holds else _RELEASE_TIME))
+        self._grip = approach(
+            self._grip,
+            self._holds,
+            (1 + tracked * _TRACKED_HASTE) * dt / (_GRIP_TIME if self._holds else _RELEASE_TIME),
+        )
 
     def _move(self, wanted_shift: complex, grip: float, tracked: float, dt: float) -> None:
         """One implicit step, which is stable at any frame rate."""

@@ -1,6 +1,5 @@
 """Scales the operator's pose to the model, limb by limb."""
 
-
 import numpy as np
 
 from ik_node.body.body import Body

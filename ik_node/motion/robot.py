@@ -41,7 +41,9 @@ class RobotBehaviour:
         self._figure, self._anatomy, self._settings = figure, figure.anatomy, settings
         self._poise = Poise(figure)
         rest = figure.model.kinematics(figure.rest)
-        self._stance = [flat_on_floor(self._anatomy, side, rest.pose(leg.end)) for side, leg in enumerate(self._anatomy.legs)]
+        self._stance = [
+            flat_on_floor(self._anatomy, side, rest.pose(leg.end)) for side, leg in enumerate(self._anatomy.legs)
+        ]
         self._stance = [midway(self._stance).inverse() @ ankle for ankle in self._stance]
         self._chest_height = float(rest.pose(self._anatomy.chest).position[2])
         radius, parts = _CLEAR_OF_FLOOR * figure.shape.leg, self._anatomy.parts()
@@ -57,7 +59,9 @@ class RobotBehaviour:
         if self._stepper:  # it is standing somewhere already, and the operator's world is brought to it
             return kinematics.configuration.base
         if body is None or placed.keys() & set(FEET):
-            return base_under_targets(self._anatomy, {role: placed[role] for role in FEET if role in placed}, kinematics)
+            return base_under_targets(
+                self._anatomy, {role: placed[role] for role in FEET if role in placed}, kinematics
+            )
         here = midway([kinematics.pose(leg.end) for leg in self._anatomy.legs])
         return _place_of(body) @ here.inverse() @ kinematics.configuration.base
 
@@ -92,7 +96,10 @@ class RobotBehaviour:
         for side, role in enumerate(FEET):
             if goal := placed.get(role):
                 now = stepper.ankles[side]
-                if not stepper.is_ready or length(goal.position - now.position) + angle_between(goal.rotation, now.rotation) > _MOVED:
+                if (
+                    not stepper.is_ready
+                    or length(goal.position - now.position) + angle_between(goal.rotation, now.rotation) > _MOVED
+                ):
                     stepper.step_to(side, goal)
 
     def _follow_operator(self, stepper: Stepper, body: Body, dt: float) -> None:
@@ -108,7 +115,9 @@ class RobotBehaviour:
         steps = [self._next_step(stepper.ankles, side, there) for side in (0, 1)]
         near, turned = (_SETTLE_WHEN, _TURN_SETTLE_WHEN) if self._is_walking else (_STEP_WHEN, _TURN_WHEN)
         gains = [
-            max(length(step.position - now.position) / (near * leg), angle_between(step.rotation, now.rotation) / turned)
+            max(
+                length(step.position - now.position) / (near * leg), angle_between(step.rotation, now.rotation) / turned
+            )
             for step, now in zip(steps, stepper.ankles, strict=True)
         ]
         is_far = length(lead) > near * leg or angle_between(there.rotation, here.rotation) > turned
@@ -133,10 +142,14 @@ class RobotBehaviour:
         tasks = figure.head_and_arms_from_chest(body, placed, kinematics)
         if not placed.keys() & {CHEST, PELVIS}:
             leg = figure.shape.leg
-            height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg)
+            height = clamp(
+                chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg
+            )
             twist = clamp(wrapped(operator - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)
             target = Pose(UP * height, from_heading(feet + twist - operator).dot(chest.rotation))
-            tasks.append(PoseTask(anatomy.chest, target, (0.0, 0.0, 1.0), _CHEST_WEIGHT, name="chest", level=Level.SHAPE))
+            tasks.append(
+                PoseTask(anatomy.chest, target, (0.0, 0.0, 1.0), _CHEST_WEIGHT, name="chest", level=Level.SHAPE)
+            )
             tasks.append(OrientationTask(anatomy.pelvis, from_heading(feet), _PELVIS_WEIGHTS, level=Level.SHAPE))
         return [*tasks, figure.posture]
 

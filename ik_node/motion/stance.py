@@ -49,7 +49,9 @@ def rest_configuration(model: Model) -> Configuration:
 
     if model.floating:
         soles = zip(anatomy.legs, anatomy.soles, strict=True)
-        floor = min((solution.kinematics.pose(leg.end).apply(sole.outline)[:, 2].min() for leg, sole in soles), default=0)
+        floor = min(
+            (solution.kinematics.pose(leg.end).apply(sole.outline)[:, 2].min() for leg, sole in soles), default=0
+        )
         base = Pose(-np.array([*pelvis.position[:2], floor]), base.rotation)
     return Configuration.of(base, _with_preferences(model, solution.configuration.positions))
 

@@ -67,7 +67,9 @@ class Poise:
     def __init__(self, figure: Figure) -> None:
         self._anatomy, model = figure.anatomy, figure.model
         self._has_mass = model.tree.mass > 0
-        self._posture = PostureTask(figure.rest.positions, joint_stiffness(model, np.full(len(model.joint_names), _JOINT_WEIGHT)))
+        self._posture = PostureTask(
+            figure.rest.positions, joint_stiffness(model, np.full(len(model.joint_names), _JOINT_WEIGHT))
+        )
 
     def tasks(self, feet: dict[int, Pose]) -> list[Task]:
         tasks: list[Task] = [self._posture]

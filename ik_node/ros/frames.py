@@ -25,7 +25,9 @@ class WorldFrame:
             transform = self._buffer.lookup_transform(self.name, frame, Time()).transform
         except TransformException:
             self._node.get_logger().warning(
-                f"poses in frame {frame!r} wait for a transform to {self.name!r}", skip_first=True, throttle_duration_sec=5
+                f"poses in frame {frame!r} wait for a transform to {self.name!r}",
+                skip_first=True,
+                throttle_duration_sec=5,
             )
             return None
         origin = from_parts(transform.translation, transform.rotation)

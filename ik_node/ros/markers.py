@@ -10,7 +10,8 @@ from ik_node.ros.messages import to_point
 
 _AXIS_LENGTH = 0.1  # metres
 _RED, _GREEN, _BLUE, _YELLOW = (
-    ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in ((0.9, 0.2, 0.2), (0.15, 0.75, 0.35), (0.2, 0.4, 1.0), (0.95, 0.75, 0.1))
+    ColorRGBA(r=r, g=g, b=b, a=1.0)
+    for r, g, b in ((0.9, 0.2, 0.2), (0.15, 0.75, 0.35), (0.2, 0.4, 1.0), (0.95, 0.75, 0.1))
 )
 
 
@@ -25,9 +26,7 @@ def to_markers(result: Result, world: str) -> MarkerArray:
         return message
 
     reaches = list(result.reaches().values())
-    ends = [
-        end for at, axes in result.devices.values() for axis in axes.T for end in (at, at + _AXIS_LENGTH * axis)
-    ]
+    ends = [end for at, axes in result.devices.values() for axis in axes.T for end in (at, at + _AXIS_LENGTH * axis)]
     trackers = marker("trackers", Marker.LINE_LIST, 0.008, _RED, ends)
     trackers.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
     centre = result.centre_of_mass

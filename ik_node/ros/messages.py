@@ -10,7 +10,9 @@ from ik_node.geometry.rotations import Vector
 
 def from_parts(position: Any, orientation: Any) -> Pose | None:
     """From the two halves of a Pose or a Transform message."""
-    return Pose.from_values((position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w))
+    return Pose.from_values(
+        (position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w)
+    )
 
 
 def fill(position: Any, orientation: Any, pose: Pose) -> None:

@@ -36,7 +36,9 @@ class Outputs:
         anchor = tree.anchor_link or self._world
         edges = [(Pose(), self._world, anchor), (result.base, anchor, tree.base_link)]
         for joint in tree.floating_joints:
-            edges.append((result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child))
+            edges.append(
+                (result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child)
+            )
         if transforms := [to_transform(pose, parent, child, stamp) for pose, parent, child in edges if parent != child]:
             self._tf.publish(TFMessage(transforms=transforms))
 

@@ -40,7 +40,9 @@ class PlayerNode(Node):
         while self._next and self._next[0] <= self._position:
             due, self._next = self._next[1], next(self._frames, None)
         if due:
-            transforms = [to_transform(pose, self._world, name, now.to_msg()) for name, pose in due.poses.items() if pose]
+            transforms = [
+                to_transform(pose, self._world, name, now.to_msg()) for name, pose in due.poses.items() if pose
+            ]
             self._publisher.publish(TFMessage(transforms=transforms))
 
 

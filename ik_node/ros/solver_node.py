@@ -30,7 +30,9 @@ _SHORTEST_STEP = 0.0005  # seconds; poses that come closer together than this sh
 class SolverNode(Node):
     def __init__(self) -> None:
         # Settings name the user's own links and joints, so they cannot all be declared beforehand.
-        super().__init__("ik_node", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True)
+        super().__init__(
+            "ik_node", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
+        )
         self._settings = declare_settings(self)
         self._description: str | None = None
         self._result: Result | None = None
@@ -84,7 +86,9 @@ class SolverNode(Node):
         if self._result is None:
             return
         name, now = self.get_fully_qualified_name(), time.monotonic()
-        solver = solver_status(name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1))
+        solver = solver_status(
+            name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
+        )
         message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._calibrating.state)])
         message.header.stamp = self.get_clock().now().to_msg()
         self._outputs.diagnostics.publish(message)

@@ -81,7 +81,12 @@ class Solver:
         return Solution(self.model, self.configuration, self.model.expanded(still), tasks, solution.failed)
 
     def _step(
-        self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint], bounds: tuple[Array, Array], guess: Array
+        self,
+        tasks: Sequence[Task],
+        dt: float,
+        constraints: Sequence[Constraint],
+        bounds: tuple[Array, Array],
+        guess: Array,
     ) -> Solution:
         start, (lower, upper) = self.configuration, bounds
         if (layout := layout_of(tasks)) is None:
@@ -98,7 +103,9 @@ class Solver:
                 break
             ahead = jacobian.dot(guess)
             wanted, pull = layout.wanted(error, ahead, chase, dt)
-            problem = Problem(jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints)
+            problem = Problem(
+                jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints
+            )
             if constraints:
                 self._add_constraints(problem, constraints, guess, dt)
             found, strayed = self._solve(problem, layout, pull, guess)

@@ -66,7 +66,9 @@ def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
     time_constants = half_lives[rows] / math.log(2) if half_lives.any() else None
     is_start = np.diff(owners[rows], prepend=-1) != 0
     level_numbers = tuple(map(int, numbers[rows][starts]))
-    return Layout(rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), np.cumsum(is_start) - 1)
+    return Layout(
+        rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), np.cumsum(is_start) - 1
+    )
 
 
 def row_weights(group: Rows) -> tuple[float, ...]:

@@ -82,7 +82,10 @@ def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
     head_offset = head.rotation @ STANDARD_DEVICES["head"].position if is_headset else 0.1 * UP
     skull_base = head.position - head_offset
 
-    wrists = [hand.position - facing @ STANDARD_DEVICES[f"{s}_hand"].position for s, hand in zip(SIDES, (left, right), strict=True)]
+    wrists = [
+        hand.position - facing @ STANDARD_DEVICES[f"{s}_hand"].position
+        for s, hand in zip(SIDES, (left, right), strict=True)
+    ]
     span = length(wrists[0] - wrists[1])
     floor = _floor(float(skull_base[2]), span, shape)
     operator = shape.with_head_height(float(skull_base[2]) - floor)
@@ -123,7 +126,9 @@ def _floor(head_height: float, span: float, shape: Proportions) -> float:
         return 0.0
     size = span * shape.head_height / (2 * (shape.shoulder + shape.arm))
     if size < 0.7 * TYPICAL.head_height:
-        raise CalibrationError(f"the head is {head_height:.2f} m high and the hands {span:.2f} m apart: stand up, arms out")
+        raise CalibrationError(
+            f"the head is {head_height:.2f} m high and the hands {span:.2f} m apart: stand up, arms out"
+        )
     return head_height - size
 
 
@@ -166,7 +171,9 @@ def _other_roles(devices: Mapping[str, Pose], names: Mapping[str, str], joints: 
 def _mount(role: str, name: str, device: Pose, joint: Vector, facing: Rotation, operator: Proportions) -> Mount:
     offset = (device.position - joint) @ facing
     if length(offset) > _FARTHEST_MOUNT * operator.head_height:
-        raise CalibrationError(f"{name} is {100 * length(offset):.0f} cm from where the {role.replace('_', ' ')} should be")
+        raise CalibrationError(
+            f"{name} is {100 * length(offset):.0f} cm from where the {role.replace('_', ' ')} should be"
+        )
     is_foot = role.endswith("foot")
     if is_foot:  # people stand as wide as they like
         joint = joint + facing[:, 1] * offset[1]

@@ -34,7 +34,7 @@ class Player:
         scene = self._scene
         layers = {"Trackers": scene.trackers, "Residuals": scene.residuals, "Balance": scene.balance}
         self._layers = [(gui.add_checkbox(label, True), layer) for label, layer in layers.items()]
-        self._readout = gui.add_html("")
+        self.readout = gui.add_html("")
 
     def run(self) -> None:
         """Until interrupted."""
@@ -56,7 +56,7 @@ class Player:
             if index != self._shown:
                 self._shown = index
                 self._scene.show(self._results[index])
-                self._readout.content = _readout(self._results[index])
+                self.readout.content = _readout(self._results[index])
 
     def _aim_camera(self, result: Result) -> None:
         model, kinematics = result.solution.model, result.solution.kinematics

@@ -25,7 +25,9 @@ class Scene:
 
     def __init__(self, scene: viser.SceneApi, model: Model) -> None:
         self._scene = scene
-        scene.add_grid("/floor", 20, 20, cell_size=0.25, section_size=1, section_color=(170, 170, 175), shadow_opacity=0.15)
+        scene.add_grid(
+            "/floor", 20, 20, cell_size=0.25, section_size=1, section_color=(170, 170, 175), shadow_opacity=0.15
+        )
         self._bodies = {}
         for body in range(1, len(model.joint_names) + 2):
             self._bodies[body] = scene.add_frame(f"/model/{body}", show_axes=False)
@@ -57,7 +59,9 @@ class Scene:
 
     def _show_devices(self, result: Result) -> None:
         for name in result.devices.keys() - self._devices.keys():
-            self._devices[name] = self._scene.add_frame(f"/trackers/{len(self._devices)}", axes_length=0.1, axes_radius=0.004)
+            self._devices[name] = self._scene.add_frame(
+                f"/trackers/{len(self._devices)}", axes_length=0.1, axes_radius=0.004
+            )
         for name, handle in self._devices.items():
             handle.visible = name in result.devices
             _place(handle, result.devices.get(name, Pose()))
@@ -92,9 +96,16 @@ def _meshes_by_colour(model: Model, body: int) -> dict[tuple[float, ...], trimes
                 groups.setdefault(shape.colour or _GREY, []).append(mesh)
     if not groups:
         ends = [tree.pinocchio.jointPlacements[child].translation for child in tree.pinocchio.children[body]]
-        if sticks := [trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]) for end in ends if np.linalg.norm(end) > 1e-3]:
+        if sticks := [
+            trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]) for end in ends if np.linalg.norm(end) > 1e-3
+        ]:
             groups[_GREY] = sticks
-    return {colour: trimesh.Trimesh(*trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes]), process=False) for colour, meshes in groups.items()}
+    return {
+        colour: trimesh.Trimesh(
+            *trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes]), process=False
+        )
+        for colour, meshes in groups.items()
+    }
 
 
 def _mesh(shape: Shape) -> trimesh.Trimesh | None:
@@ -111,7 +122,9 @@ def _mesh(shape: Shape) -> trimesh.Trimesh | None:
         return None
     if shape.kind == "cylinder":
         is_cap = np.abs(mesh.face_normals[:, 2]) > 0.5
-        mesh = trimesh.Trimesh(np.tile(mesh.vertices, (2, 1)), mesh.faces + len(mesh.vertices) * is_cap[:, None], process=False)
+        mesh = trimesh.Trimesh(
+            np.tile(mesh.vertices, (2, 1)), mesh.faces + len(mesh.vertices) * is_cap[:, None], process=False
+        )
     else:
         mesh.unmerge_vertices()
     return mesh

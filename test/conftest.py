@@ -1,0 +1,36 @@
+import os
+from importlib.util import find_spec
+
+import pytest
+
+from ik_node import Model
+
+HAS_ROS = find_spec("rclpy") is not None
+collect_ignore = [] if HAS_ROS else ["ros"]
+
+# DDS stays on loopback, in a domain of this run's own.
+os.environ |= {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "ROS_DOMAIN_ID": str(50 + os.getpid() % 50),
+    "ROS_PYTHON_CHECK_FIELDS": "1",
+    "CYCLONEDDS_URI": '<CycloneDDS><Domain><General><Interfaces><NetworkInterface name="lo"/></Interfaces></General>'
+    "<Discovery><MaxAutoParticipantIndex>50</MaxAutoParticipantIndex></Discovery></Domain></CycloneDDS>",
+}
+if os.environ.get("ROS_DISTRO") == "humble":
+    os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    del os.environ["CYCLONEDDS_URI"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not HAS_ROS:
+        terminalreporter.write_sep("!", "ROS 2 is not sourced, so the tests in test/ros were SKIPPED", yellow=True)
+
+
+@pytest.fixture(scope="session")
+def avatar():
+    return Model.load("avatar")
+
+
+@pytest.fixture(scope="session")
+def robot():
+    return Model.load("robot")

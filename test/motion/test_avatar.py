@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ik_node import Pose
+from test.actor import HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
+
+
+def test_feet_stay_planted_while_the_body_sways(avatar):
+    actor = Actor()
+    results = play(avatar, lambda t: actor.devices(HANDS_AHEAD | {"lumbar_tilt": 0.12 * np.sin(2 * t)}), 4)
+    assert np.ptp(path(results[30:], "left_toe"), axis=0).max() < 0.01
+
+
+@pytest.mark.parametrize("move", [{"x": 0.8}, {"y": 0.6}, {"heading": 2.5}])
+def test_feet_step_after_an_operator_who_drifts_or_turns(avatar, move):
+    actor = Actor()
+    results = play(avatar, lambda time: actor.devices(mix(STANDING, STANDING | move, time / 5)), 6.5)
+    true = actor.poses(STANDING | move)
+    for foot in ("left_foot", "right_foot"):
+        assert np.linalg.norm(path(results, foot)[-1] - true[foot].position) < 0.2
+        assert results[-1].link_pose(foot).rotation[:, 0] @ true[foot].rotation[:, 0] > 0.7
+    assert slip(results) < 0.06 and soles(results)[..., 2].min() > -0.002
+
+
+def test_a_tracked_foot_on_a_step_is_left_there(avatar):
+    actor, raised = Actor(), STANDING | {"left_hip_flexion": 0.9, "left_knee": 1.3, "left_ankle_flexion": 0.4}
+    results = play(avatar, lambda time: actor.worn(mix({}, raised, time - 0.5)), 3, calibration="t-pose")
+    assert_allclose(path(results, "left_foot")[-1], actor.poses(raised)["left_foot"].position, atol=0.02)
+
+
+def test_the_collar_joins_a_high_reach_within_bounds(avatar):
+    actor, high = Actor(), {"shoulder_raise": 1.3, "shoulder_sweep": 0.5, "collar_shrug": 0.3, "elbow": 0.1}
+    results = play(
+        avatar, lambda time: actor.poses(mix(STANDING, high, (time - 0.5) / 1.5), SIX), 3, calibration="exact"
+    )
+    shrug = angles_of(results, "left_collar_shrug")
+    assert abs(shrug[20]) < 0.05 and 0.15 < shrug[-1] < 0.45
+    assert results[-1].residuals["left_hand"].metres < 0.001
+
+
+def test_forearm_roll_is_not_passed_off_as_wrist_bend(avatar):
+    actor = Actor()
+    results = play(
+        avatar,
+        lambda t: actor.poses(mix(HANDS_AHEAD, HANDS_AHEAD | {"forearm_roll": 1.2}, t), SIX),
+        2,
+        calibration="exact",
+    )
+    assert angles_of(results, "left_forearm_roll")[-1] == pytest.approx(1.2, abs=0.4)
+    assert max(abs(angles_of(results, f"left_wrist_{way}")[-1]) for way in ("flexion", "deviation")) < 0.35
+
+
+def test_twist_spreads_along_the_spine_and_the_neck(avatar):
+    actor, twisted = Actor(), HANDS_AHEAD | {"thoracic_twist": 0.6, "skull_twist": 0.7}
+    results = play(avatar, lambda time: actor.poses(mix(HANDS_AHEAD, twisted, time), SIX), 2, calibration="exact")
+    twists = [angles_of(results, f"{joint}_twist")[-1] for joint in ("lumbar", "thoracic", "neck", "skull")]
+    assert min(twists) > 0.15 and sum(twists) == pytest.approx(1.3, abs=0.05)
+
+
+def test_the_pelvis_counters_a_reach_for_a_link_target(avatar):
+    results = play(
+        avatar,
+        lambda time: {"link:right_hand": Pose(np.array([0.3 + 0.45 * min(time, 1), -0.2, 1.0]))},
+        3,
+        **{"targets.right_hand.orientation_weights": 0},
+    )
+    assert results[-1].residuals["link:right_hand"].metres < 1e-4
+    assert path(results, "pelvis")[-1, 0] < path(results, "pelvis")[0, 0] - 0.02
+    assert results[-1].support.depth(results[-1].centre_of_mass) > 0.02
+
+
+def test_a_link_target_takes_over_from_the_tracker_on_its_part(avatar):
+    devices, target = Actor().devices(HANDS_AHEAD), Pose(np.array([0.4, 0.3, 1.5]))
+    last = play(avatar, lambda time: devices | ({"link:left_hand": target} if time > 0.2 else {}), 1.5)[-1]
+    assert_allclose(last.link_pose("left_hand").position, target.position, atol=1e-4)
+    assert last.residuals["right_hand"].metres < 1e-4

@@ -1,0 +1,84 @@
+"""Faults of real trackers, through the whole pipeline."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ik_node import Frame, Pipeline, Pose, Status
+from test.actor import HANDS_AHEAD, SIX, STANDING, Actor, angles_of, largest_jump, path, play
+from test.urdfs import turn
+
+
+def waving(time):
+    return Actor().devices(HANDS_AHEAD | {"left_elbow": 1.2 + 0.5 * np.sin(np.pi * time)})
+
+
+@pytest.mark.parametrize("bad", [None, Pose(np.full(3, np.nan)), Pose(np.zeros(3), np.zeros((3, 3)))])
+def test_one_bad_sample_is_dropped_and_no_filter_keeps_it(avatar, bad):
+    spoilt = play(avatar, lambda time: waving(time) | ({"left_hand": bad} if time == 0.5 else {}), 1.5)
+    difference = np.abs(path(spoilt, "left_hand") - path(play(avatar, waving, 1.5), "left_hand"))
+    assert difference.max() < 0.003 and difference[-1].max() < 1e-5
+
+
+def test_a_noisy_hand_gives_smooth_joints_with_no_visible_lag(avatar):
+    random = np.random.default_rng(0)
+
+    def noisy(time):
+        return {
+            name: Pose(position + random.normal(0, 0.001, 3), axes) for name, (position, axes) in waving(time).items()
+        }
+
+    results = play(avatar, noisy, 4, rate=90)[90:]
+    true = np.array(
+        [
+            Actor().poses(HANDS_AHEAD | {"left_elbow": 1.2 + 0.5 * np.sin(np.pi * r.time)})["left_hand"].position
+            for r in results
+        ]
+    )
+    error, velocity = path(results, "left_hand") - true, np.gradient(true, 1 / 90, axis=0)
+    assert abs((error * velocity).sum() / (velocity**2).sum()) < 0.005  # seconds of lag
+    assert np.diff(path(results, "left_hand"), 2, axis=0).std() < 0.15 * 0.001 * np.sqrt(6)  # of the raw noise
+    assert np.diff(angles_of(results, "left_elbow"), 2).std() < 0.003
+
+
+def test_a_controller_that_is_untracked_for_a_second_returns_smoothly(avatar):
+    results = play(avatar, lambda time: waving(time) | ({"left_hand": None} if 1 < time < 2 else {}), 4)
+    assert largest_jump(results[30:]) < 0.01
+    assert results[110].trackers["left_hand"].value == "lost"
+    assert_allclose(path(results, "left_hand")[-1], path(play(avatar, waving, 4), "left_hand")[-1], atol=0.002)
+
+
+def test_quaternion_signs_do_not_matter_through_a_somersault(avatar):
+    random, standing = np.random.default_rng(0), Actor().poses(HANDS_AHEAD, SIX)
+
+    def tumbling(time, flips):
+        spin = Pose(np.array([0, 0, 2.0]), turn(y=np.pi * time / 2)) @ Pose(np.array([0, 0, -0.9]))
+        values = {role: np.array((spin @ pose).values()) for role, pose in standing.items()}
+        signs = {role: np.repeat([1, random.choice([-1, 1]) if flips else 1], [3, 4]) for role in values}
+        return {role: Pose.from_values(values[role] * signs[role]) for role in values}
+
+    plain, flipped = (
+        play(avatar, lambda t, f=flips: tumbling(t, f), 4.2, calibration="exact") for flips in (False, True)
+    )
+    assert_allclose(angles_of(flipped), angles_of(plain), atol=1e-9)
+    assert largest_jump(flipped[10:]) < 0.02
+
+
+def test_gaps_in_the_input_while_turning_leave_the_feet_under_the_body(avatar):
+    pipeline, actor = Pipeline(avatar), Actor()
+    times = [time for time in np.arange(360) / 60 if time % 0.7 < 0.5]
+    turning = [Frame(t, actor.devices(STANDING | {"heading": np.pi / 2 * np.sin(2 * np.pi * t)})) for t in times]
+    results = [pipeline.step(frame) for frame in turning]
+    middle = (path(results, "left_foot") + path(results, "right_foot")) / 2
+    assert np.linalg.norm((middle - path(results, "pelvis"))[:, :2], axis=1).max() < 0.3
+    assert middle[:, 2].max() < 0.3
+
+
+def test_an_empty_start_repeated_times_and_a_clock_that_jumps_back_are_survived(avatar):
+    pipeline = Pipeline(avatar)
+    assert pipeline.step(Frame(30.0, {"head": None})).status is Status.WAITING
+    results = [
+        pipeline.step(Frame(time, waving(index / 60))) for index, time in enumerate([30, 30, 30.02, 0, 0.02, 0.02])
+    ]
+    assert {result.status for result in results} == {Status.REACHED}
+    assert np.abs(np.diff(angles_of(results), axis=0)).max() < 0.1
