@@ -150,7 +150,9 @@ class Pipeline:
     def _forget_operator(self) -> None:
         figure = self._figure
         self._estimator = BodyEstimator()
-        self._retargeter = figure and Retargeter(figure.anatomy, figure.shape, self.model.kinematics(self._rest))
+        self._retargeter = (
+            Retargeter(figure.anatomy, figure.shape, self.model.kinematics(self._rest)) if figure else None
+        )
         self._has_operator = self._is_following = False
 
     def _new_behaviour(self) -> Behaviour:

@@ -1,17 +1,14 @@
 """Whether a foot bears weight."""
 
-import os
-
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, length
 from ik_node.geometry.smoothing import remaining
 
-T = lambda n, d: float(os.environ.get(n, d))
 # Each pair is what it takes to make contact, and then to break it.
-_SPEEDS = (T("S0", 0.15), T("S1", 0.3))  # m/s, of the slower of heel and ball
-_LOG_ODDS = (T("L0", 0.3), T("L1", -0.3))  # the network's
+_SPEEDS = (0.15, 0.3)  # m/s, of the slower of heel and ball
+_LOG_ODDS = (0.3, -0.3)  # the network's
 _SPEED_HALF_LIFE = 0.01
 
 
@@ -28,7 +25,7 @@ class Contact:
             velocities = (points - self._points) / dt
             self._velocities = velocities + (self._velocities - velocities) * remaining(_SPEED_HALF_LIFE, dt)
         self._points = points
-        self._is_down = min((self._velocities**2).sum(1).tolist()) < _SPEEDS[self._is_down] ** 2
+        self._is_down = min(map(length, self._velocities)) < _SPEEDS[self._is_down]
         return self._is_down
 
     def from_estimate(self, log_odds: float) -> bool:

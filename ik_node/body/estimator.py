@@ -1,7 +1,5 @@
 """The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
 
-import os
-
 import numpy as np
 
 from ik_node.body import features
@@ -18,8 +16,7 @@ from ik_node.geometry.smoothing import Follower
 from ik_node.model.roles import CHEST, FEET, HEAD, PELVIS
 from ik_node.tracking.tracking import Tracked
 
-T = lambda n, d: float(os.environ.get(n, d))
-_BANDWIDTH = T("EB", 32.0)  # rad/s, of the filter on the network's answers
+_BANDWIDTH = 20.0  # rad/s, of the filter on the network's answers
 _CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1 - cos bend) of its length
 _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
 

@@ -31,7 +31,8 @@ def _goal(tracked: Tracked, last: Pose | None) -> Pose:
         )
         return Pose(poses[PELVIS].position + spine, trunk)
     if tracked.weights[CHEST] == 1:
-        return poses[CHEST] @ Pose(UP * (0.25 * operator.trunk + operator.neck))
+        position, rotation = poses[CHEST] @ Pose(UP * (0.25 * operator.trunk + operator.neck))
+        return Pose(np.minimum(position, [np.inf, np.inf, operator.head_height]), rotation)
     if feet:
         ankles = np.mean([poses[role].position for role in feet], 0)
         facing = heading(np.sum([poses[role].rotation for role in feet], 0))

@@ -54,7 +54,7 @@ def wrapped(angle: float) -> float:
 
 def between(start: Rotation, end: Rotation, share: float) -> Rotation:
     """The rotation `share` of the shortest way from `start` to `end`."""
-    return start.dot(from_rotation_vector(share * to_rotation_vector(start.T.dot(end))))
+    return np.asarray(start.dot(from_rotation_vector(share * to_rotation_vector(start.T.dot(end)))))
 
 
 def angle_between(first: Rotation, second: Rotation) -> float:

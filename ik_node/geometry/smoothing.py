@@ -50,4 +50,5 @@ class Follower:
         self.error = surprise + (self.error - surprise) * pole**3
         spread = 1 + pole + pole * pole
         self.rate = self.rate + self.error * ((1 - pole) ** 2 / (spread * dt))
-        return self.error * ((1 - pole) * (1 + 2 * pole) / spread)
+        correction: Array = self.error * ((1 - pole) * (1 + 2 * pole) / spread)
+        return correction

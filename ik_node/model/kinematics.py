@@ -44,6 +44,12 @@ class Kinematics:
         self.configuration = configuration
         pin.computeJointJacobians(self._model, self._data, configuration.q)
 
+    def at(self, configuration: Configuration) -> "Kinematics":
+        """This same object, moved there. A new one takes megabytes."""
+        if configuration is not self.configuration:
+            self.update(configuration)
+        return self
+
     def body_pose(self, body: int) -> Pose:
         return from_se3(self._bodies[body])
 

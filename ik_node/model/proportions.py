@@ -44,7 +44,7 @@ class Proportions:
     @property
     def sole(self) -> Array:
         """A person's heel and ball, from the ankle."""
-        return np.array([[-0.039, 0, 0], [0.084, 0, 0]]) * self.head_height - [0, 0, self.ankle]
+        return np.array([[along * self.head_height, 0, -self.ankle] for along in (-0.039, 0.084)])
 
     def with_head_height(self, metres: float) -> "Proportions":
         factor = metres / self.head_height
@@ -77,7 +77,7 @@ def measure(model: Model) -> Proportions:
         raise ValueError("only a humanoid has proportions")
     kinematics = model.kinematics(model.neutral())
     points = {part: kinematics.pose(site).position @ anatomy.facing for part, site in anatomy.parts().items()}
-    sizes = {}
+    sizes: dict[str, float] = {}
     if anatomy.legs:
         leg, hip = anatomy.legs[0], (points["left_hip"] - points["right_hip"])[1] / 2
         sizes |= {"ankle": anatomy.soles[0].depth, "shin": leg.lower, "thigh": leg.upper, "hip": hip}

@@ -1,7 +1,5 @@
 """The avatar behaviour: follow the operator wherever they go."""
 
-import os
-
 import numpy as np
 
 from ik_node.body.body import Body
@@ -12,16 +10,15 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
 from ik_node.motion.figure import END_WEIGHT, Figure
 from ik_node.motion.plan import Plan
-from ik_node.motion.planting import PlantedFoot, within_reach
+from ik_node.motion.planting import PlantedFoot
 from ik_node.motion.standing import Poise, base_under_targets, flat_on_floor, touches_floor
 from ik_node.solver.constraints.floor import Floor, FloorPoints
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask
 from ik_node.solver.tasks.task import Level, Task
 
-T = lambda n, d: float(os.environ.get(n, d))
 # Weights within the shape level: estimated, and then tracked.
-_PELVIS_POSITION, _PELVIS_ORIENTATION = (T("P0", 0.5), 1.0), (T("P1", 0.15), 0.3)
-_CHEST_ORIENTATION = (T("P2", 0.12), 0.3)
+_PELVIS_POSITION, _PELVIS_ORIENTATION = (0.8, 1.0), (0.15, 0.3)
+_CHEST_ORIENTATION = (0.12, 0.3)
 _SWAY_HALF_LIFE = 0.2
 # These are in leg lengths.
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
@@ -38,8 +35,7 @@ class AvatarBehaviour:
         self._feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(legs, soles, strict=True)]
         self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
-        self._ball_offsets = [np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth]) for sole in soles]
-        self._balls = [leg.end.moved(Pose(offset)) for leg, offset in zip(legs, self._ball_offsets, strict=True)]
+        self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
         self._sway = self._sway_rate = 0j  # on the floor, as x + iy
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)
@@ -66,7 +62,7 @@ class AvatarBehaviour:
             is_exact = role in placed or (body.trusted and figure.is_human and body.tracked[role] == 1)
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             floor += [] if is_exact or (figure.is_human and not is_low) else [self._soles[side]]
-        plan.tasks += self._trunk(body, placed) + [figure.posture]
+        plan.tasks += [*self._trunk(body, placed), figure.posture]
         if figure.is_human:
             plan.tasks += figure.head_and_arms_in_world(body, placed)
         else:
@@ -99,17 +95,17 @@ class AvatarBehaviour:
         return plan
 
     def _foot(self, body: Body, side: int, hip: Vector, plan: Plan, dt: float) -> Pose:
-        role, leg, planter = FEET[side], self._anatomy.legs[side], self._feet[side]
+        role, planter = FEET[side], self._feet[side]
         tracked, name = body.tracked[role], ROLES[role]
         ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
         if self._figure.is_human:
-            ankle = within_reach(ankle, hip, self._ball_offsets[side], leg.length)
+            ankle = planter.within_reach(ankle, hip)
             if body.trusted and tracked:
                 ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
         if planter.is_planted:
             plan.contacts[side] = ankle
         level = Level.CONTACT if planter.is_planted else Level.REACH
-        ball = Pose(ankle.position + ankle.rotation.dot(self._ball_offsets[side]), ankle.rotation)
+        ball = Pose(ankle.position + ankle.rotation.dot(planter.ball), ankle.rotation)
         plan.tasks.append(PoseTask(self._balls[side], ball, 1.0, END_WEIGHT, Level.SHAPE, name=name, level=level))
         return ankle
 

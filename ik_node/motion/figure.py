@@ -1,7 +1,5 @@
 """The tasks that make a humanoid's limbs and posture look like the operator's, under any behaviour."""
 
-import os
-
 import numpy as np
 
 from ik_node.body.body import Body
@@ -29,22 +27,21 @@ from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositi
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Level, Task
 
-T = lambda n, d: float(os.environ.get(n, d))
 # Weights within the shape level, in which a metre of a tracked pelvis counts 1.
-END_WEIGHT = T("WE", 0.3)  # per radian of a head, a hand or a foot
+END_WEIGHT = 0.3  # per radian of a head, a hand or a foot
 _WEAK_WRIST_WEIGHT = 0.04  # a hand with under three joints must not wring the whole arm to turn
 _WEAK_NECK_WEIGHT = 0.1  # nor may a neck that cannot turn every way drag the trunk
-_SEGMENT_WEIGHT = T("WS", 0.1)  # per radian of an upper arm or a thigh
+_SEGMENT_WEIGHT = 0.15  # per radian of an upper arm or a thigh
 _EXACT_SEGMENT_WEIGHT = 0.3
 _STIFFNESS = {
     "limb": 0.004,
-    "spine": T("WP", 0.05),
-    "neck": T("WN", 0.05),
-    "collar": T("WC", 0.2),
-    "wrist": T("WW", 0.01),
+    "spine": 0.05,
+    "neck": 0.05,
+    "collar": 0.2,
+    "wrist": 0.01,
 }
 
-_SOFTNESS = T("SO", 0.02)
+_SOFTNESS = 0.02
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
 _LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity
 

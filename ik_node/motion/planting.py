@@ -1,7 +1,6 @@
 """Keeps an avatar's feet where they were put down, and steps when the body has left them behind."""
 
 import math
-import os
 
 import numpy as np
 
@@ -21,39 +20,27 @@ from ik_node.geometry.rotations import (
 from ik_node.geometry.smoothing import approach, clamp, ease, remaining
 from ik_node.model.soles import Sole
 
-T = lambda n, d: float(os.environ.get(n, d))
-_GRIP_TIME, _RELEASE_TIME = T("GT", 0.18), T("RT", 0.2)  # seconds
-_TRACKED_HASTE = T("TH", 1.5)  # a tracked contact is surer, so it grips and lets go this much sooner
-_CLEARANCE_HALF_LIFE = T("CF", 0.025)
-_STEP_TIME = T("SP", 0.35)
-_BANDWIDTH = (T("FB", 20), 60.0)  # rad/s at which a free foot goes where it is wanted: estimated, and tracked
-_TWIST, _TWIST_HALF_LIFE = 0.5, 0.08  # radians that a planted foot lags behind before it pivots
+_GRIP_TIME, _RELEASE_TIME = 0.18, 0.2  # seconds
+_TRACKED_HASTE = 1.5  # a tracked contact is surer, so it grips and lets go this much sooner
+_CLEARANCE_HALF_LIFE = 0.025
+_STEP_TIME = 0.35
+_BANDWIDTH = (15, 60.0)  # rad/s at which a free foot goes where it is wanted: estimated, and tracked
+_TWIST, _TWIST_HALF_LIFE = 0.7, 0.06  # radians that a planted foot lags behind before it pivots
+_STEP_TWIST = 0.4  # and before it steps
 _FLAT_TILT = (
     0.45,
     0.05,
 )  # radians; a planted foot tilted more than the first rolls, and less than the second lies flat
 _HIGHEST_HEEL = 0.6  # radians
 # These are in leg lengths.
-_CLEARANCE, _CLEARING_SPEED = T("CL", 0.026), T("CS", 0.35)  # of a foot that moves this far in a second
-_STEP_HEIGHT = T("HT", 0.02)
-_SOFTNESS = T("LS", 0.03)
-_IDLE = T("ID", 0.12)  # an estimate nearer than this is no reason to lift a foot
-_STRAIN, _BREAKING_STRAIN = T("ST", 0.2), T("SB", 0.35)  # from where it is wanted: it steps in its turn, or at once
+_CLEARANCE, _CLEARING_SPEED = 0.026, 0.35  # of a foot that moves this far in a second
+_STEP_HEIGHT = 0.02
+_SOFTNESS = (0.07, 0.02)  # of the leg's last stretch: in the air, and planted
+_IDLE = 0.12  # an estimate nearer than this is no reason to lift a foot
+_STRAIN, _BREAKING_STRAIN = 0.2, 0.35  # from where it is wanted: it steps in its turn, or at once
 _TRACKED_STRAIN = (0.02, 0.05)  # over which a tracked foot starts to slide after its tracker
 _NEAR_FLOOR = (0.06, 0.03)  # a tracked foot that rests any higher is on something else
 _SOFT_SOLE = 0.01  # sole points within this of the lowest share the load
-
-
-def within_reach(ankle: Pose, hip: Vector, ball: Vector, leg: float) -> Pose:
-    """Keeps the knee from snapping straight: the heel rises first, and then the whole foot."""
-    distance = length(hip - ankle.position)
-    reach = soft_reach(distance, leg, _SOFTNESS)
-    if reach == distance:
-        return ankle
-    pitch = _HIGHEST_HEEL * math.tanh((distance - reach) / (_HIGHEST_HEEL * max(ball[0], 0.01)))
-    rotation = ankle.rotation.dot(from_rotation_vector(LEFT * pitch))
-    position = ankle.position + (ankle.rotation - rotation).dot(ball)
-    return Pose(hip + capped(position - hip, reach + 0.3 * (leg - reach)), rotation)
 
 
 class PlantedFoot:
@@ -65,6 +52,7 @@ class PlantedFoot:
 
     def __init__(self, sole: Sole, leg: float) -> None:
         self._outline, self._leg = sole.outline, leg
+        self.ball = np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth])
         self.centre = 0j  # of the sole
         self._last_outline: list[complex] = []  # in the world, before `_lag`
         self._last_heading = 0.0
@@ -101,8 +89,22 @@ class PlantedFoot:
         height = math.hypot(max(self._rise, 0.0) * (1 - grounded), lift) * self._leg
         return Pose(wanted.position + np.array((self._lag.real, self._lag.imag, height - lowest)), rotation)
 
+    def within_reach(self, ankle: Pose, hip: Vector) -> Pose:
+        """Keeps the knee from snapping straight: the heel rises first, and then the whole foot."""
+        distance, softness = (
+            length(hip - ankle.position),
+            _SOFTNESS[0] + ease(self._grip) * (_SOFTNESS[1] - _SOFTNESS[0]),
+        )
+        reach = soft_reach(distance, self._leg, softness)
+        if reach == distance:
+            return ankle
+        pitch = _HIGHEST_HEEL * math.tanh((distance - reach) / (_HIGHEST_HEEL * max(self.ball[0], 0.01)))
+        rotation = ankle.rotation.dot(from_rotation_vector(LEFT * pitch))
+        position = ankle.position + (ankle.rotation - rotation).dot(self.ball)
+        return Pose(hip + capped(position - hip, reach + 0.3 * (self._leg - reach)), rotation)
+
     def _decide(self, contact: bool, tracked: float, may_step: bool, dt: float) -> None:
-        strain = abs(self._lag) / self._leg
+        strain = max(abs(self._lag) / self._leg, _STRAIN * abs(self._twist) / _STEP_TWIST)
         self._step = min(1.0, self._step + dt / _STEP_TIME)
         if not tracked:
             contact = contact or (self._holds and strain + 2 * max(self._rise, 0) < _IDLE)
@@ -134,4 +136,4 @@ class PlantedFoot:
             x, y, z = wanted[:, 2].tolist()
             share = flat * math.acos(clamp(z, -1, 1)) / (math.hypot(x, y) or 1)
             wanted = from_rotation_vector(np.array((y * share, -x * share, 0.0))).dot(wanted)
-        return from_heading(self._twist).dot(wanted)
+        return np.asarray(from_heading(self._twist).dot(wanted))

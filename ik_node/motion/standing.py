@@ -16,7 +16,7 @@ from ik_node.solver.tasks.task import Level, Task
 
 _TOUCHING = 0.012  # leg lengths above the floor
 _HALF_LIFE = 0.3
-_JOINT_WEIGHT, _UPRIGHT_WEIGHT = 0.1, 0.15  # per radian, against a metre of the centre of mass
+_JOINT_WEIGHT, _UPRIGHT_WEIGHT = 0.05, 0.06  # per radian, against a metre of the centre of mass
 
 
 def upright_at(pose: Pose) -> Pose:
@@ -42,7 +42,7 @@ def support_polygon(anatomy: Anatomy, feet: dict[int, Pose]) -> Polygon:
 
 
 def support_centre(anatomy: Anatomy, feet: dict[int, Pose]) -> Vector:
-    return np.asarray(sum(ankle.apply(anatomy.soles[side].centre) for side, ankle in feet.items())) / len(feet)
+    return np.asarray(sum(ankle.apply(anatomy.soles[side].centre) / len(feet) for side, ankle in feet.items()))
 
 
 def base_under_targets(anatomy: Anatomy, placed: dict[int, Pose], rest: Kinematics) -> Pose:

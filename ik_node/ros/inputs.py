@@ -57,7 +57,8 @@ class Inputs:
 
     def take(self) -> dict[str, Pose]:
         """The trackers that are new since the last call, and every link target that is held."""
-        fresh, self._fresh, trackers = self._fresh, {}, {}
+        fresh, self._fresh = self._fresh, {}
+        trackers: dict[str, Pose] = {}
         for name, (pose, frame) in fresh.items():
             resolved, is_link = self.world.resolve(pose, frame), name.startswith(LINK_PREFIX)
             if resolved:

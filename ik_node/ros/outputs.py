@@ -42,6 +42,6 @@ class Outputs:
         if transforms := [to_transform(pose, parent, child, stamp) for pose, parent, child in edges if parent != child]:
             self._tf.publish(TFMessage(transforms=transforms))
 
-    def show(self, result: Result) -> None:
-        if self._markers.get_subscription_count():
+    def show(self, result: Result | None) -> None:
+        if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))

@@ -61,7 +61,7 @@ class SolverNode(Node):
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
-        self.create_timer(_MARKER_PERIOD, lambda: self._result and self._outputs.show(self._result))
+        self.create_timer(_MARKER_PERIOD, lambda: self._outputs.show(self._result))
         self.create_timer(_DIAGNOSTICS_PERIOD, self._report)
         self.get_logger().info(f"solving {model.name}: {len(model.joint_names)} joints, {settings.profile} profile")
 

@@ -6,7 +6,6 @@ it vanishes while targets are met, and there is no lag; and when they are not, t
 """
 
 import math
-import os
 
 import numpy as np
 
@@ -14,17 +13,16 @@ from ik_node.geometry.rotations import Array
 from ik_node.solver.cascade import Problem
 from ik_node.solver.stack import Layout
 
-T = lambda n, d: float(os.environ.get(n, d))
-_LEAST = T("LD", 1e-5)
-_PER_PULL = T("DP", 1.0)  # metres; about the longest lever in a body
-_MEMORY = T("DM", 0.7)  # per step, so that damping fades instead of flickering
+_LEAST = 1e-5
+_PER_PULL = 1.0  # metres; about the longest lever in a body
+_MEMORY = 0.7  # per step, so that damping fades instead of flickering
 _WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
-_MOMENTUM = T("MO", 0.9)
+_MOMENTUM = 0.9
 _TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
 # Near a singularity the spring is stiffer than any pull tells. A joint that keeps overshooting shows it.
-_CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = T("CG", 2), T("CD", 0.9), 100.0
-_STALLED = T("SL", 0.03)  # the share of what is left, gained in a second, that is not worth moving for
-_STALL_DOUBLING, _MOST_STALL = T("SD", 0.15), T("MS", 300.0)  # seconds
+_CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = 2, 0.9, 100.0
+_STALLED = 0.03  # the share of what is left, gained in a second, that is not worth moving for
+_STALL_DOUBLING, _MOST_STALL = 0.15, 300.0  # seconds
 
 
 class Damping:

@@ -28,11 +28,13 @@ class Solution:
     configuration: Configuration
     velocity: Array  # the base's twist in its own frame, then every joint's speed
     tasks: Sequence[Task]
+    _shared: Kinematics
     failed: bool = False
 
-    @cached_property
+    @property
     def kinematics(self) -> Kinematics:
-        return self.model.kinematics(self.configuration)
+        """At this configuration, until another solution of the same solver is read."""
+        return self._shared.at(self.configuration)
 
     @cached_property
     def residuals(self) -> dict[str, Residual]:

@@ -1,7 +1,6 @@
 """Differential whole-body IK: one step toward the tasks, inside the limits."""
 
 import math
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,14 +17,13 @@ from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
 
-T = lambda n, d: float(os.environ.get(n, d))
 # A step that strays from where it was linearised is linearised again. These are the metres or radians
 # of a task's error that each round goes after. The last only tidies up what the others disturbed.
-_CHASES = (T("CH", 0.1),) * 2 + (0.005,)
-_LINEAR = T("LI", 0.025)  # radians that a step may stray without another round
-_SMALL_STEP = T("SS", 0.1)  # radians that it may stray and still be trusted without damping
-_MET = T("MET", 1e-3)  # a level that is left less than this is expected to be met exactly next time
-_SHORT = T("SH", 0.02)  # metres left in the upper levels at which the prediction is halved
+_CHASES = (0.1,) * 2 + (0.005,)
+_LINEAR = 0.025  # radians that a step may stray without another round
+_SMALL_STEP = 0.1  # radians that it may stray and still be trusted without damping
+_MET = 1e-3  # a level that is left less than this is expected to be met exactly next time
+_SHORT = 0.02  # metres left in the upper levels at which the prediction is halved
 _STILL = 1e-5  # metres that a target may move in a step, and count as still
 _RECOVERY_SPEED = 0.1  # m/s, out of a broken constraint
 _SETTLING_DT = 0.05
@@ -42,15 +40,13 @@ class Solver:
         self.model = model
         self.bounds = StepBounds(model, limit_speed)
         self._no_constraints = np.empty((0, model.step_size))
-        self._kinematics = model.kinematics(model.neutral())
+        self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
 
     @property
     def kinematics(self) -> Kinematics:
         """At the present configuration, until the next step."""
-        if self._kinematics.configuration is not self.configuration:
-            self._kinematics.update(self.configuration)
-        return self._kinematics
+        return self._kinematics.at(self.configuration)
 
     def reset(self, configuration: Configuration) -> None:
         """Continue from this configuration, at rest."""
@@ -78,7 +74,7 @@ class Solver:
             if np.abs(self._last_step).max() < 1e-5:
                 break
         self.reset(self.configuration)
-        return Solution(self.model, self.configuration, self.model.expanded(still), tasks, solution.failed)
+        return self._solution(still, tasks, solution.failed)
 
     def _step(
         self,
@@ -91,7 +87,7 @@ class Solver:
         start, (lower, upper) = self.configuration, bounds
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
-            return Solution(self.model, start, self.model.expanded(self._last_step), tasks)
+            return self._solution(self._last_step, tasks, failed=False)
         step, guess = None, np.minimum(np.maximum(guess, lower), upper)
         centre = guess * self._damping.momentum()
         for chase in _CHASES:
@@ -120,7 +116,12 @@ class Solver:
         failed, step = step is None, 0 * guess if step is None else step
         self._damping.after_step(step, self._last_step, is_short=self._short > _MET)
         self._last_step, self._last_dt = step, dt
-        return Solution(self.model, self.configuration, self.model.expanded(step / dt), tasks, failed)
+        return self._solution(step / dt, tasks, failed)
+
+    def _solution(self, velocity: Array, tasks: Sequence[Task], failed: bool) -> Solution:
+        return Solution(
+            self.model, self.configuration, self.model.expanded(velocity), tasks, self._for_solutions, failed
+        )
 
     def _solve(self, problem: Problem, layout: Layout, pull: Array, guess: Array) -> tuple[Array | None, float]:
         """The step, and how far it is from the guess. Most steps need only the last level's QP."""

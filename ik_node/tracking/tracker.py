@@ -1,23 +1,21 @@
 """One tracker's life: filtered while it is good, coasting when it is not, and handed over to the estimate."""
 
-import os
 from enum import Enum
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Vector, from_rotation_vector, length, to_rotation_vector
 from ik_node.geometry.smoothing import Follower, approach, ease, remaining, spring
 
-T = lambda n, d: float(os.environ.get(n, d))
 COAST = 0.3  # seconds for which a lost tracker still counts in full
 _FADE_OUT, _FADE_IN = 0.8, 0.5  # seconds
 _LATE = 0.06  # seconds without a sample that are only uneven timing
-_COAST_HALF_LIFE = T("CO", 0.1)  # of a lost tracker's velocity
-_RETURN_HALF_LIFE = T("RH", 0.1)  # of the gap between where a tracker was thought to be and where it turns up
+_COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
+_RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
 _JUMP, _JUMP_SPEED = 0.2, 4.0  # metres, and m/s of the time unseen, from the predicted position
 _JUMP_ACCEPTED = 0.2  # seconds after which a tracker that stays where it jumped to is believed
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
-_CALM_BANDWIDTH = T("BW", 22.0)  # rad/s
-_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = T("BM", 700.0), T("BR", 110.0)  # of the filter's recent error
+_CALM_BANDWIDTH = 22.0  # rad/s
+_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = 700.0, 110.0  # of the filter's recent error
 
 
 class TrackerState(Enum):
@@ -37,7 +35,7 @@ class Tracker:
         self._presence = 1e-6 if fade_in else 1.0
         self._linear, self._angular = Follower(ORIGIN), Follower(ORIGIN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
-        self._is_stuck = False
+        self._was_moving = False
 
     @property
     def weight(self) -> float:
@@ -62,7 +60,7 @@ class Tracker:
         position = self._filtered.position + linear.rate * dt
         rotation = from_rotation_vector(angular.rate * dt).dot(self._filtered.rotation)
         if sample is None or not self._accepts(sample, position):
-            fade = remaining(_COAST_HALF_LIFE, dt)
+            fade = remaining(_COAST_HALF_LIFE, dt) if self.unseen > _LATE / 2 else 1.0
             linear.rate, angular.rate = linear.rate * fade, angular.rate * fade
             self._filtered = Pose(position, rotation)
         else:
@@ -78,10 +76,11 @@ class Tracker:
         self.pose = self._blended_back(dt) if self._gap else self._filtered
 
     def _accepts(self, sample: Pose, predicted: Vector) -> bool:
-        moved, self._last_sample = length(sample.position - self._last_sample.position), sample
         was_good = self.state is TrackerState.TRACKED
-        self._is_stuck = moved < 1e-9 and (self._is_stuck or (was_good and length(self._linear.rate) > _DEAD_STOP))
-        if self._is_stuck:
+        moved, self._last_sample = length(sample.position - self._last_sample.position), sample
+        if moved > 1e-9:
+            self._was_moving = was_good and moved > _DEAD_STOP * self.unseen
+        elif self._was_moving:
             self.state = TrackerState.FROZEN if self.unseen > _LATE else self.state
             return False
         is_far = length(sample.position - predicted) > _JUMP + _JUMP_SPEED * min(self.unseen, _LATE)
@@ -91,8 +90,8 @@ class Tracker:
         return True
 
     def _blended_back(self, dt: float) -> Pose:
-        shift, shift_rate = spring(*self._gap[:2], _RETURN_HALF_LIFE, dt)
-        turn, turn_rate = spring(*self._gap[2:], _RETURN_HALF_LIFE, dt)
+        shift, shift_rate = spring(self._gap[0], self._gap[1], _RETURN_HALF_LIFE, dt)
+        turn, turn_rate = spring(self._gap[2], self._gap[3], _RETURN_HALF_LIFE, dt)
         self._gap = [shift, shift_rate, turn, turn_rate] if length(shift) + length(turn) > 1e-5 else []
         return Pose(self._filtered.position + shift, from_rotation_vector(turn).dot(self._filtered.rotation))
 

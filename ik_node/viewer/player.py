@@ -49,7 +49,8 @@ class Player:
             self._clock = self._times[index]
         elif self.playing.value:
             self._clock = (self._clock + dt * _SPEEDS[self.speed.value]) % (self._times[-1] + _REFRESH)
-            self.frame.value = index = int(np.searchsorted(self._times, self._clock, "right")) - 1
+            index = int(np.searchsorted(self._times, self._clock, "right")) - 1
+            self.frame.value = index  # type: ignore[misc]  # viser's setter is hidden from mypy
         with self.server.atomic():
             for checkbox, layer in self._layers:
                 layer.visible = checkbox.value
@@ -69,7 +70,8 @@ class Player:
 
 def _readout(result: Result) -> str:
     rows = "".join(
-        f"<tr><td align='left'>{html.escape(name)}</td><td>{1000 * metres:.1f}</td><td>{math.degrees(radians):.1f}</td></tr>"
+        f"<tr><td align='left'>{html.escape(name)}</td>"
+        f"<td>{1000 * metres:.1f}</td><td>{math.degrees(radians):.1f}</td></tr>"
         for name, (metres, radians) in sorted(result.residuals.items())
     )
     return (

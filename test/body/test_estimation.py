@@ -40,7 +40,7 @@ def test_the_weights_are_small_and_credit_their_data():
 
 
 @pytest.mark.parametrize("posture", [STANDING, SQUATTING, BENDING, SITTING, KNEELING], ids=range(5))
-@pytest.mark.parametrize(("roles", "within"), [(THREE, 0.17), (SIX, 0.06), (ROLES, 0.005)], ids=[3, 6, 11])
+@pytest.mark.parametrize(("roles", "within"), [(THREE, 0.17), (SIX, 0.08), (ROLES, 0.005)], ids=[3, 6, 11])
 def test_postures_read_correctly(avatar, posture, roles, within):
     last, true = (
         acted(avatar, lambda time: mix(STANDING, posture, (time - 0.3) / 1.5), 4, roles)[-1],

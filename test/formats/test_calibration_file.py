@@ -10,7 +10,8 @@ from test.actor import Actor
 VERSION_1 = """
 version: 1
 floor: -0.5
-operator: {ankle: 0.08, shin: 0.44, thigh: 0.4, trunk: 0.5, neck: 0.15, hip: 0.09, shoulder: 0.18, upper_arm: 0.29, forearm: 0.26}
+operator: {ankle: 0.08, shin: 0.44, thigh: 0.4, trunk: 0.5, neck: 0.15, hip: 0.09,
+  shoulder: 0.18, upper_arm: 0.29, forearm: 0.26}
 devices:
   LHR-1: {role: left_foot, joint: [0, 0, -0.15, 0, 0, 0, 1], on_shin: true}
   LHR-2: {role: head, joint: [-0.09, 0, -0.07, 0, 0, 0, 1], on_shin: false}

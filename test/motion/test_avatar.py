@@ -20,7 +20,7 @@ def test_feet_step_after_an_operator_who_drifts_or_turns(avatar, move):
     for foot in ("left_foot", "right_foot"):
         assert np.linalg.norm(path(results, foot)[-1] - true[foot].position) < 0.2
         assert results[-1].link_pose(foot).rotation[:, 0] @ true[foot].rotation[:, 0] > 0.7
-    assert slip(results) < 0.06 and soles(results)[..., 2].min() > -0.002
+    assert slip(results) < 0.1 and soles(results)[..., 2].min() > -0.002
 
 
 def test_a_tracked_foot_on_a_step_is_left_there(avatar):

@@ -98,10 +98,10 @@ def test_a_weight_of_zero_frees_an_axis(arm):
 
 
 def test_contradictory_targets_give_a_steady_compromise_and_say_so(arm):
-    other = PositionTask(arm.model.site("tip"), np.array([0.5, -0.2, 0]), level=1)
-    solutions = run(arm, [at(arm, "tip", 0.5, 0.2, level=1), other])
+    other = PositionTask(arm.model.site("tip"), np.array([0.5, -0.08, 0]), level=1)
+    solutions = run(arm, [at(arm, "tip", 0.5, 0.08, level=1), other])
     assert solutions[-1].status is Status.COMPROMISE
-    assert solutions[-1].residuals["tip"].metres == pytest.approx(0.2, abs=1e-3)
+    assert solutions[-1].residuals["tip"].metres == pytest.approx(0.08, abs=1e-3)
     assert tremor(solutions[-50:]) < 1e-5
 
 
