@@ -9,7 +9,7 @@ VENV := .venv-ros
 VENV_OPTIONS := --system-site-packages
 # A ROS package's compiled libraries are tied to the system's numpy, so it must not be replaced.
 KEEP := $(shell $(PYTHON) -c "import pinocchio, numpy; print('numpy==' + numpy.__version__)" 2>/dev/null)
-BUILD_TOOLS := colcon-core colcon-ros colcon-bash 'setuptools<80'
+BUILD_TOOLS := colcon-core colcon-ros colcon-bash colcon-metadata 'setuptools<80'
 IN_WORKSPACE := source .workspace/install/setup.bash &&
 else
 PYTHON ?= python3

@@ -48,7 +48,7 @@ class Pipeline:
             calibration = exact_calibration(figure.shape if figure else TYPICAL)
         elif method and method not in ("auto", "t-pose"):
             calibration = load_calibration(method)
-        self.tracking = Tracking(self.operator_shape, calibration)
+        self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)

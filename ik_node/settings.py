@@ -32,6 +32,9 @@ class Settings:
         "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
     )
     calibration: str = setting("auto", "`auto`, `t-pose`, `exact`, or a saved calibration file.")
+    controllers: str = setting(
+        "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")
+    )
     axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
     model: ModelSettings = field(default_factory=ModelSettings)
     targets: dict[str, TargetSettings] = setting({}, "")

@@ -12,12 +12,14 @@ from ik_node.body.limbs import BendEstimator
 from ik_node.body.network import Network
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, length, unit
-from ik_node.geometry.smoothing import Follower
+from ik_node.geometry.smoothing import Follower, ease
 from ik_node.model.roles import CHEST, FEET, HEAD, PELVIS
 from ik_node.tracking.tracking import Tracked
 
 _BANDWIDTH = 20.0  # rad/s, of the filter on the network's answers
 _CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1 - cos bend) of its length
+# Dancers in the captures balance on one leg. Someone whose headset is nearly still seldom does.
+_CALM_ODDS, _CALM_SPEEDS = 3.0, (0.25, 0.08)  # log odds of contact, and head heights a second
 _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
 
 
@@ -72,7 +74,8 @@ class BodyEstimator:
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past
-        return estimate, outputs[-2:].tolist()
+        speed = length(past[0, HEAD, 0] - past[4, HEAD, 0]) / DELAYS[4]
+        return estimate, (outputs[-2:] + _CALM_ODDS * ease(speed, *_CALM_SPEEDS)).tolist()
 
     def _smoothed(self, parts: Array, dt: float) -> Array:
         if self._estimate is not None:

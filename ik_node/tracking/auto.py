@@ -1,11 +1,15 @@
 """Calibration without a ritual: the operator's size, and the floor, from how high the headset stays."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.smoothing import clamp, remaining
+from ik_node.geometry.smoothing import clamp, ease, remaining
 from ik_node.model.proportions import TYPICAL, Proportions
 from ik_node.tracking.calibration import Calibration, standard_mounts
+from ik_node.tracking.controllers import ControllerKind
 
 _BIN = 0.01  # metres
 _LOWEST, _HIGHEST = -3.0, 5.0  # metres; the heights that are counted
@@ -19,9 +23,10 @@ _HALF_LIFE = 0.15
 
 
 class AutoCalibration:
-    def __init__(self, shape: Proportions) -> None:
+    def __init__(self, shape: Proportions, controllers: str) -> None:
         self._shape = shape
-        self._mounts = standard_mounts()
+        self._controllers = ControllerKind(controllers)
+        self._mounts = standard_mounts(self._controllers.pointing)
         self._seconds = np.zeros(round((_HIGHEST - _LOWEST) / _BIN))
         self._weighted_heights = np.zeros_like(self._seconds)
         self._since_review = 0.0
@@ -29,8 +34,13 @@ class AutoCalibration:
         self._goal = TYPICAL.head_height, 0.0
         self.calibration = self._calibration(*self._goal)
 
-    def update(self, headset: Pose | None, dt: float) -> Calibration:
-        if headset is not None:
+    def update(self, devices: Mapping[str, Pose], dt: float) -> Calibration:
+        was_pointing = self._controllers.pointing
+        self._controllers.update(devices, self.calibration.operator, dt)
+        if self._controllers.pointing != was_pointing:
+            self._mounts = standard_mounts(ease(self._controllers.pointing))
+            self.calibration = replace(self.calibration, mounts=self._mounts)
+        if headset := devices.get("head"):
             self._observe(headset @ self._mounts["head"].joint, dt)
         size, floor = self.calibration.operator.head_height, self.calibration.floor
         if abs(size - self._goal[0]) + abs(floor - self._goal[1]) > 1e-4:

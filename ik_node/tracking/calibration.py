@@ -5,16 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import from_roll_pitch_yaw
 from ik_node.model.proportions import SKULL_BASE_SHARE, Proportions
-from ik_node.model.roles import ROLES
+from ik_node.model.roles import OUTWARD, ROLES, SIDES
 
-# Where standard devices are, from their joint centre in a T-pose. A headset's pose is between the eyes.
-# A controller's is in the fist, with x toward the thumb and z back along the hand (OpenXR's grip pose).
-STANDARD_DEVICES = {
-    "head": Pose(np.array([0.095, 0, 0.07])),
-    "left_hand": Pose(np.array([0, 0.078, -0.028]), np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])),
-    "right_hand": Pose(np.array([0, -0.078, -0.028]), np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])),
-}
+# Radians by which a controller's x leans from the thumb's side toward the fingers. In OpenXR's grip pose it runs
+# through the fist. Older runtimes, many games and the aim pose have it pointing ahead.
+GRIP_TILT, POINTING_TILT = 0.35, 1.4
+_REACHES = (0.078, 0.105)  # metres from the wrist, in each
+
+
+def standard_devices(pointing: float = 0.0) -> dict[str, Pose]:
+    """Where a headset and controllers are, from their joint centres in a T-pose. A headset is between the eyes."""
+    devices = {"head": Pose(np.array([0.095, 0, 0.07]))}
+    tilt, reach = (ends[0] + pointing * (ends[1] - ends[0]) for ends in ((GRIP_TILT, POINTING_TILT), _REACHES))
+    for side, outward in zip(SIDES, OUTWARD, strict=True):
+        rotation = from_roll_pitch_yaw(outward * np.pi / 2, 0, outward * tilt)
+        devices[f"{side}_hand"] = Pose(np.array([0, outward * reach, -0.028]), rotation)
+    return devices
+
+
+STANDARD_DEVICES = standard_devices()
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ def exact_calibration(operator: Proportions) -> Calibration:
     return Calibration(operator, {role: Mount(role, Pose()) for role in ROLES}, trusted=True)
 
 
-def standard_mounts() -> dict[str, Mount]:
+def standard_mounts(pointing: float) -> dict[str, Mount]:
     """A headset and controllers as runtimes report them. Other trackers are taken to be at their joints."""
-    return {role: Mount(role, STANDARD_DEVICES.get(role, Pose()).inverse()) for role in ROLES}
+    devices = standard_devices(pointing)
+    return {role: Mount(role, devices.get(role, Pose()).inverse()) for role in ROLES}

@@ -11,8 +11,7 @@ _FADE_OUT, _FADE_IN = 0.8, 0.5  # seconds
 _LATE = 0.06  # seconds without a sample that are only uneven timing
 _COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
 _RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
-_JUMP, _JUMP_SPEED = 0.2, 4.0  # metres, and m/s of the time unseen, from the predicted position
-_JUMP_ACCEPTED = 0.2  # seconds after which a tracker that stays where it jumped to is believed
+_JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
 _CALM_BANDWIDTH = 22.0  # rad/s
 _BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = 700.0, 110.0  # of the filter's recent error
@@ -35,7 +34,7 @@ class Tracker:
         self._presence = 1e-6 if fade_in else 1.0
         self._linear, self._angular = Follower(ORIGIN), Follower(ORIGIN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
-        self._was_moving = False
+        self._last_good, self._was_moving = first.position, False
 
     @property
     def weight(self) -> float:
@@ -59,23 +58,23 @@ class Tracker:
         linear, angular = self._linear, self._angular
         position = self._filtered.position + linear.rate * dt
         rotation = from_rotation_vector(angular.rate * dt).dot(self._filtered.rotation)
-        if sample is None or not self._accepts(sample, position):
+        if sample is None or not self._accepts(sample):
             fade = remaining(_COAST_HALF_LIFE, dt) if self.unseen > _LATE / 2 else 1.0
             linear.rate, angular.rate = linear.rate * fade, angular.rate * fade
             self._filtered = Pose(position, rotation)
         else:
             shift, turn = sample.position - position, to_rotation_vector(sample.rotation.dot(rotation.T))
-            if self.state is TrackerState.TRACKED:
+            if self.state is TrackerState.TRACKED or self.unseen <= _LATE:
                 shift = linear.correction(shift, _bandwidth(linear, _BANDWIDTH_PER_METRE), self.unseen)
                 turn = angular.correction(turn, _bandwidth(angular, _BANDWIDTH_PER_RADIAN), self.unseen)
             else:
                 gap = self._gap or [ORIGIN] * 4
                 self._gap = [gap[0] - shift, gap[1], gap[2] - turn, gap[3]]
             self._filtered = Pose(position + shift, from_rotation_vector(turn).dot(rotation))
-            self.state, self.unseen = TrackerState.TRACKED, 0.0
+            self.state, self.unseen, self._last_good = TrackerState.TRACKED, 0.0, sample.position
         self.pose = self._blended_back(dt) if self._gap else self._filtered
 
-    def _accepts(self, sample: Pose, predicted: Vector) -> bool:
+    def _accepts(self, sample: Pose) -> bool:
         was_good = self.state is TrackerState.TRACKED
         moved, self._last_sample = length(sample.position - self._last_sample.position), sample
         if moved > 1e-9:
@@ -83,8 +82,7 @@ class Tracker:
         elif self._was_moving:
             self.state = TrackerState.FROZEN if self.unseen > _LATE else self.state
             return False
-        is_far = length(sample.position - predicted) > _JUMP + _JUMP_SPEED * min(self.unseen, _LATE)
-        if is_far and (was_good or self.state is TrackerState.JUMPED) and self.unseen < _JUMP_ACCEPTED:
+        if length(sample.position - self._last_good) > _JUMP + _FASTEST * self.unseen:
             self.state = TrackerState.JUMPED
             return False
         return True

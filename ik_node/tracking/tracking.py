@@ -32,10 +32,10 @@ class Tracked:
 class Tracking:
     """Starts from a calibration, or else finds the operator's size as it goes."""
 
-    def __init__(self, shape: Proportions, calibration: Calibration | None) -> None:
-        self._shape = shape
-        self._auto = None if calibration else AutoCalibration(shape)
-        self.calibration = calibration or AutoCalibration(shape).calibration
+    def __init__(self, shape: Proportions, calibration: Calibration | None, controllers: str) -> None:
+        self._shape, self._controllers = shape, controllers
+        self._auto = None if calibration else AutoCalibration(shape, controllers)
+        self.calibration = calibration or AutoCalibration(shape, controllers).calibration
         self._calibrator: TPoseCalibrator | None = None
         self._trackers: dict[str, Tracker] = {}  # by device
         self._ignored: set[str] = set()
@@ -55,7 +55,7 @@ class Tracking:
             raise InputError(unknown("tracker", name, (*ROLES, *self.calibration.mounts)))
 
     def reset(self) -> None:
-        self._auto = self._auto and AutoCalibration(self._shape)
+        self._auto = self._auto and AutoCalibration(self._shape, self._controllers)
         self._trackers, self._ignored = {}, set()
 
     def await_t_pose(self, wanted: bool = True) -> None:
@@ -69,7 +69,7 @@ class Tracking:
             self.calibration, self._calibrator, self._auto = found, None, None
             self.reset()
         if self._auto:
-            self.calibration = self._auto.update(devices.get("head"), dt)
+            self.calibration = self._auto.update(devices, dt)
         calibration, is_first = self.calibration, not self._trackers
         for name in devices.keys() - self._trackers.keys():
             if name in calibration.mounts:

@@ -7,6 +7,7 @@ from ik_node.geometry.rotations import angle_between
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import ROLES
 from ik_node.tracking.auto import AutoCalibration
+from ik_node.tracking.calibration import standard_devices
 from ik_node.tracking.t_pose import TPoseCalibrator, calibrate
 from test.actor import ARMS_DOWN, HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path, play, soles
 from test.urdfs import turn
@@ -83,9 +84,11 @@ def test_trackers_on_the_shin_and_the_forearm_give_the_same_body(avatar):
 
 
 def auto_after(angles_at, seconds, height, origin=0.0):
-    actor, auto = Actor(height), AutoCalibration(TYPICAL)
+    actor, auto = Actor(height), AutoCalibration(TYPICAL, "auto")
     for time in np.arange(seconds * 30) / 30:
-        calibration = auto.update(Pose(np.array([0, 0, -origin])) @ actor.devices(angles_at(time))["head"], 1 / 30)
+        calibration = auto.update(
+            {"head": Pose(np.array([0, 0, -origin])) @ actor.devices(angles_at(time))["head"]}, 1 / 30
+        )
     return calibration
 
 
@@ -110,3 +113,11 @@ def test_short_and_tall_operators_both_stand_on_the_floor(request, name, height)
     results = play(request.getfixturevalue(name), lambda time: actor.devices(mix(STANDING, HANDS_AHEAD, time)), 2)
     heights = soles(results[-1:])[0, ..., 2]
     assert np.abs(heights.min(1)).max() < 0.005 and heights.max() < 0.02
+
+
+@pytest.mark.parametrize("pointing", [0, 1])
+@pytest.mark.parametrize("posture", [{}, STANDING, HANDS_AHEAD], ids=range(3))
+def test_auto_tells_grip_poses_from_pointing_ones(avatar, posture, pointing):
+    true, worn = Actor().poses(posture), standard_devices(pointing)
+    last = play(avatar, lambda time: {role: true[role] @ offset for role, offset in worn.items()}, 0.1)[-1]
+    assert angle_between(last.link_pose("left_hand").rotation, true["left_hand"].rotation) < 0.05
