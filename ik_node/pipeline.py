@@ -14,6 +14,7 @@ from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import FEET
 from ik_node.motion.avatar import AvatarBehaviour
+from ik_node.motion.clearance import Clearance
 from ik_node.motion.figure import Figure
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
@@ -51,6 +52,7 @@ class Pipeline:
         self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
+        self.clearance = Clearance(model, self._rest, self.settings.collision)
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
         self._last: Result | None = None
         self._dt = _FIRST_DT
@@ -129,6 +131,10 @@ class Pipeline:
     def _plan(self, body: Body | None, dt: float) -> Plan:
         plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
         plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
+        # People touch themselves, and an avatar's link targets are taken as given. A robot's shape must be kept.
+        if self._is_robot or (body and self._figure and not self._figure.is_human):
+            plan.constraints += self.clearance.from_itself
+        plan.constraints += self.clearance.from_obstacles
         return plan
 
     def _begin(self, body: Body | None, dt: float) -> tuple[Plan, Solution]:

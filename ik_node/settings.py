@@ -9,6 +9,7 @@ from ik_node import schema
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.axes import AXES
 from ik_node.model.model import ModelSettings
+from ik_node.motion.clearance import CollisionSettings
 from ik_node.motion.links import TargetSettings
 from ik_node.motion.stepping import BalanceSettings
 from ik_node.schema import setting
@@ -39,6 +40,7 @@ class Settings:
     model: ModelSettings = field(default_factory=ModelSettings)
     targets: dict[str, TargetSettings] = setting({}, "")
     balance: BalanceSettings = field(default_factory=BalanceSettings)
+    collision: CollisionSettings = field(default_factory=CollisionSettings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":

@@ -7,9 +7,10 @@ import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector, from_quaternion
-from ik_node.model.tree import Site, Tree, from_se3
+from ik_node.model.tree import BASE_BODY, Site, Tree, from_se3
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # for cross products, at a fifth of np.cross's cost
 
 
 class Configuration(NamedTuple):
@@ -37,6 +38,9 @@ class Kinematics:
         self._model = tree.pinocchio
         self._data = self._model.createData()
         self._bodies = list(self._data.oMi)  # live views, which cost less to keep than to look up
+        self._moved_by = np.zeros((len(self._bodies), self._model.nv))
+        for body in range(BASE_BODY, len(self._bodies)):
+            self._moved_by[body, [*range(6), *(each + 4 for each in tree.ancestry(body)[1:])]] = 1
         self._has_mass = tree.mass > 0
         self.update(configuration)
 
@@ -52,6 +56,16 @@ class Kinematics:
 
     def body_pose(self, body: int) -> Pose:
         return from_se3(self._bodies[body])
+
+    def body_poses(self) -> Array:
+        """(bodies, 4, 4), with the world first."""
+        return np.array([body.homogeneous for body in self._bodies])
+
+    def rates_along(self, directions: Array, points: Array, bodies: Array, others: Array) -> Array:
+        """(n, 6 + joints): how fast each point of a body moves along its direction, as seen from the other body."""
+        moments = points[:, _NEXT] * directions[:, _LAST] - points[:, _LAST] * directions[:, _NEXT]
+        moved_by = self._moved_by.take(bodies, 0) - self._moved_by.take(others, 0)
+        return np.asarray(np.concatenate((directions, moments), 1).dot(self._data.J) * moved_by)
 
     def pose(self, site: Site) -> Pose:
         return from_se3(self.placement(site))

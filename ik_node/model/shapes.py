@@ -1,10 +1,13 @@
 """A link's visual and collision geometry."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
+import coal
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, unit
@@ -28,15 +31,16 @@ class Shape:
     file: Path | None = None
 
     def points(self) -> Array:
-        """(n, 3) points on the surface, in the link's frame. None at all for a mesh that cannot be read."""
+        """(n, 3) points that span its convex hull, in the link's frame. None at all for a mesh that cannot be read."""
         if self.kind == "mesh":
-            return self.origin.apply(self._vertices() * self.size)
+            return self.origin.apply(_hull_vertices(self.file) * self.size)
         return self.origin.apply({"box": _BOX, "cylinder": _CYLINDER, "sphere": _SPHERE}[self.kind] * self.size)
 
-    def _vertices(self) -> Array:
-        import coal  # Pinocchio's mesh loader; slow to import, and many models have no mesh
 
-        try:
-            return np.array(coal.MeshLoader().load(str(self.file)).vertices())
-        except (ValueError, RuntimeError):
-            return np.empty((0, 3))
+@lru_cache(maxsize=256)
+def _hull_vertices(file: Path | None) -> Array:
+    try:
+        vertices = np.array(coal.MeshLoader().load(str(file)).vertices())
+        return vertices[ConvexHull(vertices).vertices]
+    except (ValueError, RuntimeError):  # unreadable, or flat
+        return np.empty((0, 3))

@@ -12,7 +12,7 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS
 
-_HANDS_APART = (0.2, 0.55)  # operator's arm lengths, between which hands go from meeting to independent
+_HANDS_APART = (0.2, 0.45)  # operator's arm lengths, between which hands go from meeting to independent
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
 

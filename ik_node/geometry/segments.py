@@ -1,0 +1,21 @@
+"""Distances between many line segments at once."""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+
+
+def nearest_points(starts: Array, spans: Array, other_starts: Array, other_spans: Array) -> tuple[Array, Array]:
+    """The nearest points of each pair of segments. All arrays are (n, 3), and a span may be zero."""
+    vectors = np.stack((spans, other_spans, other_starts - starts), 1)
+    (first, both, ahead), (_, second, other_ahead) = (vectors[:, :2] @ vectors.swapaxes(1, 2)).transpose(1, 2, 0)
+    first, second = first + 1e-12, second + 1e-12
+    # The small term settles parallel segments, where any point of their overlap would do.
+    along = _unit_range((ahead * second - both * other_ahead) / (first * second * (1 + 1e-9) - both * both))
+    other_along = _unit_range((both * along - other_ahead) / second)
+    along = _unit_range((both * other_along + ahead) / first)
+    return starts + spans * along[:, None], other_starts + other_spans * other_along[:, None]
+
+
+def _unit_range(values: Array) -> Array:
+    return np.asarray(np.minimum(np.maximum(values, 0), 1))

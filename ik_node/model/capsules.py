@@ -1,0 +1,166 @@
+"""Capsules around a model's links, and which pairs of them could collide."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, length, unit
+from ik_node.geometry.segments import nearest_points
+from ik_node.model.description import Link
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.anatomy import Anatomy
+from ik_node.model.model import Model
+from ik_node.model.shapes import Shape
+
+_Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
+
+_SAMPLES = 500  # on each shape's hull
+_ON_SPHERE = np.array([unit(way) for way in np.random.default_rng(0).normal(size=(_SAMPLES, 3))])
+_MOST_SPLITS, _WIDEST_ROW = 1, 3  # so a body has at most six capsules
+_WORTH_SPLITTING = 0.003  # of the model's size: the gain in snugness that is worth twice the capsules
+_COVERED = 0.99  # of the surface; the rest is sharp corners, which would fatten a capsule everywhere
+_CHEST_WIDTH = 0.7  # of the shoulders'
+_NEIGHBOURS = 2  # bodies this few joints apart are kept apart by their joints' ranges, if at all
+_ROOM_AT_REST = 0.004  # metres
+
+
+@dataclass(frozen=True)
+class Capsules:
+    bodies: Array  # (n,)
+    ends: Array  # (n, 2, 3), in the body's frame
+    radii: Array
+    pairs: Array  # (2, m), of capsules
+    distances_at_rest: Array  # (m,), between the axes of a pair, less a little room to move
+
+    def in_world(self, body_poses: Array) -> Array:
+        """The ends, from every body's 4x4 pose."""
+        poses = body_poses.take(self.bodies, 0)
+        return np.asarray(self.ends @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3])
+
+    def distances(self, body_poses: Array) -> Array:
+        """Between the axes of each pair."""
+        first, second = self.in_world(body_poses)[self.pairs]
+        points, others = nearest_points(first[:, 0], first[:, 1] - first[:, 0], second[:, 0], second[:, 1] - second[:, 0])
+        return np.asarray(np.linalg.norm(points - others, axis=1))
+
+
+def fit_capsules(model: Model, rest: Configuration) -> Capsules:
+    tree, anatomy, kinematics = model.tree, model.anatomy, model.kinematics(rest)
+    hands = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
+    clouds: dict[int, list[Array]] = {}
+    for link in tree.links:
+        site = tree.site(link)
+        # Fingers go with their hand, as they lie at rest.
+        body = next((each for each in tree.ancestry(site.body) if each in hands), site.body) if site.body else 0
+        to_body = kinematics.body_pose(body).inverse() @ kinematics.pose(site)
+        for points in _surfaces(tree.description.links[link]) if body else ():
+            if anatomy and anatomy.arms and body == anatomy.chest.body and not _has_shapes(tree.description.links[link]):
+                points = _between_shoulders(points, kinematics.pose(site), kinematics, anatomy)
+            clouds.setdefault(body, []).append(to_body.apply(points))
+    size = np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
+    fits = [(body, *fit) for body, cloud in clouds.items() for fit in _fit(np.vstack(cloud), _WORTH_SPLITTING * size)]
+    bodies, radii = np.array([fit[0] for fit in fits], int), np.array([fit[2] for fit in fits])
+    ends = np.reshape([fit[1] for fit in fits], (-1, 2, 3))
+
+    may_meet = _may_meet(model, list(clouds))
+    candidates = zip(*np.triu_indices(len(fits), 1), strict=True)
+    pairs = np.reshape([(a, b) for a, b in candidates if (bodies[a], bodies[b]) in may_meet], (-1, 2)).T.astype(int)
+    capsules = Capsules(bodies, ends, radii, pairs, np.zeros(pairs.shape[1]))
+    at_rest, at_zero = (capsules.distances(kinematics.at(pose).body_poses()) for pose in (rest, model.neutral()))
+    # A humanoid's maker draws it clear of itself at zero. An arm's zero may be folded up.
+    return replace(capsules, distances_at_rest=(np.minimum(at_rest, at_zero) if model.anatomy else at_rest) - _ROOM_AT_REST)
+
+
+def _has_shapes(link: Link) -> bool:
+    return bool(link.collisions or link.visuals)
+
+
+def _between_shoulders(points: Array, link: Pose, kinematics: Kinematics, anatomy: Anatomy) -> Array:
+    """Inertias are often wrong, and no chest is wider than the arms that hang beside it."""
+    in_chest = kinematics.pose(anatomy.chest).inverse() @ link
+    shoulder = length(kinematics.pose(anatomy.arms[0].root).position - kinematics.pose(anatomy.chest).position)
+    limit = np.array([_CHEST_WIDTH * shoulder] * 2 + [np.inf])
+    return in_chest.inverse().apply(np.clip(in_chest.apply(points), -limit, limit))
+
+
+def _may_meet(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
+    ways = {body: set(model.tree.ancestry(body)) for body in bodies}
+    groups: list[set[int]] = []  # of bodies that never meet each other
+    if anatomy := model.anatomy:
+        limbs = [{joint + 2 for joint in limb.joints} for limb in anatomy.arms + anatomy.legs]
+        trunk = {body for body in bodies if not any(ways[body] & limb for limb in limbs)}
+        hips = [{j + 2 for j in leg.joints[: leg.joints.index(leg.hinge)]} | {anatomy.pelvis.body} for leg in anatomy.legs]
+        groups = [*limbs, trunk, *hips]
+    return {
+        (a, b)
+        for a in bodies
+        for b in bodies
+        if len(ways[a] ^ ways[b]) > _NEIGHBOURS and not any({a, b} <= group for group in groups)
+    }
+
+
+def _surfaces(link: Link) -> list[Array]:
+    """From its collision shapes; or its visual ones; or the box that would have its inertia, rounded off."""
+    for shapes in (link.collisions, link.visuals):
+        balls = [shape.origin.apply(_ON_SPHERE * shape.size) for shape in shapes if shape.kind == "sphere"]
+        others = [_on_hull(points) for shape in shapes if shape.kind != "sphere" and len(points := shape.points())]
+        if balls or others:
+            return balls + others
+    moments, axes = np.linalg.eigh(link.inertia)
+    if link.mass <= 0 or moments[0] <= 0:
+        return []
+    sides = np.sqrt(np.maximum(6 * (moments.sum() - 2 * moments) / link.mass, 1e-6))
+    if link.mass / sides.prod() < 100:  # kg/m3; lighter than any real part, so the inertia is a placeholder
+        return []
+    return [Pose(link.centre, axes).apply(_ON_SPHERE * 0.55 * sides)]
+
+
+def _on_hull(points: Array) -> Array:
+    """Points spread evenly over the convex hull."""
+    try:
+        triangles = points[ConvexHull(points).simplices]
+    except QhullError:  # flat
+        return points
+    areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1)
+    random = np.random.default_rng(0)
+    chosen = triangles[random.choice(len(areas), _SAMPLES, p=areas / areas.sum())]
+    return np.asarray(np.einsum("ij,ijk->ik", random.dirichlet(np.ones(3), _SAMPLES), chosen))
+
+
+def _fit(points: Array, worth: float, splits: int = _MOST_SPLITS) -> list[_Capsule]:
+    """One capsule, a row of them side by side for a flat part, or those of its two halves: whichever is snuggest."""
+    axes = np.linalg.eigh(np.cov(points.T))[1]  # thinnest first
+    local = points @ axes
+    middle, (thin, wide, _) = (local.min(0) + local.max(0)) / 2, np.ptp(local, axis=0) / 2
+    rows = [np.zeros(1)]
+    for spread in np.array([0.6, 1.0]) * (wide - thin) if wide > 1.2 * thin else ():
+        rows.append(np.linspace(-spread, spread, min(2 + int(spread / max(thin, 1e-3)), _WIDEST_ROW)))
+    options = [[((ends + middle) @ axes.T, radius) for ends, radius in _row(local - middle, row)] for row in rows]
+    half = local[:, 2] > middle[2]
+    if splits and min(half.sum(), (~half).sum()) > 20:
+        options.append([*_fit(points[half], worth, splits - 1), *_fit(points[~half], worth, splits - 1)])
+    return min(options, key=lambda capsules: _slack(points, capsules) + worth * math.log2(len(capsules)))
+
+
+def _row(points: Array, offsets: Array) -> list[_Capsule]:
+    """Capsules along z, at these values of y, that hold the points."""
+    across = np.hypot(points[:, 0], np.abs(points[:, 1:2] - offsets).min(1))
+    radius = float(np.quantile(across, _COVERED))
+    depth = np.sqrt(np.maximum(radius**2 - across**2, 0))
+    low, high = np.quantile(points[:, 2] + depth, 1 - _COVERED), np.quantile(points[:, 2] - depth, _COVERED)
+    ends = (low, high) if low < high else ((low + high) / 2,) * 2
+    return [(np.array([[0, offset, end] for end in ends]), radius) for offset in offsets]
+
+
+def _slack(points: Array, capsules: list[_Capsule]) -> float:
+    """How far the capsules' surface is from the points, as a root mean square."""
+    depths = []
+    for (start, end), radius in capsules:
+        span = end - start
+        along = np.clip((points - start) @ span / (span @ span + 1e-12), 0, 1)
+        depths.append(radius - np.linalg.norm(points - start - along[:, None] * span, axis=1))
+    return float(np.sqrt(np.mean(np.max(depths, 0) ** 2)))

@@ -1,0 +1,94 @@
+"""The true shapes of links that sit close together, where capsules are too coarse: hips, shoulders and wrists."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import coal
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.model.shapes import Shape
+from ik_node.model.tree import Site
+
+_APART = (2, 3)  # joints; a link and its parent overlap by design
+_TRIALS = 400
+_DEPTH = 0.001  # metres of overlap that make a pair worth watching
+
+
+@dataclass(frozen=True, eq=False)
+class Hull:
+    site: Site
+    geometry: Any  # coal's
+
+
+@dataclass(frozen=True)
+class HullPair:
+    first: Hull
+    second: Hull
+    joints: list[int]  # between them
+
+
+class Gauge:
+    """Measures between hulls."""
+
+    def __init__(self) -> None:
+        self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
+        self._request.gjk_tolerance = self._request.epa_tolerance = 1e-5
+
+    def distance(self, pair: HullPair, kinematics: Kinematics) -> float:
+        """Negative where they overlap."""
+        first, second = (kinematics.placement(hull.site) for hull in (pair.first, pair.second))
+        here, there = coal.Transform3s(first.rotation, first.translation), coal.Transform3s(second.rotation, second.translation)
+        self._result.clear()
+        return float(coal.distance(pair.first.geometry, here, pair.second.geometry, there, self._request, self._result))
+
+    def witness(self) -> tuple[Vector, Vector]:
+        """Of the last distance: the direction in which the first hull would part from the second, and from where."""
+        return -self._result.normal, np.array(self._result.getNearestPoint1())
+
+
+def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
+    """Those collision shapes, a few joints apart, that are clear at rest and that some pose would make overlap."""
+    tree, gauge, kinematics = model.tree, Gauge(), model.kinematics(rest)
+    fingers = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
+    hulls = [
+        Hull(site.moved(shape.origin), geometry)
+        for site in map(tree.site, tree.links)
+        for shape in tree.description.links[site.link].collisions
+        if fingers.isdisjoint(tree.ancestry(site.body)[:-1]) and (geometry := _geometry(shape))
+    ]
+    unproven = []
+    for first, second in combinations(hulls, 2):
+        between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
+        if len(between) in _APART:
+            pair = HullPair(first, second, [body - 2 for body in between])
+            unproven += [pair] if gauge.distance(pair, kinematics) > 0 else []
+
+    pairs, random = [], np.random.default_rng(0)
+    lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
+    for _ in range(_TRIALS if unproven else 0):
+        # Links meet at the ends of their ranges, so look there most.
+        kinematics.update(Configuration.of(rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))))
+        overlaps = [gauge.distance(pair, kinematics) < -_DEPTH for pair in unproven]
+        pairs += [pair for pair, overlap in zip(unproven, overlaps, strict=True) if overlap]
+        unproven = [pair for pair, overlap in zip(unproven, overlaps, strict=True) if not overlap]
+    return pairs
+
+
+def _geometry(shape: Shape) -> Any:
+    x, y, z = shape.size.tolist()
+    if shape.kind != "mesh":
+        return {"box": coal.Box(x, y, z), "sphere": coal.Sphere(x), "cylinder": coal.Cylinder(x, z)}[shape.kind]
+    points: Array = shape.origin.inverse().apply(shape.points())
+    try:
+        hull = ConvexHull(points)
+    except (QhullError, ValueError):
+        return None
+    vertices, triangles = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
+    vertices.extend(points[hull.vertices])
+    triangles.extend(coal.Triangle(*corners) for corners in np.searchsorted(hull.vertices, hull.simplices).tolist())
+    return coal.Convex(vertices, triangles)

@@ -1,0 +1,1 @@
+"""MuJoCo, standing in for a robot."""

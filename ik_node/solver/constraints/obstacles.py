@@ -1,0 +1,63 @@
+"""Keeps a model's capsules clear of planes, boxes and capsules that stand in the world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import UP, Array, from_roll_pitch_yaw
+from ik_node.model.capsules import Capsules
+from ik_node.model.kinematics import Kinematics
+from ik_node.schema import setting
+from ik_node.solver.constraints.self_collision import NEAR
+
+_SPACING = 0.02  # metres between the spheres that stand for a capsule
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    shape: str = setting("box", "A plane keeps the body on its +z side.", choices=("plane", "box", "capsule"))
+    position: tuple[float, ...] = setting((0, 0, 0), "Of its centre, in the solver's frame.", lengths=(3,))
+    turn: tuple[float, ...] = setting((0, 0, 0), "Roll, pitch and yaw.", lengths=(3,))
+    size: tuple[float, ...] = setting((1, 1, 1), "A box's sides.", within=(0, 1e3), lengths=(3,))
+    radius: float = setting(0.1, "A capsule's radius.", within=(0, 1e3))
+    length: float = setting(1.0, "A capsule's length along z, between the centres of its ends.", within=(0, 1e3))
+
+    @cached_property
+    def pose(self) -> Pose:
+        return Pose(np.array(self.position, float), from_roll_pitch_yaw(*self.turn))
+
+    def distances(self, points: Array) -> tuple[Array, Array]:
+        """From its surface to each point, negative inside, and the directions in which those grow."""
+        local = (points - self.pose.position).dot(self.pose.rotation)
+        if self.shape == "plane":
+            return local[:, 2], np.broadcast_to(self.pose.rotation[:, 2], points.shape)
+        # A capsule is a box with no width, grown by a radius.
+        half, radius = (np.divide(self.size, 2), 0.0) if self.shape == "box" else (UP * self.length / 2, self.radius)
+        excess = np.abs(local) - half
+        outside = np.maximum(excess, 0)
+        distances = np.linalg.norm(outside, axis=1)
+        ways = np.where(distances[:, None] > 0, outside / (distances[:, None] + 1e-12), np.eye(3)[excess.argmax(1)])
+        return distances + np.minimum(excess.max(1), 0) - radius, np.copysign(ways, local).dot(self.pose.rotation.T)
+
+
+class Obstacles:
+    """clearance = the distance from a sphere along a capsule to an obstacle - margin, for every one that is near."""
+
+    def __init__(self, capsules: Capsules, obstacles: Sequence[Obstacle], margin: float) -> None:
+        self._capsules, self._obstacles = capsules, obstacles
+        counts = np.ceil(np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / _SPACING).astype(int) + 1
+        self._owners = np.repeat(np.arange(len(counts)), counts)
+        self._shares = np.concatenate([np.linspace(0, 1, count) for count in counts])[:, None]
+        self._radii = np.hypot(capsules.radii[self._owners], _SPACING / 2) + margin  # which covers the gaps between
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        ends = self._capsules.in_world(kinematics.body_poses())[self._owners]
+        centres = ends[:, 0] + self._shares * (ends[:, 1] - ends[:, 0])
+        distances, normals = map(np.array, zip(*(each.distances(centres) for each in self._obstacles), strict=True))
+        clearances = distances - self._radii
+        near = np.nonzero(clearances < NEAR)
+        bodies = self._capsules.bodies[self._owners[near[1]]]
+        return clearances[near], kinematics.rates_along(normals[near], centres[near[1]], bodies, 0 * bodies)

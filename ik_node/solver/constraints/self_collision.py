@@ -1,0 +1,38 @@
+"""Keeps a model's capsules out of each other."""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.segments import nearest_points
+from ik_node.model.capsules import Capsules
+from ik_node.model.kinematics import Kinematics
+
+NEAR = 0.04  # metres; a greater clearance cannot close in one step, so it needs no row
+
+
+class SelfCollision:
+    """clearance = the distance between two capsules - margin, for every pair that is near."""
+
+    def __init__(self, capsules: Capsules, margin: float) -> None:
+        self._capsules = capsules
+        touching = capsules.radii[capsules.pairs].sum(0)
+        # A pair that overlaps at rest does so only because capsules are too round. It may stay that close.
+        self._least = np.minimum(touching + margin, capsules.distances_at_rest)
+        half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
+        self._far_squared = (self._least + half_lengths[capsules.pairs].sum(0) + NEAR) ** 2
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        capsules = self._capsules
+        ends = capsules.in_world(kinematics.body_poses())
+        starts, spans = ends[:, 0], ends[:, 1] - ends[:, 0]
+        middles = starts + 0.5 * spans
+        apart = middles.take(capsules.pairs[0], 0) - middles.take(capsules.pairs[1], 0)
+        close = np.flatnonzero(np.einsum("ij,ij->i", apart, apart) < self._far_squared)
+        first, second = capsules.pairs.take(close, 1)
+        points, others = nearest_points(starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0))
+        gaps = points - others
+        distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + 1e-12
+        clearances = distances - self._least[close]
+        near = np.flatnonzero(clearances < NEAR)
+        normals, bodies = gaps[near] / distances[near, None], capsules.bodies
+        return clearances[near], kinematics.rates_along(normals, points[near], bodies[first[near]], bodies[second[near]])
