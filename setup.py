@@ -2,7 +2,7 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-EXTRAS = {"viewer": ["viser>=1.1", "trimesh>=4"]}
+EXTRAS = {"viewer": ["viser>=1.1", "trimesh>=4"], "simulation": ["mujoco>=3.2"]}
 # launch_pytest does not load under newer versions of pytest.
 TEST = ["pytest>=7,<8.4"]
 LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
@@ -32,6 +32,7 @@ setup(
         "console_scripts": [
             "ik-node = ik_node.cli.main:main",
             "ik_node = ik_node.ros.solver_node:main",
+            "ik_node_simulator = ik_node.ros.simulator_node:main",
             "ik_node_player = ik_node.ros.player_node:main",
         ]
     },

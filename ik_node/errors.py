@@ -24,6 +24,10 @@ class CalibrationError(IkError):
     """The operator could not be measured."""
 
 
+class CommandError(IkError):
+    """The robot may not be engaged now."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """A message for a name that does not exist, with the nearest ones that do."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

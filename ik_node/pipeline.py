@@ -3,16 +3,20 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from ik_node.body.body import Body
 from ik_node.body.estimator import BodyEstimator
 from ik_node.errors import InputError
 from ik_node.formats.calibration_file import load_calibration
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import FEET
+from ik_node.motion.approach import Approach, standing_in_place
 from ik_node.motion.avatar import AvatarBehaviour
 from ik_node.motion.clearance import Clearance
 from ik_node.motion.figure import Figure
@@ -25,7 +29,7 @@ from ik_node.motion.stance import rest_configuration, unflipped_ranges
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
-from ik_node.solver.solver import Solver
+from ik_node.solver.solver import TOP_TASK_SPEED, Solver
 from ik_node.tracking.calibration import Calibration, exact_calibration
 from ik_node.tracking.frame import LINK_PREFIX, Frame
 from ik_node.tracking.tracking import Tracking
@@ -41,7 +45,7 @@ class Pipeline:
         self.model, self.settings = model, settings or Settings()
         self._is_robot = self.settings.profile == "robot"
         self._rest = rest_configuration(model)
-        self._figure = figure = Figure(model, model.anatomy, self._rest) if model.anatomy else None
+        self._figure = figure = Figure(model, model.anatomy, self._rest, self._is_robot) if model.anatomy else None
         # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
         self.operator_shape = figure.shape if figure and figure.is_human else TYPICAL
         method = None if calibration else self.settings.calibration
@@ -56,6 +60,9 @@ class Pipeline:
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
         self._last: Result | None = None
         self._dt = _FIRST_DT
+        self.epoch = 0
+        self._ranges = model.limits.lower, model.limits.upper
+        self._approach: Approach | None = None
         self._behaviour = self._new_behaviour()
         self.reset()
 
@@ -67,6 +74,20 @@ class Pipeline:
         if not self._is_robot:
             self._behaviour = self._new_behaviour()
             self._solver.reset(self._rest)
+
+    def resume(self, positions: Array, driven: list[int], seconds: float) -> None:
+        """Carry on from a real robot's joint positions, slowly for the first `seconds`. Only `driven` joints move."""
+        solver, now = self._solver, self._solver.configuration
+        positions = np.where(np.isfinite(positions), positions, now.positions)
+        solver.reset(standing_in_place(self.model, solver.kinematics, positions))
+        self._behaviour = self._new_behaviour()
+        self._approach = Approach(seconds, np.setdiff1d(np.arange(len(positions)), driven), positions)
+        self.epoch += 1
+
+    def observe(self, positions: Array) -> None:
+        """After `resume`: the measured positions, which the joints that are not driven follow."""
+        if self._approach:
+            self._approach.observe(positions)
 
     def check_name(self, name: str) -> None:
         """Raises an IkError that says why, if a frame may not hold a pose of this name."""
@@ -85,6 +106,10 @@ class Pipeline:
         dt = self._elapsed(frame.time)
         devices, links = self._sorted_poses(frame)
         self.link_targets.update(links, dt)
+        if self._is_robot:  # an operator's gestures are paced before they become tasks
+            self._solver.task_speed = TOP_TASK_SPEED if links or not self._has_operator else math.inf
+        if self._approach:
+            self._approach.steer(self._solver, self._ranges, dt)
         body = self._body(frame.time, devices, dt)
 
         if (body is not None and not self._has_operator) or (self.link_targets.poses and not self._is_following):
@@ -96,7 +121,9 @@ class Pipeline:
             plan, solution = Plan(), self._solver.step([], dt)
         if not self._is_following:
             solution = replace(solution, tasks=[])
-        self._last = Result(frame.time, solution, self.tracking.states(), devices, plan.contacts)
+        self._last = Result(
+            frame.time, solution, self.tracking.states(), self.tracking.unseen(), devices, plan.contacts, self.epoch
+        )
         return self._last
 
     def _elapsed(self, time: float) -> float:
@@ -142,7 +169,8 @@ class Pipeline:
         solver, may_jump = self._solver, not (self._is_robot and self._last)
         self._is_following, self._has_operator = True, body is not None
         if anatomy := self.model.anatomy:
-            solver.bounds.narrow(*unflipped_ranges(self.model, anatomy.legs + (anatomy.arms if body else ())))
+            self._ranges = unflipped_ranges(self.model, anatomy.legs + (anatomy.arms if body else ()))
+            solver.bounds.narrow(*self._ranges)
         base = self._behaviour.start(body, self.link_targets.placed(), solver.kinematics)
         solver.reset(Configuration.of(base, solver.configuration.positions))
         if not may_jump:
@@ -155,6 +183,7 @@ class Pipeline:
 
     def _forget_operator(self) -> None:
         figure = self._figure
+        self.epoch += 1
         self._estimator = BodyEstimator()
         self._retargeter = (
             Retargeter(figure.anatomy, figure.shape, self.model.kinematics(self._rest)) if figure else None

@@ -22,8 +22,10 @@ class Result:
     time: float
     solution: Solution
     trackers: dict[str, TrackerState]  # by role
+    unseen: dict[str, float]  # by role, the seconds since its last good sample
     devices: dict[str, Pose]  # the valid poses of the frame, in ROS axes
     planted: dict[int, Pose]  # by side, the ankle of each foot that bears weight
+    epoch: int  # changes whenever the motion does not continue from the last result
 
     @property
     def configuration(self) -> Configuration:

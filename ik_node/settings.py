@@ -8,6 +8,7 @@ from typing import Any
 from ik_node import schema
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.axes import AXES
+from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings
 from ik_node.motion.links import TargetSettings
@@ -41,6 +42,7 @@ class Settings:
     targets: dict[str, TargetSettings] = setting({}, "")
     balance: BalanceSettings = field(default_factory=BalanceSettings)
     collision: CollisionSettings = field(default_factory=CollisionSettings)
+    command: CommandSettings = field(default_factory=CommandSettings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":

@@ -1,17 +1,19 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ik_node.errors import CalibrationError, SettingsError
+from ik_node.errors import CalibrationError, IkError, SettingsError
 from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES, to_ros
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
+from ik_node.result import Result
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
 from ik_node.tracking.calibration import Calibration
@@ -34,6 +36,31 @@ def add_pipeline_options(parser: ArgumentParser) -> None:
     add_settings_options(parser)
 
 
+def add_simulate_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--simulate",
+        nargs="?",
+        const="",
+        metavar="MJCF",
+        help="in physics: on this MuJoCo model, or one made from the URDF",
+    )
+
+
+def require_extra(extra: str, module: str) -> None:
+    if not find_spec(module):
+        raise IkError(f"this needs {module}: pip install '.[{extra}]' in ik_node's folder")
+
+
+def stepper_for(pipeline: Pipeline, scene: str | None) -> Callable[[Frame], Result]:
+    """The pipeline's step, with physics after it if --simulate was given."""
+    if scene is None:
+        return pipeline.step
+    require_extra("simulation", "mujoco")
+    from ik_node.simulation.loop import SimulatedPipeline
+
+    return SimulatedPipeline(pipeline, scene).step
+
+
 def settings_from(arguments: Namespace) -> Settings:
     return Settings().updated(given_values(arguments))
 
@@ -48,6 +75,8 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
         except yaml.YAMLError:
             raise SettingsError(f"--set {assignment}: the value is not valid YAML") from None
     given = {name: getattr(arguments, name, None) for name in ("robot", "profile", "calibration", "axes")}
+    if getattr(arguments, "simulate", None) is not None:
+        values = {"robot": "robot", "profile": "robot"} | values
     return values | {name: value for name, value in given.items() if value is not None}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ik_node.cli.options import add_pipeline_options, pipeline_for, settings_from
+from ik_node.cli.options import add_pipeline_options, add_simulate_option, pipeline_for, settings_from, stepper_for
 from ik_node.errors import InputError
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.formats.joint_table import joint_table
@@ -26,6 +26,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="CSV", help="the joint table to write")
     parser.add_argument("--save-calibration", type=Path, metavar="FILE", help="also write the calibration, as YAML")
     add_pipeline_options(parser)
+    add_simulate_option(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -35,15 +36,16 @@ def run(arguments: Namespace) -> None:
         arguments.settings,
         source.locate(settings.robot or "avatar"),
         Path(settings.calibration),
+        Path(arguments.simulate or ""),
     ]
     _refuse_to_overwrite(inputs, [arguments.output, arguments.save_calibration])
     if arguments.save_calibration and settings.calibration == "exact":
         raise InputError("--calibration exact measures nothing, so there is no calibration to save")
     pipeline, summary = pipeline_for(settings, table, table.names), _Summary()
-    started = time.perf_counter()
+    step, started = stepper_for(pipeline, arguments.simulate), time.perf_counter()
     with joint_table(arguments.output, pipeline.model.joint_names) as add_row:
         for frame in tqdm(table, unit=" frames", disable=None, leave=False):
-            result = pipeline.step(frame)
+            result = step(frame)
             add_row(frame.time, result.configuration)
             summary.add(result)
         if summary.statuses.keys() <= {Status.WAITING}:

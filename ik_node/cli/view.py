@@ -2,13 +2,19 @@
 
 import webbrowser
 from argparse import ArgumentParser, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 
 from tqdm import tqdm
 
-from ik_node.cli.options import add_pipeline_options, pipeline_for, settings_from
-from ik_node.errors import IkError, InputError
+from ik_node.cli.options import (
+    add_pipeline_options,
+    add_simulate_option,
+    pipeline_for,
+    require_extra,
+    settings_from,
+    stepper_for,
+)
+from ik_node.errors import InputError
 from ik_node.formats.tracker_table import TrackerTable
 from ik_node.sources.performer import Performer
 
@@ -21,18 +27,19 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     add_pipeline_options(parser)
+    add_simulate_option(parser)
 
 
 def run(arguments: Namespace) -> None:
-    if not find_spec("viser"):
-        raise IkError("the viewer needs its extra: pip install '.[viewer]' in ik_node's folder")
+    require_extra("viewer", "viser")
     from ik_node.viewer.player import Player
 
     frames = TrackerTable(arguments.input) if arguments.input else Performer()
     if not 0 < len(frames) <= _MOST_FRAMES:
         raise InputError(f"{arguments.input} has {len(frames)} rows, and the viewer takes 1 to {_MOST_FRAMES}")
     pipeline = pipeline_for(settings_from(arguments), frames, frames.names)
-    results = [pipeline.step(frame) for frame in tqdm(frames, unit=" frames", disable=None, leave=False)]
+    step = stepper_for(pipeline, arguments.simulate)
+    results = [step(frame) for frame in tqdm(frames, unit=" frames", disable=None, leave=False)]
     player = Player(pipeline.model, results, arguments.host, arguments.port)
     address = f"http://{arguments.host}:{player.server.get_port()}"
     print(f"Playing at {address}. Press Ctrl-C to stop.", flush=True)

@@ -3,7 +3,7 @@
 import math
 from typing import TypeVar
 
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, capped, length
 
 Value = TypeVar("Value", float, complex, Array)
 
@@ -52,3 +52,19 @@ class Follower:
         self.rate = self.rate + self.error * ((1 - pole) ** 2 / (spread * dt))
         correction: Array = self.error * ((1 - pole) * (1 + 2 * pole) / spread)
         return correction
+
+
+class Pacer:
+    """Follows a moving vector no faster than a speed and an acceleration, and does not overshoot it."""
+
+    def __init__(self, speed: float, acceleration: float) -> None:
+        self._speed, self._acceleration = speed, acceleration
+        self._state: tuple[Array, Array] | None = None  # the value and its velocity
+
+    def follow(self, goal: Array, dt: float) -> Array:
+        value, velocity = self._state or (goal, 0 * goal)
+        gap, change = goal - value, self._acceleration * dt
+        stoppable = math.sqrt(change * change + 2 * self._acceleration * length(gap)) - change
+        velocity = velocity + capped(capped(gap / dt, min(stoppable, self._speed)) - velocity, change)
+        self._state = value + velocity * dt, velocity
+        return self._state[0]

@@ -10,11 +10,10 @@ from scipy.spatial import ConvexHull, QhullError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, length, unit
 from ik_node.geometry.segments import nearest_points
+from ik_node.model.anatomy import Anatomy
 from ik_node.model.description import Link
 from ik_node.model.kinematics import Configuration, Kinematics
-from ik_node.model.anatomy import Anatomy
 from ik_node.model.model import Model
-from ik_node.model.shapes import Shape
 
 _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
@@ -44,7 +43,9 @@ class Capsules:
     def distances(self, body_poses: Array) -> Array:
         """Between the axes of each pair."""
         first, second = self.in_world(body_poses)[self.pairs]
-        points, others = nearest_points(first[:, 0], first[:, 1] - first[:, 0], second[:, 0], second[:, 1] - second[:, 0])
+        points, others = nearest_points(
+            first[:, 0], first[:, 1] - first[:, 0], second[:, 0], second[:, 1] - second[:, 0]
+        )
         return np.asarray(np.linalg.norm(points - others, axis=1))
 
 
@@ -58,7 +59,12 @@ def fit_capsules(model: Model, rest: Configuration) -> Capsules:
         body = next((each for each in tree.ancestry(site.body) if each in hands), site.body) if site.body else 0
         to_body = kinematics.body_pose(body).inverse() @ kinematics.pose(site)
         for points in _surfaces(tree.description.links[link]) if body else ():
-            if anatomy and anatomy.arms and body == anatomy.chest.body and not _has_shapes(tree.description.links[link]):
+            if (
+                anatomy
+                and anatomy.arms
+                and body == anatomy.chest.body
+                and not _has_shapes(tree.description.links[link])
+            ):
                 points = _between_shoulders(points, kinematics.pose(site), kinematics, anatomy)
             clouds.setdefault(body, []).append(to_body.apply(points))
     size = np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
@@ -72,7 +78,9 @@ def fit_capsules(model: Model, rest: Configuration) -> Capsules:
     capsules = Capsules(bodies, ends, radii, pairs, np.zeros(pairs.shape[1]))
     at_rest, at_zero = (capsules.distances(kinematics.at(pose).body_poses()) for pose in (rest, model.neutral()))
     # A humanoid's maker draws it clear of itself at zero. An arm's zero may be folded up.
-    return replace(capsules, distances_at_rest=(np.minimum(at_rest, at_zero) if model.anatomy else at_rest) - _ROOM_AT_REST)
+    return replace(
+        capsules, distances_at_rest=(np.minimum(at_rest, at_zero) if model.anatomy else at_rest) - _ROOM_AT_REST
+    )
 
 
 def _has_shapes(link: Link) -> bool:
@@ -93,7 +101,9 @@ def _may_meet(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
     if anatomy := model.anatomy:
         limbs = [{joint + 2 for joint in limb.joints} for limb in anatomy.arms + anatomy.legs]
         trunk = {body for body in bodies if not any(ways[body] & limb for limb in limbs)}
-        hips = [{j + 2 for j in leg.joints[: leg.joints.index(leg.hinge)]} | {anatomy.pelvis.body} for leg in anatomy.legs]
+        hips = [
+            {j + 2 for j in leg.joints[: leg.joints.index(leg.hinge)]} | {anatomy.pelvis.body} for leg in anatomy.legs
+        ]
         groups = [*limbs, trunk, *hips]
     return {
         (a, b)

@@ -42,7 +42,10 @@ class Gauge:
     def distance(self, pair: HullPair, kinematics: Kinematics) -> float:
         """Negative where they overlap."""
         first, second = (kinematics.placement(hull.site) for hull in (pair.first, pair.second))
-        here, there = coal.Transform3s(first.rotation, first.translation), coal.Transform3s(second.rotation, second.translation)
+        here, there = (
+            coal.Transform3s(first.rotation, first.translation),
+            coal.Transform3s(second.rotation, second.translation),
+        )
         self._result.clear()
         return float(coal.distance(pair.first.geometry, here, pair.second.geometry, there, self._request, self._result))
 
@@ -72,7 +75,11 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
     for _ in range(_TRIALS if unproven else 0):
         # Links meet at the ends of their ranges, so look there most.
-        kinematics.update(Configuration.of(rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))))
+        kinematics.update(
+            Configuration.of(
+                rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))
+            )
+        )
         overlaps = [gauge.distance(pair, kinematics) < -_DEPTH for pair in unproven]
         pairs += [pair for pair, overlap in zip(unproven, overlaps, strict=True) if overlap]
         unproven = [pair for pair, overlap in zip(unproven, overlaps, strict=True) if not overlap]

@@ -12,6 +12,7 @@ from ik_node.model.description import Joint
 from ik_node.schema import setting
 
 CAREFUL_SPEED = {"revolute": 3.0, "continuous": 3.0, "prismatic": 0.2}  # rad/s or m/s
+_USUAL_ACCELERATION = {"revolute": 80.0, "continuous": 80.0, "prismatic": 5.0}
 _PLACEHOLDER_SPEED = 100.0  # no real joint is this fast, so the URDF's author did not know
 
 
@@ -22,6 +23,9 @@ class JointSettings:
     upper: float | None = setting(None, "Narrow the range from above.")
     speed: float | None = setting(
         None, "Top speed under the robot profile. It lowers the URDF's, or replaces a placeholder.", within=(1e-3, 99)
+    )
+    acceleration: float | None = setting(
+        None, "Top acceleration under the robot profile. The default is 80 rad/s2, or 5 m/s2.", within=(1e-2, 1e4)
     )
     stiffness: float = setting(
         1.0, "How strongly the joint keeps to its preferred position, relative to others.", within=(1e-3, 1e3)
@@ -39,6 +43,8 @@ class Limits:
         chosen = [settings.get(joint.name, JointSettings()) for joint in joints]
         self.lower, self.upper = np.reshape(list(map(_range, joints, chosen)), (-1, 2)).T.copy()
         self.speed = np.array(list(map(_speed, joints, chosen)))
+        usual = [_USUAL_ACCELERATION[joint.kind] for joint in joints]
+        self.acceleration = np.array([own.acceleration or each for own, each in zip(chosen, usual, strict=True)])
 
         leaders = [_leader(joint, joints, index) for joint in joints]
         for follower, (leader, multiplier, offset) in enumerate(leaders):

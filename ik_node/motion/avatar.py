@@ -66,7 +66,7 @@ class AvatarBehaviour:
         if figure.is_human:
             plan.tasks += figure.head_and_arms_in_world(body, placed)
         else:
-            plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics)
+            plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics, dt)
         if is_low:
             exact = {
                 ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])

@@ -7,10 +7,10 @@ from functools import cached_property
 from ik_node.errors import ModelError
 from ik_node.model.capsules import Capsules, fit_capsules
 from ik_node.model.hulls import close_pairs
-from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.schema import setting
+from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision

@@ -16,7 +16,7 @@ from ik_node.geometry.rotations import (
     heading,
     length,
 )
-from ik_node.geometry.smoothing import ease
+from ik_node.geometry.smoothing import Pacer, ease
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
@@ -35,21 +35,24 @@ _SEGMENT_WEIGHT = 0.15  # per radian of an upper arm or a thigh
 _EXACT_SEGMENT_WEIGHT = 0.3
 _STIFFNESS = {
     "limb": 0.004,
+    "shoulder": 0.03,
     "spine": 0.05,
     "neck": 0.05,
     "collar": 0.2,
     "wrist": 0.01,
 }
 
+_HAND_PACE = (2.0, 25.0)  # m/s and m/s2, of a robot's hand from its shoulder
 _SOFTNESS = 0.02
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
 _LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity
 
 
 class Figure:
-    def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration) -> None:
+    def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration, is_paced: bool) -> None:
         self.model, self.anatomy, self.rest = model, anatomy, rest
         self.shape = measure(model)
+        self._hand_pacers = [Pacer(*_HAND_PACE) for _ in anatomy.arms] if is_paced else []
         # Only a body like a person's can put its head and hands where a person's are.
         self.is_human = (
             bool(anatomy.arms and anatomy.legs and min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3)
@@ -60,6 +63,8 @@ class Figure:
         stiffness[list(anatomy.neck_joints)] = _STIFFNESS["neck"]
         for arm in anatomy.arms:
             stiffness[list(arm.collar_joints)] = _STIFFNESS["collar"]
+            if not self.is_human:  # a shoulder that flips over its gimbal may not find its way back
+                stiffness[arm.joints[len(arm.collar_joints)]] = _STIFFNESS["shoulder"]
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
         self.posture = PostureTask(rest.positions, joint_stiffness(model, stiffness), level=Level.SHAPE, half_life=0)
 
@@ -85,7 +90,9 @@ class Figure:
                 tasks.append(self._end(arm.end, hand, role, body.tracked[role]))
         return tasks
 
-    def head_and_arms_from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics) -> list[Task]:
+    def head_and_arms_from_chest(
+        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float
+    ) -> list[Task]:
         """Any other figure makes the operator's gesture from wherever its own chest is, and however that faces."""
         tasks: list[Task] = []
         chest, wanted = kinematics.pose(self.anatomy.chest), body.poses[CHEST]
@@ -99,6 +106,8 @@ class Figure:
             hand, shoulder = body.poses[role], kinematics.pose(arm.root).position
             sideways = wanted.rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
             reach = capped(turn.dot(hand.position - wanted.position - sideways), _LONGEST_REACH * arm.length)
+            if self._hand_pacers:
+                reach = self._hand_pacers[side].follow(reach, dt)
             target = (shoulder + reach - chest.position).dot(chest.rotation)
             tasks.append(RelativePositionTask(arm.end, self.anatomy.chest, target, name=ROLES[role]))
             tasks += [

@@ -36,7 +36,7 @@ class UpperBodyBehaviour:
             return Plan(self._poise.tasks({}))
         chest = body.poses[CHEST]
         to_base = from_heading(heading(self._chest.rotation) - heading(body.poses[PELVIS].rotation))
-        tasks = figure.head_and_arms_from_chest(body, placed, kinematics)
+        tasks = figure.head_and_arms_from_chest(body, placed, kinematics, dt)
         if CHEST not in placed:
             crouch = figure.shape.hip_height + figure.shape.trunk - chest.position[2]
             target = Pose(self._chest.position - [0, 0, crouch], to_base @ chest.rotation)

@@ -1,12 +1,24 @@
 """The robot behaviour: make the operator's gestures, and never leave static balance."""
 
+from copy import copy
+
 import numpy as np
 
 from ik_node.body.body import Body
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, angle_between, capped, from_heading, heading, length, wrapped
-from ik_node.geometry.smoothing import clamp, remaining
+from ik_node.geometry.rotations import (
+    UP,
+    angle_between,
+    capped,
+    from_heading,
+    from_rotation_vector,
+    heading,
+    length,
+    to_rotation_vector,
+    wrapped,
+)
+from ik_node.geometry.smoothing import Pacer, clamp, remaining
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, OUTWARD, PELVIS, ROLES
 from ik_node.motion.figure import Figure
@@ -21,16 +33,23 @@ from ik_node.solver.tasks.task import Level, Task
 
 # These are in leg lengths.
 _STEP_WHEN, _SETTLE_WHEN = 0.17, 0.03  # how far the operator is from the feet before the first step, and the last
-_STRIDE, _SIDE_STRIDE = 0.25, 0.12
+_STRIDE, _SIDE_STRIDE = 0.25, 0.1
+_SETTLED, _LEFT_BEHIND = 0.12, 0.8
 _FARTHEST_BEHIND = 1.5  # any further, and the operator's lead is forgotten
 _DEEPEST_CROUCH, _SOFT_KNEES = 0.6, 0.025
+_STEPPING_KNEES, _FOOT_GAP = 0.08, 0.08
 _CLEAR_OF_FLOOR = 0.06
 # These are in radians.
 _TURN_WHEN, _TURN_SETTLE_WHEN, _TURN_PER_STEP = 0.3, 0.08, 0.35
+_SETTLED_TURN = 0.15
+_STEPPING_LEAN = 0.8  # for each leg length that the weight is to one side
 _TWIST = 0.5  # of the chest against the feet
 
-_PLACE_HALF_LIFE = 0.4  # the operator sways, and only a move that lasts is worth a step
-_CHEST_WEIGHT, _PELVIS_WEIGHTS = 0.15, (0.1, 0.05, 0.1)
+_CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
+_PLACE_HALF_LIFE = 1.0  # the operator sways, and only a move that lasts is worth a step
+_CALM_TIME, _UPRIGHT, _STANDING = 2.0, 0.95, 0.9  # seconds; the cosine of a lean; a share of the hips' height
+_CHEST_WEIGHT, _PELVIS_WEIGHT = 0.3, 0.2
+_HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it
 
 
@@ -39,12 +58,16 @@ class RobotBehaviour:
         if not figure.model.tree.mass:
             raise ModelError("the robot profile needs masses to balance, and this URDF has no <inertial>")
         self._figure, self._anatomy, self._settings = figure, figure.anatomy, settings
-        self._poise = Poise(figure)
+        self._poise, self._posture = Poise(figure), copy(figure.posture)
         rest = figure.model.kinematics(figure.rest)
         self._stance = [
             flat_on_floor(self._anatomy, side, rest.pose(leg.end)) for side, leg in enumerate(self._anatomy.legs)
         ]
         self._stance = [midway(self._stance).inverse() @ ankle for ankle in self._stance]
+        for ankle, sole, outward in zip(self._stance, self._anatomy.soles, OUTWARD, strict=True):
+            # The narrower it walks, the less far its weight has to shift.
+            narrow = _FOOT_GAP * figure.shape.leg - (outward * sole.outline[:, 1]).min()
+            ankle.position[1] = outward * min(abs(ankle.position[1]), narrow)
         self._chest_height = float(rest.pose(self._anatomy.chest).position[2])
         radius, parts = _CLEAR_OF_FLOOR * figure.shape.leg, self._anatomy.parts()
         low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
@@ -52,7 +75,8 @@ class RobotBehaviour:
         self._stepper: Stepper | None = None
         self._place: Pose | None = None  # where the operator stands, in the robot's world
         self._operator_world = Pose()
-        self._is_walking = False
+        self._is_walking, self._calm_for = False, 0.0
+        self._heights, self._leans = Pacer(*_CROUCH_PACE), Pacer(*_LEAN_PACE)
 
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
         self._place = None
@@ -67,7 +91,7 @@ class RobotBehaviour:
 
     def plan(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> Plan:
         actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
-        stepper = self._stepper = self._stepper or self._first_footing(placed, actual)
+        stepper = self._stepper = self._stepper or self._first_footing(placed, actual, kinematics)
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
@@ -82,15 +106,17 @@ class RobotBehaviour:
         if body or footing.is_stepping:
             level = Level.CONTACT if footing.is_stepping else Level.SHAPE if placed else Level.REACH
             plan.tasks.append(CentreOfMassTask(footing.centre, name="centre_of_mass", level=level))
-        plan.tasks += self._gesture(body, placed, footing, kinematics) if body else self._poise.tasks(footing.contacts)
+        plan.tasks += (
+            self._gesture(body, placed, footing, kinematics, dt) if body else self._poise.tasks(footing.contacts)
+        )
         return plan
 
-    def _first_footing(self, placed: dict[int, Pose], actual: list[Pose]) -> Stepper:
+    def _first_footing(self, placed: dict[int, Pose], actual: list[Pose], kinematics: Kinematics) -> Stepper:
         ankles = [flat_on_floor(self._anatomy, side, ankle) for side, ankle in enumerate(actual)]
         for side, role in enumerate(FEET):
             if role in placed and touches_floor(self._anatomy, side, placed[role]):
                 ankles[side] = placed[role]
-        return Stepper(self._anatomy, self._settings, ankles)
+        return Stepper(self._anatomy, self._settings, ankles, kinematics.centre_of_mass())
 
     def _follow_foot_targets(self, stepper: Stepper, placed: dict[int, Pose]) -> None:
         for side, role in enumerate(FEET):
@@ -106,7 +132,17 @@ class RobotBehaviour:
         leg, here = self._figure.shape.leg, midway(stepper.ankles)
         if self._place is None:
             self._place, self._operator_world = here, here @ _place_of(body).inverse()
-        place = (self._operator_world @ _place_of(body)).toward(self._place, remaining(_PLACE_HALF_LIFE, dt))
+        now = self._operator_world @ _place_of(body)
+        place = now.toward(self._place, remaining(_PLACE_HALF_LIFE, dt))
+        is_busy = (
+            body.poses[CHEST].rotation[2, 2] < _UPRIGHT
+            or body.poses[PELVIS].position[2] < _STANDING * self._figure.shape.hip_height
+        )
+        is_busy |= (
+            length(now.position - place.position) > _SETTLED * leg
+            or angle_between(now.rotation, place.rotation) > _SETTLED_TURN
+        )
+        self._calm_for = 0.0 if is_busy else self._calm_for + dt
         lead = capped(place.position - here.position, _FARTHEST_BEHIND * leg)
         there = self._place = Pose(here.position + lead, place.rotation)
         self._operator_world = Pose(there.position - place.position) @ self._operator_world
@@ -121,7 +157,9 @@ class RobotBehaviour:
             for step, now in zip(steps, stepper.ankles, strict=True)
         ]
         is_far = length(lead) > near * leg or angle_between(there.rotation, here.rotation) > turned
-        self._is_walking = max(gains) > 1 if self._is_walking else is_far
+        # A step takes seconds and the whole trunk, so it waits while the operator is busy near by.
+        may_step = self._calm_for > _CALM_TIME or length(lead) > _LEFT_BEHIND * leg
+        self._is_walking = may_step and (max(gains) > 1 if self._is_walking else is_far)
         if self._is_walking:
             side = int(np.argmax(gains))
             stepper.step_to(side, steps[side])
@@ -136,22 +174,33 @@ class RobotBehaviour:
         aside = clamp(outward * aside, 0, _SIDE_STRIDE * leg)
         return beside @ Pose(np.array([ahead, outward * aside, 0]), from_heading(outward * opening))
 
-    def _gesture(self, body: Body, placed: dict[int, Pose], footing: Footing, kinematics: Kinematics) -> list[Task]:
+    def _gesture(
+        self, body: Body, placed: dict[int, Pose], footing: Footing, kinematics: Kinematics, dt: float
+    ) -> list[Task]:
         figure, anatomy, chest = self._figure, self._anatomy, body.poses[CHEST]
         feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
-        tasks = figure.head_and_arms_from_chest(body, placed, kinematics)
+        tasks = [*figure.head_and_arms_from_chest(body, placed, kinematics, dt), self._posture]
+        for task in tasks:  # an arm that is blocked must not throw the trunk about
+            task.level = Level.POSTURE
         if not placed.keys() & {CHEST, PELVIS}:
             leg = figure.shape.leg
             height = clamp(
                 chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg
             )
             twist = clamp(wrapped(operator - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)
-            target = Pose(UP * height, from_heading(feet + twist - operator).dot(chest.rotation))
+            lean = to_rotation_vector(from_heading(-operator).dot(chest.rotation)) * [1, 1, 0]
+            if footing.is_stepping:  # on one foot there is no room for the trunk's momentum
+                height, lean, twist = self._chest_height - _STEPPING_KNEES * leg, 0 * lean, 0.0
+                # Leaning over the foot that bears the weight spares the hips some travel, and the ankles some roll.
+                lean[0] = -_STEPPING_LEAN * midway(footing.ankles).inverse().apply(footing.centre)[1] / leg
+            height, lean = self._heights.follow(UP * height, dt), self._leans.follow(lean + UP * twist, dt)
+            hips = from_heading(feet).dot(from_rotation_vector(lean * _HIP_SHARE))
+            target = Pose(height, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * [1, 1, 0])))
             tasks.append(
                 PoseTask(anatomy.chest, target, (0.0, 0.0, 1.0), _CHEST_WEIGHT, name="chest", level=Level.SHAPE)
             )
-            tasks.append(OrientationTask(anatomy.pelvis, from_heading(feet), _PELVIS_WEIGHTS, level=Level.SHAPE))
-        return [*tasks, figure.posture]
+            tasks.append(OrientationTask(anatomy.pelvis, hips, _PELVIS_WEIGHT, level=Level.SHAPE))
+        return tasks
 
 
 def _place_of(body: Body) -> Pose:

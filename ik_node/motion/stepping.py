@@ -6,14 +6,16 @@ from enum import Enum, auto
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, Vector, angle_between, length
+from ik_node.geometry.rotations import LEFT, UP, Vector, angle_between, length
 from ik_node.geometry.smoothing import ease
 from ik_node.model.anatomy import Anatomy
+from ik_node.model.roles import OUTWARD
 from ik_node.motion.standing import support_centre, support_polygon, touches_floor
 from ik_node.schema import setting
 
-_SHIFT_SHARE, _SWING_SHARE = 0.5, 0.4  # of a step's time; the rest is a pause on both feet
-_LIFT = 0.06  # leg lengths
+_SHIFT_SHARE, _SWING_SHARE = 0.6, 0.36  # of a step's time; the rest is a pause on both feet
+_LIFT = 0.05  # leg lengths
+_USUAL_SHIFT = 0.3
 _ARRIVED = 0.002  # metres or radians
 
 
@@ -46,12 +48,12 @@ class _Phase(Enum):
 
 
 class Stepper:
-    def __init__(self, anatomy: Anatomy, settings: BalanceSettings, ankles: list[Pose]) -> None:
+    def __init__(self, anatomy: Anatomy, settings: BalanceSettings, ankles: list[Pose], centre_of_mass: Vector) -> None:
         self._anatomy, self._settings = anatomy, settings
         self.ankles = ankles  # where each foot is, or was when it lifted
         self._phase, self._elapsed = _Phase.STAND, 0.0
         self._side, self._goal = 0, ankles[0]
-        self._centre = self._centre_from = support_centre(anatomy, dict(enumerate(ankles)))
+        self._centre = self._centre_from = centre_of_mass
         self._stand_on((0, 1))
 
     @property
@@ -67,7 +69,7 @@ class Stepper:
             self._goal = goal
 
     def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
-        self._elapsed += dt / self._settings.step_time
+        self._elapsed += dt / (self._settings.step_time * self._slowness())
         side, ankles = self._side, list(self.ankles)
         if self._phase is _Phase.STAND:
             self._move_centre(dict(enumerate(ankles)))
@@ -79,11 +81,21 @@ class Stepper:
             self._enter(_Phase.STAND)
         return Footing(ankles, self._contacts, self._support, self._margin, self._centre, not self.is_ready)
 
+    def _slowness(self) -> float:
+        """A longer shift of weight takes longer, so that its acceleration stays the same."""
+        if self._phase is not _Phase.SHIFT:
+            return 1.0
+        way = support_centre(self._anatomy, {1 - self._side: self.ankles[1 - self._side]}) - self._centre_from
+        return math.sqrt(max(length(way[:2]) / (_USUAL_SHIFT * self._anatomy.legs[0].length), 0.6))
+
     def _shift(self, centre_of_mass: Vector) -> None:
         stance = {1 - self._side: self.ankles[1 - self._side]}
         if self._elapsed < 0.02 and length((centre_of_mass - self._centre_from)[:2]) > self._margin:
             self._centre_from = centre_of_mass  # a reach had carried it away from where it was wanted
-        self._move_centre(stance)
+        inward = 0.15 * self._anatomy.soles[1 - self._side].outline[:, 1].max() * OUTWARD[self._side]
+        self._move_centre(
+            {side: ankle @ Pose(LEFT * inward) for side, ankle in stance.items()}
+        )  # a slip inward is caught
         if self._elapsed < _SHIFT_SHARE:
             return
         sole = support_polygon(self._anatomy, stance)
@@ -109,7 +121,8 @@ class Stepper:
         return Pose(ankle.position + UP * lift, ankle.rotation)
 
     def _move_centre(self, feet: dict[int, Pose]) -> None:
-        share = ease(self._elapsed / _SHIFT_SHARE)
+        done = min(self._elapsed / _SHIFT_SHARE, 1)
+        share = done**3 * (10 - 15 * done + 6 * done**2)  # least jerk, so the pressure stays inside the feet
         self._centre = self._centre_from + share * (support_centre(self._anatomy, feet) - self._centre_from)
 
     def _enter(self, phase: _Phase) -> None:

@@ -9,6 +9,13 @@ from ik_node.model.model import Model
 APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance may cover in a step
 _LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
 _AVATAR_SPEED = 40.0  # rad/s; faster than people move
+_UNBOUNDED = 1e9
+
+
+def stoppable_speed(room: Array, acceleration: Array | float, dt: float) -> Array:
+    """The highest speed that can be kept for `dt`, and then still be braked within `room`."""
+    change = acceleration * dt
+    return np.asarray(np.sqrt(change * change + 2 * acceleration * room) - change)
 
 
 class StepBounds:
@@ -17,6 +24,7 @@ class StepBounds:
         # The base has no range. Its entries read a quaternion component, which is always inside infinity.
         self._indices = np.concatenate((np.full(model.base_size, 6), free + 7))
         self._speed = self._with_base(model.limits.speed if limit_speed else _AVATAR_SPEED, np.inf)
+        self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
         self._dt, self._room = 0.0, (self._speed, self._speed)
         self.narrow(model.limits.lower, model.limits.upper)
 
@@ -27,6 +35,7 @@ class StepBounds:
         self._upper = self._with_base(np.clip(upper, limits.lower, limits.upper), np.inf)
 
     def over(self, dt: float, configuration: Configuration) -> tuple[Array, Array]:
+        """By range and speed."""
         if dt != self._dt:
             room = np.minimum(self._speed * dt, _LONGEST_STEP)
             self._dt, self._room = dt, (-room, room)
@@ -37,6 +46,20 @@ class StepBounds:
         lower = np.minimum(np.maximum(np.maximum(below, APPROACH * below), back), forth)
         upper = np.maximum(np.minimum(np.minimum(above, APPROACH * above), forth), back)
         return lower, upper
+
+    def smooth(
+        self, bounds: tuple[Array, Array], dt: float, configuration: Configuration, velocity: Array
+    ) -> tuple[Array, Array]:
+        """Within `bounds`, and by acceleration too, with room left to brake before the end of each range."""
+        positions = configuration.q[self._indices]
+        rooms = np.maximum((positions - self._lower, self._upper - positions), 0)
+        back, forth = stoppable_speed(rooms, self._acceleration, dt) * dt
+        lower = np.minimum(np.maximum(bounds[0], -back), bounds[1])
+        upper = np.maximum(np.minimum(bounds[1], forth), lower)
+        coasting, change = velocity * dt, self._acceleration * (dt * dt)
+        return np.minimum(np.maximum(coasting - change, lower), upper), np.maximum(
+            np.minimum(coasting + change, upper), lower
+        )
 
     def _with_base(self, joints: Array | float, base: float) -> Array:
         free = np.broadcast_to(joints, len(self._model.joint_names))[self._model.limits.free]

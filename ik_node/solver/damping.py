@@ -17,16 +17,18 @@ _LEAST = 1e-5
 _PER_PULL = 1.0  # metres; about the longest lever in a body
 _MEMORY = 0.7  # per step, so that damping fades instead of flickering
 _WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
-_MOMENTUM = 0.9
+_MOMENTUM, _HEAVY_MOMENTUM = 0.9, 0.3  # a body whose acceleration is limited needs damping to brake it
 _TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
 # Near a singularity the spring is stiffer than any pull tells. A joint that keeps overshooting shows it.
 _CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = 2, 0.9, 100.0
+_FAINT = 5e-5  # radians a step; a fainter chatter is left alone
 _STALLED = 0.03  # the share of what is left, gained in a second, that is not worth moving for
 _STALL_DOUBLING, _MOST_STALL = 0.15, 300.0  # seconds
 
 
 class Damping:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, is_heavy: bool) -> None:
+        self._momentum = _HEAVY_MOMENTUM if is_heavy else _MOMENTUM
         self._caution = np.ones(size)
         self._overshot = np.zeros(size, bool)
         self._is_wary = False
@@ -55,13 +57,13 @@ class Damping:
 
     def momentum(self) -> Array:
         """The share of each joint's speed that is not damped."""
-        return _MOMENTUM / self._caution
+        return self._momentum / self._caution
 
     def after_step(self, step: Array, last_step: Array, is_short: bool) -> None:
         self._is_wary = is_short or step.dot(last_step) < 0 or (self._is_wary and self._caution.max() > 1)
         if not self._is_wary:
             return
-        overshoots = last_step * (step + 0.5 * last_step) < -1e-14
+        overshoots = last_step * (step + 0.5 * last_step) < -(_FAINT**2)
         chatters, self._overshot = overshoots & self._overshot, overshoots
         caution = self._caution * np.where(chatters, _CAUTION_GROWTH, _CAUTION_DECAY)
         self._caution = np.minimum(np.maximum(caution, 1), _MOST_CAUTION)

@@ -8,6 +8,7 @@ from functools import cached_property
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
+from ik_node.solver.tasks.frame import RelativePositionTask
 from ik_node.solver.tasks.task import Level, Residual, Task
 
 REACHED_METRES, REACHED_RADIANS = 0.005, 0.05
@@ -51,7 +52,7 @@ class Solution:
             return Status.FAILED if self.failed else Status.WAITING
         lowest = max(Level.REACH, min(task.level for task in self.tasks))
         is_short = any(
-            (task.level <= lowest and metres > REACHED_METRES)
+            ((task.level <= lowest or isinstance(task, RelativePositionTask)) and metres > REACHED_METRES)
             or (task.rows()[-1][1] <= lowest and radians > REACHED_RADIANS)
             for task, (metres, radians) in zip(self.tasks, self._each_residual, strict=True)
         )

@@ -25,6 +25,7 @@ _SMALL_STEP = 0.1  # radians that it may stray and still be trusted without damp
 _MET = 1e-3  # a level that is left less than this is expected to be met exactly next time
 _SHORT = 0.02  # metres left in the upper levels at which the prediction is halved
 _STILL = 1e-5  # metres that a target may move in a step, and count as still
+TOP_TASK_SPEED = 1.5  # m/s
 _RECOVERY_SPEED = 0.1  # m/s, out of a broken constraint
 _SETTLING_DT = 0.05
 _UNBOUNDED = 1e20
@@ -33,12 +34,15 @@ _UNBOUNDED = 1e20
 class Solver:
     """Holds a configuration, and moves it toward each set of tasks that it is given.
 
-    Joint ranges always hold. With `limit_speed`, so do the model's joint speeds.
+    Joint ranges always hold. With `limit_speed`, so do the model's joint speeds, no task is chased faster
+    than `task_speed`, and joint accelerations hold unless a constraint could not be kept within them.
     """
 
     def __init__(self, model: Model, start: Configuration | None = None, *, limit_speed: bool = False) -> None:
         self.model = model
         self.bounds = StepBounds(model, limit_speed)
+        self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
+        self._limit_speed = limit_speed
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
@@ -54,7 +58,7 @@ class Solver:
             raise InputError(f"a configuration needs a base pose and {len(self.model.joint_names)} finite positions")
         self.configuration = Configuration.of(configuration.base, self.model.limits.coupled(configuration.positions))
         self._last_step, self._last_dt = np.zeros(self.model.step_size), 1.0
-        self._damping = Damping(self.model.step_size)
+        self._damping = Damping(self.model.step_size, is_heavy=self._limit_speed)
         self._levels_met, self._short = 0, 0.0
         self._left = np.zeros(0)  # of each row's error, after the last step
 
@@ -64,13 +68,20 @@ class Solver:
             raise InputError(f"dt must be a positive number of seconds, not {dt}")
         # Linearising where the motion is heading makes one round as exact as two would be.
         trust = min(dt / self._last_dt, 2) / (1 + (self._short / _SHORT) ** 2)
-        return self._step(tasks, dt, constraints, self.bounds.over(dt, self.configuration), self._last_step * trust)
+        bounds, guess = self.bounds.over(dt, self.configuration), self._last_step * trust
+        if not self._limit_speed:
+            return self._step(tasks, dt, constraints, bounds, guess, math.inf)
+        smooth = self.bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
+        solution = self._step(tasks, dt, constraints, smooth, guess, self.task_speed)
+        return self._step(tasks, dt, constraints, bounds, guess, self.task_speed) if solution.failed else solution
 
     def settle(self, tasks: Sequence[Task], constraints: Sequence[Constraint] = (), steps: int = 200) -> Solution:
         """Go all the way at once, with no regard to speed."""
         still = np.zeros(self.model.step_size)
         for _ in range(steps):
-            solution = self._step(tasks, _SETTLING_DT, constraints, self.bounds.over(1e6, self.configuration), still)
+            solution = self._step(
+                tasks, _SETTLING_DT, constraints, self.bounds.over(1e6, self.configuration), still, math.inf
+            )
             if np.abs(self._last_step).max() < 1e-5:
                 break
         self.reset(self.configuration)
@@ -83,6 +94,7 @@ class Solver:
         constraints: Sequence[Constraint],
         bounds: tuple[Array, Array],
         guess: Array,
+        speed: float,
     ) -> Solution:
         start, (lower, upper) = self.configuration, bounds
         if (layout := layout_of(tasks)) is None:
@@ -99,6 +111,8 @@ class Solver:
                 break
             ahead = jacobian.dot(guess)
             wanted, pull = layout.wanted(error, ahead, chase, dt)
+            if speed < math.inf:
+                wanted = layout.paced(wanted, error + ahead, speed, dt)
             problem = Problem(
                 jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints
             )

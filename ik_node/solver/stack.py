@@ -10,7 +10,10 @@ import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
+from ik_node.solver.bounds import stoppable_speed
 from ik_node.solver.tasks.task import Rows, Task
+
+_BRAKING = 8.0  # m/s2; well within what joints at their usual acceleration give a hand
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,13 @@ class Layout:
             sizes = np.sqrt(np.add.reduceat(weighted * weighted, self.group_starts))
             error = error * (chase / np.maximum(sizes, chase))[self.group_of_row]
         return error + ahead, weighted * self.weights
+
+    def paced(self, wanted: Array, error: Array, speed: float, dt: float) -> Array:
+        """`wanted`, cut down so that no group of rows is faster than `speed`, or than could stop at its target."""
+        squares = np.square((wanted, error) * self.weights)
+        sizes, distances = np.sqrt(np.add.reduceat(squares, self.group_starts, 1))
+        longest = np.minimum(stoppable_speed(distances, _BRAKING, dt) + _BRAKING * dt, speed) * dt
+        return np.asarray(wanted * (longest / np.maximum(sizes, longest))[self.group_of_row])
 
 
 def layout_of(tasks: Sequence[Task]) -> Layout | None:

@@ -49,6 +49,10 @@ class Tracking:
         states = {self.calibration.mounts[name].role: tracker.state for name, tracker in self._trackers.items()}
         return dict.fromkeys(self._ignored, TrackerState.UNCALIBRATED) | states
 
+    def unseen(self) -> dict[str, float]:
+        """By role, the seconds since its last good sample."""
+        return {self.calibration.mounts[name].role: tracker.unseen for name, tracker in self._trackers.items()}
+
     def check_name(self, name: str) -> None:
         """Any name will do in a T-pose, which gives devices their roles."""
         if not (self._calibrator or name in ROLES or name in self.calibration.mounts):

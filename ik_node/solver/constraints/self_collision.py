@@ -29,10 +29,14 @@ class SelfCollision:
         apart = middles.take(capsules.pairs[0], 0) - middles.take(capsules.pairs[1], 0)
         close = np.flatnonzero(np.einsum("ij,ij->i", apart, apart) < self._far_squared)
         first, second = capsules.pairs.take(close, 1)
-        points, others = nearest_points(starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0))
+        points, others = nearest_points(
+            starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0)
+        )
         gaps = points - others
         distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + 1e-12
         clearances = distances - self._least[close]
         near = np.flatnonzero(clearances < NEAR)
         normals, bodies = gaps[near] / distances[near, None], capsules.bodies
-        return clearances[near], kinematics.rates_along(normals, points[near], bodies[first[near]], bodies[second[near]])
+        return clearances[near], kinematics.rates_along(
+            normals, points[near], bodies[first[near]], bodies[second[near]]
+        )

@@ -1,0 +1,143 @@
+"""From a reference and the measured state to what the motors are told. It reads no clock: time is passed in."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from ik_node.command.limiter import Limiter
+from ik_node.command.stabiliser import Stabiliser
+from ik_node.command.watchdog import Measured, Watchdog
+from ik_node.errors import CommandError, SettingsError
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import ease
+from ik_node.model.commanded import commanded_joints, commands_legs
+from ik_node.pipeline import Pipeline
+from ik_node.result import Result
+
+_LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or that we were not running
+_LONGEST_GUESS = 0.035  # seconds for which a reference's motion is carried on while the next is awaited
+_OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
+_BLEND_SPEED = 0.5  # rad/s, on average
+
+
+class Mode(Enum):
+    IDLE = "idle"  # nothing has been commanded yet
+    ENGAGED = "engaged"
+    HOLDING = "holding"
+
+
+@dataclass(frozen=True)
+class Command:
+    positions: Array  # in the order of `Commander.joint_names`
+    velocities: Array
+
+
+class Commander:
+    def __init__(self, pipeline: Pipeline) -> None:
+        model, settings = pipeline.model, pipeline.settings.command
+        if pipeline.settings.profile != "robot":
+            raise SettingsError("commands need `profile: robot`: an avatar keeps neither balance nor speed limits")
+        self._pipeline, self._settings = pipeline, settings
+        self._joints = joints = commanded_joints(model, settings)
+        self.joint_names = [model.joint_names[joint] for joint in joints]
+        has_legs = commands_legs(model, settings)
+        if has_legs != model.floating:
+            raise SettingsError(
+                f"commanding {'the legs needs a floating' if has_legs else 'no legs needs a fixed'} base"
+            )
+        self._stabiliser = self._new_stabiliser() if has_legs else None
+        self._watchdog = Watchdog(model, joints, settings, needs_imu=has_legs)
+
+        limits = model.limits
+        # The URDF's own ranges, so that a joint which is outside narrowed ones returns to them gently.
+        self._lower, self._upper = np.array(
+            [(model.tree.joints[j].lower, model.tree.joints[j].upper) for j in joints]
+        ).T
+        bounds = self._lower, self._upper, limits.speed[joints], limits.acceleration[joints]
+        self._motion, self._output = Limiter(*bounds), Limiter(*bounds)  # without, and with, the stabiliser
+        self.mode, self.reason = Mode.IDLE, "not engaged yet"
+        self._now = self._blend_left = 0.0
+        self._blend_time = settings.blend
+        self._gap: Array | None = None  # from the reference to the pose in which it was engaged
+        self._reference: Result | None = None
+        self._epoch = 0
+
+    def engage(self, now: float, reference: Result | None, measured: Measured | None) -> None:
+        """Start from the measured pose. Raises a CommandError that says why, if it may not."""
+        if self.mode is Mode.ENGAGED:
+            return
+        holding = self._output.positions if self.mode is Mode.HOLDING else None
+        if fault := self._watchdog.fault(now, reference, measured, None):
+            raise CommandError(fault)
+        assert measured is not None
+        positions = measured.positions[self._joints]
+        if (excess := np.abs(positions - np.clip(positions, self._lower, self._upper))).max() > _OUT_OF_RANGE:
+            raise CommandError(f"{self.joint_names[excess.argmax()]} is {excess.max():.2f} outside the URDF's range")
+        # A robot that is where it was told carries on from its command, or it would sag a second time.
+        if holding is None or self._watchdog.fault(now, reference, measured, holding):
+            self._motion.start_at(positions)
+            self._output.start_at(positions)
+        start = measured.positions.copy()
+        start[self._joints] = self._motion.positions
+        self._pipeline.resume(start, self._joints, self._settings.blend)
+        self.mode, self.reason, self._now, self._gap, self._epoch = Mode.ENGAGED, "", now, None, self._pipeline.epoch
+
+    def hold(self, reason: str) -> None:
+        """Brake to a stop, and stay there until the next `engage`."""
+        if self.mode is Mode.ENGAGED:
+            self.mode, self.reason = Mode.HOLDING, reason
+
+    def step(self, now: float, reference: Result | None, measured: Measured | None) -> Command | None:
+        """Call it on a steady tick, whether or not frames come. None means: send nothing."""
+        dt, self._now = now - self._now, now
+        if self.mode is Mode.IDLE:
+            return None
+        if not 0 <= dt <= _LONGEST_TICK:
+            self.hold("the clock has jumped")
+            dt = 1 / self._settings.rate
+        if fault := self._watchdog.fault(now, reference, measured, self._output.positions):
+            self.hold(fault)
+        if self._pipeline.epoch != self._epoch:
+            self.hold("the solver was reset or recalibrated")
+        if dt > 0:
+            self._advance(min(dt, 2 / self._settings.rate), reference, measured)  # a late tick must not make a leap
+        return Command(self._output.positions, self._output.velocities)
+
+    def _advance(self, dt: float, reference: Result | None, measured: Measured | None) -> None:
+        is_moving = self.mode is Mode.ENGAGED and reference is not None and reference.epoch == self._epoch
+        if is_moving and reference and measured:
+            self._follow(reference, dt)
+            self._pipeline.observe(measured.positions)
+        else:
+            self._motion.brake(dt)
+        goal = self._motion.positions
+        if self._stabiliser:
+            goal = (
+                goal + self._stabiliser.offsets(self._watchdog.fresh_spin(self._now, measured), is_moving)[self._joints]
+            )
+        self._output.follow(goal, self._motion.velocities, dt)
+
+    def _follow(self, reference: Result, dt: float) -> None:
+        if self._stabiliser and reference is not self._reference:
+            self._stabiliser.set_reference(reference)
+        self._reference, age = reference, max(self._now - reference.time, 0)
+        velocities = reference.velocities[self._joints]
+        goal = reference.positions[self._joints] + velocities * min(age, _LONGEST_GUESS)
+        if self._gap is None:
+            self._gap = self._motion.positions - goal
+            self._blend_left = self._blend_time = max(self._settings.blend, np.abs(self._gap).max() / _BLEND_SPEED)
+        self._blend_left -= dt
+        self._motion.follow(
+            goal + self._gap * ease(self._blend_left / self._blend_time), velocities * (age < _LONGEST_GUESS), dt
+        )
+
+    def _new_stabiliser(self) -> Stabiliser:
+        model, given = self._pipeline.model, self._settings.stiffness
+        if len(given) not in (1, len(self._joints)):
+            raise SettingsError(f"commanding the legs needs command.stiffness: one value, or {len(self._joints)}")
+        assert model.anatomy is not None
+        stiffness = np.full(len(model.joint_names), math.inf)
+        stiffness[self._joints] = given
+        return Stabiliser(model, model.anatomy, stiffness)

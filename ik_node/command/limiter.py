@@ -1,0 +1,38 @@
+"""The last word on every command: it keeps to its range, its speed and its acceleration."""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.solver.bounds import stoppable_speed
+
+_CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the tick is longer
+
+
+class Limiter:
+    def __init__(self, lower: Array, upper: Array, speed: Array, acceleration: Array) -> None:
+        self._lower, self._upper, self._speed, self._acceleration = lower, upper, speed, acceleration
+        self.start_at(np.zeros(len(lower)))
+
+    def start_at(self, positions: Array) -> None:
+        self.positions: Array = np.clip(positions, self._lower, self._upper)
+        self.velocities: Array = np.zeros(len(positions))
+
+    def follow(self, goal: Array, goal_velocities: Array, dt: float) -> None:
+        """As closely as the limits allow, and without overshooting."""
+        gap = goal - self.positions - goal_velocities * dt
+        closing = np.minimum(np.abs(gap) / max(dt, _CLOSING_TIME), stoppable_speed(np.abs(gap), self._acceleration, dt))
+        self._advance(goal_velocities + np.sign(gap) * closing, dt)
+
+    def brake(self, dt: float) -> None:
+        self._advance(0 * self.velocities, dt)
+
+    def _advance(self, wanted: Array, dt: float) -> None:
+        # Never faster than can still stop at the end of the range, so the three limits never conflict.
+        forth, back = (
+            np.minimum(stoppable_speed(np.maximum(room, 0), self._acceleration, dt), self._speed)
+            for room in (self._upper - self.positions, self.positions - self._lower)
+        )
+        change = self._acceleration * dt
+        wanted = np.clip(np.nan_to_num(wanted), self.velocities - change, self.velocities + change)
+        self.velocities = np.clip(wanted, -back, forth)
+        self.positions = np.clip(self.positions + self.velocities * dt, self._lower, self._upper)

@@ -1,0 +1,13 @@
+"""The pipeline that the command settings call for."""
+
+from ik_node.model.commanded import commands_legs
+from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
+from ik_node.settings import Settings
+
+
+def commanding_pipeline(model: Model, settings: Settings) -> Pipeline:
+    """Without the legs the base is fixed, as something else keeps the robot standing. With them it steps only if asked."""
+    base = "floating" if commands_legs(model, settings.command) else "fixed"
+    settings = settings.updated({"model.base": base, "balance.steps": settings.command.steps})
+    return Pipeline(Model(model.tree.description, settings.model), settings)

@@ -1,0 +1,77 @@
+"""Keeps a robot with position servos on its feet. It knows the reference, the servos' stiffness and the gyroscope."""
+
+import numpy as np
+import pinocchio as pin
+
+from ik_node.geometry.rotations import UP, Array, Vector, capped, cross
+from ik_node.geometry.smoothing import clamp, remaining
+from ik_node.model.anatomy import Anatomy
+from ik_node.model.model import Model
+from ik_node.result import Result
+
+_GRAVITY = 9.81
+_ANKLE_DAMPING = 0.1  # radians at a loaded ankle, per rad/s that the body turns other than it should
+_MOST_SWAY, _SWAY_HALF_LIFE = 0.6, 0.03  # m/s2, and seconds
+_MOST_DAMPING = 0.1  # radians
+
+
+class Stabiliser:
+    """Servos sag under load and then ring. So each is offset by its load, and the ankles damp the sway."""
+
+    def __init__(self, model: Model, anatomy: Anatomy, stiffness: Array) -> None:
+        """`stiffness` is over all joints."""
+        self._model, self._anatomy, self._stiffness = model, anatomy, stiffness
+        self._dynamics = model.tree.pinocchio.createData()
+        self._sag = np.zeros(len(stiffness))
+        self._ankles = np.zeros((len(stiffness), 3))  # from the error in spin to each joint's offset
+        self._spin = self._acceleration = np.zeros(3)
+        self._last: tuple[int, float, Vector] | None = None  # the last reference's epoch, time and velocity
+
+    def set_reference(self, reference: Result) -> None:
+        kinematics, legs = reference.solution.kinematics, self._anatomy.legs
+        centre, mass = kinematics.centre_of_mass(), self._model.tree.mass
+        acceleration = self._sway(reference)
+        support = mass * (acceleration + UP * _GRAVITY)
+        centre = centre - acceleration * (centre[2] / _GRAVITY)  # where the floor must push, to give that force
+        middles = {side: ankle.apply(self._anatomy.soles[side].centre) for side, ankle in reference.planted.items()}
+        shares = _load_shares(middles, centre)
+        # Each foot presses at the same offset from its middle, so that together they press there.
+        offset = (centre - sum(shares[side] * middle for side, middle in middles.items())) * [1, 1, 0]
+        torques = np.array(
+            pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, reference.configuration.q)
+        )
+        torques += mass * acceleration @ kinematics.centre_of_mass_jacobian()
+        self._ankles[:] = 0
+        for side, ankle in reference.planted.items():
+            jacobian, force = kinematics.jacobian(legs[side].end), support * shares[side]
+            torques -= force @ jacobian[:3] + cross(middles[side] + offset - ankle.position, force) @ jacobian[3:]
+            joints = np.array(legs[side].end_joints, int)
+            level_axes = jacobian[3:, joints + 6].T * [1, 1, 0]
+            self._ankles[joints] = _ANKLE_DAMPING * min(2 * shares[side], 1) * level_axes @ reference.base.rotation
+        self._sag = torques[6:] / self._stiffness
+        self._spin = reference.solution.velocity[3:6]
+
+    def _sway(self, reference: Result) -> Vector:
+        """The level acceleration of the reference's centre of mass."""
+        velocity = reference.solution.kinematics.centre_of_mass_jacobian() @ reference.solution.velocity * [1, 1, 0]
+        if self._last and self._last[0] == reference.epoch and (dt := reference.time - self._last[1]) > 0:
+            now = capped((velocity - self._last[2]) / dt, _MOST_SWAY)
+            self._acceleration = now + (self._acceleration - now) * remaining(_SWAY_HALF_LIFE, dt)
+        self._last = reference.epoch, reference.time, velocity
+        return self._acceleration
+
+    def offsets(self, spin: Vector | None, is_moving: bool) -> Array:
+        """`spin` is the base's angular velocity in its own frame, or None if that is not known."""
+        if spin is None:
+            return self._sag
+        return np.asarray(
+            self._sag + np.clip(self._ankles @ (spin - self._spin * is_moving), -_MOST_DAMPING, _MOST_DAMPING)
+        )
+
+
+def _load_shares(middles: dict[int, Vector], centre: Vector) -> dict[int, float]:
+    if len(middles) < 2:
+        return dict.fromkeys(middles, 1.0)
+    line = (middles[0] - middles[1])[:2]
+    left = clamp(float((centre - middles[1])[:2] @ line / (line @ line + 1e-9)), 0, 1)
+    return {0: left, 1: 1 - left}

@@ -1,0 +1,78 @@
+"""The faults that forbid motion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.commanded import CommandSettings
+from ik_node.model.model import Model
+from ik_node.result import Result
+
+LOST_FOR = 0.5  # seconds without a head or a hand
+_VITAL = ("head", "left_hand", "right_hand")
+_BUTTON_TIMEOUT = 0.5  # seconds; a silent gamepad counts as let go
+_METRES_PER_RADIAN = 0.1
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What the robot and the dead-man button last said, and when by the commander's clock."""
+
+    time: float  # of the oldest of the commanded joints' positions
+    positions: Array  # of all the model's joints; NaN for one that has not been reported
+    spin: Vector | None = None  # the base's angular velocity, in its own frame
+    spin_time: float = -np.inf
+    dead_man_time: float = -np.inf  # when the button was last seen held; minus infinity once it is let go
+
+
+class Watchdog:
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, needs_imu: bool) -> None:
+        self._names, self._joints = [model.joint_names[joint] for joint in joints], joints
+        self._settings, self._needs_imu = settings, needs_imu
+        slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
+        self._most_lag = settings.following_error * np.where(slides, _METRES_PER_RADIAN, 1)
+
+    def fault(self, now: float, reference: Result | None, measured: Measured | None, commanded: Array | None) -> str:
+        """The first reason not to move, or nothing."""
+        return self._robot_fault(now, measured, commanded) or self._operator_fault(now, reference)
+
+    def fresh_spin(self, now: float, measured: Measured | None) -> Vector | None:
+        if measured and measured.spin is not None and _within(now - measured.spin_time, self._settings.state_timeout):
+            return measured.spin if np.isfinite(measured.spin).all() else None
+        return None
+
+    def _robot_fault(self, now: float, measured: Measured | None, commanded: Array | None) -> str:
+        if measured is None:
+            return "no joint states have arrived"
+        positions = measured.positions[self._joints]
+        if not np.isfinite(positions).all():
+            return f"the joint states have no position for {self._names[np.isfinite(positions).argmin()]}"
+        if not _within(now - measured.time, self._settings.state_timeout):
+            return "the joint states are stale"
+        if self._needs_imu and self.fresh_spin(now, measured) is None:
+            return "the IMU is silent or stale"
+        if self._settings.dead_man >= 0 and not _within(now - measured.dead_man_time, _BUTTON_TIMEOUT):
+            return "the dead-man button is released"
+        if commanded is not None and (excess := np.abs(commanded - positions) / self._most_lag).max() > 1:
+            worst = excess.argmax()
+            return f"following error: {self._names[worst]} is {abs(commanded - positions)[worst]:.2f} from its command"
+        return ""
+
+    def _operator_fault(self, now: float, reference: Result | None) -> str:
+        if reference is None or not reference.solution.tasks:
+            return "there is no operator or target to follow"
+        if reference.solution.failed or not np.isfinite(reference.positions).all():
+            return "the solver has failed"
+        age = now - reference.time
+        if not _within(age, LOST_FOR):
+            return "the solver has gone silent"
+        for role in _VITAL:
+            if role in reference.unseen and reference.unseen[role] + age > LOST_FOR:
+                return f"the {role} tracker is {reference.trackers[role].value.replace('tracked', 'lost')}"
+        return ""
+
+
+def _within(age: float, limit: float) -> bool:
+    """Something from well in the future is no fresher: the clock has jumped."""
+    return abs(age) <= limit

@@ -1,0 +1,75 @@
+"""The settings for commanding a robot, and the joints of a model that they choose."""
+
+from dataclasses import dataclass
+
+from ik_node.errors import SettingsError, unknown
+from ik_node.model.model import Model
+from ik_node.schema import setting
+
+MESSAGES = ("none", "array", "trajectory", "joint_state")
+_UPPER_BODY = ("spine", "neck", "arms")
+
+
+@dataclass(frozen=True)
+class CommandSettings:
+    message: str = setting(
+        "none", "Send commands as a Float64MultiArray, a JointTrajectory or a JointState.", choices=MESSAGES
+    )
+    topic: str = setting("joint_commands", "Where commands go.")
+    joints: tuple[str, ...] = setting(
+        (), "Joints, or the groups `arms`, `neck`, `spine` and `legs`, in order. The default is all but the legs."
+    )
+    steps: bool = setting(False, "Whether commanded legs may step.")
+    rate: float = setting(100.0, "Commands a second.", within=(20, 1000))
+    blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
+    following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
+    state_timeout: float = setting(0.2, "Seconds after which joint states, and the IMU, are stale.", within=(0.01, 2))
+    dead_man: int = setting(-1, "The `Joy` button that must be held, or -1 for none.", within=(-1, 63))
+    stiffness: tuple[float, ...] = setting(
+        (), "Of the servos in Nm/rad, for the stabiliser: one, or one for each joint.", within=(1e-3, 1e7)
+    )
+
+
+def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
+    """In the order that they are sent."""
+    groups = _groups(model)
+    if not settings.joints:
+        joints = sorted({joint for name in _UPPER_BODY for joint in groups[name]}) if model.anatomy else _driven(model)
+    else:
+        for name in set(settings.joints) - {*groups, *model.joint_names}:
+            raise SettingsError(f"command.joints: {unknown('joint', name, (*groups, *model.joint_names))}")
+        joints = [joint for name in settings.joints for joint in groups.get(name) or _single(model, name)]
+    if repeated := [joint for joint in joints if joints.count(joint) > 1]:
+        raise SettingsError(f"command.joints has {model.joint_names[repeated[0]]} twice")
+    if not joints:
+        raise SettingsError("command.joints chooses no joint of this model")
+    missing = [model.joint_names[joint] for joint in groups["legs"] if joint not in joints]
+    if 0 < len(missing) < len(groups["legs"]):
+        raise SettingsError(f"command.joints has only part of the legs, which cannot balance: {missing[0]} is missing")
+    return joints
+
+
+def commands_legs(model: Model, settings: CommandSettings) -> bool:
+    return not set(_groups(model)["legs"]).isdisjoint(commanded_joints(model, settings))
+
+
+def _single(model: Model, name: str) -> list[int]:
+    return [model.joint_index(name)] if name in model.joint_names else []
+
+
+def _driven(model: Model) -> list[int]:
+    """Mimic joints have no motor. A locked joint has, and is held at its lock."""
+    return [index for index, joint in enumerate(model.tree.joints) if joint.mimic is None]
+
+
+def _groups(model: Model) -> dict[str, list[int]]:
+    driven = _driven(model)
+    if (anatomy := model.anatomy) is None:
+        return {"legs": []}
+    groups = {
+        "spine": anatomy.spine_joints,
+        "neck": anatomy.neck_joints,
+        "arms": tuple(joint for arm in anatomy.arms for joint in arm.joints),
+        "legs": tuple(joint for leg in anatomy.legs for joint in leg.joints),
+    }
+    return {name: [joint for joint in joints if joint in driven] for name, joints in groups.items()}

@@ -1,0 +1,49 @@
+"""Taking up the motion from wherever a real robot is."""
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import UP, Array
+from ik_node.geometry.smoothing import ease
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.motion.standing import flat_on_floor
+from ik_node.solver.solver import TOP_TASK_SPEED, Solver
+
+_SLOW_SPEED = 0.3  # m/s
+_START_TIME, _SPEED_UP_TIME = 0.5, 1.0  # seconds
+
+
+class Approach:
+    """Going through the solver, and not straight in joint space, keeps the way there balanced and clear."""
+
+    def __init__(self, seconds: float, followers: Array, positions: Array) -> None:
+        """`followers` are the joints that something else moves."""
+        self._seconds, self._elapsed = seconds, 0.0
+        self._followers, self._measured = followers, positions
+
+    def observe(self, positions: Array) -> None:
+        self._measured = np.where(np.isfinite(positions), positions, self._measured)
+
+    def steer(self, solver: Solver, ranges: tuple[Array, Array], dt: float) -> None:
+        self._elapsed += dt
+        slow = _SLOW_SPEED * max(ease(self._elapsed / _START_TIME), 0.01)
+        if (freedom := ease((self._elapsed - self._seconds) / _SPEED_UP_TIME)) < 1:
+            solver.task_speed = slow + (TOP_TASK_SPEED - _SLOW_SPEED) * freedom
+        # A joint that starts outside its narrowed range is not rushed back: it only gets no further out.
+        now = solver.configuration.positions
+        lower, upper = np.minimum(ranges[0], now), np.maximum(ranges[1], now)
+        lower[self._followers] = upper[self._followers] = self._measured[self._followers]
+        solver.bounds.narrow(lower, upper)
+
+
+def standing_in_place(model: Model, kinematics: Kinematics, positions: Array) -> Configuration:
+    """These joint positions, with the base moved so that the lower foot is flat on the floor where it is now."""
+    base, anatomy = kinematics.configuration.base, model.anatomy
+    if not (model.floating and anatomy and anatomy.legs):
+        return Configuration.of(base, positions)
+    places = [flat_on_floor(anatomy, side, kinematics.pose(leg.end)) for side, leg in enumerate(anatomy.legs)]
+    kinematics.update(Configuration.of(Pose(), positions))
+    ankles = [kinematics.pose(leg.end) for leg in anatomy.legs]
+    side = int((ankles[0].inverse() @ ankles[1]).position @ UP < 0)
+    return Configuration.of(places[side] @ ankles[side].inverse(), positions)

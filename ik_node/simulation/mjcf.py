@@ -1,0 +1,82 @@
+"""A MuJoCo model made from ours, for a robot that comes without one."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import numpy as np
+
+from ik_node.errors import ModelError
+from ik_node.geometry.pose import Pose
+from ik_node.model.capsules import fit_capsules
+from ik_node.model.model import Model
+from ik_node.model.tree import BASE_BODY, from_se3
+from ik_node.motion.stance import rest_configuration
+
+_STIFFNESS = 1.5  # Nm/rad for each Nm of the robot's weight on a lever of one metre
+_ROTOR_INERTIA = 2e-5  # kg m2 for each Nm/rad of stiffness
+_SOLE_BALL = 0.005  # metres; a sole stands on a ball at each corner
+
+
+def to_mjcf(model: Model) -> str:
+    """Stiff position servos, the URDF's masses and efforts, and a floor. Links touch the floor, not each other."""
+    tree, stiffness = model.tree, _STIFFNESS * 9.81 * model.tree.mass
+    if not tree.mass:
+        raise ModelError("a simulation needs masses, and this URDF has no <inertial>")
+    root = Element("mujoco")
+    SubElement(root, "compiler", angle="radian", boundmass="0.001", boundinertia="1e-6", balanceinertia="true")
+    SubElement(root, "option", timestep="0.002", integrator="implicitfast")
+    SubElement(SubElement(root, "default"), "geom", contype="1", conaffinity="0")
+    bodies = {0: SubElement(root, "worldbody")}
+    SubElement(bodies[0], "geom", type="plane", size="0 0 1", conaffinity="1")
+    actuators, equalities = SubElement(root, "actuator"), SubElement(root, "equality")
+
+    for body in range(BASE_BODY, len(tree.joints) + 2):
+        placement, inertia = from_se3(tree.pinocchio.jointPlacements[body]), tree.pinocchio.inertias[body]
+        element = bodies[body] = SubElement(bodies[tree.parent(body)], "body", _placed(placement))
+        tensor = inertia.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] + np.array([1e-8] * 3 + [0] * 3)
+        SubElement(element, "inertial", pos=_words(inertia.lever), mass=str(inertia.mass), fullinertia=_words(tensor))
+        if body == BASE_BODY:
+            element.set("name", tree.base_link)
+            if model.floating:
+                SubElement(element, "freejoint")
+            continue
+        joint = tree.joint_of(body)
+        kind = "slide" if joint.kind == "prismatic" else "hinge"
+        hinge = SubElement(element, "joint", name=joint.name, type=kind, axis=_words(joint.axis))
+        hinge.set("armature", str(_ROTOR_INERTIA * stiffness))
+        if 0 < joint.upper - joint.lower < np.inf:
+            hinge.set("range", _words((joint.lower, joint.upper)))
+        if joint.effort:
+            hinge.set("actuatorfrcrange", _words((-joint.effort, joint.effort)))
+        if mimic := joint.mimic:
+            coupling = _words((mimic.offset, mimic.multiplier, 0, 0, 0))
+            SubElement(equalities, "joint", joint1=joint.name, joint2=mimic.leader, polycoef=coupling)
+        else:
+            gain = stiffness * (100 if kind == "slide" else 1)
+            SubElement(actuators, "position", joint=joint.name, kp=str(gain), dampratio="1")
+    _add_shapes(model, bodies)
+    return tostring(root, encoding="unicode")
+
+
+def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
+    if not model.floating:  # its base may be at floor level, and nothing can fall
+        return
+    legs, soles = (model.anatomy.legs, model.anatomy.soles) if model.anatomy else ((), ())
+    for leg, sole in zip(legs, soles, strict=True):
+        for corner in from_se3(leg.end.placement).apply(sole.outline + np.array([0, 0, _SOLE_BALL])):
+            SubElement(bodies[leg.end.body], "geom", size=str(_SOLE_BALL), pos=_words(corner))
+    ankles = {joint + 2 for leg in legs for joint in (leg.hinge, *leg.end_joints)}
+    capsules = fit_capsules(model, rest_configuration(model))
+    for body, ends, radius in zip(capsules.bodies.tolist(), capsules.ends, capsules.radii, strict=True):
+        if ankles.isdisjoint(model.tree.ancestry(body)):  # a rounded foot or shin would bulge below the sole
+            for end in ends:
+                SubElement(bodies[body], "geom", size=str(max(radius, 1e-3)), pos=_words(end))
+
+
+def _placed(pose: Pose) -> dict[str, str]:
+    values = pose.values()
+    return {"pos": _words(values[:3]), "quat": _words([values[6], *values[3:6]])}
+
+
+def _words(numbers: Iterable[float]) -> str:
+    return " ".join(f"{number:.9g}" for number in numbers)

@@ -1,0 +1,111 @@
+"""A simulated robot. Like a real one, it takes joint positions and tells its joints and its IMU."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from ik_node.errors import ModelError
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.model.tree import BASE_BODY
+from ik_node.simulation.mjcf import to_mjcf
+
+_W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
+
+
+class SimulatedRobot:
+    def __init__(self, model: Model, scene: str | Path = "") -> None:
+        """`scene` is an MJCF file with the URDF's joint names and position servos. Without one, one is made."""
+        try:
+            physics = (
+                mujoco.MjModel.from_xml_path(str(scene)) if scene else mujoco.MjModel.from_xml_string(to_mjcf(model))
+            )
+        except ValueError as error:
+            raise ModelError(f"MuJoCo cannot load {scene or model.name}: {' '.join(str(error).split())}") from None
+        self._model, self._physics, self._data = model, physics, mujoco.MjData(physics)
+        joints = {physics.joint(index).name: physics.joint(index) for index in range(physics.njnt)}
+        self.joint_names = [name for name in model.joint_names if name in joints]
+        self._indices = [model.joint_index(name) for name in self.joint_names]
+        self._positions = [joints[name].qposadr[0] for name in self.joint_names]
+        self._velocities = [joints[name].dofadr[0] for name in self.joint_names]
+        self._servos = {name: servo for name, servo in _position_servos(physics).items() if name in self.joint_names}
+        if not self._servos:
+            raise ModelError(f"{scene} has no position actuator on a joint that is named as in the URDF")
+        self._base = self._base_joint()
+
+    @property
+    def time(self) -> float:
+        return float(self._data.time)
+
+    @property
+    def is_floating(self) -> bool:
+        return self._base is not None
+
+    @property
+    def stiffness(self) -> dict[str, float]:
+        """Of each servo, by joint."""
+        return {name: float(self._physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
+
+    def place(self, configuration: Configuration) -> None:
+        """Set it down at rest, with its servos holding this pose."""
+        self._data.qpos[self._positions], self._data.qvel[:] = configuration.positions[self._indices], 0
+        if self._base is not None:
+            self._data.qpos[self._base.qposadr[0] :][:7] = configuration.q[_W_FIRST]
+        self.command(self._model.joint_names, configuration.positions.tolist())
+        mujoco.mj_forward(self._physics, self._data)
+
+    def command(self, names: Sequence[str], positions: list[float]) -> None:
+        for name, position in zip(names, positions, strict=False):
+            if name in self._servos and np.isfinite(position):
+                self._data.ctrl[self._servos[name]] = position
+
+    def run_until(self, time: float) -> None:
+        while self._data.time < time - self._physics.opt.timestep / 2:
+            before = self._data.time
+            mujoco.mj_step(self._physics, self._data)
+            if self._data.time <= before:  # MuJoCo has started over
+                raise ModelError("the simulation is unstable: check the model's masses and gains")
+
+    def joints(self) -> tuple[Array, Array]:
+        """The positions and speeds of `joint_names`."""
+        return self._data.qpos[self._positions], self._data.qvel[self._velocities]
+
+    def positions(self) -> Array:
+        """Of all the model's joints. One that is not simulated stays at zero."""
+        positions = self._model.neutral().positions.copy()
+        positions[self._indices] = self._data.qpos[self._positions]
+        return positions
+
+    def gyroscope(self) -> Vector:
+        """On the base, in its frame."""
+        return np.zeros(3) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][3:6])
+
+    def true_base(self) -> Pose:
+        """For showing and recording. No real robot knows this, so nothing that controls it may read it."""
+        return Pose() if self._base is None else Configuration(self._data.qpos[self._base.qposadr[0] :][_W_LAST]).base
+
+    def _base_joint(self) -> Any:
+        physics = self._physics
+        root = physics.body(physics.body_rootid[physics.joint(self.joint_names[0]).bodyid[0]])
+        if not root.jntnum[0] or physics.jnt_type[root.jntadr[0]] != mujoco.mjtJoint.mjJNT_FREE:
+            return None
+        tree = self._model.tree
+        if (site := tree.site(root.name) if root.name in tree.links else None) and (
+            site.body != BASE_BODY or not site.placement.isIdentity()
+        ):
+            raise ModelError(f"the MJCF's free body is {root.name!r}, but the URDF's root is {tree.base_link!r}")
+        return physics.joint(root.jntadr[0])
+
+
+def _position_servos(physics: Any) -> dict[str, int]:
+    return {
+        physics.joint(physics.actuator_trnid[servo, 0]).name: servo
+        for servo in range(physics.nu)
+        if physics.actuator_trntype[servo] == mujoco.mjtTrn.mjTRN_JOINT
+        and physics.actuator_biasprm[servo, 1] == -physics.actuator_gainprm[servo, 0] != 0
+    }
