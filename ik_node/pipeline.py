@@ -36,6 +36,7 @@ from ik_node.tracking.tracking import Tracking
 
 _FIRST_DT = 1 / 60
 _LONGEST_DT = 0.25  # seconds; a longer gap counts as this long
+_LEAST_ROBOT_BEND = 0.12  # radians; a straight limb cannot feel that bending would shorten it
 _SETTLING_ROUNDS = 4
 
 
@@ -57,6 +58,8 @@ class Pipeline:
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
         self.clearance = Clearance(model, self._rest, self.settings.collision)
+        if self._is_robot:  # now, and not in the middle of a control loop
+            _ = self.clearance.from_itself, self.clearance.from_obstacles
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
         self._last: Result | None = None
         self._dt = _FIRST_DT
@@ -65,6 +68,17 @@ class Pipeline:
         self._approach: Approach | None = None
         self._behaviour = self._new_behaviour()
         self.reset()
+
+    @property
+    def frame(self) -> str:
+        """The name of the frame that results are in. A commanded upper body is solved in its own base link."""
+        is_carried = self.settings.command.message != "none" and not self.model.floating
+        return self.model.tree.base_link if is_carried else self.settings.node.world_frame
+
+    @property
+    def keeps_clear_of_itself(self) -> bool:
+        """People touch themselves, but a robot's shape must be kept, even as an avatar."""
+        return self._is_robot or bool(self._figure and not self._figure.is_human)
 
     def reset(self) -> None:
         """Forget every pose and target, but not a T-pose's calibration. A robot returns to rest at its own speed."""
@@ -158,8 +172,7 @@ class Pipeline:
     def _plan(self, body: Body | None, dt: float) -> Plan:
         plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
         plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
-        # People touch themselves, and an avatar's link targets are taken as given. A robot's shape must be kept.
-        if self._is_robot or (body and self._figure and not self._figure.is_human):
+        if self.keeps_clear_of_itself and (body or self._is_robot):  # an avatar's link targets are taken as given
             plan.constraints += self.clearance.from_itself
         plan.constraints += self.clearance.from_obstacles
         return plan
@@ -169,7 +182,8 @@ class Pipeline:
         solver, may_jump = self._solver, not (self._is_robot and self._last)
         self._is_following, self._has_operator = True, body is not None
         if anatomy := self.model.anatomy:
-            self._ranges = unflipped_ranges(self.model, anatomy.legs + (anatomy.arms if body else ()))
+            limbs = anatomy.legs + (anatomy.arms if body or self._is_robot else ())
+            self._ranges = unflipped_ranges(self.model, limbs, _LEAST_ROBOT_BEND * self._is_robot)
             solver.bounds.narrow(*self._ranges)
         base = self._behaviour.start(body, self.link_targets.placed(), solver.kinematics)
         solver.reset(Configuration.of(base, solver.configuration.positions))

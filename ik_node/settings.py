@@ -28,6 +28,12 @@ class NodeSettings:
 
 
 @dataclass(frozen=True)
+class SimulationSettings:
+    mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
+    engage: bool = setting(True, "Whether the simulator node calls `~/engage`, once, when it can.")
+
+
+@dataclass(frozen=True)
 class Settings:
     robot: str = setting("", "A URDF or xacro file, `avatar` or `robot`. If empty, the node reads `robot_description`.")
     profile: str = setting(
@@ -43,6 +49,7 @@ class Settings:
     balance: BalanceSettings = field(default_factory=BalanceSettings)
     collision: CollisionSettings = field(default_factory=CollisionSettings)
     command: CommandSettings = field(default_factory=CommandSettings)
+    simulation: SimulationSettings = field(default_factory=SimulationSettings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":

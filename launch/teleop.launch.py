@@ -39,18 +39,21 @@ def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     model = describe(given)
 
-    def node(name: str, parameters: dict[str, Any], **options: Any) -> Node:
+    def node(package: str, name: str, parameters: dict[str, Any], **options: Any) -> Node:
         parameters = parameters | {"use_sim_time": given["use_sim_time"].lower() == "true"}
         typed = {key: keep_type(value) for key, value in parameters.items()}
-        return Node(package=name, executable=name, namespace=given["namespace"] or None, parameters=[typed], **options)
+        return Node(
+            package=package, executable=name, namespace=given["namespace"] or None, parameters=[typed], **options
+        )
 
-    started = [
-        node("ik_node", model["parameters"], output="screen", on_exit=stop_if_failed),
-        node("robot_state_publisher", {"robot_description": model["urdf"], "publish_frequency": 1000.0}),
-    ]
+    ours = ["ik_node", "ik_node_simulator"] if "simulated" in given else ["ik_node"]
+    started = [node("ik_node", name, model["parameters"], output="screen", on_exit=stop_if_failed) for name in ours]
+    if "simulated" in given or not model["is_commanding"]:  # a real robot's bringup has its own
+        description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
+        started.append(node("robot_state_publisher", "robot_state_publisher", description))
     if given["rviz"].lower() == "true":
         layout = Path(get_package_share_directory("ik_node"), "config", "ik_node.rviz")
-        started.append(node("rviz2", {}, arguments=["-d", str(layout), "-f", model["world_frame"]]))
+        started.append(node("rviz2", "rviz2", {}, arguments=["-d", str(layout), "-f", model["frame"]]))
     return started
 
 
@@ -58,6 +61,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     """In a process of its own, because ik_node's libraries may be in another Python than launch's."""
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
+    options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
     command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")
     run = subprocess.run([command, "urdf", "--json", *options], capture_output=True, text=True)
     if run.returncode:

@@ -3,12 +3,21 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ik_node.cli.options import add_pipeline_options, given_values, model_from, settings_from
-from ik_node.pipeline import Pipeline
+from ik_node.cli.options import (
+    add_pipeline_options,
+    add_simulate_option,
+    given_values,
+    model_from,
+    require_extra,
+    settings_from,
+)
+from ik_node.command.commander import Commander
+from ik_node.command.setup import pipeline_from
 
 
 def add_options(parser: ArgumentParser) -> None:
     add_pipeline_options(parser)
+    add_simulate_option(parser)
     parser.add_argument("--json", action="store_true", help="check the settings too, and print both, for a launch file")
 
 
@@ -19,6 +28,22 @@ def run(arguments: Namespace) -> None:
     if not arguments.json:
         print(urdf)
         return
-    Pipeline(model, settings)
     parameters = given_values(arguments) | {"robot": settings.robot or "avatar"}
-    print(json.dumps({"urdf": urdf, "parameters": parameters, "world_frame": settings.node.world_frame}))
+    if arguments.simulate is not None:
+        require_extra("simulation", "mujoco")
+        from ik_node.simulation.loop import simulation_values
+        from ik_node.simulation.robot import SimulatedRobot
+
+        scene = arguments.simulate or settings.simulation.mjcf
+        # A topic of its own, so that settings which were written for hardware cannot reach the hardware.
+        parameters |= {
+            "command.message": "joint_state",
+            "command.topic": "simulator_commands",
+            "simulation.mjcf": scene,
+        }
+        parameters |= simulation_values(SimulatedRobot(model, scene), settings)
+        settings = settings.updated(parameters)
+    pipeline, is_commanding = pipeline_from(model, settings), settings.command.message != "none"
+    if is_commanding:
+        Commander(pipeline)
+    print(json.dumps({"urdf": urdf, "parameters": parameters, "frame": pipeline.frame, "is_commanding": is_commanding}))

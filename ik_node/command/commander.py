@@ -64,6 +64,10 @@ class Commander:
         self._reference: Result | None = None
         self._epoch = 0
 
+    @property
+    def state(self) -> str:
+        return f"{self.mode.value}: {self.reason}" if self.reason else self.mode.value
+
     def engage(self, now: float, reference: Result | None, measured: Measured | None) -> None:
         """Start from the measured pose. Raises a CommandError that says why, if it may not."""
         if self.mode is Mode.ENGAGED:

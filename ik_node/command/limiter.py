@@ -18,7 +18,11 @@ class Limiter:
         self.velocities: Array = np.zeros(len(positions))
 
     def follow(self, goal: Array, goal_velocities: Array, dt: float) -> None:
-        """As closely as the limits allow, and without overshooting."""
+        """As closely as the limits allow, and without overshooting. What is not finite means: stop."""
+        goal, goal_velocities = (
+            np.where(np.isfinite(goal), goal, self.positions),
+            np.where(np.isfinite(goal_velocities), goal_velocities, 0),
+        )
         gap = goal - self.positions - goal_velocities * dt
         closing = np.minimum(np.abs(gap) / max(dt, _CLOSING_TIME), stoppable_speed(np.abs(gap), self._acceleration, dt))
         self._advance(goal_velocities + np.sign(gap) * closing, dt)
@@ -33,6 +37,6 @@ class Limiter:
             for room in (self._upper - self.positions, self.positions - self._lower)
         )
         change = self._acceleration * dt
-        wanted = np.clip(np.nan_to_num(wanted), self.velocities - change, self.velocities + change)
+        wanted = np.clip(wanted, self.velocities - change, self.velocities + change)
         self.velocities = np.clip(wanted, -back, forth)
         self.positions = np.clip(self.positions + self.velocities * dt, self._lower, self._upper)

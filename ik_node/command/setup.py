@@ -6,6 +6,10 @@ from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 
 
+def pipeline_from(model: Model, settings: Settings) -> Pipeline:
+    return Pipeline(model, settings) if settings.command.message == "none" else commanding_pipeline(model, settings)
+
+
 def commanding_pipeline(model: Model, settings: Settings) -> Pipeline:
     """Without the legs the base is fixed, as something else keeps the robot standing. With them it steps only if asked."""
     base = "floating" if commands_legs(model, settings.command) else "fixed"

@@ -12,6 +12,7 @@ from ik_node.geometry.rotations import Array, length, unit
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.description import Link
+from ik_node.model.hulls import CLOSE
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 
@@ -19,11 +20,11 @@ _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
 _SAMPLES = 500  # on each shape's hull
 _ON_SPHERE = np.array([unit(way) for way in np.random.default_rng(0).normal(size=(_SAMPLES, 3))])
-_MOST_SPLITS, _WIDEST_ROW = 1, 3  # so a body has at most six capsules
+_WIDEST_ROW = 3
 _WORTH_SPLITTING = 0.003  # of the model's size: the gain in snugness that is worth twice the capsules
-_COVERED = 0.99  # of the surface; the rest is sharp corners, which would fatten a capsule everywhere
+_COVERED = 0.997  # of the surface; the rest is sharp corners, which would fatten a capsule everywhere
 _CHEST_WIDTH = 0.7  # of the shoulders'
-_NEIGHBOURS = 2  # bodies this few joints apart are kept apart by their joints' ranges, if at all
+_NEIGHBOURS = 2  # joints apart, within which capsules are too coarse. Hulls take over where there are shapes.
 _ROOM_AT_REST = 0.004  # metres
 
 
@@ -68,7 +69,11 @@ def fit_capsules(model: Model, rest: Configuration) -> Capsules:
                 points = _between_shoulders(points, kinematics.pose(site), kinematics, anatomy)
             clouds.setdefault(body, []).append(to_body.apply(points))
     size = np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
-    fits = [(body, *fit) for body, cloud in clouds.items() for fit in _fit(np.vstack(cloud), _WORTH_SPLITTING * size)]
+    fits = [
+        (body, *fit)
+        for body, cloud in clouds.items()
+        for fit in _fit(np.vstack(cloud), _WORTH_SPLITTING * size, splits=1 + (len(cloud) > 2))
+    ]
     bodies, radii = np.array([fit[0] for fit in fits], int), np.array([fit[2] for fit in fits])
     ends = np.reshape([fit[1] for fit in fits], (-1, 2, 3))
 
@@ -104,12 +109,17 @@ def _may_meet(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
         hips = [
             {j + 2 for j in leg.joints[: leg.joints.index(leg.hinge)]} | {anatomy.pelvis.body} for leg in anatomy.legs
         ]
-        groups = [*limbs, trunk, *hips]
+        groups = [trunk, *hips]
+        for limb in anatomy.arms + anatomy.legs:  # a hand can reach its own shoulder, but not its own elbow
+            hinge = limb.joints.index(limb.hinge)
+            groups += [{joint + 2 for joint in half} for half in (limb.joints[: hinge + 2], limb.joints[hinge - 1 :])]
+    shaped = {model.site(name).body for name, link in model.tree.description.links.items() if link.collisions}
     return {
         (a, b)
         for a in bodies
         for b in bodies
-        if len(ways[a] ^ ways[b]) > _NEIGHBOURS and not any({a, b} <= group for group in groups)
+        if len(ways[a] ^ ways[b]) > (max(CLOSE) if {a, b} <= shaped else _NEIGHBOURS)
+        and not any({a, b} <= group for group in groups)
     }
 
 
@@ -141,7 +151,7 @@ def _on_hull(points: Array) -> Array:
     return np.asarray(np.einsum("ij,ijk->ik", random.dirichlet(np.ones(3), _SAMPLES), chosen))
 
 
-def _fit(points: Array, worth: float, splits: int = _MOST_SPLITS) -> list[_Capsule]:
+def _fit(points: Array, worth: float, splits: int) -> list[_Capsule]:
     """One capsule, a row of them side by side for a flat part, or those of its two halves: whichever is snuggest."""
     axes = np.linalg.eigh(np.cov(points.T))[1]  # thinnest first
     local = points @ axes

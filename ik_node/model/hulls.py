@@ -14,7 +14,7 @@ from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
 from ik_node.model.tree import Site
 
-_APART = (2, 3)  # joints; a link and its parent overlap by design
+CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
 _DEPTH = 0.001  # metres of overlap that make a pair worth watching
 
@@ -67,7 +67,7 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     unproven = []
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
-        if len(between) in _APART:
+        if len(between) in CLOSE:
             pair = HullPair(first, second, [body - 2 for body in between])
             unproven += [pair] if gauge.distance(pair, kinematics) > 0 else []
 

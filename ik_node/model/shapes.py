@@ -41,6 +41,6 @@ class Shape:
 def _hull_vertices(file: Path | None) -> Array:
     try:
         vertices = np.array(coal.MeshLoader().load(str(file)).vertices())
-        return vertices[ConvexHull(vertices).vertices]
+        return np.asarray(vertices[ConvexHull(vertices).vertices])
     except (ValueError, RuntimeError):  # unreadable, or flat
         return np.empty((0, 3))

@@ -11,6 +11,7 @@ from ik_node.motion.standing import flat_on_floor
 from ik_node.solver.solver import TOP_TASK_SPEED, Solver
 
 _SLOW_SPEED = 0.3  # m/s
+_RETURN_SPEED = 0.3  # rad/s
 _START_TIME, _SPEED_UP_TIME = 0.5, 1.0  # seconds
 
 
@@ -30,9 +31,9 @@ class Approach:
         slow = _SLOW_SPEED * max(ease(self._elapsed / _START_TIME), 0.01)
         if (freedom := ease((self._elapsed - self._seconds) / _SPEED_UP_TIME)) < 1:
             solver.task_speed = slow + (TOP_TASK_SPEED - _SLOW_SPEED) * freedom
-        # A joint that starts outside its narrowed range is not rushed back: it only gets no further out.
+        # A joint that starts outside its narrowed range is led back, not rushed.
         now = solver.configuration.positions
-        lower, upper = np.minimum(ranges[0], now), np.maximum(ranges[1], now)
+        lower, upper = np.minimum(ranges[0], now + _RETURN_SPEED * dt), np.maximum(ranges[1], now - _RETURN_SPEED * dt)
         lower[self._followers] = upper[self._followers] = self._measured[self._followers]
         solver.bounds.narrow(lower, upper)
 

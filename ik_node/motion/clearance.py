@@ -18,7 +18,7 @@ from ik_node.solver.constraints.self_collision import SelfCollision
 
 @dataclass(frozen=True)
 class CollisionSettings:
-    margin: float = setting(0.005, "Metres kept between capsules, and from obstacles.", within=(0, 0.5))
+    margin: float = setting(0.006, "Metres kept between capsules, and from obstacles.", within=(0, 0.5))
     obstacles: dict[str, Obstacle] = setting({}, "")
 
 

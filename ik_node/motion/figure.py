@@ -42,7 +42,7 @@ _STIFFNESS = {
     "wrist": 0.01,
 }
 
-_HAND_PACE = (2.0, 25.0)  # m/s and m/s2, of a robot's hand from its shoulder
+_HAND_PACE = (2.5, 45.0)  # m/s and m/s2, of a robot's hand from its shoulder
 _SOFTNESS = 0.02
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
 _LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity

@@ -48,7 +48,7 @@ _TWIST = 0.5  # of the chest against the feet
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
 _PLACE_HALF_LIFE = 1.0  # the operator sways, and only a move that lasts is worth a step
 _CALM_TIME, _UPRIGHT, _STANDING = 2.0, 0.95, 0.9  # seconds; the cosine of a lean; a share of the hips' height
-_CHEST_WEIGHT, _PELVIS_WEIGHT = 0.3, 0.2
+_CHEST_WEIGHT, _PELVIS_WEIGHT = 0.2, 0.14
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it
 
@@ -193,9 +193,9 @@ class RobotBehaviour:
                 height, lean, twist = self._chest_height - _STEPPING_KNEES * leg, 0 * lean, 0.0
                 # Leaning over the foot that bears the weight spares the hips some travel, and the ankles some roll.
                 lean[0] = -_STEPPING_LEAN * midway(footing.ankles).inverse().apply(footing.centre)[1] / leg
-            height, lean = self._heights.follow(UP * height, dt), self._leans.follow(lean + UP * twist, dt)
+            position, lean = self._heights.follow(UP * height, dt), self._leans.follow(lean + UP * twist, dt)
             hips = from_heading(feet).dot(from_rotation_vector(lean * _HIP_SHARE))
-            target = Pose(height, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * [1, 1, 0])))
+            target = Pose(position, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * [1, 1, 0])))
             tasks.append(
                 PoseTask(anatomy.chest, target, (0.0, 0.0, 1.0), _CHEST_WEIGHT, name="chest", level=Level.SHAPE)
             )

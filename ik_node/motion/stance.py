@@ -56,11 +56,11 @@ def rest_configuration(model: Model) -> Configuration:
     return Configuration.of(base, _with_preferences(model, solution.configuration.positions))
 
 
-def unflipped_ranges(model: Model, limbs: tuple[Limb, ...]) -> tuple[Array, Array]:
+def unflipped_ranges(model: Model, limbs: tuple[Limb, ...], least_bend: float = 0.0) -> tuple[Array, Array]:
     """The model's ranges, narrowed so that these limbs cannot bend the wrong way."""
     lower, upper = model.limits.lower.copy(), model.limits.upper.copy()
     for limb in limbs:
-        (lower if limb.flexion > 0 else upper)[limb.hinge] = limb.straight
+        (lower if limb.flexion > 0 else upper)[limb.hinge] = limb.straight + limb.flexion * least_bend
     return lower, upper
 
 

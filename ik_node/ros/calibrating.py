@@ -5,6 +5,7 @@ import time
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from ik_node.command.commander import Commander
 from ik_node.errors import IkError
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.pipeline import Pipeline
@@ -13,7 +14,8 @@ _PATIENCE = 10.0  # seconds after which the old calibration is taken up again
 
 
 class Calibrating:
-    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+    def __init__(self, node: Node, pipeline: Pipeline, commander: Commander | None) -> None:
+        self._commander = commander
         self._log, self._pipeline = node.get_logger(), pipeline
         self._settings = pipeline.settings.node
         self._begins: float | None = None
@@ -45,6 +47,8 @@ class Calibrating:
         response.success = self._pipeline.model.anatomy is not None
         response.message = "this model is no humanoid, so there is no operator to measure"
         if response.success:
+            if self._commander:  # or the robot would spread its arms with the operator
+                self._commander.hold("the operator is being calibrated")
             self._begins = time.monotonic() + self._settings.countdown
             self.state = response.message = f"stand in a T-pose, palms down, in {self._settings.countdown:g} s"
             self._log.info(self.state)

@@ -4,6 +4,7 @@ import math
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from ik_node.command.commander import Commander, Mode
 from ik_node.result import Result
 from ik_node.solver.solution import Status
 from ik_node.tracking.tracker import TrackerState
@@ -26,6 +27,11 @@ def solver_status(node: str, result: Result, rate: float, step_seconds: float) -
     for name, (metres, radians) in result.residuals.items():
         values[f"residual {name}"] = f"{1000 * metres:.1f} mm, {math.degrees(radians):.1f} deg"
     return status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
+
+
+def command_status(node: str, commander: Commander) -> DiagnosticStatus:
+    level = DiagnosticStatus.OK if commander.mode is Mode.ENGAGED else DiagnosticStatus.WARN
+    return status(f"{node}: command", level, commander.state, {})
 
 
 def tracker_status(node: str, result: Result, calibration: str) -> DiagnosticStatus:

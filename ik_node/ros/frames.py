@@ -1,4 +1,4 @@
-"""Brings poses from any TF frame into the world."""
+"""Brings poses from any TF frame into another."""
 
 from rclpy.node import Node
 from rclpy.time import Time
@@ -8,24 +8,24 @@ from ik_node.geometry.pose import Pose
 from ik_node.ros.messages import from_parts
 
 
-class WorldFrame:
-    def __init__(self, node: Node, name: str) -> None:
-        self._node, self.name = node, name
+class Frames:
+    def __init__(self, node: Node) -> None:
+        self._node = node
         self._buffer = Buffer()
         self._listener: TransformListener | None = None
 
-    def resolve(self, pose: Pose, frame: str) -> Pose | None:
+    def resolve(self, pose: Pose, frame: str, into: str) -> Pose | None:
         """By the newest transform, because devices stamp poses by their own clocks. None until TF has one."""
         frame = frame.lstrip("/")
-        if frame in ("", self.name):
+        if frame in ("", into):
             return pose
         # Listening to /tf costs more than solving does, so it starts only when a pose needs it.
         self._listener = self._listener or TransformListener(self._buffer, self._node)
         try:
-            transform = self._buffer.lookup_transform(self.name, frame, Time()).transform
+            transform = self._buffer.lookup_transform(into, frame, Time()).transform
         except TransformException:
             self._node.get_logger().warning(
-                f"poses in frame {frame!r} wait for a transform to {self.name!r}",
+                f"poses in frame {frame!r} wait for a transform to {into!r}",
                 skip_first=True,
                 throttle_duration_sec=5,
             )

@@ -8,7 +8,6 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -18,11 +17,11 @@ from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES
 from ik_node.pipeline import Pipeline
-from ik_node.ros.frames import WorldFrame
+from ik_node.ros.frames import Frames
 from ik_node.ros.messages import from_parts
+from ik_node.ros.qos import NEWEST
 from ik_node.tracking.frame import LINK_PREFIX
 
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds
 _MOST_TOPICS = 256
@@ -33,7 +32,7 @@ class Inputs:
     def __init__(self, node: Node, pipeline: Pipeline, axes: str, on_frame: Callable[[], None]) -> None:
         """`on_frame` is called as soon as every live tracker has a new pose."""
         self._node, self._pipeline, self._axes, self._on_frame = node, pipeline, axes, on_frame
-        self.world = WorldFrame(node, pipeline.settings.node.world_frame)
+        self.frames = Frames(node)
         self._fresh: dict[str, tuple[Pose, str]] = {}  # by name, with its TF frame
         self._held: dict[str, Pose] = {}  # link targets
         self._heard: dict[str, float] = {}  # when each tracker with a topic of its own last spoke
@@ -60,7 +59,10 @@ class Inputs:
         fresh, self._fresh = self._fresh, {}
         trackers: dict[str, Pose] = {}
         for name, (pose, frame) in fresh.items():
-            resolved, is_link = self.world.resolve(pose, frame), name.startswith(LINK_PREFIX)
+            is_link = name.startswith(LINK_PREFIX)
+            resolved = self.frames.resolve(
+                pose, frame, self._pipeline.frame if is_link else self._pipeline.settings.node.world_frame
+            )
             if resolved:
                 (self._held if is_link else trackers)[name] = resolved
             elif is_link:  # it may never be sent again

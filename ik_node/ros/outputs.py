@@ -1,6 +1,7 @@
 """Publishes results."""
 
 from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
@@ -8,18 +9,26 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from ik_node.geometry.pose import Pose
-from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
 from ik_node.result import Result
+from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
-from ik_node.ros.messages import to_transform
+from ik_node.ros.messages import fill, to_transform
+from ik_node.ros.qos import LATCHED
 
 
 class Outputs:
-    def __init__(self, node: Node, model: Model, world: str) -> None:
-        self._tree, self._world = model.tree, world
-        self._joint_states = node.create_publisher(JointState, "joint_states", 10)
-        self._tf = node.create_publisher(TFMessage, "/tf", 100)
+    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+        model = pipeline.model
+        self._tree, self._world = model.tree, pipeline.frame
+        # With a real or simulated robot, joint_states and TF are the robot's own.
+        has_robot = pipeline.settings.command.message != "none"
+        self._joint_states = node.create_publisher(JointState, "~/reference" if has_robot else "joint_states", 10)
+        self._tf = None if has_robot else node.create_publisher(TFMessage, "/tf", 100)
+        self._odometry = node.create_publisher(Odometry, "~/odometry", 10)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
+        self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)
+        self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         # A floating joint's six coordinates go out as a transform, which is how robot_state_publisher leaves it.
         in_urdf = {joint.name for joint in model.tree.description.joints}
@@ -27,21 +36,33 @@ class Outputs:
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
     def publish(self, result: Result, now: Time) -> None:
-        message, tree = self._message, self._tree
-        stamp = message.header.stamp = now.to_msg()
+        message = self._message
+        message.header.stamp = now.to_msg()
         message.position = result.positions[self._joints].tolist()
         message.velocity = result.velocities[self._joints].tolist()
         self._joint_states.publish(message)
-
-        anchor = tree.anchor_link or self._world
-        edges = [(Pose(), self._world, anchor), (result.base, anchor, tree.base_link)]
-        for joint in tree.floating_joints:
-            edges.append(
-                (result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child)
-            )
-        if transforms := [to_transform(pose, parent, child, stamp) for pose, parent, child in edges if parent != child]:
-            self._tf.publish(TFMessage(transforms=transforms))
+        if self._tf and (edges := [edge for edge in self._edges(result) if edge[1] != edge[2]]):
+            self._tf.publish(TFMessage(transforms=[to_transform(*edge, message.header.stamp) for edge in edges]))
+        if self._odometry.get_subscription_count():
+            self._odometry.publish(self._to_odometry(result, now))
 
     def show(self, result: Result | None) -> None:
         if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))
+
+    def _edges(self, result: Result) -> list[tuple[Pose, str, str]]:
+        anchor = self._tree.anchor_link or self._world
+        edges = [(Pose(), self._world, anchor), (result.base, anchor, self._tree.base_link)]
+        for joint in self._tree.floating_joints:
+            edges.append(
+                (result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child)
+            )
+        return edges
+
+    def _to_odometry(self, result: Result, now: Time) -> Odometry:
+        message = Odometry(child_frame_id=self._tree.base_link)
+        message.header.stamp, message.header.frame_id = now.to_msg(), self._world
+        fill(message.pose.pose.position, message.pose.pose.orientation, result.base)
+        linear, angular = message.twist.twist.linear, message.twist.twist.angular
+        linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = result.solution.velocity[:6].tolist()
+        return message

@@ -23,7 +23,10 @@ def declare_settings(node: Node) -> Settings:
             if node.has_parameter(name):
                 node.undeclare_parameter(name)
             descriptor = ParameterDescriptor(description=field.metadata["meaning"], read_only=True)
-            node.declare_parameter(name, attrgetter(name)(settings), descriptor, ignore_override=True)
+            if (value := attrgetter(name)(settings)) != ():  # ROS cannot hold an empty list
+                node.declare_parameter(
+                    name, list(value) if isinstance(value, tuple) else value, descriptor, ignore_override=True
+                )
     return settings
 
 

@@ -7,8 +7,8 @@ from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
 from ik_node.formats.tracker_table import TrackerTable
-from ik_node.ros.inputs import NEWEST
 from ik_node.ros.messages import to_transform
+from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.sources.performer import Performer
 from ik_node.tracking.frame import Frame

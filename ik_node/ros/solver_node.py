@@ -7,19 +7,20 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from ik_node.command.setup import pipeline_from
 from ik_node.errors import IkError, SettingsError
 from ik_node.model.model import Model
-from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.ros.calibrating import Calibrating
-from ik_node.ros.diagnostics import solver_status, tracker_status
+from ik_node.ros.commanding import Commanding
+from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
 from ik_node.ros.parameters import declare_settings, setting_values
+from ik_node.ros.qos import LATCHED
 from ik_node.ros.running import run_node
 from ik_node.tracking.frame import Frame
 
@@ -40,8 +41,7 @@ class SolverNode(Node):
         if self._settings.robot:
             self._start(Model.load(self._settings.robot, self._settings.model))
         else:
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            self.create_subscription(String, "robot_description", self._on_description, latched)
+            self.create_subscription(String, "robot_description", self._on_description, LATCHED)
             self.get_logger().info("waiting for robot_description, as the `robot` parameter is not set")
 
     def _on_description(self, message: String) -> None:
@@ -54,10 +54,11 @@ class SolverNode(Node):
     def _start(self, model: Model) -> None:
         settings = self._settings
         # Axes are turned before TF is applied, so the pipeline gets ROS axes.
-        self._pipeline = Pipeline(model, replace(settings, axes="ros"))
+        self._pipeline = pipeline_from(model, replace(settings, axes="ros"))
         self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
-        self._outputs = Outputs(self, model, settings.node.world_frame)
-        self._calibrating = Calibrating(self, self._pipeline)
+        self._outputs = Outputs(self, self._pipeline)
+        self._commanding = None if settings.command.message == "none" else Commanding(self, self._pipeline)
+        self._calibrating = Calibrating(self, self._pipeline, self._commanding.commander if self._commanding else None)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
@@ -76,8 +77,10 @@ class SolverNode(Node):
         if self._result and 0 <= seconds - self._result.time < shortest:
             return
         if self._result and seconds < self._result.time:
-            self._inputs.world.forget()
+            self._inputs.frames.forget()
         self._result = self._pipeline.step(Frame(seconds, self._inputs.take()))
+        if self._commanding:
+            self._commanding.reference = self._result
         self._outputs.publish(self._result, now)
         self._calibrating.update()
         self._steps, self._busy = self._steps + 1, self._busy + time.perf_counter() - started
@@ -90,6 +93,8 @@ class SolverNode(Node):
             name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
         )
         message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._calibrating.state)])
+        if self._commanding:
+            message.status.append(command_status(name, self._commanding.commander))
         message.header.stamp = self.get_clock().now().to_msg()
         self._outputs.diagnostics.publish(message)
         self._steps, self._busy, self._counted_since = 0, 0.0, now

@@ -23,7 +23,7 @@ _TIGHT = 0.03  # metres that a constraint can still give in a step, below which 
 _CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = 2, 0.9, 100.0
 _FAINT = 5e-5  # radians a step; a fainter chatter is left alone
 _STALLED = 0.03  # the share of what is left, gained in a second, that is not worth moving for
-_STALL_DOUBLING, _MOST_STALL = 0.15, 300.0  # seconds
+_STALL_AFTER, _STALL_DOUBLING, _MOST_STALL = 0.2, 0.12, 300.0  # seconds, seconds, and a factor
 
 
 class Damping:
@@ -32,7 +32,7 @@ class Damping:
         self._caution = np.ones(size)
         self._overshot = np.zeros(size, bool)
         self._is_wary = False
-        self._stall = 1.0
+        self._stall, self._creeping, self._gained = 1.0, 0.0, 0.0
         self._pulls: dict[int, Array] = {}  # by level number
 
     def of_levels(self, layout: Layout, problem: Problem, pull: Array, first: int) -> list[Array]:
@@ -70,7 +70,9 @@ class Damping:
 
     def after_progress(self, short: float, gained: float, dt: float) -> None:
         """Brings the body to rest when it is only creeping toward a target that is still and `short` away."""
-        if abs(gained) < _STALLED * short * dt:
+        is_slow, is_picking_up, self._gained = abs(gained) < _STALLED * short * dt, gained > self._gained, gained
+        self._creeping = (self._creeping + dt * (not is_picking_up)) * is_slow
+        if self._creeping > _STALL_AFTER:
             self._stall = min(self._stall * 2 ** min(dt / _STALL_DOUBLING, 1), _MOST_STALL)
         elif self._stall > 1:
             self._pulls = {number: pull / self._stall for number, pull in self._pulls.items()}

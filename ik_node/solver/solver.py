@@ -112,7 +112,8 @@ class Solver:
             ahead = jacobian.dot(guess)
             wanted, pull = layout.wanted(error, ahead, chase, dt)
             if speed < math.inf:
-                wanted = layout.paced(wanted, error + ahead, speed, dt)
+                # Damping stays in proportion to what is asked, or a slow chase would not move at all.
+                wanted, pull = layout.paced(wanted, error + ahead, speed, dt), pull * min(speed * dt / _CHASES[0], 1)
             problem = Problem(
                 jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints
             )

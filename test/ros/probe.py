@@ -45,8 +45,8 @@ class Probe(Node):
         end = time.monotonic() + seconds
         if each:
             self.until(lambda: time.monotonic() > end, each, period, seconds + 1)
-        while (left := end - time.monotonic()) > 0:
-            self._executor.spin_once(left)
+        while time.monotonic() < end:
+            self._executor.spin_once(0.002)  # always the same, or rclpy starts over and starves the last in line
 
     def send(self, topic, message, qos=qos_profile_sensor_data):
         """Best effort by default. The first message waits for a subscriber."""

@@ -1,27 +1,15 @@
 import subprocess
-from pathlib import Path
 
 import launch_pytest
 import numpy as np
 import pytest
-from ament_index_python.packages import get_package_share_directory
-from launch import LaunchDescription
-from launch.actions import IncludeLaunchDescription
-from launch_pytest.actions import ReadyToTest
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from nav_msgs.msg import Odometry
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, Actor, avatar_of
-
-SHARE = Path(get_package_share_directory("ik_node"))
-
-
-def including(name, **arguments):
-    source = str(SHARE / f"launch/{name}.launch.py")
-    return LaunchDescription(
-        [IncludeLaunchDescription(source, launch_arguments={"rviz": "false", **arguments}.items()), ReadyToTest()]
-    )
+from test.ros.launching import SHARE, including
 
 
 @launch_pytest.fixture
@@ -36,14 +24,15 @@ def teleop(namespace):
 
 @pytest.mark.launch(fixture=demo)
 def test_the_demo_moves_a_body_with_transforms_markers_and_diagnostics(probe, robot):
-    markers = probe.record(MarkerArray, "ik_node/markers")
-    description = probe.record(
-        String, "robot_description", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    )
+    markers, odometry = probe.record(MarkerArray, "ik_node/markers"), probe.record(Odometry, "ik_node/odometry")
+    capsules = probe.record(MarkerArray, "ik_node/collision_markers", LATCHED)
+    description = probe.record(String, "robot_description", LATCHED)
     probe.until(
         lambda: probe.says("trackers") == "3 tracked" and markers and description and "left_hand" in probe.transforms
     )
     probe.until(lambda: probe.position(robot, "right_hand")[2] > 1.25 and probe.position(robot, "left_hand")[2] < 0.85)
+    assert odometry[-1].child_frame_id == "pelvis" and odometry[-1].pose.pose.position.z > 0.6
+    assert "left_forearm" in {marker.header.frame_id for marker in capsules[0].markers}
     last = probe.joint_states[-1]
     assert tuple(last.name) == robot.joint_names and 0.1 < np.abs(last.velocity).max() <= 10.001
     assert probe.transforms["pelvis"][0] == "world" and "xacro:" not in description[0].data

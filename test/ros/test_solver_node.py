@@ -6,7 +6,6 @@ import pytest
 from builtin_interfaces.msg import Time
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -15,10 +14,10 @@ from tf2_msgs.msg import TFMessage
 from ik_node import Pose
 from ik_node.formats.calibration_file import load_calibration
 from ik_node.ros.messages import to_transform
+from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, SIX, Actor
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 ARM = load(PLANAR_ARM)
 
 

@@ -1,0 +1,52 @@
+"""A model's capsules and the user's obstacles as RViz markers. They ride on TF, so they are sent once."""
+
+import numpy as np
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import FORWARD, UP, Array, from_x_and_z, length
+from ik_node.model.tree import from_se3
+from ik_node.pipeline import Pipeline
+from ik_node.ros.messages import fill
+
+_COLOURS = {"capsules": ColorRGBA(r=0.3, g=0.7, b=1.0, a=0.2), "obstacles": ColorRGBA(r=1.0, g=0.5, b=0.2, a=0.5)}
+_PLANE = np.array([4.0, 4.0, 0.002])  # how much of one is drawn
+
+
+def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
+    markers: list[Marker] = []
+
+    def add(group: str, frame: str, kind: int, pose: Pose, size: Array) -> None:
+        marker = Marker(ns=group, id=len(markers), type=kind, color=_COLOURS[group], frame_locked=True)
+        marker.header.frame_id = frame
+        fill(marker.pose.position, marker.pose.orientation, pose)
+        marker.scale.x, marker.scale.y, marker.scale.z = np.maximum(size, 1e-4).tolist()
+        markers.append(marker)
+
+    def add_capsule(group: str, frame: str, ends: Array, radius: float) -> None:
+        span = ends[1] - ends[0]
+        middle = Pose(ends.mean(0), from_x_and_z(FORWARD.tolist(), span.tolist()))
+        add(group, frame, Marker.CYLINDER, middle, np.array([2 * radius, 2 * radius, length(span)]))
+        for end in ends:
+            add(group, frame, Marker.SPHERE, Pose(end), np.full(3, 2 * radius))
+
+    tree, clearance = pipeline.model.tree, pipeline.clearance
+    if pipeline.keeps_clear_of_itself or clearance.obstacles:
+        capsules = clearance.capsules
+        for body, ends, radius in zip(capsules.bodies, capsules.ends, capsules.radii, strict=True):
+            if links := tree.links_of(body):
+                add_capsule("capsules", links[0], from_se3(tree.site(links[0]).placement).inverse().apply(ends), radius)
+    for obstacle in clearance.obstacles.values():
+        if obstacle.shape == "capsule":
+            ends = obstacle.pose.apply(np.outer([-0.5, 0.5], UP * obstacle.length))
+            add_capsule("obstacles", world, ends, obstacle.radius)
+        else:
+            add(
+                "obstacles",
+                world,
+                Marker.CUBE,
+                obstacle.pose,
+                _PLANE if obstacle.shape == "plane" else np.array(obstacle.size),
+            )
+    return MarkerArray(markers=markers)

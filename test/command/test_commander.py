@@ -1,0 +1,193 @@
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ik_node import Configuration, Frame, IkError, Pose, Settings
+from ik_node.command.commander import Commander, Mode
+from ik_node.command.limiter import Limiter
+from ik_node.command.setup import commanding_pipeline
+from ik_node.command.watchdog import Measured
+from test.actor import HANDS_AHEAD, Actor
+
+DT = 0.01
+
+
+def swinging(time):
+    return Actor().devices(HANDS_AHEAD | {"elbow": 1.2 + 0.6 * np.sin(3 * time)})
+
+
+class Rig:
+    """A robot that is always exactly where it was last told to be."""
+
+    def __init__(self, model, poses_at=swinging, start=None, **command):
+        settings = Settings().updated({"profile": "robot", "command": {"message": "array", **command}})
+        self.pipeline = commanding_pipeline(model, settings)
+        self.commander = Commander(self.pipeline)
+        self.joints = [model.joint_index(name) for name in self.commander.joint_names]
+        self.positions = np.array([(start or {}).get(name, 0.0) for name in model.joint_names])
+        self.now, self.poses_at, self.history = 0.0, poses_at, []
+        self.spoil_reference = self.spoil_measured = lambda value: value
+        self.run(0.05)
+
+    def measured(self):
+        return self.spoil_measured(Measured(self.now, self.positions.copy(), np.zeros(3), self.now, self.now))
+
+    def engage(self):
+        self.commander.engage(self.now, self.reference, self.measured())
+        return self
+
+    def run(self, seconds):
+        for _ in range(round(seconds / DT)):
+            self.now += DT
+            self.reference = self.spoil_reference(self.pipeline.step(Frame(self.now, self.poses_at(self.now))))
+            if command := self.commander.step(self.now, self.reference, self.measured()):
+                self.positions[self.joints] = command.positions
+                self.history.append(self.positions.copy())
+        return self
+
+    def assert_within_limits(self):
+        limits, history = self.pipeline.model.limits, np.array(self.history)
+        assert ((limits.lower <= history) & (history <= limits.upper)).all()
+        assert (np.abs(np.diff(history, axis=0)) <= limits.speed * DT + 1e-9).all()
+        assert (np.abs(np.diff(history, 2, axis=0)) <= limits.acceleration * DT**2 + 1e-9).all()
+
+    def path(self, link):
+        model = self.pipeline.model
+        kinematics = model.kinematics(model.neutral())
+        return np.array(
+            [kinematics.at(Configuration.of(Pose(), each)).pose(model.site(link)).position for each in self.history]
+        )
+
+
+def test_nothing_is_commanded_until_engaged_and_then_only_the_upper_body_from_where_it_is(robot):
+    rig = Rig(robot, start={"left_elbow": 2.0, "left_knee": 0.7}).run(0.3)
+    assert rig.history == [] and not any("knee" in name or "hip" in name for name in rig.commander.joint_names)
+    start = rig.positions.copy()
+    rig.engage().run(4)
+    assert np.abs(rig.history[0] - start).max() < 0.01
+    assert np.linalg.norm(np.diff(rig.path("left_hand")[:190], axis=0), axis=1).max() < 0.45 * DT
+    assert np.abs(rig.positions - rig.reference.positions).max() < 0.03
+    rig.assert_within_limits()
+
+
+@pytest.mark.parametrize(
+    ("target", "closest"), [((0.35, 0.2, 0.4), 0), ((0.0, 0.0, 0.33), 0.1)], ids=["far", "in the torso"]
+)
+def test_engaging_toward_a_target_is_a_slow_approach_that_stops_clear_of_the_body(robot, target, closest):
+    rig = (
+        Rig(robot, lambda time: {"link:left_hand": Pose(np.array(target))}, {"left_elbow": 1.0}, joints=["arms"])
+        .engage()
+        .run(4)
+    )
+    hand = rig.path("left_hand")
+    assert np.linalg.norm(np.diff(hand[:200], axis=0), axis=1).max() < 0.45 * DT
+    assert closest <= np.linalg.norm(hand[-1] - target) < closest + 0.06
+
+
+FAULTS = {
+    "the head tracker is lost": ("poses_at", lambda time: swinging(time) | {"head": None}),
+    "the right_hand tracker is lost": ("poses_at", lambda time: swinging(time) | {"right_hand": None}),
+    "dead-man": ("spoil_measured", lambda measured: replace(measured, dead_man_time=-np.inf)),
+    "stale": ("spoil_measured", lambda measured: replace(measured, time=0)),
+    "following error: neck_yaw": ("spoil_measured", lambda m: replace(m, positions=m.positions + (np.arange(31) == 3))),
+    "the solver has failed": ("spoil_reference", lambda r: replace(r, solution=replace(r.solution, failed=True))),
+    "gone silent": ("spoil_reference", lambda result: replace(result, time=0)),
+}
+
+
+@pytest.mark.parametrize("reason", FAULTS)
+def test_each_fault_brakes_to_a_hold_that_needs_a_new_engage(robot, reason):
+    rig, (place, fault) = Rig(robot, dead_man=0, blend=0.5).engage().run(1.6), FAULTS[reason]
+    sound = getattr(rig, place)
+    setattr(rig, place, fault)
+    assert reason in rig.run(0.55).commander.state
+    if "following" not in reason:
+        with pytest.raises(IkError, match=reason):
+            rig.engage()
+    setattr(rig, place, sound)
+    assert rig.run(0.6).commander.mode is Mode.HOLDING and np.ptp(rig.history[-30:], axis=0).max() < 1e-6
+    assert np.ptp(rig.engage().run(0.6).history[-30:], axis=0).max() > 0.01
+    rig.assert_within_limits()
+
+
+def test_a_quarter_second_dropout_is_ridden_through(robot):
+    rig = Rig(robot, lambda time: swinging(time) | ({"left_hand": None} if 0.5 < time < 0.75 else {}))
+    assert rig.engage().run(1.2).commander.mode is Mode.ENGAGED
+
+
+@pytest.mark.parametrize("upset", ["recalibration", "clock back", "clock ahead"])
+def test_recalibration_and_clock_jumps_cannot_make_it_jump(robot, upset):
+    rig = Rig(robot, blend=0.5).engage().run(1.6)
+    if upset == "recalibration":
+        rig.pipeline.tracking.await_t_pose()
+        rig.poses_at = lambda time: Actor(1.5).devices({"x": 3})
+    else:
+        rig.now += -30 if upset == "clock back" else 30
+    assert rig.run(0.8).commander.mode is Mode.HOLDING
+    rig.engage().run(0.5).assert_within_limits()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_input_sequence_yields_a_command_past_a_limit(robot, seed):
+    random, rig = np.random.default_rng(seed), Rig(robot, blend=0.5, following_error=3).engage()
+
+    def garbage(result):
+        q = np.concatenate([result.configuration.q[:7], random.normal(size=31) * 10.0 ** random.integers(-1, 4)])
+        solution = replace(
+            result.solution, configuration=Configuration(q), velocity=random.choice([np.nan, 1e6, -3, 0], 37)
+        )
+        return replace(result, solution=solution)
+
+    for _ in range(25):
+        rig.spoil_reference = garbage if random.random() < 0.5 else lambda result: result
+        poses = {name: Pose(random.normal(0, 1, 3)) for name in ("head", "left_hand", "right_hand")}
+        rig.poses_at = swinging if random.random() < 0.7 else lambda time, poses=poses: poses
+        rig.run(random.uniform(0.01, 0.15))
+        if random.random() < 0.3:
+            rig.commander.hold("for the test")
+        with suppress(IkError):
+            rig.engage()
+    assert np.ptp(rig.history, axis=0).max() > 0.2
+    rig.assert_within_limits()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_limiter_keeps_all_three_limits_at_any_tick(seed):
+    random, limiter = np.random.default_rng(seed), Limiter(*np.outer([-1, 0.5, 3, 20], np.ones(8)))
+    for _ in range(60):
+        goal, velocities = random.choice([np.nan, np.inf, -9, 9, 0.2], (2, 8))
+        for dt in random.uniform(1e-4, 0.05, 10):
+            position, velocity = limiter.positions, limiter.velocities
+            limiter.follow(goal, velocities, dt)
+            moved = (limiter.positions - position) / dt
+            assert ((limiter.positions >= -1) & (limiter.positions <= 0.5)).all() and np.abs(moved).max() <= 3 + 1e-9
+            assert np.abs(moved - velocity).max() <= 20 * dt + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ({"joints": ["left_elbw"]}, "did you mean left_elbow"),
+        ({"joints": ["arms", "left_elbow"]}, "twice"),
+        ({"joints": ["left_knee"]}, "part of the legs"),
+        ({"joints": ["arms", "legs"]}, "stiffness"),
+    ],
+)
+def test_a_bad_choice_of_joints_is_explained(robot, command, cause):
+    with pytest.raises(IkError, match=cause):
+        Rig(robot, **command)
+
+
+def test_legs_need_an_imu_and_do_not_step_unless_asked(robot):
+    rig = Rig(robot, joints=["arms", "legs"], stiffness=500)
+    rig.spoil_measured = lambda measured: replace(measured, spin=None)
+    assert not rig.pipeline.settings.balance.steps
+    with pytest.raises(IkError, match="IMU"):
+        rig.engage()
+
+
+def test_a_robot_outside_its_urdfs_range_is_not_engaged(robot):
+    with pytest.raises(IkError, match=r"left_elbow is 0\.30 outside"):
+        Rig(robot, start={"left_elbow": -0.3}).engage()

@@ -1,0 +1,137 @@
+"""Commands over real DDS: to the simulator, to a robot that the test plays, and to ros2_control."""
+
+import time
+
+import launch_pytest
+import numpy as np
+import pytest
+from ament_index_python.packages import get_packages_with_prefixes
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from ik_node.ros.qos import LATCHED
+from test.actor import HANDS_AHEAD, Actor, mix
+from test.ros.launching import including
+
+RAISED = HANDS_AHEAD | {"right_shoulder_raise": 0.6, "right_elbow": 0.6}
+
+
+class Operator:
+    """Raises the right arm in the two seconds after `begin`. Can let go of things."""
+
+    def __init__(self, probe):
+        self._probe, self._actor, self._began = probe, Actor(), np.inf
+        self.lost, self.dead_man = (), 1
+        self.states = probe.record(String, "ik_node/state", LATCHED)
+
+    def begin(self):
+        self._began = time.monotonic()
+
+    def act(self):
+        devices = self._actor.devices(mix(HANDS_AHEAD, RAISED, (time.monotonic() - self._began) / 2))
+        self._probe.send_frame({name: pose for name, pose in devices.items() if name not in self.lost})
+        self._probe.send("joy", Joy(buttons=[0, self.dead_man]))
+
+    def sees(self, state):
+        return lambda: self.states and state in self.states[-1].data
+
+
+def engage(probe, each):
+    probe.until(lambda: probe.call(Trigger, "ik_node/engage", each).success, each)
+
+
+@launch_pytest.fixture
+def simulation(namespace, tmp_path):
+    pytest.importorskip("mujoco")
+    (tmp_path / "settings.yaml").write_text("command: {dead_man: 1, blend: 0.5}")
+    return including("sim", namespace=namespace, performer="false", params_file=str(tmp_path / "settings.yaml"))
+
+
+@pytest.mark.launch(fixture=simulation)
+def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, robot):
+    operator, commands = Operator(probe), probe.record(JointState, "simulator_commands")
+    probe.until(operator.sees("engaged"), operator.act)
+    operator.begin()
+    probe.until(lambda: probe.position(robot, "right_hand")[2] > 1.2, operator.act)
+    assert probe.count_publishers("joint_states") == 1  # the simulator's
+
+    for fault, value, reason in (("lost", ("left_hand",), "left_hand tracker is lost"), ("dead_man", 0, "dead-man")):
+        sound = getattr(operator, fault)
+        setattr(operator, fault, value)
+        probe.until(operator.sees(reason), operator.act)
+        setattr(operator, fault, sound)
+        probe.spin(0.8, operator.act)
+        assert operator.sees("holding")() and np.ptp([each.position for each in commands[-20:]], axis=0).max() < 0.03
+        engage(probe, operator.act)
+    probe.call(Trigger, "ik_node/calibrate", operator.act)
+    probe.until(operator.sees("calibrated"), operator.act)
+    assert probe.transforms["pelvis"][1].position[2] > 0.6
+
+
+def test_a_robot_gets_nothing_until_engaged_and_each_of_its_faults_ends_in_a_hold(probe, start, robot):
+    start(
+        robot="robot",
+        profile="robot",
+        **{"command.message": "array", "command.joints": "[arms]", "command.dead_man": 1},
+    )
+    names = [robot.joint_names[joint] for arm in robot.anatomy.arms for joint in arm.joints]
+    operator, commands = Operator(probe), probe.record(Float64MultiArray, "joint_commands")
+    own = {"speaks": True, "lag": 0.0}
+
+    def both():
+        operator.act()
+        if own["speaks"]:
+            positions = np.array(commands[-1].data if commands else [0.2] * len(names)) + own["lag"]
+            probe.send("joint_states", JointState(name=names, position=positions.tolist()))
+
+    assert "no joint states" in probe.call(Trigger, "ik_node/engage", operator.act).message
+    probe.spin(0.5, both)
+    assert not commands
+    engage(probe, both)
+    probe.until(lambda: commands, both)
+    assert np.abs(np.array(commands[0].data) - 0.2).max() < 0.02
+
+    for key, value, reason in (
+        ("speaks", False, "stale"),
+        ("lag", 0.6, "following error"),
+        ("lag", np.nan, "no position"),
+    ):
+        sound, own[key] = own[key], value
+        probe.until(operator.sees(reason), both)
+        own[key] = sound
+        engage(probe, both)
+    probe.call(Trigger, "ik_node/reset", both)
+    probe.until(lambda: "holding" in probe.says("command"), both)
+    assert np.abs(np.diff([each.data for each in commands], axis=0)).max() < 0.1
+
+
+def test_commands_are_refused_under_the_avatar_profile(start):
+    process = start(robot="robot", **{"command.message": "array"})
+    assert "profile: robot" in process.communicate(timeout=20)[1] and process.returncode == 1
+
+
+@launch_pytest.fixture(params=["array", "trajectory"])
+def mock_hardware(namespace, request):
+    if "joint_trajectory_controller" not in get_packages_with_prefixes():
+        pytest.skip("ros2_control is not installed")
+    return including("mock_hardware", namespace=namespace, message=request.param)
+
+
+@pytest.mark.launch(fixture=mock_hardware)
+def test_ros2_control_moves_the_upper_body_and_never_the_legs(probe):
+    trajectories = probe.record(JointTrajectory, "trajectory_controller/joint_trajectory")
+
+    def angle(joint):
+        return dict(zip(probe.joint_states[-1].name, probe.joint_states[-1].position, strict=True))[joint]
+
+    probe.until(lambda: probe.joint_states and probe.says("trackers") == "3 tracked")
+    probe.spin(1)  # for the controller to be activated too
+    assert angle("right_shoulder_roll") == 0
+    engage(probe, lambda: None)
+    probe.until(lambda: angle("right_elbow") > 0.8)
+    assert angle("left_knee") == 0 and probe.says("command") == "engaged"
+    for message in trajectories[-1:]:
+        (point,) = message.points
+        assert (message.header.stamp.sec, len(point.velocities), point.time_from_start.nanosec) == (0, 0, 20_000_000)

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from ik_node import Frame, IkError, Pipeline, Settings, rest_configuration
+from ik_node.cli.main import main
+from test.actor import SQUATTING, STANDING, Actor, mix, path
+from test.tables import write_table
+
+pytest.importorskip("mujoco")
+from ik_node.command.stabiliser import Stabiliser
+from ik_node.simulation.loop import SimulatedPipeline
+from ik_node.simulation.mjcf import to_mjcf
+from ik_node.simulation.robot import SimulatedRobot
+
+
+def simulate(robot, angles_at, seconds):
+    simulation, actor = SimulatedPipeline(Pipeline(robot, Settings(profile="robot"))), Actor()
+    return [simulation.step(Frame(time, actor.devices(angles_at(time)))) for time in np.arange(seconds * 30) / 30]
+
+
+def test_our_robot_squats_and_rises_in_physics(robot):
+    heights = path(
+        simulate(robot, lambda t: mix(mix(STANDING, SQUATTING, (t - 3) / 1.5), STANDING, (t - 5) / 1.5), 8), "head"
+    )[:, 2]
+    assert 0.7 < heights.min() < heights[0] - 0.25 and heights[-1] == pytest.approx(heights[0], abs=0.03)
+
+
+def test_our_robot_steps_after_the_operator_in_physics(robot):
+    last = simulate(robot, lambda time: mix(STANDING, STANDING | {"x": 0.3}, (time - 1) / 2), 20)[-1]
+    assert last.base.position[2] > 0.6 and last.base.position[0] == pytest.approx(0.3 * 0.72 / 0.923, abs=0.06)
+
+
+def test_nothing_hidden_holds_it_up(robot):
+    simulated = SimulatedRobot(robot)
+    simulated.place(rest_configuration(robot))
+    simulated.command(["left_ankle_pitch", "right_ankle_pitch"], [-0.7, -0.7])
+    simulated.run_until(3)
+    assert simulated.true_base().position[2] < 0.4
+
+
+def test_the_stabilisers_offsets_cancel_the_sag(robot):
+    reference = Pipeline(robot, Settings(profile="robot")).step(Frame(0, Actor().devices(SQUATTING)))
+    simulated, sags = SimulatedRobot(robot), []
+    stabiliser = Stabiliser(robot, robot.anatomy, np.array(list(simulated.stiffness.values())))
+    stabiliser.set_reference(reference)
+    for share in (0, 1):
+        simulated.place(reference.configuration)
+        simulated.command(robot.joint_names, reference.positions + share * stabiliser.offsets(None, False))
+        simulated.run_until(simulated.time + 2)
+        sags.append(np.abs(simulated.positions() - reference.positions).max())
+    assert sags[1] < 0.2 * sags[0]
+
+
+def test_solve_simulates_a_users_mjcf_and_explains_a_bad_one(robot, tmp_path):
+    table = write_table(tmp_path / "in.csv", [Frame(time, Actor().devices(STANDING)) for time in np.arange(30) / 30])
+    scene, output = tmp_path / "scene.xml", tmp_path / "out.csv"
+    scene.write_text(to_mjcf(robot).replace('size="0 0 1"', 'size="0 0 1" pos="0 0 -0.02"'))
+    assert main(["solve", "--input", str(table), "--output", str(output), "--simulate", str(scene)]) == 0
+    heights = np.loadtxt(output, delimiter=",", skiprows=1)[:, 3]
+    assert heights[0] - heights[-1] == pytest.approx(0.02, abs=0.01)  # it has dropped to that floor
+    scene.write_text(to_mjcf(robot).replace("<position", "<!--").replace('dampratio="1" />', "-->"))
+    with pytest.raises(IkError, match="no position actuator"):
+        SimulatedRobot(robot, scene)
