@@ -28,7 +28,7 @@ from ik_node.motion.stepping import BalanceSettings, Footing, Stepper
 from ik_node.solver.constraints.floor import Floor, FloorPoints
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task
 
 # These are in leg lengths.
@@ -48,7 +48,7 @@ _TWIST = 0.5  # of the chest against the feet
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
 _PLACE_HALF_LIFE = 1.0  # the operator sways, and only a move that lasts is worth a step
 _CALM_TIME, _UPRIGHT, _STANDING = 2.0, 0.95, 0.9  # seconds; the cosine of a lean; a share of the hips' height
-_CHEST_WEIGHT, _PELVIS_WEIGHT = 0.2, 0.14
+_CHEST_WEIGHT, _PELVIS_WEIGHT, _HAND_WEIGHT = 0.3, 0.2, 0.3
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it
 
@@ -180,8 +180,12 @@ class RobotBehaviour:
         figure, anatomy, chest = self._figure, self._anatomy, body.poses[CHEST]
         feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
         tasks = [*figure.head_and_arms_from_chest(body, placed, kinematics, dt), self._posture]
-        for task in tasks:  # an arm that is blocked must not throw the trunk about
-            task.level = Level.POSTURE
+        for task in tasks:
+            # Above the trunk, a blocked hand would throw it about. Below it, the arms would be spent as counterweights.
+            if isinstance(task, RelativePositionTask):
+                task.level, task.weights = Level.SHAPE, _HAND_WEIGHT
+            else:
+                task.level = Level.POSTURE
         if not placed.keys() & {CHEST, PELVIS}:
             leg = figure.shape.leg
             height = clamp(

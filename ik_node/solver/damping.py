@@ -17,7 +17,7 @@ _LEAST = 1e-5
 _PER_PULL = 1.0  # metres; about the longest lever in a body
 _MEMORY = 0.7  # per step, so that damping fades instead of flickering
 _WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
-_MOMENTUM, _HEAVY_MOMENTUM = 0.9, 0.3  # a body whose acceleration is limited needs damping to brake it
+_MOMENTUM, _HEAVY_MOMENTUM = 0.9, 0.15  # a body whose acceleration is limited needs damping to brake it
 _TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
 # Near a singularity the spring is stiffer than any pull tells. A joint that keeps overshooting shows it.
 _CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = 2, 0.9, 100.0
