@@ -6,10 +6,10 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ik_node.cli import inspect, solve, urdf, view
+from ik_node.cli import inspect, settings, solve, urdf, view
 from ik_node.errors import IkError
 
-_COMMANDS = {"solve": solve, "view": view, "inspect": inspect, "urdf": urdf}
+_COMMANDS = {"solve": solve, "view": view, "inspect": inspect, "urdf": urdf, "settings": settings}
 
 
 def main(words: Sequence[str] | None = None) -> int:

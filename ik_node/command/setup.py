@@ -11,7 +11,7 @@ def pipeline_from(model: Model, settings: Settings) -> Pipeline:
 
 
 def commanding_pipeline(model: Model, settings: Settings) -> Pipeline:
-    """Without the legs the base is fixed, as something else keeps the robot standing. With them it steps only if asked."""
+    """Without the legs the base is fixed, as something else keeps the robot up. With them it steps only if asked."""
     base = "floating" if commands_legs(model, settings.command) else "fixed"
     settings = settings.updated({"model.base": base, "balance.steps": settings.command.steps})
     return Pipeline(Model(model.tree.description, settings.model), settings)
