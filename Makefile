@@ -43,6 +43,7 @@ endif
 $(VENV)/demo-ready: setup.py
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
+	$(BIN)/pip install --quiet --upgrade pip  # an old one backtracks without end on Pinocchio
 	$(BIN)/pip install --quiet --editable '.[all]' $(KEEP) $(BUILD_TOOLS)
 	touch $@
 

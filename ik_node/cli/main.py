@@ -25,6 +25,8 @@ def main(words: Sequence[str] | None = None) -> int:
     except IkError as error:
         print(f"ik-node: error: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as under `| head`
+        return 141
     except KeyboardInterrupt:
         return 130
     return 0

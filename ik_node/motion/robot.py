@@ -72,6 +72,7 @@ class RobotBehaviour:
         radius, parts = _CLEAR_OF_FLOOR * figure.shape.leg, self._anatomy.parts()
         low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
         self._floor = Floor([FloorPoints(site, np.zeros((1, 3)), radius) for site in low])
+        self._low_chest = max(0.85 * self._chest_height, 1.4 * figure.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._place: Pose | None = None  # where the operator stands, in the robot's world
         self._operator_world = Pose()
@@ -98,7 +99,9 @@ class RobotBehaviour:
             self._follow_operator(stepper, body, dt)
         footing = stepper.update(kinematics.centre_of_mass(), actual, dt)
 
-        plan = Plan(constraints=[Support(footing.support, footing.margin), self._floor], contacts=footing.contacts)
+        plan = Plan(constraints=[Support(footing.support, footing.margin)], contacts=footing.contacts)
+        if kinematics.placement(self._anatomy.chest).translation[2] < self._low_chest:
+            plan.constraints.append(self._floor)
         for side, leg in enumerate(self._anatomy.legs):
             # A foot in the air must not be able to drag the one that stands.
             level = Level.CONTACT if side in footing.contacts else Level.REACH
@@ -148,6 +151,10 @@ class RobotBehaviour:
         self._operator_world = Pose(there.position - place.position) @ self._operator_world
         if not stepper.is_ready:
             return
+        # A step takes seconds and the whole trunk, so it waits while the operator is busy near by.
+        if self._calm_for <= _CALM_TIME and length(lead) <= _LEFT_BEHIND * leg:
+            self._is_walking = False
+            return
         steps = [self._next_step(stepper.ankles, side, there) for side in (0, 1)]
         near, turned = (_SETTLE_WHEN, _TURN_SETTLE_WHEN) if self._is_walking else (_STEP_WHEN, _TURN_WHEN)
         gains = [
@@ -157,9 +164,7 @@ class RobotBehaviour:
             for step, now in zip(steps, stepper.ankles, strict=True)
         ]
         is_far = length(lead) > near * leg or angle_between(there.rotation, here.rotation) > turned
-        # A step takes seconds and the whole trunk, so it waits while the operator is busy near by.
-        may_step = self._calm_for > _CALM_TIME or length(lead) > _LEFT_BEHIND * leg
-        self._is_walking = may_step and (max(gains) > 1 if self._is_walking else is_far)
+        self._is_walking = max(gains) > 1 if self._is_walking else is_far
         if self._is_walking:
             side = int(np.argmax(gains))
             stepper.step_to(side, steps[side])
