@@ -23,6 +23,7 @@ from ik_node.model.soles import Sole
 _GRIP_TIME, _RELEASE_TIME = 0.18, 0.2  # seconds
 _TRACKED_HASTE = 1.5  # a tracked contact is surer, so it grips and lets go this much sooner
 _CLEARANCE_HALF_LIFE = 0.025
+_PATIENCE = 1.5  # seconds for which an awkward stance is put up with
 _STEP_TIME = 0.35
 _BANDWIDTH = (15, 60.0)  # rad/s at which a free foot goes where it is wanted: estimated, and tracked
 _TWIST, _TWIST_HALF_LIFE = 0.7, 0.06  # radians that a planted foot lags behind before it pivots
@@ -38,6 +39,7 @@ _STEP_HEIGHT = 0.02
 _SOFTNESS = (0.07, 0.02)  # of the leg's last stretch: in the air, and planted
 _IDLE = 0.12  # an estimate nearer than this is no reason to lift a foot
 _STRAIN, _BREAKING_STRAIN = 0.2, 0.35  # from where it is wanted: it steps in its turn, or at once
+_AWKWARD = 0.11
 _TRACKED_STRAIN = (0.02, 0.05)  # over which a tracked foot starts to slide after its tracker
 _NEAR_FLOOR = (0.06, 0.03)  # a tracked foot that rests any higher is on something else
 _SOFT_SOLE = 0.01  # sole points within this of the lowest share the load
@@ -58,7 +60,7 @@ class PlantedFoot:
         self._last_heading = 0.0
         self._lag, self._velocity = 0j, 0j
         self._twist, self._grip, self._rise, self._clearance = 0.0, 0.0, 0.0, 0.0
-        self._holds = False
+        self._holds, self._awkward_for = False, 0.0
         self._step = 1.0  # how much of a corrective step is done
 
     @property
@@ -108,7 +110,9 @@ class PlantedFoot:
         self._step = min(1.0, self._step + dt / _STEP_TIME)
         if not tracked:
             contact = contact or (self._holds and strain + 2 * max(self._rise, 0) < _IDLE)
-            if contact and self._step == 1 and strain > (_STRAIN if may_step else _BREAKING_STRAIN):
+            self._awkward_for = self._awkward_for + dt if strain > _AWKWARD else 0.0
+            bearable = _AWKWARD if self._awkward_for > _PATIENCE else _STRAIN
+            if contact and self._step == 1 and strain > (bearable if may_step else _BREAKING_STRAIN):
                 self._step = 0.0
         self._holds = contact and self._step > 0.65
         self._grip = approach(

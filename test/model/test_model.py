@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pinocchio as pin
 import pytest
@@ -56,7 +58,9 @@ def test_a_placeholder_speed_becomes_a_careful_one(speed):
     assert load(urdf(joint("hinge", "base", "arm", speed=speed))).limits.speed[0] == 3
 
 
-def test_missing_meshes_give_one_warning(caplog):
+def test_missing_meshes_give_one_warning(caplog, monkeypatch):
+    # With ROS sourced, launch's pytest plugin stops loggers from propagating.
+    monkeypatch.setattr(logging.getLogger("ik_node.model.description"), "propagate", True)
     shapes = "".join(f'<visual><geometry><mesh filename="package://gone/{n}.stl"/></geometry></visual>' for n in "abc")
     model = load(PLANAR_ARM.replace('<link name="base"/>', f'<link name="base">{shapes}</link>'))
     assert len(caplog.records) == 1 and "3 meshes" in caplog.text
