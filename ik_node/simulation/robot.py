@@ -43,10 +43,6 @@ class SimulatedRobot:
         return float(self._data.time)
 
     @property
-    def is_floating(self) -> bool:
-        return self._base is not None
-
-    @property
     def stiffness(self) -> dict[str, float]:
         """Of each servo, by joint."""
         return {name: float(self._physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
