@@ -2,7 +2,12 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-EXTRAS = {"viewer": ["viser>=1.1", "trimesh>=4"], "simulation": ["mujoco>=3.2"]}
+EXTRAS = {
+    "viewer": ["viser>=1.1", "trimesh>=4"],
+    "simulation": ["mujoco>=3.2"],
+    "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
+    "bags": ["rosbags>=0.11"],
+}
 # launch_pytest does not load under newer versions of pytest.
 TEST = ["pytest>=7,<8.4"]
 LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
@@ -14,25 +19,40 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["ik_node", "ik_node.*"]),
-    package_data={"ik_node": ["py.typed"], "ik_node.body": ["weights.npz"]},
+    package_data={
+        "ik_node": ["py.typed"],
+        "ik_node.body": ["weights.npz"],
+        "ik_node.sources.webxr": ["*.html", "*.js"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ik_node"]),
         ("share/ik_node", ["package.xml"]),
         *((f"share/ik_node/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "hook", "launch", "urdf")),
     ],
     # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
-    install_requires=["daqp>=0.11", "numpy", "pin>=4", "pyyaml", "scipy>=1.13", "tqdm", "transforms3d>=0.4.2", "xacro"],
+    install_requires=[
+        "daqp>=0.11",
+        "numpy",
+        "pin>=4; sys_platform != 'win32'",
+        "pyyaml",
+        "scipy>=1.13",
+        "tqdm",
+        "transforms3d>=0.4.2",
+        "xacro",
+    ],
     extras_require={
         **EXTRAS,
+        "steamvr": ["openvr>=2", "python-osc>=1.9"],
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
-        "dev": [*TEST, *LINT, "proxsuite"],
+        "dev": [*TEST, *LINT, "proxsuite", "playwright", "mcap-ros2-support"],
     },
     entry_points={
         "console_scripts": [
             "ik-node = ik_node.cli.main:main",
             "ik_node = ik_node.ros.solver_node:main",
             "ik_node_simulator = ik_node.ros.simulator_node:main",
+            "ik_node_bridge = ik_node.ros.bridge_node:main",
             "ik_node_player = ik_node.ros.player_node:main",
         ]
     },

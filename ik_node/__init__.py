@@ -8,6 +8,7 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.motion.stance import rest_configuration
 from ik_node.pipeline import Pipeline
+from ik_node.recordings import open_recording, pipeline_for
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.solver.constraints.support import Support
@@ -40,5 +41,7 @@ __all__ = [
     "Status",
     "Support",
     "TrackerTable",
+    "open_recording",
+    "pipeline_for",
     "rest_configuration",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from ik_node.body.body import Body
 from ik_node.body.estimator import BodyEstimator
 from ik_node.errors import InputError
+from ik_node.formats.bvh.capture import BvhCapture
 from ik_node.formats.calibration_file import load_calibration
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
@@ -31,6 +32,7 @@ from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
 from ik_node.solver.solver import TOP_TASK_SPEED, Solver
 from ik_node.tracking.calibration import Calibration, exact_calibration
+from ik_node.tracking.drivers import check_drivers
 from ik_node.tracking.frame import LINK_PREFIX, Frame
 from ik_node.tracking.tracking import Tracking
 
@@ -44,6 +46,7 @@ class Pipeline:
     def __init__(self, model: Model, settings: Settings | None = None, calibration: Calibration | None = None) -> None:
         """A `calibration` takes the place of the one that the settings name."""
         self.model, self.settings = model, settings or Settings()
+        check_drivers(self.settings.trackers)
         self._is_robot = self.settings.profile == "robot"
         self._rest = rest_configuration(model)
         self._figure = figure = Figure(model, model.anatomy, self._rest, self._is_robot) if model.anatomy else None
@@ -52,12 +55,14 @@ class Pipeline:
         method = None if calibration else self.settings.calibration
         if method == "exact":
             calibration = exact_calibration(figure.shape if figure else TYPICAL)
+        elif method and method.lower().endswith(".bvh"):
+            calibration = BvhCapture(method).calibration
         elif method and method not in ("auto", "t-pose"):
             calibration = load_calibration(method)
         self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
-        self.clearance = Clearance(model, self._rest, self.settings.collision)
+        self.clearance = Clearance(model, self.settings.collision)
         if self._is_robot:  # now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ik_node import schema
+from ik_node.export.writing import OutputSettings
+from ik_node.formats.recording import InputSettings
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.axes import AXES
 from ik_node.model.commanded import CommandSettings
@@ -14,6 +16,9 @@ from ik_node.motion.clearance import CollisionSettings
 from ik_node.motion.links import TargetSettings
 from ik_node.motion.stepping import BalanceSettings
 from ik_node.schema import setting
+from ik_node.sources.source import SourceSettings
+from ik_node.tracking.drivers import DriverSettings
+from ik_node.tracking.gamepad import ControlSettings
 
 PROFILES = ("avatar", "robot")
 _PARAMETERS = "ros__parameters."
@@ -39,11 +44,18 @@ class Settings:
     profile: str = setting(
         "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
     )
-    calibration: str = setting("auto", "`auto`, `t-pose`, `exact`, or a saved calibration file.")
+    calibration: str = setting(
+        "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the BVH file that is played."
+    )
     controllers: str = setting(
         "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")
     )
     axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
+    source: SourceSettings = field(default_factory=SourceSettings)
+    trackers: dict[str, DriverSettings] = setting({}, "")
+    input: InputSettings = field(default_factory=InputSettings)
+    output: OutputSettings = field(default_factory=OutputSettings)
+    controls: ControlSettings = field(default_factory=ControlSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     targets: dict[str, TargetSettings] = setting({}, "")
     balance: BalanceSettings = field(default_factory=BalanceSettings)

@@ -18,6 +18,8 @@ SETTINGS = {
     "profile": "avatar (the default) or robot.",
     "calibration": "auto (the default), t-pose, exact, or a saved calibration.",
     "axes": "Of the incoming poses: ros (the default), openxr or unity.",
+    "source": "Live trackers: webxr, vmc or steamvr. By default, poses come from topics.",
+    "listen": "The address that the source listens on. 0.0.0.0 opens it to the network.",
 }
 BOOLEAN = ["true", "false", "True", "False"]
 
@@ -47,7 +49,12 @@ def nodes(context: LaunchContext) -> list[Action]:
         )
 
     ours = ["ik_node", "ik_node_simulator"] if "simulated" in given else ["ik_node"]
+    if has_source := model["parameters"].get("source.name", "none") != "none":
+        ours.append("ik_node_bridge")
     started = [node("ik_node", name, model["parameters"], output="screen", on_exit=stop_if_failed) for name in ours]
+    if "played" in given and not has_source:
+        played = model["parameters"] | {"input": given["input"]}
+        started.append(node("ik_node", "ik_node_player", played, output="screen", on_exit=stop_if_failed))
     if "simulated" in given or not model["is_commanding"]:  # a real robot's bringup has its own
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
         started.append(node("robot_state_publisher", "robot_state_publisher", description))
@@ -62,6 +69,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
+    options += [f"--{name}={given[name]}" for name in ("input", "trackers") if "played" in given and given[name]]
     command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")
     run = subprocess.run([command, "urdf", "--json", *options], capture_output=True, text=True)
     if run.returncode:

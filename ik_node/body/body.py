@@ -13,4 +13,4 @@ class Body(NamedTuple):
     bend_axes: Array  # (4, 3): about which the elbows and then the knees bend
     tracked: list[float]  # from 0, estimated, to 1
     contacts: tuple[bool, ...]  # whether each foot bears weight
-    trusted: bool  # tracked poses are exact
+    exact: bool  # tracked poses are to be met as they are

@@ -55,7 +55,7 @@ class BodyEstimator:
             contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
         )
-        return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.trusted)
+        return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.exact)
 
     def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
         """Every part but the head, in the world, and the log odds of each foot's contact."""
@@ -69,6 +69,9 @@ class BodyEstimator:
         x, y, height = past[0, HEAD, 0].tolist()
         before = complex(x, y) if self._stood is None else self._stood / size
         self._stood = features.last_stood(before, complex(x, y), height, dt) * size
+        if min(weights) == 1:
+            self._estimate = None
+            return self._parts[:0], [0.0, 0.0]
         stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
         outputs = self._network(features.trunk_inputs(past, stood, np.array(weights), facing))
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)

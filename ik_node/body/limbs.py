@@ -37,15 +37,17 @@ class BendEstimator:
         trunks = rotations.take(_TRUNKS, 0)
         roots = positions.take(_TRUNKS, 0) + trunks[..., 1] * self._sideways
         reaches = positions.take(_ENDS, 0) - roots
-        self._vectors[:, 0] = reaches / self._lengths
-        self._vectors[:, 1:3] = rotations.take(_ENDS, 0)[..., ::2].swapaxes(1, 2)
-        axes = features.limb_axes(self._network(features.limb_inputs(self._vectors, trunks)), trunks)
+        axes = np.zeros((4, 3))
+        if min(tracked.weights[features.PARTS :]) < 1:
+            self._vectors[:, 0] = reaches / self._lengths
+            self._vectors[:, 1:3] = rotations.take(_ENDS, 0)[..., ::2].swapaxes(1, 2)
+            axes = features.limb_axes(self._network(features.limb_inputs(self._vectors, trunks)), trunks)
         for limb, role in enumerate(_MIDDLES):
             if weight := tracked.weights[role]:
                 # Both segments share the hinge's axis, so the tracker may be on either side of the joint.
                 position, rotation = tracked.poses[role]
                 axis = rotation.dot(BEND_AXES[limb])
-                if not tracked.calibration.trusted:
+                if not tracked.calibration.exact:
                     upper = position - roots[limb]
                     axis = unit(_ORIENTATION_WORTH * axis + cross(unit(upper), unit(reaches[limb] - upper)))
                 axes[limb] += weight * (axis - axes[limb])

@@ -6,10 +6,18 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ik_node.cli import inspect, settings, solve, urdf, view
+from ik_node.cli import forward, inspect, record, settings, solve, urdf, view
 from ik_node.errors import IkError
 
-_COMMANDS = {"solve": solve, "view": view, "inspect": inspect, "urdf": urdf, "settings": settings}
+_COMMANDS = {
+    "solve": solve,
+    "view": view,
+    "record": record,
+    "forward": forward,
+    "inspect": inspect,
+    "urdf": urdf,
+    "settings": settings,
+}
 
 
 def main(words: Sequence[str] | None = None) -> int:

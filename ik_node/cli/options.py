@@ -1,26 +1,27 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
-from importlib.util import find_spec
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ik_node.errors import CalibrationError, IkError, SettingsError
+from ik_node.errors import SettingsError
+from ik_node.extras import require_extra
 from ik_node.formats.yaml_file import Loader
-from ik_node.geometry.axes import AXES, to_ros
+from ik_node.geometry.axes import AXES
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
-from ik_node.tracking.calibration import Calibration
-from ik_node.tracking.frame import LINK_PREFIX, Frame
-from ik_node.tracking.t_pose import TPoseCalibrator
+from ik_node.sources.live import values_for
+from ik_node.sources.source import SOURCES
+from ik_node.tracking.frame import Frame
 
-_T_POSE_WITHIN = 15.0  # seconds from a recording's start
+# These options, and any whose `dest` has a dot, set the setting of that name.
+_SHORTHANDS = ("robot", "profile", "calibration", "axes")
 
 
 def add_settings_options(parser: ArgumentParser) -> None:
@@ -36,6 +37,19 @@ def add_pipeline_options(parser: ArgumentParser) -> None:
     add_settings_options(parser)
 
 
+def add_trackers_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trackers", type=names, dest="input.trackers", metavar="A,B,...", help="take only these from it"
+    )
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--source", choices=SOURCES, dest="source.name", help="live trackers")
+    parser.add_argument(
+        "--listen", dest="source.host", metavar="HOST", help="for the source; 0.0.0.0 opens it to the network"
+    )
+
+
 def add_simulate_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--simulate",
@@ -46,9 +60,8 @@ def add_simulate_option(parser: ArgumentParser) -> None:
     )
 
 
-def require_extra(extra: str, module: str) -> None:
-    if not find_spec(module):
-        raise IkError(f"this needs {module}: pip install '.[{extra}]' in ik_node's folder")
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def stepper_for(pipeline: Pipeline, scene: str | None) -> Callable[[Frame], Result]:
@@ -74,34 +87,17 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
             values |= flatten({name: yaml.load(text, Loader)})
         except yaml.YAMLError:
             raise SettingsError(f"--set {assignment}: the value is not valid YAML") from None
-    given = {name: getattr(arguments, name, None) for name in ("robot", "profile", "calibration", "axes")}
+    values |= {
+        name: value
+        for name, value in vars(arguments).items()
+        if value is not None and (name in _SHORTHANDS or "." in name)
+    }
     if getattr(arguments, "simulate", None) is not None:
         values = {"robot": "robot", "profile": "robot"} | values
-    return values | {name: value for name, value in given.items() if value is not None}
+    if (source := values.get("source.name")) in SOURCES and "source.name" in arguments:
+        values = values_for(source) | values | {"axes": "ros"}  # a source has turned its own axes
+    return values
 
 
 def model_from(settings: Settings) -> Model:
     return Model.load(settings.robot or "avatar", settings.model)
-
-
-def pipeline_for(settings: Settings, frames: Iterable[Frame], names: Sequence[str]) -> Pipeline:
-    """Ready for a recording: its names are checked, and its opening T-pose is read if that was asked for."""
-    pipeline = Pipeline(model_from(settings), settings)
-    devices = [name for name in names if not name.startswith(LINK_PREFIX)]
-    for name in names:
-        pipeline.check_name(name)
-    if settings.calibration == "t-pose" and devices:
-        return Pipeline(pipeline.model, settings, _opening_t_pose(pipeline, frames, devices))
-    return pipeline
-
-
-def _opening_t_pose(pipeline: Pipeline, frames: Iterable[Frame], devices: list[str]) -> Calibration:
-    calibrator, start = TPoseCalibrator(pipeline.operator_shape), None
-    for frame in frames:
-        start = frame.time if start is None else start
-        if frame.time - start > _T_POSE_WITHIN:
-            break
-        poses = {name: to_ros(pose, pipeline.settings.axes) for name in devices if (pose := frame.poses[name])}
-        if calibration := calibrator.update(frame.time, poses):
-            return calibration
-    raise CalibrationError(f"no T-pose in the first {_T_POSE_WITHIN:.0f} s: {calibrator.problem}")

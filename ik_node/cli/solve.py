@@ -1,100 +1,91 @@
-"""Solve a recording: a tracker table in, a joint table out."""
+"""Solve a recording, or many: trackers in, joints out."""
 
+import os
+import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
 from pathlib import Path
 
-from tqdm import tqdm
-
-from ik_node.cli.options import add_pipeline_options, add_simulate_option, pipeline_for, settings_from, stepper_for
+from ik_node.cli.batch import REPORT, jobs_for, solve_all
+from ik_node.cli.clip import solve_clip
+from ik_node.cli.options import (
+    add_pipeline_options,
+    add_simulate_option,
+    add_trackers_option,
+    model_from,
+    names,
+    settings_from,
+)
 from ik_node.errors import InputError
-from ik_node.formats.calibration_file import save_calibration
-from ik_node.formats.joint_table import joint_table
-from ik_node.formats.tracker_table import TrackerTable
+from ik_node.export.writing import FORMATS
+from ik_node.formats.output import refuse_to_overwrite
 from ik_node.model import source
-from ik_node.result import Result
-from ik_node.solver.solution import Status
-from ik_node.tracking.frame import LINK_PREFIX
-
-_DEGREES = 57.29578
+from ik_node.recordings import is_bag
+from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--input", type=Path, required=True, metavar="CSV", help="a tracker table")
-    parser.add_argument("--output", type=Path, required=True, metavar="CSV", help="the joint table to write")
+    parser.add_argument(
+        "--input",
+        type=Path,
+        nargs="+",
+        required=True,
+        metavar="FILE",
+        help="tracker tables, BVH files, ROS 2 bags, or folders of them",
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help=f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder.",
+    )
+    parser.add_argument("--format", choices=FORMATS, help="of the files in an output folder; default: csv")
+    parser.add_argument("--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames")
+    parser.add_argument("--joints", type=names, dest="output.joints", metavar="A,B,...", help="to write, in this order")
+    parser.add_argument("--jobs", type=int, default=0, metavar="N", help="files at a time; default: one for each core")
     parser.add_argument("--save-calibration", type=Path, metavar="FILE", help="also write the calibration, as YAML")
+    add_trackers_option(parser)
     add_pipeline_options(parser)
     add_simulate_option(parser)
 
 
 def run(arguments: Namespace) -> None:
-    settings, table = settings_from(arguments), TrackerTable(arguments.input)
-    inputs = [
-        arguments.input,
-        arguments.settings,
-        source.locate(settings.robot or "avatar"),
-        Path(settings.calibration),
-        Path(arguments.simulate or ""),
-    ]
-    _refuse_to_overwrite(inputs, [arguments.output, arguments.save_calibration])
-    if arguments.save_calibration and settings.calibration == "exact":
-        raise InputError("--calibration exact measures nothing, so there is no calibration to save")
-    pipeline, summary = pipeline_for(settings, table, table.names), _Summary()
-    step, started = stepper_for(pipeline, arguments.simulate), time.perf_counter()
-    with joint_table(arguments.output, pipeline.model.joint_names) as add_row:
-        for frame in tqdm(table, unit=" frames", disable=None, leave=False):
-            result = step(frame)
-            add_row(frame.time, result.configuration)
-            summary.add(result)
-        if summary.statuses.keys() <= {Status.WAITING}:
-            raise InputError(
-                f"{table.path} holds no valid pose: every quaternion is empty, zero or far from unit length"
-            )
-        if arguments.save_calibration:
-            save_calibration(pipeline.tracking.calibration, arguments.save_calibration)
+    settings, first = settings_from(arguments), arguments.input[0]
+    named = arguments.settings, source.locate(settings.robot or "avatar"), settings.calibration, arguments.simulate
+    others = [Path(name) for name in named if name and Path(name).is_file()]
+    if (
+        len(arguments.input) > 1
+        or (first.is_dir() and not is_bag(first))
+        or arguments.format
+        or arguments.output.is_dir()
+    ):
+        _solve_many(arguments, settings, others)
+        return
+    refuse_to_overwrite([first, *others], [arguments.output, arguments.save_calibration])
+    if arguments.save_calibration and (settings.calibration == "exact" or first.suffix.lower() == ".bvh"):
+        raise InputError("exact poses and BVH files are not measured, so there is no calibration to save")
+    model, started = model_from(settings), time.perf_counter()
+    summary = solve_clip(model, settings, first, arguments.output, arguments.simulate, arguments.save_calibration)
     print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")
 
 
-def _refuse_to_overwrite(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    taken = [path.resolve() for path in inputs if path and path.exists()]
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise InputError(f"{output} is also an input or another output, and would be lost")
-        taken.append(output.resolve())
-
-
-@dataclass
-class _Tally:
-    count: int = 0
-    total: float = 0.0
-    worst: float = 0.0
-
-    def add(self, value: float) -> None:
-        self.count, self.total, self.worst = self.count + 1, self.total + value, max(self.worst, value)
-
-    def columns(self, unit: float) -> str:
-        return f"{unit * self.total / self.count:10.2f}{unit * self.worst:10.2f}"
-
-
-class _Summary:
-    def __init__(self) -> None:
-        self.statuses = Counter[Status]()
-        self._residuals: dict[str, tuple[_Tally, _Tally]] = defaultdict(lambda: (_Tally(), _Tally()))
-
-    def add(self, result: Result) -> None:
-        self.statuses[result.status] += 1
-        for name, residual in result.residuals.items():
-            if name in result.trackers or name.startswith(LINK_PREFIX) or name.endswith("_foot"):
-                for tally, value in zip(self._residuals[name], residual, strict=True):
-                    tally.add(value)
-
-    def report(self, seconds: float) -> str:
-        frames, width = self.statuses.total(), max(map(len, ["residual", *self._residuals]))
-        shares = ", ".join(f"{status.value} {count / frames:.1%}" for status, count in self.statuses.most_common())
-        lines = [f"{frames} frames in {seconds:.1f} s, {frames / seconds:.0f} a second; {shares}"]
-        lines.append(f"{'residual':{width}}   mean mm  worst mm  mean deg worst deg")
-        for name, (metres, radians) in sorted(self._residuals.items()):
-            lines.append(f"{name:{width}}{metres.columns(1000)}{radians.columns(_DEGREES)}")
-        return "\n".join(lines)
+def _solve_many(arguments: Namespace, settings: Settings, others: list[Path]) -> None:
+    folder, started = arguments.output, time.perf_counter()
+    if arguments.save_calibration:
+        raise InputError("--save-calibration takes one recording")
+    if folder.suffix.lower().lstrip(".") in FORMATS and not folder.is_dir():
+        raise InputError(f"for many inputs, give a folder: --output {folder.stem} --format {folder.suffix[1:]}")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    jobs = jobs_for(arguments.input, folder, arguments.format or "csv")
+    rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores)
+    counts = Counter(row["status"] for row in rows)
+    frames = sum(row["frames"] for row in rows if row["status"] == "solved")
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    print(f"{tally}: {frames} frames in {time.perf_counter() - started:.1f} s. See {folder / REPORT}")
+    for row in rows:
+        if "error" in row:
+            print(f"{row['input']}: {row['error'].removeprefix(row['input']).lstrip(':, ')}", file=sys.stderr)
+    if counts["failed"]:
+        raise InputError(f"{counts['failed']} of {len(rows)} recordings could not be solved")

@@ -6,18 +6,24 @@ from argparse import ArgumentParser, Namespace
 from ik_node.cli.options import (
     add_pipeline_options,
     add_simulate_option,
+    add_source_options,
+    add_trackers_option,
     given_values,
     model_from,
-    require_extra,
     settings_from,
 )
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
+from ik_node.extras import require_extra
+from ik_node.recordings import open_recording, pipeline_for, values_for
 
 
 def add_options(parser: ArgumentParser) -> None:
     add_pipeline_options(parser)
     add_simulate_option(parser)
+    add_source_options(parser)
+    add_trackers_option(parser)
+    parser.add_argument("--input", metavar="FILE", help="with --json: the recording that will be played")
     parser.add_argument("--json", action="store_true", help="check the settings too, and print both, for a launch file")
 
 
@@ -29,6 +35,12 @@ def run(arguments: Namespace) -> None:
         print(urdf)
         return
     parameters = given_values(arguments) | {"robot": settings.robot or "avatar"}
+    if arguments.input:
+        recording = open_recording(arguments.input, settings)
+        pipeline_for(model, settings, recording, arguments.input)
+        parameters |= values_for(recording)
+        if recording.calibration and settings.calibration == "auto":
+            parameters["calibration"] = arguments.input
     if arguments.simulate is not None:
         require_extra("simulation", "mujoco")
         from ik_node.simulation.loop import simulation_values

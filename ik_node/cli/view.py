@@ -1,51 +1,82 @@
-"""Play a recording, or the built-in performer, on a model in the browser."""
+"""Show a model in the browser, following a recording, a live source or the built-in performer."""
 
 import webbrowser
 from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from ik_node.cli.options import (
     add_pipeline_options,
     add_simulate_option,
-    pipeline_for,
-    require_extra,
+    add_source_options,
+    add_trackers_option,
+    model_from,
     settings_from,
     stepper_for,
 )
 from ik_node.errors import InputError
-from ik_node.formats.tracker_table import TrackerTable
+from ik_node.extras import require_extra
+from ik_node.pipeline import Pipeline
+from ik_node.recordings import open_recording, pipeline_for
+from ik_node.settings import Settings
+from ik_node.sources.live import open_source
 from ik_node.sources.performer import Performer
+
+if TYPE_CHECKING:
+    from ik_node.viewer.window import Window
 
 _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--input", type=Path, metavar="CSV", help="a tracker table; default: the built-in performer")
+    parser.add_argument("--input", type=Path, metavar="FILE", help="a tracker table, a BVH file or a ROS 2 bag")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: this machine only")
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_trackers_option(parser)
+    add_source_options(parser)
     add_pipeline_options(parser)
     add_simulate_option(parser)
 
 
 def run(arguments: Namespace) -> None:
     require_extra("viewer", "viser")
+    settings = settings_from(arguments)
+    if arguments.input and vars(arguments)["source.name"]:
+        raise InputError("give --input or --source, not both")
+    (_follow if settings.source.name != "none" and not arguments.input else _play)(arguments, settings)
+
+
+def _play(arguments: Namespace, settings: Settings) -> None:
     from ik_node.viewer.player import Player
 
-    frames = TrackerTable(arguments.input) if arguments.input else Performer()
-    if not 0 < len(frames) <= _MOST_FRAMES:
-        raise InputError(f"{arguments.input} has {len(frames)} rows, and the viewer takes 1 to {_MOST_FRAMES}")
-    pipeline = pipeline_for(settings_from(arguments), frames, frames.names)
+    frames = open_recording(arguments.input, settings) if arguments.input else Performer()
+    if not 0 < (count := len(frames)) <= _MOST_FRAMES:
+        raise InputError(f"{arguments.input} has {count} frames, and the viewer takes 1 to {_MOST_FRAMES}")
+    pipeline = pipeline_for(model_from(settings), settings, frames, str(arguments.input or "the performer"))
     step = stepper_for(pipeline, arguments.simulate)
-    results = [step(frame) for frame in tqdm(frames, unit=" frames", disable=None, leave=False)]
-    player = Player(pipeline.model, results, arguments.host, arguments.port)
-    address = f"http://{arguments.host}:{player.server.get_port()}"
-    print(f"Playing at {address}. Press Ctrl-C to stop.", flush=True)
+    results = [step(frame) for frame in tqdm(frames, total=count, unit=" frames", disable=None, leave=False)]
+    _show(Player(pipeline.model, results, arguments.host, arguments.port), arguments)
+
+
+def _follow(arguments: Namespace, settings: Settings) -> None:
+    from ik_node.viewer.live import Live
+
+    pipeline = Pipeline(model_from(settings), settings)
+    step = stepper_for(pipeline, arguments.simulate)
+    with closing(open_source(settings.source)) as source:
+        print(f"Waiting for trackers: {source.address}", flush=True)
+        _show(Live(pipeline, step, source, arguments.host, arguments.port), arguments)
+
+
+def _show(window: "Window", arguments: Namespace) -> None:
+    address = f"http://{arguments.host}:{window.server.get_port()}"
+    print(f"Showing at {address}. Press Ctrl-C to stop.", flush=True)
     if not arguments.no_browser:
         webbrowser.open(address)
-    try:
-        player.run()
-    except KeyboardInterrupt:
-        player.server.stop()
+    with suppress(KeyboardInterrupt):
+        window.run()
+    window.server.stop()

@@ -1,77 +1,78 @@
-"""Reads a tracker table: `time`, then NAME.x .y .z .qx .qy .qz .qw for each tracker."""
+"""A tracker table: `time`, then NAME.x .y .z .qx .qy .qz .qw for each tracker."""
 
-import csv
-import math
-from collections import Counter
+import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ik_node.errors import InputError
+from ik_node.formats.recording import METRES, Recording
+from ik_node.formats.table import FIELDS, Table
 from ik_node.geometry.pose import Pose
-from ik_node.tracking.frame import Frame
+from ik_node.model.roles import ROLES
+from ik_node.tracking.frame import LINK_PREFIX, Frame
 
-FIELDS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
+_UNTURNED = [0.0, 0.0, 0.0, 1.0]
+_log = logging.getLogger(__name__)
 
 
-class TrackerTable:
-    """Frames are read as they are needed, so a recording of any length takes the same memory."""
-
-    def __init__(self, path: str | Path) -> None:
+class TrackerTable(Recording):
+    def __init__(self, path: str | Path, length_unit: str = "m", time_unit: str = "s") -> None:
         self.path = Path(path)
-        _, header = next(self._rows(), (0, []))
-        self._header = [cell.strip() for cell in header]
-        for name, count in Counter(self._header).items():
-            if count > 1 and name:
-                raise InputError(f"{self.path} has {count} columns named {name!r}")
-        if "time" not in self._header:
-            first = ",".join(header)[:50]
-            raise InputError(f"{self.path} must start with comma-separated names, one of them `time`, not {first!r}")
-        self._time = self._header.index("time")
-        poses = [column.rpartition(".") for column in self._header if column not in ("time", "")]
-        if stray := [name + dot + field for name, dot, field in poses if not name or field not in FIELDS]:
-            raise InputError(f"{self.path}: column {stray[0]!r} is neither `time` nor NAME.{', .'.join(FIELDS)}")
-        self._columns = {name: [self._column(f"{name}.{field}") for field in FIELDS] for name, _, _ in poses}
-        if not self._columns:
+        self._table = table = Table(self.path, time_unit)
+        trackers: dict[str, dict[str, int]] = {}
+        for index, column in enumerate(table.columns):
+            if (found := _COLUMN.fullmatch(column)) and trackers.setdefault(_name(found[1]), {}).setdefault(
+                found[2].lower(), index
+            ) != index:
+                raise InputError(f"{self.path} has 2 columns named {column!r}")
+        if not trackers:
             raise InputError(f"{self.path} has no tracker columns, such as head.x")
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._columns)
+        self._check_others([column for column in table.columns if column and not _COLUMN.fullmatch(column)])
+        self.names = list(trackers)
+        self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
+        self._columns: list[int] = []
+        for name, fields in trackers.items():
+            if name in self.unoriented and not name.startswith(LINK_PREFIX):
+                raise InputError(
+                    f"{self.path}: {name} has only a position, and needs .qx to .qw too. Only a link:LINK does not"
+                )
+            for field in FIELDS[: 3 if name in self.unoriented else None]:
+                if field not in fields:
+                    raise InputError(f"{self.path} has no column '{name}.{field}'")
+                self._columns.append(fields[field])
+        lengths = {fields[field] for fields in trackers.values() for field in FIELDS[:3]}
+        self._factors = np.array(
+            [table.unit(column, METRES, length_unit) if column in lengths else 1 for column in self._columns]
+        )
 
     def __len__(self) -> int:
-        return sum(1 for _ in self._rows()) - 1
+        return len(self._table)
 
     def __iter__(self) -> Iterator[Frame]:
-        rows = self._rows()
-        next(rows)
-        for line, cells in rows:
-            if len(cells) != len(self._header):
-                raise InputError(
-                    f"{self.path}, line {line}: {len(cells)} cells, but the header has {len(self._header)}"
-                )
-            values = [self._number(cell, line, column) for column, cell in zip(self._header, cells, strict=True)]
-            if not math.isfinite(values[self._time]):
-                raise InputError(f"{self.path}, line {line}: the time is missing")
-            poses = {name: Pose.from_values([values[i] for i in columns]) for name, columns in self._columns.items()}
-            yield Frame(values[self._time], poses)
+        for time, row in self._table.rows(self._columns):
+            values, start, poses = (self._factors * row).tolist(), 0, {}
+            for name in self.names:
+                end = start + (3 if name in self.unoriented else 7)
+                poses[name], start = Pose.from_values((values[start:end] + _UNTURNED)[:7]), end
+            yield Frame(time, poses)
 
-    def _column(self, name: str) -> int:
-        if name not in self._header:
-            raise InputError(f"{self.path} has no column {name!r}")
-        return self._header.index(name)
+    def _check_others(self, columns: list[str]) -> None:
+        """A note or a frame number may be passed over, but not a misspelt part of a pose."""
+        for column in columns:
+            name = _name(column.rpartition(".")[0])
+            if name in ROLES or name.startswith(LINK_PREFIX):
+                raise InputError(f"{self.path}: column {column!r} is neither `time` nor NAME.{', .'.join(FIELDS)}")
+        if columns:
+            _log.warning("%s: these columns are not read: %s", self.path, ", ".join(columns[:8]))
 
-    def _number(self, cell: str, line: int, column: str) -> float:
-        try:
-            return float(cell.strip() or "nan")
-        except ValueError:
-            raise InputError(f"{self.path}, line {line}: {column} is {cell[:30]!r}, which is not a number") from None
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        try:
-            with self.path.open(encoding="utf-8-sig", newline="") as file:
-                reader = csv.reader(file)
-                yield from ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
-        except OSError as error:
-            raise InputError(f"cannot read {self.path}: {error.strerror}") from None
-        except (UnicodeDecodeError, csv.Error):
-            raise InputError(f"{self.path} is not CSV text in UTF-8") from None
+def _name(written: str) -> str:
+    """Roles may be in any case. A link's or a device's name keeps its own."""
+    role = re.sub(r"[ -]", "_", written.lower())
+    if role.startswith(LINK_PREFIX):
+        return LINK_PREFIX + written[len(LINK_PREFIX) :]
+    return role if role in ROLES else written

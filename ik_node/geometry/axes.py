@@ -17,3 +17,8 @@ def to_ros(pose: Pose, axes: str) -> Pose:
         return pose
     change = AXES[axes]
     return Pose(change @ pose.position, change @ pose.rotation @ change.T)
+
+
+def from_ros(pose: Pose, axes: str) -> Pose:
+    change = AXES[axes]
+    return Pose(pose.position @ change, change.T @ pose.rotation @ change)

@@ -49,6 +49,9 @@ class Tree:
         for joint in description.joints:
             if joint is not base_joint:
                 self._add(joint)
+        # A floating joint's six coordinates are no joints of the URDF. They go out as a transform.
+        named = {joint.name for joint in description.joints}
+        self.urdf_joints = [index for index, joint in enumerate(self.joints) if joint.name in named]
         self.mass = float(pin.computeTotalMass(self.pinocchio))
 
     @property

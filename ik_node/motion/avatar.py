@@ -59,7 +59,7 @@ class AvatarBehaviour:
             hip = figure.hip(body, side)
             ankle = placed.get(role) or self._foot(body, side, hip, plan, dt)
             plan.tasks.append(figure.thigh(body, side, ankle.position - hip))
-            is_exact = role in placed or (body.trusted and figure.is_human and body.tracked[role] == 1)
+            is_exact = role in placed or (body.exact and figure.is_human and body.tracked[role] == 1)
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             floor += [] if is_exact or (figure.is_human and not is_low) else [self._soles[side]]
         plan.tasks += [*self._trunk(body, placed), figure.posture]
@@ -68,9 +68,7 @@ class AvatarBehaviour:
         else:
             plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics, dt)
         if is_low:
-            exact = {
-                ROLES[role] for role in range(len(ROLES)) if role in placed or (body.trusted and body.tracked[role])
-            }
+            exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.exact and body.tracked[role])}
             floor += [points for part, points in self._flesh.items() if part not in exact]
         plan.constraints += [Floor(floor)] if floor else []
         return plan
@@ -100,7 +98,7 @@ class AvatarBehaviour:
         ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
         if self._figure.is_human:
             ankle = planter.within_reach(ankle, hip)
-            if body.trusted and tracked:
+            if body.exact and tracked:
                 ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
         if planter.is_planted:
             plan.contacts[side] = ankle

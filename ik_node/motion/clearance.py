@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ik_node.errors import ModelError
 from ik_node.model.capsules import Capsules, fit_capsules
-from ik_node.model.hulls import close_pairs
-from ik_node.model.kinematics import Configuration
+from ik_node.model.hulls import HullPair, close_pairs
 from ik_node.model.model import Model
+from ik_node.motion.stance import rest_configuration
 from ik_node.schema import setting
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
@@ -22,21 +22,31 @@ class CollisionSettings:
     obstacles: dict[str, Obstacle] = setting({}, "")
 
 
+@lru_cache(maxsize=8)
+def capsules_of(model: Model) -> Capsules:
+    return fit_capsules(model, rest_configuration(model))
+
+
+@lru_cache(maxsize=8)
+def _close_pairs_of(model: Model) -> list[HullPair]:
+    return close_pairs(model, rest_configuration(model))
+
+
 class Clearance:
     """Capsules take a moment to fit, so that waits until they are needed."""
 
-    def __init__(self, model: Model, rest: Configuration, settings: CollisionSettings) -> None:
-        self._model, self._rest, self._margin = model, rest, settings.margin
+    def __init__(self, model: Model, settings: CollisionSettings) -> None:
+        self._model, self._margin = model, settings.margin
         self.obstacles: Mapping[str, Obstacle] = settings.obstacles
 
-    @cached_property
+    @property
     def capsules(self) -> Capsules:
-        return fit_capsules(self._model, self._rest)
+        return capsules_of(self._model)
 
     @cached_property
     def from_itself(self) -> list[Constraint]:
         constraints: list[Constraint] = [SelfCollision(self.capsules, self._margin)] if self.capsules.pairs.size else []
-        if pairs := close_pairs(self._model, self._rest):
+        if pairs := _close_pairs_of(self._model):
             constraints.append(CloseLinks(pairs, len(self._model.joint_names)))
         return constraints
 

@@ -79,12 +79,12 @@ class Figure:
             role = HANDS[side]
             hand = placed.get(role) or body.poses[role]
             reach = hand.position - chest - rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
-            if arm.collar_joints and not (body.trusted and body.tracked[ELBOWS[side]]):
+            if arm.collar_joints and not (body.exact and body.tracked[ELBOWS[side]]):
                 reach = self._after_shrug(reach, rotation[:, 2], arm.length)
             tasks.append(self._upper_arm(body, side, reach, body.bend_axes[side]))
             distance = length(reach)
             excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
-            if excess and not (body.trusted and body.tracked[role]):  # the arm may be longer than was thought
+            if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
                 hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
             if role not in placed:
                 tasks.append(self._end(arm.end, hand, role, body.tracked[role]))
@@ -132,7 +132,7 @@ class Figure:
 
     def _segment(self, site: Site, rotation: Rotation, body: Body, role: int) -> Task:
         weight = _SEGMENT_WEIGHT
-        if self.is_human and body.trusted and (share := body.tracked[role]):
+        if self.is_human and body.exact and (share := body.tracked[role]):
             rotation = between(rotation, body.poses[role].rotation, share)
             weight += share * (_EXACT_SEGMENT_WEIGHT - weight)
         return OrientationTask(site, rotation, weight, name=ROLES[role], level=Level.SHAPE)

@@ -30,7 +30,7 @@ class Retargeter:
         self._is_alike = False  # one scale fits all of the model
 
     def scaled(self, body: Body, operator: Proportions) -> Body:
-        if body.trusted:
+        if body.exact:
             return body
         shape, poses = self._shape, list(body.poses)
         head, pelvis, chest = poses[HEAD], poses[PELVIS], poses[CHEST]

@@ -1,5 +1,7 @@
 """How a model stands when nothing is asked of it."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
@@ -20,6 +22,11 @@ _LEG_EXTENSION = 0.985
 
 def rest_configuration(model: Model) -> Configuration:
     """A humanoid stands at the origin facing +x, arms down and knees soft. Others keep off their limits."""
+    return Configuration(_solved_rest(model).q.copy())
+
+
+@lru_cache(maxsize=8)
+def _solved_rest(model: Model) -> Configuration:
     limits, anatomy = model.limits, model.anatomy
     if anatomy is None:
         room = 0.25 * np.minimum(limits.upper - limits.lower, np.pi)

@@ -1,30 +1,36 @@
 """Gathers poses from topics into frames. The newest pose of each name wins."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from ik_node.errors import IkError
+from ik_node.errors import IkError, SettingsError
 from ik_node.geometry.axes import to_ros
+from ik_node.geometry.messages import POSE, TRANSFORM, stamped_pose
 from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES
 from ik_node.pipeline import Pipeline
-from ik_node.ros.frames import Frames
-from ik_node.ros.messages import from_parts
 from ik_node.ros.qos import NEWEST
+from ik_node.tracking.drivers import TransformTree, axes_of
 from ik_node.tracking.frame import LINK_PREFIX
 
 _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds
 _MOST_TOPICS = 256
+_KINDS = {POSE: PoseStamped, TRANSFORM: TransformStamped}
+_TF = {
+    "/tf": QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT),
+    "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+}
 _MOST_POSES = 256  # in one message
 
 
@@ -32,13 +38,19 @@ class Inputs:
     def __init__(self, node: Node, pipeline: Pipeline, axes: str, on_frame: Callable[[], None]) -> None:
         """`on_frame` is called as soon as every live tracker has a new pose."""
         self._node, self._pipeline, self._axes, self._on_frame = node, pipeline, axes, on_frame
-        self.frames = Frames(node)
+        self._drivers, self._tree, self._hears_tf = pipeline.settings.trackers, TransformTree(), False
         self._fresh: dict[str, tuple[Pose, str]] = {}  # by name, with its TF frame
         self._held: dict[str, Pose] = {}  # link targets
         self._heard: dict[str, float] = {}  # when each tracker with a topic of its own last spoke
         self._last_tracker = -_LIVE
         self._topics: set[str] = set()
 
+        try:
+            self._drivers_topics = {
+                node.resolve_topic_name(each.topic): name for name, each in self._drivers.items() if each.topic
+            }
+        except RuntimeError as error:
+            raise SettingsError(f"a topic in `trackers` is not a valid name: {error}") from None
         node.create_subscription(TFMessage, "trackers", self._on_whole_frame, NEWEST)
         node.create_subscription(String, "~/release", self._on_release, 10)
         anatomy = pipeline.model.anatomy
@@ -47,6 +59,8 @@ class Inputs:
             self._subscribe(f"trackers/{role}", role)
         for link in (*ends, *pipeline.settings.targets):
             self._subscribe(f"targets/{link}", LINK_PREFIX + link)
+        if any(driver.frame for driver in self._drivers.values()):
+            self._listen_to_tf()
         # Each subscription slows every spin, so other links get theirs when a publisher appears.
         node.create_timer(_DISCOVERY_PERIOD, self._discover, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -60,7 +74,7 @@ class Inputs:
         trackers: dict[str, Pose] = {}
         for name, (pose, frame) in fresh.items():
             is_link = name.startswith(LINK_PREFIX)
-            resolved = self.frames.resolve(
+            resolved = self._resolved(
                 pose, frame, self._pipeline.frame if is_link else self._pipeline.settings.node.world_frame
             )
             if resolved:
@@ -81,25 +95,45 @@ class Inputs:
 
     def _on_whole_frame(self, message: TFMessage) -> None:
         for each in message.transforms[:_MOST_POSES]:
-            pose = from_parts(each.transform.translation, each.transform.rotation)
-            self._store(each.child_frame_id, pose, each.header.frame_id)
+            self._store(each.child_frame_id, stamped_pose(each), each.header.frame_id)
         self._on_frame()
 
-    def _on_pose(self, name: str, message: PoseStamped) -> None:
-        is_lapping = name in self._fresh  # another tracker is slower than this one, or has stopped
-        self._store(name, from_parts(message.pose.position, message.pose.orientation), message.header.frame_id)
+    def _on_pose(self, name: str, message: PoseStamped | TransformStamped) -> None:
+        self._gather({name: (stamped_pose(message), message.header.frame_id)})
+
+    def _on_tf(self, is_static: bool, message: TFMessage) -> None:
+        if moved := self._tree.devices(message.transforms, is_static, self._drivers):
+            self._gather(moved)
+
+    def _gather(self, poses: Mapping[str, tuple[Pose | None, str]]) -> None:
+        is_lapping = not self._fresh.keys().isdisjoint(poses)  # another tracker is slower than this one, or has stopped
         now = time.monotonic()
         self._heard = {other: heard for other, heard in self._heard.items() if now - heard < _LIVE}
-        if not name.startswith(LINK_PREFIX):
-            self._heard[name] = now
+        for name, (pose, frame) in poses.items():
+            self._store(name, pose, frame)
+            if name in self._fresh and not name.startswith(LINK_PREFIX):
+                self._heard[name] = now
         if is_lapping or self._heard.keys() <= self._fresh.keys():
             self._on_frame()
 
     def _store(self, name: str, pose: Pose | None, frame: str) -> None:
         if pose and self._is_known(name):
-            self._fresh[name] = to_ros(pose, self._axes), frame
+            self._fresh[name] = to_ros(pose, axes_of(name, self._drivers, self._axes)), frame
             if not name.startswith(LINK_PREFIX):
                 self._last_tracker = time.monotonic()
+
+    def _resolved(self, pose: Pose, frame: str, into: str) -> Pose | None:
+        if (resolved := self._tree.resolve(pose, frame, into)) is None:
+            self._listen_to_tf()
+            message = f"poses in frame {frame!r} wait for a transform to {into!r}"
+            self._node.get_logger().warning(message, skip_first=True, throttle_duration_sec=5)
+        return resolved
+
+    def _listen_to_tf(self) -> None:
+        """It costs more than solving does, so it starts only when a pose needs it."""
+        for topic, qos in () if self._hears_tf else _TF.items():
+            self._node.create_subscription(TFMessage, topic, partial(self._on_tf, topic != "/tf"), qos)
+        self._hears_tf = True
 
     def _is_known(self, name: str) -> bool:
         try:
@@ -113,14 +147,17 @@ class Inputs:
         folders = {self._node.resolve_topic_name("targets"): LINK_PREFIX, self._node.resolve_topic_name("trackers"): ""}
         for topic, kinds in self._node.get_topic_names_and_types():
             folder, _, name = topic.rpartition("/")
-            if folder in folders and "geometry_msgs/msg/PoseStamped" in kinds:
+            if topic in self._drivers_topics and (kind := _KINDS.get(kinds[0])):
+                self._subscribe(topic, self._drivers_topics[topic], kind)
+            elif folder in folders and POSE in kinds:
                 self._subscribe(topic, folders[folder] + name)
 
-    def _subscribe(self, topic: str, name: str) -> None:
+    def _subscribe(self, topic: str, name: str, kind: type = PoseStamped) -> None:
         try:
             validate_full_topic_name("/" + topic.lstrip("/"))
         except InvalidTopicNameException:  # such a link can still be named in a whole frame
             return
-        if name not in self._topics and len(self._topics) < _MOST_TOPICS:
-            self._topics.add(name)
-            self._node.create_subscription(PoseStamped, topic, partial(self._on_pose, name), NEWEST)
+        topic = self._node.resolve_topic_name(topic, only_expand=True)
+        if topic not in self._topics and len(self._topics) < _MOST_TOPICS:
+            self._topics.add(topic)
+            self._node.create_subscription(kind, topic, partial(self._on_pose, name), NEWEST)

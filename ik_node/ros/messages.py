@@ -1,18 +1,13 @@
-"""Poses to and from ROS messages. Fields are given plain floats: rclpy sends anything else as garbage."""
+"""Poses as ROS messages. Fields are given plain floats: rclpy sends anything else as garbage."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from geometry_msgs.msg import Point, TransformStamped
+from tf2_msgs.msg import TFMessage
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
-
-
-def from_parts(position: Any, orientation: Any) -> Pose | None:
-    """From the two halves of a Pose or a Transform message."""
-    return Pose.from_values(
-        (position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w)
-    )
 
 
 def fill(position: Any, orientation: Any, pose: Pose) -> None:
@@ -28,3 +23,7 @@ def to_transform(pose: Pose, parent: str, child: str, stamp: Any) -> TransformSt
     message.header.stamp, message.header.frame_id, message.child_frame_id = stamp, parent, child
     fill(message.transform.translation, message.transform.rotation, pose)
     return message
+
+
+def to_frame(poses: Mapping[str, Pose | None], parent: str, stamp: Any) -> TFMessage:
+    return TFMessage(transforms=[to_transform(pose, parent, name, stamp) for name, pose in poses.items() if pose])

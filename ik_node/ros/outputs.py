@@ -30,9 +30,7 @@ class Outputs:
         self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)
         self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        # A floating joint's six coordinates go out as a transform, which is how robot_state_publisher leaves it.
-        in_urdf = {joint.name for joint in model.tree.description.joints}
-        self._joints = [index for index, name in enumerate(model.joint_names) if name in in_urdf]
+        self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
     def publish(self, result: Result, now: Time) -> None:

@@ -1,13 +1,15 @@
-"""The `ik_node_player` node: publishes a tracker table, or the built-in performer, on `trackers`."""
+"""The `ik_node_player` node: publishes a recording, or the built-in performer, on `trackers`."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
-from ik_node.formats.tracker_table import TrackerTable
-from ik_node.ros.messages import to_transform
+from ik_node.recordings import open_recording
+from ik_node.ros.messages import to_frame
+from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.sources.performer import Performer
@@ -19,13 +21,16 @@ _LONGEST_PAUSE, _LOOP_PAUSE = 1.0, 1 / 60
 
 class PlayerNode(Node):
     def __init__(self) -> None:
-        super().__init__("ik_node_player")
-        path = self.declare_parameter("input", "").value
-        self._world = self.declare_parameter("frame", "").value  # empty means the solver's world
-        recording = TrackerTable(path) if path else Performer()
-        if not len(recording):
+        super().__init__("ik_node_player", automatically_declare_parameters_from_overrides=True)
+        own: dict[str, Any] = {"input": "", "frame": "", "loop": True}  # an empty frame means the solver's world
+        path, self._world, loop = (
+            self.get_parameter(name).value if self.has_parameter(name) else usual for name, usual in own.items()
+        )
+        settings = declare_settings(self, besides=tuple(own))
+        recording = open_recording(path, settings) if path else Performer()
+        if next(iter(recording), None) is None:
             raise InputError(f"{path} has no rows")
-        self._frames = _paced(recording, self.declare_parameter("loop", True).value)
+        self._frames = _paced(recording, loop)
         self._next = next(self._frames, None)
         self._position, self._last_poll = 0.0, 0.0  # seconds
         self._publisher = self.create_publisher(TFMessage, "trackers", NEWEST)
@@ -40,10 +45,7 @@ class PlayerNode(Node):
         while self._next and self._next[0] <= self._position:
             due, self._next = self._next[1], next(self._frames, None)
         if due:
-            transforms = [
-                to_transform(pose, self._world, name, now.to_msg()) for name, pose in due.poses.items() if pose
-            ]
-            self._publisher.publish(TFMessage(transforms=transforms))
+            self._publisher.publish(to_frame(due.poses, self._world, now.to_msg()))
 
 
 def _paced(recording: Iterable[Frame], loop: bool) -> Iterator[tuple[float, Frame]]:

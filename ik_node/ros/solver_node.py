@@ -8,20 +8,21 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
+from ik_node.command.desk import Desk
 from ik_node.command.setup import pipeline_from
 from ik_node.errors import IkError, SettingsError
 from ik_node.model.model import Model
 from ik_node.result import Result
-from ik_node.ros.calibrating import Calibrating
 from ik_node.ros.commanding import Commanding
+from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
 from ik_node.ros.parameters import declare_settings, setting_values
 from ik_node.ros.qos import LATCHED
 from ik_node.ros.running import run_node
+from ik_node.ros.services import offer
 from ik_node.tracking.frame import Frame
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
@@ -58,11 +59,12 @@ class SolverNode(Node):
         self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
         self._outputs = Outputs(self, self._pipeline)
         self._commanding = None if settings.command.message == "none" else Commanding(self, self._pipeline)
-        self._calibrating = Calibrating(self, self._pipeline, self._commanding.commander if self._commanding else None)
-        self.create_service(Trigger, "~/reset", self._on_reset)
+        self._desk = Desk(self._pipeline, self._commanding.commander if self._commanding else None)
+        self._controls = Controls(self, self._desk, settings)
+        offer(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
-        self.create_timer(_MARKER_PERIOD, lambda: self._outputs.show(self._result))
+        self.create_timer(_MARKER_PERIOD, self._show)
         self.create_timer(_DIAGNOSTICS_PERIOD, self._report)
         self.get_logger().info(f"solving {model.name}: {len(model.joint_names)} joints, {settings.profile} profile")
 
@@ -76,14 +78,16 @@ class SolverNode(Node):
         seconds = now.nanoseconds / 1e9
         if self._result and 0 <= seconds - self._result.time < shortest:
             return
-        if self._result and seconds < self._result.time:
-            self._inputs.frames.forget()
         self._result = self._pipeline.step(Frame(seconds, self._inputs.take()))
         if self._commanding:
             self._commanding.reference = self._result
         self._outputs.publish(self._result, now)
-        self._calibrating.update()
+        self._desk.update(self._result)
         self._steps, self._busy = self._steps + 1, self._busy + time.perf_counter() - started
+
+    def _show(self) -> None:
+        self._outputs.show(self._result)
+        self._controls.announce()
 
     def _report(self) -> None:
         if self._result is None:
@@ -92,18 +96,17 @@ class SolverNode(Node):
         solver = solver_status(
             name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
         )
-        message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._calibrating.state)])
+        message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._desk.calibrating.state)])
         if self._commanding:
             message.status.append(command_status(name, self._commanding.commander))
         message.header.stamp = self.get_clock().now().to_msg()
         self._outputs.diagnostics.publish(message)
         self._steps, self._busy, self._counted_since = 0, 0.0, now
 
-    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _reset(self) -> str:
         self._inputs.release()
         self._pipeline.reset()
-        response.success, response.message = True, "the operator and every target are forgotten"
-        return response
+        return "the operator and every target are forgotten"
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:

@@ -7,10 +7,9 @@ import numpy as np
 
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
-from ik_node.model.capsules import fit_capsules
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY, from_se3
-from ik_node.motion.stance import rest_configuration
+from ik_node.motion.clearance import capsules_of
 
 _STIFFNESS = 1.5  # Nm/rad for each Nm of the robot's weight on a lever of one metre
 _ROTOR_INERTIA = 2e-5  # kg m2 for each Nm/rad of stiffness
@@ -66,7 +65,7 @@ def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
         for corner in from_se3(leg.end.placement).apply(sole.outline + np.array([0, 0, _SOLE_BALL])):
             SubElement(bodies[leg.end.body], "geom", size=str(_SOLE_BALL), pos=_words(corner))
     ankles = {joint + 2 for leg in legs for joint in (leg.hinge, *leg.end_joints)}
-    capsules = fit_capsules(model, rest_configuration(model))
+    capsules = capsules_of(model)
     for body, ends, radius in zip(capsules.bodies.tolist(), capsules.ends, capsules.radii, strict=True):
         if ankles.isdisjoint(model.tree.ancestry(body)):  # a rounded foot or shin would bulge below the sole
             for end in ends:

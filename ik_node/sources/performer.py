@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from ik_node.chains.two_bone import upper_bone
+from ik_node.formats.recording import Recording
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
     LEFT,
@@ -54,7 +55,7 @@ _ROUTINE = (
 )
 
 
-class Performer:
+class Performer(Recording):
     names = tuple(STANDARD_DEVICES)
     duration = _ROUTINE[-1][0]
 

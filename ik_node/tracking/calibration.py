@@ -41,6 +41,7 @@ class Calibration:
     mounts: dict[str, Mount]  # by device name
     floor: float = 0.0  # the floor's height in the trackers' frame
     trusted: bool = False  # the poses need no filtering
+    exact: bool = False  # and the operator has the model's size, so they need no scaling either
 
     @property
     def height(self) -> float:
@@ -48,7 +49,7 @@ class Calibration:
 
 
 def exact_calibration(operator: Proportions) -> Calibration:
-    return Calibration(operator, {role: Mount(role, Pose()) for role in ROLES}, trusted=True)
+    return Calibration(operator, {role: Mount(role, Pose()) for role in ROLES}, trusted=True, exact=True)
 
 
 def standard_mounts(pointing: float) -> dict[str, Mount]:

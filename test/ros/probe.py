@@ -12,7 +12,8 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from ik_node import Configuration, Pose
-from ik_node.ros.messages import fill, from_parts, to_transform
+from ik_node.geometry.messages import from_parts
+from ik_node.ros.messages import fill, to_transform
 
 
 class Probe(Node):

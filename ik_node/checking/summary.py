@@ -1,0 +1,85 @@
+"""How well a recording was solved, in a few figures. It keeps no frame."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from ik_node.checking.gauges import FootGauge, OverlapGauge
+from ik_node.model.model import Model
+from ik_node.result import Result
+from ik_node.solver.solution import Status
+from ik_node.tracking.frame import LINK_PREFIX
+
+_PERIOD = 0.095  # seconds between looks at residuals and overlaps, which cost half as much as solving does
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    total: float = 0.0
+    worst: float = 0.0
+
+    def add(self, value: float) -> None:
+        self.count, self.total, self.worst = self.count + 1, self.total + value, max(self.worst, value)
+
+    @property
+    def mean(self) -> float:
+        return self.total / max(self.count, 1)
+
+
+class Summary:
+    def __init__(self, model: Model) -> None:
+        self._feet, self._overlaps = FootGauge(model), OverlapGauge(model)
+        self._residuals: dict[str, tuple[_Tally, _Tally]] = defaultdict(lambda: (_Tally(), _Tally()))
+        self._ends, self._slip, self._sink, self._overlap = _Tally(), _Tally(), _Tally(), _Tally()
+        self._statuses = Counter[Status]()
+        self._time, self._looked = -math.inf, -math.inf
+        self.frames = self.followed = self._failed = 0
+
+    def add(self, result: Result) -> None:
+        solution = result.solution
+        self.frames, self._failed = self.frames + 1, self._failed + solution.failed
+        if not solution.tasks or result.time == self._time:
+            return
+        slips, sink = self._feet.slips_and_sink(solution.kinematics, result.time - self._time)
+        self._time, self.followed = result.time, self.followed + 1
+        self._sink.add(sink)
+        for slip in slips:
+            self._slip.add(slip)
+        if abs(result.time - self._looked) > _PERIOD:
+            self._looked = result.time
+            self._look(result)
+
+    def figures(self) -> dict[str, float]:
+        figures = {
+            "frames": self.frames,
+            "failed_frames": self._failed,
+            "residual_mean_mm": 1000 * self._ends.mean,
+            "residual_worst_mm": 1000 * self._ends.worst,
+            "slip_cm_s": 100 * self._slip.mean,
+            "floor_penetration_mm": 1000 * self._sink.worst,
+            "self_penetration_mm": 1000 * self._overlap.worst,
+        }
+        return {name: round(value, 2) for name, value in figures.items()}
+
+    def report(self, seconds: float) -> str:
+        looks, width = self._statuses.total(), max(map(len, ["residual", *self._residuals]))
+        shares = ", ".join(f"{status.value} {count / looks:.0%}" for status, count in self._statuses.most_common())
+        lines = [f"{self.frames} frames in {seconds:.1f} s, {self.frames / seconds:.0f} a second; {shares}"]
+        lines.append(f"{'residual':{width}}   mean mm  worst mm  mean deg worst deg")
+        for name, (metres, radians) in sorted(self._residuals.items()):
+            values = 1000 * metres.mean, 1000 * metres.worst, math.degrees(radians.mean), math.degrees(radians.worst)
+            lines.append(f"{name:{width}}{''.join(f'{value:10.2f}' for value in values)}")
+        text = "slip {slip_cm_s} cm/s; in the floor by {floor_penetration_mm} mm, in itself by {self_penetration_mm} mm"
+        return "\n".join([*lines, text.format(**self.figures())])
+
+    def _look(self, result: Result) -> None:
+        self._statuses[result.status] += 1
+        self._overlap.add(float(self._overlaps.depths(result.solution.kinematics).max(initial=0)))
+        for name, residual in result.residuals.items():
+            is_end = name.startswith(LINK_PREFIX) or name.endswith(("_hand", "_foot"))
+            if is_end:
+                self._ends.add(residual.metres)
+            if is_end or name in result.trackers:
+                for tally, value in zip(self._residuals[name], residual, strict=True):
+                    tally.add(value)

@@ -1,0 +1,193 @@
+"""Solves many recordings on every core, and passes over those that are done."""
+
+import csv
+import hashlib
+import json
+import logging
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+import ik_node
+from ik_node.cli.clip import solve_clip
+from ik_node.cli.options import model_from
+from ik_node.errors import IkError, InputError
+from ik_node.export.writing import chosen_joints
+from ik_node.formats.output import refuse_to_overwrite, whole_file
+from ik_node.formats.table import as_text
+from ik_node.model.model import Model
+from ik_node.recordings import RECORDINGS, is_bag
+from ik_node.settings import Settings
+
+REPORT = "report.csv"
+_RECEIPTS = ".ik_node"  # a folder of what each output was made from
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    output: Path
+    receipt: Path
+
+
+@dataclass(frozen=True, eq=False)
+class _Recipe:
+    settings: Settings
+    scene: str | None
+    digest: str
+
+
+def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
+    """A folder's own layout is kept."""
+    jobs: dict[Path, Job] = {}
+    for given in inputs:
+        if given.resolve() == folder.resolve():
+            raise InputError(f"{folder} is both an input and the output, so results would be taken for recordings")
+        is_many = given.is_dir() and not is_bag(given)
+        for source in _recordings_in(given, folder.resolve()) if is_many else [given]:
+            name = source.relative_to(given) if is_many else Path(source.resolve().name)
+            name = name.with_name(f"{name.name if source.is_dir() else name.stem}.{extension}")
+            job = Job(source, folder / name, folder / _RECEIPTS / f"{name}.json")
+            if (other := jobs.setdefault(name, job)).source.resolve() != source.resolve():
+                raise InputError(f"{other.source} and {source} would both be written to {job.output}")
+    if not jobs:
+        raise InputError(f"there is no recording ({', '.join(RECORDINGS)}) in {', '.join(map(str, inputs))}")
+    return list(jobs.values())
+
+
+def solve_all(
+    jobs: list[Job], folder: Path, settings: Settings, scene: str | None, others: list[Path], workers: int
+) -> list[dict[str, Any]]:
+    """`others` are the files that the settings were read from, or name. Gives the report's rows."""
+    refuse_to_overwrite([*others, *(job.source for job in jobs)], [folder / REPORT, *(job.output for job in jobs)])
+    model = model_from(settings)
+    chosen_joints(model, settings.output)
+    recipe = _Recipe(settings, scene, _digest(model, settings, scene))
+    rows = {job: row for job in jobs if (row := _done(job, recipe))}
+    pending = sorted((job for job in jobs if job not in rows), key=lambda job: -_stamp(job.source)[0])  # longest first
+    try:
+        for job in pending:
+            for path in (job.output, job.receipt):
+                path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+    finished = (
+        _in_parallel(pending, recipe, workers)
+        if min(workers, len(pending)) > 1
+        else ((job, _solve(job, recipe, model)) for job in pending)
+    )
+    for job, row in tqdm(finished, total=len(jobs), initial=len(rows), unit=" files", disable=None, leave=False):
+        rows[job] = row
+    ordered = [
+        {"input": str(job.source), "output": "" if "error" in rows[job] else str(job.output)} | rows[job]
+        for job in jobs
+    ]
+    _write_report(folder / REPORT, ordered)
+    return ordered
+
+
+def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.resolve() == output:
+            continue
+        if is_bag(path) or (path.is_file() and path.suffix.lower() in RECORDINGS):
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _recordings_in(path, output)
+
+
+def _in_parallel(jobs: list[Job], recipe: _Recipe, workers: int) -> Iterator[tuple[Job, dict[str, Any]]]:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the matrices are small, and every core has a job already
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (recipe,))
+    try:
+        futures = {pool.submit(_solve_in_worker, job): job for job in jobs}
+        for future in as_completed(futures):
+            yield (
+                futures[future],
+                {"status": "failed", "error": repr(error)} if (error := future.exception()) else future.result(),
+            )
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+
+
+_worker: list[tuple[_Recipe, Model]] = []
+
+
+def _start_worker(recipe: _Recipe) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    signal.signal(signal.SIGTERM, _leave)
+    logging.disable(logging.WARNING)  # the parent has given the model's warnings
+    _worker.append((recipe, model_from(recipe.settings)))
+
+
+def _leave(*_: Any) -> None:
+    raise SystemExit
+
+
+def _solve_in_worker(job: Job) -> dict[str, Any]:
+    try:
+        return _solve(job, *_worker[0])
+    except SystemExit:  # its draft is cleared away by now, and the pool would only hand it the next job
+        os._exit(1)
+
+
+def _solve(job: Job, recipe: _Recipe, model: Model) -> dict[str, Any]:
+    try:
+        source = _stamp(job.source)
+        figures = solve_clip(model, recipe.settings, job.source, job.output, recipe.scene, quiet=True).figures()
+        with whole_file(job.receipt) as file:
+            json.dump({"made_from": [recipe.digest, source, _stamp(job.output)], "figures": figures}, file)
+    except Exception as error:  # whatever one file does, the others go on
+        return {"status": "failed", "error": str(error) if isinstance(error, IkError) else repr(error)}
+    return {"status": "solved"} | figures
+
+
+def _done(job: Job, recipe: _Recipe) -> dict[str, Any]:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        receipt = json.loads(job.receipt.read_bytes())
+        if receipt["made_from"] == [recipe.digest, _stamp(job.source), _stamp(job.output)]:
+            return {"status": "skipped"} | dict(receipt["figures"])
+    return {}
+
+
+def _stamp(path: Path) -> list[int]:
+    """Its size, and when it was changed."""
+    stats = [each.stat() for each in (path.iterdir() if path.is_dir() else [path]) if each.exists()]
+    return [sum(stat.st_size for stat in stats), max((stat.st_mtime_ns for stat in stats), default=0)]
+
+
+def _digest(model: Model, settings: Settings, scene: str | None) -> str:
+    named = [
+        _stamp(Path(name)) for name in (settings.robot, settings.calibration, scene) if name and Path(name).is_file()
+    ]
+    return hashlib.sha256(
+        repr((settings, scene, named, model.tree.description.portable_xml(), _code())).encode()
+    ).hexdigest()
+
+
+@cache
+def _code() -> str:
+    """Another release solves differently."""
+    files = sorted(path for path in Path(ik_node.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def _write_report(path: Path, rows: list[dict[str, Any]]) -> None:
+    columns = [*dict.fromkeys(name for row in rows for name in row if name != "error"), "error"]
+    with whole_file(path) as file:
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(
+            {name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()} for row in rows
+        )

@@ -1,0 +1,46 @@
+"""Solves one recording into one file."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ik_node.checking.summary import Summary
+from ik_node.cli.options import stepper_for
+from ik_node.errors import InputError
+from ik_node.export.samples import Sample
+from ik_node.export.writing import write_motion
+from ik_node.formats.calibration_file import save_calibration
+from ik_node.model.model import Model
+from ik_node.recordings import open_recording, pipeline_for
+from ik_node.settings import Settings
+from ik_node.tracking.frame import Frame
+
+
+def solve_clip(
+    model: Model,
+    settings: Settings,
+    source: Path,
+    output: Path,
+    scene: str | None,
+    calibration: Path | None = None,
+    *,
+    quiet: bool = False,
+) -> Summary:
+    """`calibration` is a file in which to save it."""
+    recording, summary = open_recording(source, settings), Summary(model)
+    pipeline = pipeline_for(model, settings, recording, str(source))
+    step = stepper_for(pipeline, scene)
+
+    def samples(frames: Iterable[Frame]) -> Iterator[Sample]:
+        for frame in frames:
+            summary.add(result := step(frame))
+            yield Sample(frame.time, result.configuration, (0 in result.planted, 1 in result.planted))
+        if not summary.followed:
+            raise InputError(f"{source} holds no valid pose: every quaternion is empty, zero or far from unit length")
+        if calibration:
+            save_calibration(pipeline.tracking.calibration, calibration)
+
+    frames = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
+    write_motion(output, samples(frames), model, settings.output, settings.node.world_frame)
+    return summary

@@ -1,0 +1,27 @@
+"""Send a live source on as VMC, to a machine that listens with the `vmc` source."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
+
+from ik_node.cli.options import add_settings_options, add_source_options, settings_from
+from ik_node.extras import require_extra
+from ik_node.sources.live import open_source
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--to", required=True, metavar="HOST[:PORT]")
+    add_source_options(parser)
+    add_settings_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    require_extra("sources", "pythonosc")
+    from ik_node.sources.vmc.sender import VmcSender
+
+    with closing(VmcSender(arguments.to)) as sender, closing(open_source(settings_from(arguments).source)) as source:
+        print(f"Forwarding from {source.address} to {arguments.to}. Press Ctrl-C to stop.", flush=True)
+        source.show(f"forwarding to {arguments.to}")
+        with suppress(KeyboardInterrupt):
+            for _, reading in source.readings():
+                if reading:
+                    sender.send_reading(reading)

@@ -1,0 +1,35 @@
+"""Save a live source as a tracker table, until interrupted."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
+from pathlib import Path
+
+from ik_node.cli.options import add_settings_options, add_source_options, settings_from
+from ik_node.errors import InputError
+from ik_node.formats.tracker_log import TrackerLog
+from ik_node.sources.live import open_source
+from ik_node.tracking.frame import Frame
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--output", type=Path, required=True, metavar="CSV", help="a new file")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop this long after the first pose")
+    add_source_options(parser)
+    add_settings_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    log, first = TrackerLog(arguments.output), math.inf
+    with closing(open_source(settings_from(arguments).source)) as source, suppress(KeyboardInterrupt):
+        print(f"Recording from {source.address}. Press Ctrl-C to stop.", flush=True)
+        for time, reading in source.readings():
+            if time - first > arguments.seconds:
+                break
+            if reading and (reading.poses or log.rows):
+                first = min(first, time)
+                log.add(Frame(time - first, reading.poses))
+                source.show(f"recording: {time - first:.0f} s")
+    if not log.rows:
+        raise InputError("no pose arrived, so nothing was written")
+    print(f"Wrote {arguments.output}: {log.rows} rows of {', '.join(log.names)}")

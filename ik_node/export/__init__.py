@@ -1,0 +1,1 @@
+"""Solved motion, written for other tools."""

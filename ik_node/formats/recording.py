@@ -1,0 +1,47 @@
+"""What every recording of trackers has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ik_node.schema import setting
+from ik_node.tracking.calibration import Calibration
+from ik_node.tracking.frame import Frame
+
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
+    length: str = setting("m", "A tracker table's unit of length, unless its header has one.", choices=tuple(METRES))
+    time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
+    check: bool = setting(True, "Refuse a recording that looks as if it were in other units or axes.")
+
+
+class Recording(ABC):
+    """Frames are read as they are needed, so a recording of any length takes the same memory."""
+
+    names: Sequence[str]
+    unoriented: Sequence[str] = ()  # the link targets that have only a position
+    calibration: Calibration | None = None  # where the recording knows its own performer
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    def __len__(self) -> int:
+        return sum(1 for _ in iter(self))
+
+
+class Selection(Recording):
+    def __init__(self, whole: Recording, names: Sequence[str]) -> None:
+        self._whole, self.names, self.calibration = whole, names, whole.calibration
+        self.unoriented = [name for name in whole.unoriented if name in names]
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in self._whole:
+            yield Frame(frame.time, {name: pose for name, pose in frame.poses.items() if name in self.names})
+
+    def __len__(self) -> int:
+        return len(self._whole)

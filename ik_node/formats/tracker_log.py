@@ -1,0 +1,46 @@
+"""Writes a tracker table as it happens. Whatever stops it, the file has every row so far."""
+
+import csv
+from pathlib import Path
+
+from ik_node.errors import InputError
+from ik_node.formats.output import whole_file
+from ik_node.formats.table import FIELDS, as_text
+from ik_node.formats.text import lines_of
+from ik_node.tracking.frame import Frame
+
+_MOST_NAMES = 128
+
+
+class TrackerLog:
+    def __init__(self, path: Path) -> None:
+        if path.exists():
+            raise InputError(f"{path} exists, and a recording is never written over")
+        if not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        self.path, self.names, self.rows = path, list[str](), 0
+
+    def add(self, frame: Frame) -> None:
+        if new := [name for name in frame.poses if name not in self.names][: _MOST_NAMES - len(self.names)]:
+            self._widen(new)
+        cells = [f"{frame.time:.6f}"]
+        for name in self.names:
+            cells += (
+                [f"{value:.6f}" for value in pose.values()] if (pose := frame.poses.get(name)) else [""] * len(FIELDS)
+            )
+        try:
+            with self.path.open("a", encoding="utf-8") as file:
+                file.write(",".join(cells) + "\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+        self.rows += 1
+
+    def _widen(self, names: list[str]) -> None:
+        """A tracker has joined."""
+        self.names += names
+        with whole_file(self.path) as file:
+            header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]
+            csv.writer(file, lineterminator="\n").writerow(["time", *header])
+            if self.rows:
+                next(lines := lines_of(self.path))
+                file.writelines(line.rstrip("\n") + "," * len(FIELDS) * len(names) + "\n" for line in lines)

@@ -1,0 +1,117 @@
+"""How each bone of a skeleton would lie in a T-pose, whatever its rest pose and its roll."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array, Rotation, Vector, across, cross, from_x_and_z, length, unit
+from ik_node.model.roles import OUTWARD, SIDES
+from ik_node.model.skeleton import Humanoid, Limb, Skeleton
+
+_NEAR_AXIS = 0.87  # a cosine. Riggers build on the axes, so a direction this near to one is meant to be it.
+_BENT = 0.15  # the sine of a bend that shows a hinge's axis
+_FINGER_WORDS = [re.compile(words, re.IGNORECASE) for words in ("thumb", "index", "little|pinky")]
+
+
+class Poses(NamedTuple):
+    """Of every bone, in the world."""
+
+    positions: Array  # (frames, bones, 3)
+    rotations: Array  # (frames, bones, 3, 3)
+
+    def middle(self, limbs: tuple[Limb, Limb], joint: int = 0) -> Array:
+        return np.asarray(self.positions[:, [limb[joint] for limb in limbs]].mean(1))
+
+    def way(self, start: int, end: int) -> Array:
+        return np.asarray(self.positions[:, end] - self.positions[:, start])
+
+    def seen_from(self, bone: int, vectors: Array) -> Vector:
+        """The mean of a vector for each frame, in the bone's axes."""
+        return np.asarray(np.einsum("fij,fi->j", self.rotations[:, bone], vectors) / len(vectors))
+
+
+def is_a_pose(rest: Poses, body: Humanoid) -> bool:
+    """Some skeletons rest with every bone along one axis."""
+    trunk = unit((rest.middle(body.arms) - rest.middle(body.legs))[0])
+    legs = [unit(rest.way(leg[2], leg[0])[0]) @ trunk for leg in body.legs]
+    wide = [rest.way(right[joint], left[joint])[0] for left, right in (body.arms, body.legs) for joint in (0, 2)]
+    return bool(min(legs) > 0.7 and all(unit(way) @ unit(wide[0]) > 0.9 for way in wide))
+
+
+def t_pose_frames(
+    skeleton: Skeleton, body: Humanoid, rest: Poses, motion: Poses, up: Vector
+) -> dict[str, tuple[int, Rotation]]:
+    """By role: the bone that it turns with, and its T-pose frame in that bone's axes."""
+    neutral = rest if is_a_pose(rest, body) else motion
+    spine = neutral.middle(body.arms) - neutral.middle(body.legs)
+    shoulders, hips = (neutral.way(right[0], left[0]) for left, right in (body.arms, body.legs))
+    frames = {}
+    for role, bone, leftward in (
+        ("pelvis", body.pelvis, hips),
+        ("chest", body.chest, shoulders),
+        ("head", body.head, shoulders),
+    ):
+        y, z = (_snapped(neutral.seen_from(bone, way)) for way in (leftward, spine))
+        frames[role] = bone, from_x_and_z(cross(y, z).tolist(), z.tolist())
+    ahead = np.cross(shoulders, spine)
+    for side, outward, arm, leg in zip(SIDES, OUTWARD, body.arms, body.legs, strict=True):
+        upper, along, hinge = _upper_bone(skeleton, arm, motion, neutral, ahead)
+        frames[f"{side}_elbow"] = upper, _arm_frame(along, cross(hinge, along), outward)
+        frames[f"{side}_hand"] = arm[2], _arm_frame(*_hand(skeleton, arm, neutral, ahead), outward)
+        upper, along, hinge = _upper_bone(skeleton, leg, motion, neutral, -ahead)
+        frames[f"{side}_knee"] = upper, from_x_and_z(cross(along, hinge).tolist(), (-along).tolist())
+        frames[f"{side}_foot"] = leg[2], _foot(skeleton, leg, motion, neutral, ahead, up)
+    return frames
+
+
+def _upper_bone(
+    skeleton: Skeleton, limb: Limb, motion: Poses, neutral: Poses, bends_toward: Array
+) -> tuple[int, Vector, Vector]:
+    """The bone, its direction and the hinge's axis. A limb that never bends is taken to bend the usual way."""
+    bone = skeleton.parents[limb[1]]
+    upper, lower = (_directions(motion.way(*ends)) for ends in (limb[:2], limb[1:]))
+    along, hinge = unit(motion.seen_from(bone, upper)), motion.seen_from(bone, np.cross(upper, lower))
+    usual = cross(along, unit(neutral.seen_from(bone, bends_toward)))
+    return bone, along, unit(hinge if length(hinge) > _BENT and len(upper) > 1 else usual)
+
+
+def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[Vector, Vector]:
+    """The way of the fingers, and of the thumb's side."""
+    wrist, below = arm[2], skeleton.below(arm[2])
+    thumb, index, little = ([bone for bone in below if words.search(skeleton.names[bone])] for words in _FINGER_WORDS)
+
+    def toward(bone: int, start: int = wrist) -> Vector:
+        return neutral.seen_from(wrist, neutral.way(start, bone))
+
+    along = _snapped(-toward(arm[1]))
+    if index and little:
+        return along, _snapped(across(toward(index[:2][-1], little[:2][-1]), along))
+    side = unit(across(neutral.seen_from(wrist, ahead), along))
+    if thumb and length(way := across(toward(skeleton.chain(thumb[0])[-1]), along)) and unit(way) @ side < 0.5:
+        side = way
+    return along, _snapped(side)
+
+
+def _foot(skeleton: Skeleton, leg: Limb, motion: Poses, neutral: Poses, ahead: Array, up: Vector) -> Rotation:
+    """It is flat when it is low, under an upright shin. Rest poses often stand on the feet's edges, or on tiptoe."""
+    ankle, shins = leg[2], _directions(motion.way(leg[2], leg[1]))
+    heights = motion.positions[:, ankle] @ up
+    is_flat = (shins @ up > 0.9) & (heights <= np.quantile(heights, 0.35))
+    z = motion.seen_from(ankle, up * is_flat[:, None] if is_flat.any() else shins)
+    toes = across(motion.seen_from(ankle, motion.way(ankle, skeleton.chain(ankle)[-1])), unit(z))
+    has_toes = length(toes) > 0.1 * length(motion.way(ankle, leg[1])[0])
+    return from_x_and_z((toes if has_toes else neutral.seen_from(ankle, ahead)).tolist(), z.tolist())
+
+
+def _arm_frame(along: Vector, ahead: Vector, outward: float) -> Rotation:
+    return from_x_and_z(across(ahead, along).tolist(), cross(ahead, outward * along).tolist())
+
+
+def _snapped(way: Vector) -> Vector:
+    way = unit(way)
+    return np.where(np.abs(way) > _NEAR_AXIS, np.sign(way), 0) if np.abs(way).max() > _NEAR_AXIS else way
+
+
+def _directions(vectors: Array) -> Array:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))

@@ -1,0 +1,87 @@
+"""Opens a recording of any kind, and makes the pipeline that it calls for."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ik_node.errors import CalibrationError, InputError, unknown
+from ik_node.extras import require_extra
+from ik_node.formats.bvh.capture import BvhCapture
+from ik_node.formats.plausibility import check_plausible
+from ik_node.formats.recording import Recording, Selection
+from ik_node.formats.tracker_table import TrackerTable
+from ik_node.geometry.axes import to_ros
+from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
+from ik_node.settings import Settings
+from ik_node.tracking.calibration import Calibration
+from ik_node.tracking.frame import LINK_PREFIX
+from ik_node.tracking.t_pose import TPoseCalibrator
+
+BAGS = (".mcap", ".db3")
+RECORDINGS = (".csv", ".tsv", ".bvh", *BAGS)
+_T_POSE_WITHIN = 15.0  # seconds from a recording's start
+_NOT_READ = {
+    ".pkl": "a pickle can run code, so none is ever loaded",
+    ".npz": "it holds no trackers",
+    ".bag": "it is from ROS 1",
+}
+
+
+def is_bag(path: Path) -> bool:
+    return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix.lower() in BAGS
+
+
+def open_recording(path: str | Path, settings: Settings | None = None) -> Recording:
+    """A tracker table, a BVH file or a ROS 2 bag, by its extension."""
+    path, settings = Path(path), settings or Settings()
+    recording: Recording
+    if reason := _NOT_READ.get(path.suffix.lower()):
+        raise InputError(f"{path} cannot be an input: {reason}")
+    if is_bag(path):
+        require_extra("bags", "rosbags")
+        from ik_node.formats.tracker_bag import TrackerBag
+
+        recording = TrackerBag(path, settings.trackers, settings.axes, settings.node.world_frame)
+    elif path.suffix.lower() == ".bvh":
+        recording = BvhCapture(path)
+    else:
+        recording = TrackerTable(path, settings.input.length, settings.input.time)
+    for name in set(settings.input.trackers) - set(recording.names):
+        raise InputError(f"{path}: {unknown('tracker', name, recording.names)}")
+    return Selection(recording, settings.input.trackers) if settings.input.trackers else recording
+
+
+def values_for(recording: Recording) -> dict[str, Any]:
+    """The settings that follow from what it is."""
+    values = {f"targets.{name.removeprefix(LINK_PREFIX)}.orientation_weights": 0.0 for name in recording.unoriented}
+    return values | ({"axes": "ros"} if recording.calibration else {})
+
+
+def pipeline_for(model: Model, settings: Settings, recording: Recording, label: str = "the recording") -> Pipeline:
+    """Its names, units and axes are checked, and its opening T-pose is read if that was asked for."""
+    settings = settings.updated(values_for(recording))
+    pipeline = Pipeline(model, settings, recording.calibration if settings.calibration == "auto" else None)
+    for name in recording.names:
+        pipeline.check_name(name)
+    if settings.input.check and not recording.calibration:
+        size = max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
+        mounts = None if settings.calibration == "t-pose" else pipeline.tracking.calibration
+        check_plausible(recording, label, settings.axes, size, mounts)
+    devices = [name for name in recording.names if not name.startswith(LINK_PREFIX)]
+    if settings.calibration == "t-pose" and devices:
+        return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
+    return pipeline
+
+
+def _opening_t_pose(pipeline: Pipeline, recording: Recording, devices: list[str]) -> Calibration:
+    calibrator, start = TPoseCalibrator(pipeline.operator_shape), None
+    for frame in recording:
+        start = frame.time if start is None else start
+        if frame.time - start > _T_POSE_WITHIN:
+            break
+        poses = {name: to_ros(pose, pipeline.settings.axes) for name in devices if (pose := frame.poses.get(name))}
+        if calibration := calibrator.update(frame.time, poses):
+            return calibration
+    raise CalibrationError(f"no T-pose in the first {_T_POSE_WITHIN:.0f} s: {calibrator.problem}")

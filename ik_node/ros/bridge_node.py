@@ -1,0 +1,66 @@
+"""The `ik_node_bridge` node: publishes a live source on `trackers` and `joy`."""
+
+import threading
+
+from rclpy.node import Node
+from sensor_msgs.msg import Joy
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+
+from ik_node.ros.messages import to_frame
+from ik_node.ros.parameters import declare_settings
+from ik_node.ros.qos import LATCHED, NEWEST
+from ik_node.ros.running import run_node
+from ik_node.sources.live import open_source
+
+_HEALTH_PERIOD = 0.2  # seconds
+
+
+class BridgeNode(Node):
+    def __init__(self) -> None:
+        super().__init__("ik_node_bridge", automatically_declare_parameters_from_overrides=True)
+        settings = declare_settings(self)
+        self._source, self._world = open_source(settings.source), settings.node.world_frame
+        self._trackers, self._joy = (
+            self.create_publisher(TFMessage, "trackers", NEWEST),
+            self.create_publisher(Joy, "joy", 10),
+        )
+        self.create_subscription(String, "ik_node/prompt", lambda message: self._source.show(message.data), LATCHED)
+        self.create_timer(_HEALTH_PERIOD, self._raise_any_error)
+        self._error: Exception | None = None
+        self._is_stopping = False
+        # In a thread of its own, so that a pose goes out as it arrives.
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+        self._thread.start()
+        self.get_logger().info(f"{settings.source.name} is at {self._source.address}")
+
+    def destroy_node(self) -> None:
+        self._is_stopping = True
+        self._thread.join()
+        self._source.close()
+        super().destroy_node()
+
+    def _relay(self) -> None:
+        try:
+            for _, reading in self._source.readings():
+                if self._is_stopping:
+                    return
+                stamp = self.get_clock().now().to_msg()
+                if reading and reading.poses:
+                    self._trackers.publish(to_frame(reading.poses, self._world, stamp))
+                if reading and (pad := reading.gamepad):
+                    message = Joy(
+                        axes=[pad.axis(number) for number in range(len(pad.axes))], buttons=list(map(int, pad.buttons))
+                    )
+                    message.header.stamp = stamp
+                    self._joy.publish(message)
+        except Exception as error:
+            self._error = error
+
+    def _raise_any_error(self) -> None:
+        if self._error:
+            raise self._error
+
+
+def main() -> int:
+    return run_node(BridgeNode)

@@ -1,0 +1,102 @@
+"""A headset, controllers and Vive trackers, from a SteamVR that is running on this machine."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ik_node.errors import InputError
+from ik_node.geometry.axes import to_ros
+from ik_node.geometry.pose import Pose
+from ik_node.model.roles import ROLES, SIDES
+from ik_node.sources.naming import Naming
+from ik_node.sources.source import Reading, Source
+from ik_node.tracking import gamepad
+from ik_node.tracking.gamepad import Gamepad
+
+_PERIOD = 1 / 90  # seconds
+_TRACKER_ROLES = {role: role for role in ROLES} | {"waist": "pelvis"}
+_TRACKER_ROLES |= {
+    f"{side}_{part}": f"{side}_{end}" for side in SIDES for part, end in (("ankle", "foot"), ("wrist", "hand"))
+}
+
+
+class SteamVrSource(Source):
+    address = "SteamVR on this machine"
+
+    def __init__(self, roles: Mapping[str, str]) -> None:
+        try:
+            import openvr
+        except OSError:
+            raise InputError("the openvr package has no library for this machine: it needs x86") from None
+        try:
+            self._system = openvr.init(openvr.VRApplication_Background)
+        except openvr.OpenVRError as error:
+            raise InputError(f"SteamVR is not running, or has no headset: {type(error).__name__}") from None
+        self._openvr, self._naming, self._due = openvr, Naming(roles), 0.0
+
+    def read(self, timeout: float) -> Reading | None:
+        time.sleep(min(max(self._due - time.perf_counter(), 0), timeout))
+        self._due = time.perf_counter() + _PERIOD
+        vr, event = self._openvr, self._openvr.VREvent_t()
+        while self._system.pollNextEvent(event):
+            if event.eventType == vr.VREvent_Quit:
+                raise InputError("SteamVR has quit")
+        states = self._system.getDeviceToAbsoluteTrackingPose(vr.TrackingUniverseStanding, 0, ())
+        # A lost device keeps a valid pose, which is a guess.
+        tracked = [
+            i
+            for i, state in enumerate(states)
+            if state.bPoseIsValid and state.eTrackingResult == vr.TrackingResult_Running_OK
+        ]
+        devices = {found[0]: (index, found[1]) for index in tracked if (found := self._serial_and_role(index))}
+        names = self._naming.names({serial: role for serial, (_, role) in devices.items()})
+        indices = {name: devices[serial][0] for serial, name in names.items()}
+        poses = {name: _pose(states[index].mDeviceToAbsoluteTracking) for name, index in indices.items()}
+        return Reading(poses, self._gamepad([indices.get(f"{side}_hand") for side in SIDES])) if poses else None
+
+    def close(self) -> None:
+        self._openvr.shutdown()
+
+    def _serial_and_role(self, index: int) -> tuple[str, str] | None:
+        """None for a base station."""
+        vr, system = self._openvr, self._system
+        try:
+            kind = system.getTrackedDeviceClass(index)
+            if kind == vr.TrackedDeviceClass_HMD:
+                role = "head"
+            elif kind == vr.TrackedDeviceClass_Controller:
+                hands = {
+                    vr.TrackedControllerRole_LeftHand: "left_hand",
+                    vr.TrackedControllerRole_RightHand: "right_hand",
+                }
+                role = hands.get(system.getControllerRoleForTrackedDeviceIndex(index), "")
+            elif kind == vr.TrackedDeviceClass_GenericTracker:
+                profile = system.getStringTrackedDeviceProperty(index, vr.Prop_ControllerType_String)
+                role = _TRACKER_ROLES.get(profile.removeprefix("vive_tracker_"), "")
+            else:
+                return None
+            return system.getStringTrackedDeviceProperty(index, vr.Prop_SerialNumber_String), role
+        except vr.OpenVRError:  # it has just been switched off
+            return None
+
+    def _gamepad(self, hands: list[int | None]) -> Gamepad:
+        vr, axes, buttons = self._openvr, list(Gamepad().axes), list(Gamepad().buttons)
+        for side, (index, faces) in enumerate(
+            zip(hands, ((gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)), strict=True)
+        ):
+            has_state, state = (False, None) if index is None else self._system.getControllerState(index)
+            if has_state and state:
+                leftward, forward = gamepad.STICKS[side]
+                axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
+                axes[gamepad.TRIGGERS[side]] = -state.rAxis[1].x
+                bits = vr.k_EButton_A, vr.k_EButton_ApplicationMenu, vr.k_EButton_Axis0, vr.k_EButton_Grip
+                for button, bit in zip((*faces, gamepad.STICK_CLICKS[side], gamepad.GRIPS[side]), bits, strict=True):
+                    buttons[button] = bool(state.ulButtonPressed >> bit & 1)
+        return Gamepad(tuple(axes), tuple(buttons))
+
+
+def _pose(matrix: Any) -> Pose:
+    rows = np.array([list(row) for row in matrix.m])
+    return to_ros(Pose(rows[:, 3], rows[:, :3]), "openxr")

@@ -1,0 +1,1 @@
+"""A page for a headset's browser, and the server behind it."""

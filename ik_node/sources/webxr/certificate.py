@@ -1,0 +1,34 @@
+"""WebXR needs HTTPS on a network. The certificate is our own, and is kept so that a headset accepts it only once."""
+
+import os
+import ssl
+import tempfile
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+_LIFE = timedelta(days=365)
+
+
+def tls_context() -> ssl.SSLContext:
+    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "ik_node", "webxr.pem")
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:  # which only its owner can read
+            file.write(_key_and_certificate())
+        os.replace(file.name, path)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(path)
+    return context
+
+
+def _key_and_certificate() -> bytes:
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(timezone.utc)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "ik_node")])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+    certificate = builder.not_valid_before(now - timedelta(days=1)).not_valid_after(now + _LIFE).sign(key, SHA256())
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + certificate.public_bytes(Encoding.PEM)

@@ -1,0 +1,68 @@
+"""The page: a scene, switches for its layers, and a readout."""
+
+import html
+import math
+import time
+from abc import ABC, abstractmethod
+
+import numpy as np
+import viser
+
+from ik_node.model.model import Model
+from ik_node.result import Result
+from ik_node.viewer.scene import Scene
+
+REFRESH = 1 / 30  # seconds
+
+
+class Window(ABC):
+    def __init__(self, model: Model, first: Result, host: str, port: int) -> None:
+        self.server = viser.ViserServer(host, port, label="ik_node", verbose=False)
+        gui, self._scene = self.server.gui, Scene(self.server.scene, model)
+        gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party
+        layers = {"Trackers": self._scene.trackers, "Residuals": self._scene.residuals, "Balance": self._scene.balance}
+        self._layers = [(gui.add_checkbox(label, True, order=1e6), layer) for label, layer in layers.items()]
+        self.readout = gui.add_html("", order=2e6)
+        self._drawn: Result | None = None
+        self._aim_camera(first)
+
+    def run(self) -> None:
+        """Until interrupted."""
+        last = time.monotonic()
+        while True:
+            time.sleep(REFRESH)
+            self.advance(-last + (last := time.monotonic()))
+
+    @abstractmethod
+    def advance(self, dt: float) -> None: ...
+
+    def draw(self, result: Result, note: str = "") -> None:
+        with self.server.atomic():
+            for checkbox, layer in self._layers:
+                layer.visible = checkbox.value
+            if result is not self._drawn:
+                self._drawn = result
+                self._scene.show(result)
+                self.readout.content = _readout(result, note)
+
+    def _aim_camera(self, result: Result) -> None:
+        model, kinematics = result.solution.model, result.solution.kinematics
+        points = np.array([result.link_pose(link).position for link in model.tree.links])
+        middle, size = (points.min(0) + points.max(0)) / 2, max(np.ptp(points, axis=0).max(), 0.4)
+        ahead = kinematics.pose(model.anatomy.pelvis).rotation if model.anatomy else np.eye(3)
+        self.server.initial_camera.look_at = middle
+        self.server.initial_camera.position = middle + size * (ahead[:, :2] @ [1.25, 0.5] + [0, 0, 0.25])
+
+
+def _readout(result: Result, note: str) -> str:
+    rows = "".join(
+        f"<tr><td align='left'>{html.escape(name)}</td>"
+        f"<td>{1000 * metres:.1f}</td><td>{math.degrees(radians):.1f}</td></tr>"
+        for name, (metres, radians) in sorted(result.residuals.items())
+    )
+    return (
+        f"<div style='padding: 0 1em 1em; font-size: 0.8em; white-space: pre-line'>{html.escape(note)}\n"
+        f"{result.time:.2f} s: {result.status.value}"
+        f"<table style='width: 100%; text-align: right'><tr><th align='left'>residual</th><th>mm</th><th>deg</th></tr>"
+        f"{rows}</table></div>"
+    )
