@@ -24,7 +24,7 @@ else
 	$(BIN)/python -m ik_node view $(ARGS)
 endif
 
-test: lint workspace
+test: lint workspace test/node_modules
 	$(IN_WORKSPACE) $(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/test-ready
@@ -39,6 +39,10 @@ ifdef ROS_DISTRO
 	$(BIN)/python -m colcon --log-base .workspace/log build --paths . \
 		--build-base .workspace/build --install-base .workspace/install
 endif
+
+# Without npm, the tests that need these are skipped.
+test/node_modules: test/package.json
+	if command -v npm; then npm install --prefix test --no-package-lock --silent && touch $@; fi
 
 $(VENV)/demo-ready: setup.py
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)

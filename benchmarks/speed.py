@@ -31,6 +31,7 @@ from ik_node import (
     Solver,
     rest_configuration,
 )
+from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
@@ -126,6 +127,20 @@ def whole_pipeline(model: Model, profile: str) -> Contestant:
     return Contestant(lambda index: pipeline.step(frames[index]))
 
 
+def time_folder(urdf: Path, folder: Path) -> float:
+    """Seconds a frame for all that `ik-node solve` does on one core, from reading each file to its report's row."""
+    settings = Settings(robot=str(urdf))
+    model = Model.load(urdf)
+    Pipeline(model).clearance.from_itself  # noqa: B018  # fitted once for each process, however many files follow
+    with tempfile.TemporaryDirectory() as output:
+        started = time.perf_counter()
+        files = sorted(folder.glob("*.bvh"))
+        frames = sum(
+            solve_clip(model, settings, file, Path(output, "clip.pkl"), None, quiet=True).frames for file in files
+        )
+        return (time.perf_counter() - started) / frames
+
+
 def time_placo(problem: Problem, python: str) -> tuple[list[float], float]:
     with tempfile.TemporaryDirectory() as folder:
         data, portable = Path(folder, "problem.npz"), Path(folder, "robot.urdf")
@@ -143,6 +158,7 @@ def main() -> None:
     parser.add_argument("urdf", type=Path)
     parser.add_argument("mjcf", type=Path, help="the same robot for mink, with the same link and joint names")
     parser.add_argument("--placo", metavar="PYTHON", help="an interpreter that has placo")
+    parser.add_argument("--bvh", type=Path, metavar="FOLDER", help="also retarget these files to the robot")
     arguments = parser.parse_args()
     problem = swaying(Model.load(arguments.urdf))
     contestants = {
@@ -167,6 +183,9 @@ def main() -> None:
         median, slow = 1e6 * np.percentile(times, [50, 99])
         miss = "" if np.isnan(misses[name]) else f"{1000 * misses[name]:15.3f}"
         print(f"{name:26}{median:9.0f}{slow:10.0f}{median / np.median(seconds['mink']) / 1e6:10.2f}{miss}")
+    if arguments.bvh:
+        mean = time_folder(arguments.urdf, arguments.bvh)
+        print(f"{'BVH to pickle, mean':26}{1e6 * mean:9.0f}{'':10}{mean / np.median(seconds['mink']):10.2f}")
 
 
 if __name__ == "__main__":

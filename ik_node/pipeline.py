@@ -39,7 +39,8 @@ from ik_node.tracking.tracking import Tracking
 _FIRST_DT = 1 / 60
 _LONGEST_DT = 0.25  # seconds; a longer gap counts as this long
 _LEAST_ROBOT_BEND = 0.12  # radians; a straight limb cannot feel that bending would shorten it
-_SETTLING_ROUNDS = 4
+_SETTLING_ROUNDS, _SETTLING_STEPS = 8, 12  # a plan depends on the pose, so it is made again for each round
+_SETTLED = 0.004  # radians a step
 
 
 class Pipeline:
@@ -62,7 +63,7 @@ class Pipeline:
         self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
-        self.clearance = Clearance(model, self.settings.collision)
+        self.clearance = Clearance(model, self.settings.collision, self._is_robot)
         if self._is_robot:  # now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
@@ -197,16 +198,17 @@ class Pipeline:
             return plan, solver.step(plan.tasks, dt, plan.constraints)
         for _ in range(_SETTLING_ROUNDS):
             plan = self._plan(body, 1e-6)
-            solution = solver.settle(plan.tasks, plan.constraints, steps=40)
+            before = solver.configuration.q
+            solution = solver.settle(plan.tasks, plan.constraints, _SETTLING_STEPS, _SETTLED)
+            if np.abs(solution.configuration.q - before).max() < 10 * _SETTLED:
+                break
         return plan, solution
 
     def _forget_operator(self) -> None:
         figure = self._figure
         self.epoch += 1
         self._estimator = BodyEstimator()
-        self._retargeter = (
-            Retargeter(figure.anatomy, figure.shape, self.model.kinematics(self._rest)) if figure else None
-        )
+        self._retargeter = Retargeter(figure.anatomy, figure.shape, figure.at_rest) if figure else None
         self._has_operator = self._is_following = False
 
     def _new_behaviour(self) -> Behaviour:

@@ -17,13 +17,20 @@ CONTROLLERS = {"array": "forward_controller", "trajectory": "trajectory_controll
 
 def generate_launch_description() -> LaunchDescription:
     message = DeclareLaunchArgument("message", default_value="array", choices=list(CONTROLLERS))
-    return LaunchDescription([message, OpaqueFunction(function=nodes)])
+    lag = DeclareLaunchArgument(
+        "lag", default_value="0.0", description="Radians by which each joint misses its command."
+    )
+    return LaunchDescription([message, lag, OpaqueFunction(function=nodes)])
 
 
 def nodes(context: LaunchContext) -> list[Action]:
     message, namespace = context.launch_configurations["message"], context.launch_configurations.get("namespace", "")
     controllers = str(CONFIG / "mock_controllers.yaml")
-    description = {"robot_description": ParameterValue(urdf_with_mock_hardware(), value_type=str)}
+    description = {
+        "robot_description": ParameterValue(
+            urdf_with_mock_hardware(float(context.launch_configurations["lag"])), value_type=str
+        )
+    }
     demo = PythonLaunchDescriptionSource(str(Path(__file__).with_name("demo.launch.py")))
     return [
         # These three stand for a robot's own bringup.
@@ -52,11 +59,13 @@ def nodes(context: LaunchContext) -> list[Action]:
     ]
 
 
-def urdf_with_mock_hardware() -> str:
+def urdf_with_mock_hardware(lag: float) -> str:
     command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")
     robot = ElementTree.fromstring(subprocess.check_output([command, "urdf", "--robot", "robot"]))
     control = ElementTree.SubElement(robot, "ros2_control", name="mock", type="system")
-    ElementTree.SubElement(ElementTree.SubElement(control, "hardware"), "plugin").text = "mock_components/GenericSystem"
+    hardware = ElementTree.SubElement(control, "hardware")
+    ElementTree.SubElement(hardware, "plugin").text = "mock_components/GenericSystem"
+    ElementTree.SubElement(hardware, "param", name="position_state_following_offset").text = str(lag)
     for joint in robot.findall("joint[@type='revolute']"):
         interfaces = ElementTree.SubElement(control, "joint", name=joint.attrib["name"])
         ElementTree.SubElement(interfaces, "command_interface", name="position")

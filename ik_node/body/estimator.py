@@ -9,7 +9,7 @@ from ik_node.body.features import DELAYS, PARTS
 from ik_node.body.head import guess_head
 from ik_node.body.history import History
 from ik_node.body.limbs import BendEstimator
-from ik_node.body.network import Network
+from ik_node.body.network import run_network
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, length, unit
 from ik_node.geometry.smoothing import Follower, ease
@@ -25,7 +25,6 @@ _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is th
 
 class BodyEstimator:
     def __init__(self) -> None:
-        self._network = Network("trunk")
         self._bends = BendEstimator()
         self._contacts = Contact(), Contact()
         self._history: History | None = None
@@ -51,14 +50,18 @@ class BodyEstimator:
         poses[CHEST] = Pose(head.position - neck * operator.neck, chest)
         if weights[PELVIS] < 1:
             poses[PELVIS] = _at_spine_length(poses[PELVIS], poses[CHEST], operator.trunk, 1 - weights[PELVIS])
+        sole = operator.sole
         contacts = tuple(
-            contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
+            contact.from_tracker(poses[foot], sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
         )
         return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.exact)
 
     def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
         """Every part but the head, in the world, and the log odds of each foot's contact."""
+        if min(weights) == 1:
+            self._history = self._estimate = self._stood = None
+            return self._parts[:0], [0.0, 0.0]
         for role, weight in enumerate(weights):
             if weight:
                 self._parts[role, 0], self._parts[role, 1:] = poses[role].position, poses[role].rotation.T[::2]
@@ -69,11 +72,8 @@ class BodyEstimator:
         x, y, height = past[0, HEAD, 0].tolist()
         before = complex(x, y) if self._stood is None else self._stood / size
         self._stood = features.last_stood(before, complex(x, y), height, dt) * size
-        if min(weights) == 1:
-            self._estimate = None
-            return self._parts[:0], [0.0, 0.0]
         stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
-        outputs = self._network(features.trunk_inputs(past, stood, np.array(weights), facing))
+        outputs = run_network("trunk", features.trunk_inputs(past, stood, np.array(weights), facing))
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ik_node.body import features
-from ik_node.body.network import Network
+from ik_node.body.network import run_network
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT, UP, Array, cross, unit
 from ik_node.model.proportions import Proportions
@@ -22,13 +22,16 @@ _ORIENTATION_WORTH = 1.0  # against the sine of the bend, in telling a worn trac
 
 class BendEstimator:
     def __init__(self) -> None:
-        self._network = Network("limb")
         self._person: Proportions | None = None
         self._vectors = np.zeros((4, 4, 3))
         self._vectors[:, 3] = UP
 
     def axes(self, poses: list[Pose], tracked: Tracked) -> Array:
         """Each limb's bend axis: from its tracker, or else from how its end is held."""
+        if tracked.calibration.trusted and min(tracked.weights[features.PARTS :]) == 1:
+            return np.array(
+                [tracked.poses[role].rotation.dot(axis) for role, axis in zip(_MIDDLES, BEND_AXES, strict=True)]
+            )
         person = tracked.calibration.operator
         if person is not self._person:
             self._person, self._lengths = person, np.repeat([person.arm, person.leg], 2)[:, None]
@@ -41,13 +44,13 @@ class BendEstimator:
         if min(tracked.weights[features.PARTS :]) < 1:
             self._vectors[:, 0] = reaches / self._lengths
             self._vectors[:, 1:3] = rotations.take(_ENDS, 0)[..., ::2].swapaxes(1, 2)
-            axes = features.limb_axes(self._network(features.limb_inputs(self._vectors, trunks)), trunks)
+            axes = features.limb_axes(run_network("limb", features.limb_inputs(self._vectors, trunks)), trunks)
         for limb, role in enumerate(_MIDDLES):
             if weight := tracked.weights[role]:
                 # Both segments share the hinge's axis, so the tracker may be on either side of the joint.
                 position, rotation = tracked.poses[role]
                 axis = rotation.dot(BEND_AXES[limb])
-                if not tracked.calibration.exact:
+                if not tracked.calibration.trusted:
                     upper = position - roots[limb]
                     axis = unit(_ORIENTATION_WORTH * axis + cross(unit(upper), unit(reaches[limb] - upper)))
                 axes[limb] += weight * (axis - axes[limb])

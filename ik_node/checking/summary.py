@@ -10,7 +10,7 @@ from ik_node.result import Result
 from ik_node.solver.solution import Status
 from ik_node.tracking.frame import LINK_PREFIX
 
-_PERIOD = 0.095  # seconds between looks at residuals and overlaps, which cost half as much as solving does
+_STRIDE = 10  # frames between looks at residuals and overlaps, which cost half as much as solving does
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Summary:
         self._residuals: dict[str, tuple[_Tally, _Tally]] = defaultdict(lambda: (_Tally(), _Tally()))
         self._ends, self._slip, self._sink, self._overlap = _Tally(), _Tally(), _Tally(), _Tally()
         self._statuses = Counter[Status]()
-        self._time, self._looked = -math.inf, -math.inf
+        self._time = -math.inf
         self.frames = self.followed = self._failed = 0
 
     def add(self, result: Result) -> None:
@@ -46,8 +46,7 @@ class Summary:
         self._sink.add(sink)
         for slip in slips:
             self._slip.add(slip)
-        if abs(result.time - self._looked) > _PERIOD:
-            self._looked = result.time
+        if self.followed % _STRIDE == 1:
             self._look(result)
 
     def figures(self) -> dict[str, float]:

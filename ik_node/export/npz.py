@@ -20,7 +20,8 @@ def write_npz(path: Path, samples: Iterable[Sample], model: Model, joints: list[
         "contact_names": [f"{side}_foot" for side in SIDES],
     }
     with spooled(_rows(samples, model, joints), path.parent) as arrays, path.open("wb") as file:
-        np.savez(file, **(names | arrays))
+        names |= arrays
+        np.savez(file, **names)
 
 
 def _rows(samples: Iterable[Sample], model: Model, joints: list[int]) -> Iterator[dict[str, Any]]:

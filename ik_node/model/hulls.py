@@ -37,15 +37,12 @@ class Gauge:
 
     def __init__(self) -> None:
         self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
+        self._request.gjk_initial_guess = coal.GJKInitialGuess.CachedGuess  # start from the last answer
         self._request.gjk_tolerance = self._request.epa_tolerance = 1e-5
 
     def distance(self, pair: HullPair, kinematics: Kinematics) -> float:
         """Negative where they overlap."""
-        first, second = (kinematics.placement(hull.site) for hull in (pair.first, pair.second))
-        here, there = (
-            coal.Transform3s(first.rotation, first.translation),
-            coal.Transform3s(second.rotation, second.translation),
-        )
+        here, there = kinematics.placement(pair.first.site), kinematics.placement(pair.second.site)
         self._result.clear()
         return float(coal.distance(pair.first.geometry, here, pair.second.geometry, there, self._request, self._result))
 

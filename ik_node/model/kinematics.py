@@ -7,7 +7,7 @@ import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector, from_quaternion
-from ik_node.model.tree import BASE_BODY, Site, Tree, from_se3
+from ik_node.model.tree import Site, Tree, from_se3
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # for cross products, at a fifth of np.cross's cost
@@ -38,9 +38,7 @@ class Kinematics:
         self._model = tree.pinocchio
         self._data = self._model.createData()
         self._bodies = list(self._data.oMi)  # live views, which cost less to keep than to look up
-        self._moved_by = np.zeros((len(self._bodies), self._model.nv))
-        for body in range(BASE_BODY, len(self._bodies)):
-            self._moved_by[body, [*range(6), *(each + 4 for each in tree.ancestry(body)[1:])]] = 1
+        self._moved_by = tree.moved_by
         self._has_mass = tree.mass > 0
         self.update(configuration)
 

@@ -1,6 +1,7 @@
 """A body's dimensions, in a form that fits an operator and a model alike."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -70,6 +71,7 @@ TYPICAL = Proportions(0.080, 0.448, 0.395, 0.498, 0.149, 0.091, 0.181, 0.291, 0.
 SKULL_BASE_SHARE = TYPICAL.head_height / 1.75  # of a person's height
 
 
+@lru_cache(maxsize=8)
 def measure(model: Model) -> Proportions:
     """A humanoid's own dimensions. Parts that it lacks get typical ones, at its size."""
     anatomy = model.anatomy

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,12 +27,12 @@ class Sole:
     outline: Array  # (n, 3), in the frame of the leg's end site
     source: str  # where it came from, for the user to judge
 
-    @property
+    @cached_property
     def depth(self) -> float:
         """Metres below the ankle."""
         return -float(self.outline[:, 2].min())
 
-    @property
+    @cached_property
     def centre(self) -> Array:
         return np.asarray((self.outline.min(0) + self.outline.max(0)) / 2)
 

@@ -1,6 +1,7 @@
 """A description as a Pinocchio model: a free root, and one coordinate for every other joint."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,14 @@ class Tree:
     @property
     def links(self) -> list[str]:
         return list(self._sites)
+
+    @cached_property
+    def moved_by(self) -> Array:
+        """(bodies, 6 + joints): 1 where that coordinate moves that body."""
+        table = np.zeros((self.pinocchio.njoints, self.pinocchio.nv))
+        for body in range(BASE_BODY, len(table)):
+            table[body, [*range(6), *(each + 4 for each in self.ancestry(body)[1:])]] = 1
+        return table
 
     def site(self, link: str) -> Site:
         if link not in self._sites:

@@ -13,12 +13,13 @@ from ik_node.motion.plan import Plan
 from ik_node.motion.planting import PlantedFoot
 from ik_node.motion.standing import Poise, base_under_targets, flat_on_floor, touches_floor
 from ik_node.solver.constraints.floor import Floor, FloorPoints
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task
 
 # Weights within the shape level: estimated, and then tracked.
 _PELVIS_POSITION, _PELVIS_ORIENTATION = (0.8, 1.0), (0.15, 0.3)
 _CHEST_ORIENTATION = (0.12, 0.3)
+_HAND_WEIGHT = 1.0
 _SWAY_HALF_LIFE = 0.2
 # These are in leg lengths.
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
@@ -66,7 +67,11 @@ class AvatarBehaviour:
         if figure.is_human:
             plan.tasks += figure.head_and_arms_in_world(body, placed)
         else:
-            plan.tasks += figure.head_and_arms_from_chest(body, placed, kinematics, dt)
+            gesture = figure.head_and_arms_from_chest(body, placed, kinematics, dt)
+            for task in gesture:  # above the trunk, a hand that is blocked by a hip would shake it
+                if isinstance(task, RelativePositionTask):
+                    task.level, task.weights = Level.SHAPE, _HAND_WEIGHT
+            plan.tasks += gesture
         if is_low:
             exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.exact and body.tracked[role])}
             floor += [points for part, points in self._flesh.items() if part not in exact]

@@ -12,8 +12,12 @@ from ik_node.motion.stance import rest_configuration
 from ik_node.schema import setting
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.constraints.extrapolated import Extrapolated
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
+
+# Radians that all joints together may move between measurements. A straight line is then out by about 0.5 mm, or 5 mm.
+_ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.16
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,9 @@ def _close_pairs_of(model: Model) -> list[HullPair]:
 class Clearance:
     """Capsules take a moment to fit, so that waits until they are needed."""
 
-    def __init__(self, model: Model, settings: CollisionSettings) -> None:
+    def __init__(self, model: Model, settings: CollisionSettings, is_robot: bool) -> None:
         self._model, self._margin = model, settings.margin
+        self._radius = _ROBOT_RADIUS if is_robot else _AVATAR_RADIUS
         self.obstacles: Mapping[str, Obstacle] = settings.obstacles
 
     @property
@@ -48,7 +53,7 @@ class Clearance:
         constraints: list[Constraint] = [SelfCollision(self.capsules, self._margin)] if self.capsules.pairs.size else []
         if pairs := _close_pairs_of(self._model):
             constraints.append(CloseLinks(pairs, len(self._model.joint_names)))
-        return constraints
+        return [Extrapolated(constraints, self._radius)] if constraints else []
 
     @cached_property
     def from_obstacles(self) -> list[Constraint]:

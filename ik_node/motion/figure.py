@@ -51,7 +51,7 @@ _LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singul
 class Figure:
     def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration, is_paced: bool) -> None:
         self.model, self.anatomy, self.rest = model, anatomy, rest
-        self.shape = measure(model)
+        self.shape, self.at_rest = measure(model), model.kinematics(rest)
         self._hand_pacers = [Pacer(*_HAND_PACE) for _ in anatomy.arms] if is_paced else []
         # Only a body like a person's can put its head and hands where a person's are.
         self.is_human = (

@@ -23,7 +23,7 @@ class UpperBodyBehaviour:
 
     def __init__(self, figure: Figure) -> None:
         self._figure, self._poise = figure, Poise(figure)
-        self._chest = figure.model.kinematics(figure.rest).pose(figure.anatomy.chest)
+        self._chest = figure.at_rest.pose(figure.anatomy.chest)
         # Only a lift can change the chest's height. Any other waist would fold up to try.
         self._has_lift = any(figure.model.tree.joints[j].kind == "prismatic" for j in figure.anatomy.spine_joints)
 

@@ -73,7 +73,7 @@ class PlantedFoot:
             self._grip, self._last_heading = float(self._holds), heading(wanted.rotation)
         grip = ease(self._grip)
         rotation = self._held_rotation(wanted.rotation, grip * (1 - tracked), dt)
-        corners = Pose(wanted.position, rotation).apply(self._outline).tolist()
+        corners = (self._outline.dot(rotation.T) + wanted.position).tolist()
         outline, lowest = [complex(x, y) for x, y, _ in corners], min([z for _, _, z in corners])
         if self._last_outline:
             shift, load = 0j, 0.0

@@ -59,7 +59,7 @@ class RobotBehaviour:
             raise ModelError("the robot profile needs masses to balance, and this URDF has no <inertial>")
         self._figure, self._anatomy, self._settings = figure, figure.anatomy, settings
         self._poise, self._posture = Poise(figure), copy(figure.posture)
-        rest = figure.model.kinematics(figure.rest)
+        rest = figure.at_rest
         self._stance = [
             flat_on_floor(self._anatomy, side, rest.pose(leg.end)) for side, leg in enumerate(self._anatomy.legs)
         ]

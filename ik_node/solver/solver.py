@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ik_node.errors import InputError
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.solver.bounds import APPROACH, StepBounds
@@ -21,13 +21,17 @@ from ik_node.solver.tasks.task import Task
 # of a task's error that each round goes after. The last only tidies up what the others disturbed.
 _CHASES = (0.1,) * 2 + (0.005,)
 _LINEAR = 0.025  # radians that a step may stray without another round
+_USUAL_DT, _SHORTEST_LEVER = 0.01, 0.1
+_CURVED = 0.2  # radians that it may stray before an avatar's constraints are linearised again too
+_CATCH_UP_DT, _MOST_CATCH_UP = 0.006, 6  # seconds of a step for each further round, and the most of those
+_BEHIND, _GAINING = 0.005, 0.8  # metres left, and their share of what there was, at which another round pays
 _SMALL_STEP = 0.1  # radians that it may stray and still be trusted without damping
 _MET = 1e-3  # a level that is left less than this is expected to be met exactly next time
 _SHORT = 0.02  # metres left in the upper levels at which the prediction is halved
 _STILL = 1e-5  # metres that a target may move in a step, and count as still
 TOP_TASK_SPEED = 1.5  # m/s
 _RECOVERY_SPEED = 0.1  # m/s, out of a broken constraint
-_SETTLING_DT = 0.05
+_SETTLING_DT, _SETTLING_MOMENTUM = 0.05, 0.75
 _UNBOUNDED = 1e20
 
 
@@ -42,7 +46,7 @@ class Solver:
         self.model = model
         self.bounds = StepBounds(model, limit_speed)
         self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
-        self._limit_speed = limit_speed
+        self._limit_speed, self._levers = limit_speed, _levers(model)
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
@@ -70,19 +74,23 @@ class Solver:
         trust = min(dt / self._last_dt, 2) / (1 + (self._short / _SHORT) ** 2)
         bounds, guess = self.bounds.over(dt, self.configuration), self._last_step * trust
         if not self._limit_speed:
-            return self._step(tasks, dt, constraints, bounds, guess, math.inf)
+            # After a long step the targets are far, and a damped round covers only part of the way.
+            return self._step(
+                tasks, dt, constraints, bounds, guess, math.inf, min(int(dt / _CATCH_UP_DT), _MOST_CATCH_UP)
+            )
         smooth = self.bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
         solution = self._step(tasks, dt, constraints, smooth, guess, self.task_speed)
         return self._step(tasks, dt, constraints, bounds, guess, self.task_speed) if solution.failed else solution
 
-    def settle(self, tasks: Sequence[Task], constraints: Sequence[Constraint] = (), steps: int = 200) -> Solution:
-        """Go all the way at once, with no regard to speed."""
+    def settle(
+        self, tasks: Sequence[Task], constraints: Sequence[Constraint] = (), steps: int = 200, within: float = 1e-5
+    ) -> Solution:
+        """Go all the way at once, with no regard to speed. It stops once no joint moves by `within`."""
         still = np.zeros(self.model.step_size)
         for _ in range(steps):
-            solution = self._step(
-                tasks, _SETTLING_DT, constraints, self.bounds.over(1e6, self.configuration), still, math.inf
-            )
-            if np.abs(self._last_step).max() < 1e-5:
+            bounds, guess = self.bounds.over(1e6, self.configuration), _SETTLING_MOMENTUM * self._last_step
+            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess, math.inf)
+            if _largest(self._last_step) < within:
                 break
         self.reset(self.configuration)
         return self._solution(still, tasks, solution.failed)
@@ -95,14 +103,16 @@ class Solver:
         bounds: tuple[Array, Array],
         guess: Array,
         speed: float,
+        catching_up: int = 0,
     ) -> Solution:
         start, (lower, upper) = self.configuration, bounds
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         step, guess = None, np.minimum(np.maximum(guess, lower), upper)
-        centre = guess * self._damping.momentum()
-        for chase in _CHASES:
+        centre, strayed, limits = guess * self._damping.momentum(), math.inf, None
+        linear = _LINEAR * math.sqrt(min(max(dt / _USUAL_DT, 1), 4))  # the same drift in a second, at any rate
+        for chase in _CHASES[:1] * catching_up + _CHASES:
             self._kinematics.update(self.model.advanced(start, guess))
             errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)
             error = np.concatenate(errors)[layout.rows]
@@ -117,15 +127,19 @@ class Solver:
             problem = Problem(
                 jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints
             )
-            if constraints:
-                self._add_constraints(problem, constraints, guess, dt)
+            if constraints and (strayed > _CURVED or self._limit_speed):
+                limits = self._linearised(constraints, guess, dt)
+            if limits:
+                problem.constraints = limits[0]
+                problem.lower, problem.upper = np.concatenate((lower, limits[1])), np.concatenate((upper, limits[2]))
             found, strayed = self._solve(problem, layout, pull, guess)
             if found is None:
                 break
             self._take_stock(layout, error + ahead, jacobian.dot(found), dt, is_first_round=step is None)
             step = np.minimum(np.maximum(found, lower), upper)  # the QP keeps to them only within a tolerance
             self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
-            if strayed < _LINEAR:
+            is_gaining = catching_up and _BEHIND < self._short < _GAINING * _largest(error[: layout.upper_rows])
+            if not is_gaining and (strayed < linear or _largest((step - guess) * self._levers) < linear):
                 break
             guess = centre = step
         failed, step = step is None, 0 * guess if step is None else step
@@ -155,7 +169,7 @@ class Solver:
         left = error - achieved
         worst = np.maximum.reduceat(np.abs(left), layout.level_starts).tolist()
         self._levels_met = [*(size > _MET for size in worst), True].index(True)
-        short = max(worst[: min(2, len(worst) - 1) or 1])
+        short = max(worst[: layout.upper_levels])
         if is_first_round:
             is_stuck = short > _SHORT and len(left) == len(self._left)
             stop = layout.levels[min(1, len(worst) - 1)].stop
@@ -166,13 +180,23 @@ class Solver:
                 self._damping.after_progress(0.0, 0.0, dt)
         self._left, self._short = left, short
 
-    def _add_constraints(self, problem: Problem, constraints: Sequence[Constraint], guess: Array, dt: float) -> None:
+    def _linearised(self, constraints: Sequence[Constraint], guess: Array, dt: float) -> tuple[Array, Array, Array]:
+        """Rows, and the least and the most that a step may change them by."""
         clearances, jacobians = zip(*[each.linearise(self._kinematics) for each in constraints], strict=True)
-        problem.constraints = self.model.reduced(np.concatenate(jacobians))
-        clearance = np.concatenate(clearances) - problem.constraints.dot(guess)
-        least = np.minimum(-APPROACH * clearance, _RECOVERY_SPEED * dt)
-        problem.lower = np.concatenate((problem.lower, least))
-        problem.upper = np.concatenate((problem.upper, np.full(len(least), _UNBOUNDED)))
+        rows = self.model.reduced(np.concatenate(jacobians))
+        least = np.minimum(APPROACH * (rows.dot(guess) - np.concatenate(clearances)), _RECOVERY_SPEED * dt)
+        return rows, least, least + _UNBOUNDED
+
+
+def _levers(model: Model) -> Array:
+    """How much each entry of a step bends the way of what it carries: a wrist's matters less than a hip's."""
+    tree = model.tree.pinocchio
+    reaches = np.zeros(tree.njoints)
+    for body in range(tree.njoints - 1, 1, -1):
+        parent = tree.parents[body]
+        reaches[parent] = max(reaches[parent], reaches[body] + length(tree.jointPlacements[body].translation))
+    shares = np.sqrt(np.clip(reaches[2:][model.limits.free] / max(reaches.max(), 1e-9), _SHORTEST_LEVER, 1))
+    return np.concatenate((np.ones(model.base_size), shares))
 
 
 def _largest(values: Array) -> float:

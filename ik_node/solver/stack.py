@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -28,6 +28,15 @@ class Layout:
     level_starts: Array
     group_starts: Array
     group_of_row: Array
+
+    @cached_property
+    def upper_levels(self) -> int:
+        """How many are expected to be met: two at most, and not the last of several."""
+        return min(2, len(self.levels) - 1) or 1
+
+    @cached_property
+    def upper_rows(self) -> int:
+        return int(self.levels[self.upper_levels - 1].stop)
 
     def wanted(self, error: Array, ahead: Array, chase: float, dt: float) -> tuple[Array, Array]:
         """What each row should change by, and how hard it pulls.

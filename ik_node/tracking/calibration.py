@@ -26,6 +26,7 @@ def standard_devices(pointing: float = 0.0) -> dict[str, Pose]:
 
 
 STANDARD_DEVICES = standard_devices()
+AT_JOINT = Pose()
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ class Calibration:
 
 
 def exact_calibration(operator: Proportions) -> Calibration:
-    return Calibration(operator, {role: Mount(role, Pose()) for role in ROLES}, trusted=True, exact=True)
+    return Calibration(operator, {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True, exact=True)
 
 
 def standard_mounts(pointing: float) -> dict[str, Mount]:
     """A headset and controllers as runtimes report them. Other trackers are taken to be at their joints."""
     devices = standard_devices(pointing)
-    return {role: Mount(role, devices.get(role, Pose()).inverse()) for role in ROLES}
+    return {role: Mount(role, devices[role].inverse() if role in devices else AT_JOINT) for role in ROLES}

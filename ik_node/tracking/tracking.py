@@ -11,7 +11,7 @@ from ik_node.geometry.smoothing import ease
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
 from ik_node.tracking.auto import AutoCalibration
-from ik_node.tracking.calibration import Calibration, Mount
+from ik_node.tracking.calibration import AT_JOINT, Calibration, Mount
 from ik_node.tracking.t_pose import TPoseCalibrator
 from ik_node.tracking.tracker import Tracker, TrackerState
 
@@ -92,7 +92,7 @@ class Tracking:
         return tracked if self._trackers else None
 
     def _at_joint(self, device: Pose, mount: Mount) -> Pose:
-        position, rotation = device @ mount.joint
+        position, rotation = device if mount.joint is AT_JOINT else device @ mount.joint
         if self.calibration.floor:
             position = position - UP * self.calibration.floor
         if mount.on_shin:

@@ -116,7 +116,7 @@ def test_commands_are_refused_under_the_avatar_profile(start):
 def mock_hardware(namespace, request):
     if "joint_trajectory_controller" not in get_packages_with_prefixes():
         pytest.skip("ros2_control is not installed")
-    return including("mock_hardware", namespace=namespace, message=request.param)
+    return including("mock_hardware", namespace=namespace, message=request.param, lag="0.02")
 
 
 @pytest.mark.launch(fixture=mock_hardware)
@@ -128,10 +128,18 @@ def test_ros2_control_moves_the_upper_body_and_never_the_legs(probe):
 
     probe.until(lambda: probe.joint_states and probe.says("trackers") == "3 tracked")
     probe.spin(1)  # for the controller to be activated too
-    assert angle("right_shoulder_roll") == 0
+    assert abs(angle("right_shoulder_roll")) < 0.05
     engage(probe, lambda: None)
     probe.until(lambda: angle("right_elbow") > 0.8)
-    assert angle("left_knee") == 0 and probe.says("command") == "engaged"
+    assert abs(angle("left_knee")) < 0.05 and probe.says("command") == "engaged"
     for message in trajectories[-1:]:
         (point,) = message.points
         assert (message.header.stamp.sec, len(point.velocities), point.time_from_start.nanosec) == (0, 0, 20_000_000)
+
+    # A hold sends one goal again and again. A joint that lags must not be pulled back at each.
+    probe.call(Trigger, "ik_node/hold")
+    probe.spin(1)
+    assert np.ptp([each.position for each in probe.joint_states[-50:]], axis=0).max() < 1e-6
+    for message in trajectories[-1:]:
+        goal = message.points[0].positions[message.joint_names.index("right_elbow")]
+        assert angle("right_elbow") == pytest.approx(goal + 0.02, abs=1e-4)

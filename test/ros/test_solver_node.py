@@ -1,6 +1,7 @@
 import signal
 import time
 
+import launch_pytest
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
@@ -16,6 +17,7 @@ from ik_node.formats.calibration_file import load_calibration
 from ik_node.ros.messages import to_transform
 from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, SIX, Actor
+from test.ros.launching import including
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 
 ARM = load(PLANAR_ARM)
@@ -72,8 +74,18 @@ def test_a_floating_link_under_world_gets_its_transform(probe, start, tmp_path):
     assert probe.transforms["drone"][0] == "world" and probe.joint_states[-1].name == ["hinge"]
 
 
-def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, start, avatar):
-    start(robot="avatar", calibration="exact")
+@launch_pytest.fixture
+def exact(namespace):
+    return including("teleop", namespace=namespace, calibration="exact")
+
+
+@launch_pytest.fixture
+def on_simulated_time(namespace):
+    return including("teleop", namespace=namespace, robot="robot", use_sim_time="true")
+
+
+@pytest.mark.launch(fixture=exact)
+def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, avatar):
     old, new = (Actor().poses(HANDS_AHEAD | {"left_elbow": bend}, SIX) for bend in (1.5, 1.3))
     probe.until(probe.is_at(avatar, "left_hand", old["left_hand"]), lambda: probe.send_frame(old, Time(sec=12)))
     probe.joint_states.clear()
@@ -84,8 +96,8 @@ def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, sta
     probe.until(lambda: "head lost" in probe.says("trackers"))
 
 
-def test_output_and_tf_go_on_when_simulated_time_jumps_back(probe, start):
-    start(robot="robot", use_sim_time=True)
+@pytest.mark.launch(fixture=on_simulated_time)
+def test_output_and_tf_go_on_when_simulated_time_jumps_back(probe):
     for first in (40, 10):
         ticks = (Time(sec=first + tick // 50, nanosec=tick % 50 * 20_000_000) for tick in range(1000))
         probe.until(

@@ -9,17 +9,18 @@ from ik_node.errors import InputError
 from ik_node.formats.bvh.parser import BvhFile
 from ik_node.formats.recording import Recording
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Vector, from_x_and_z
+from ik_node.geometry.rotations import Array, Vector, from_x_and_z, length
 from ik_node.model.bone_axes import Poses, is_a_pose, t_pose_frames
 from ik_node.model.proportions import TYPICAL, Proportions
-from ik_node.model.roles import ROLES, SIDES
+from ik_node.model.roles import FEET, ROLES, SIDES
 from ik_node.model.skeleton import Skeleton
-from ik_node.tracking.calibration import Calibration, Mount
+from ik_node.tracking.calibration import AT_JOINT, Calibration, Mount
 from ik_node.tracking.frame import Frame
 
-_SURVEYED = 250  # frames, spread over the file
+_SURVEYED = 100  # frames at least, spread over the file
 _AXES = np.vstack((np.eye(3), -np.eye(3)))
-_ON_FLOOR = 0.1  # the share of frames in which the lower foot is at least as low as the floor is put
+_ON_FLOOR = 0.15  # the share of frames in which the lower foot is at least as low as the floor is put
+_LEAST_WALK, _STEEPEST = 0.25, 0.035  # metres within which no slope shows, and the most that is levelled
 _LEAP = 0.2  # metres by which the first frame must be further from the second than that is from the third
 
 
@@ -36,16 +37,18 @@ class BvhCapture(Recording):
         if (body := skeleton.humanoid()) is None:
             raise InputError(f"{path} holds no humanoid: two arms, two legs and a head were not found")
         self._body = body
+        self._needed = {
+            bone for end in (body.head, *(limb[2] for limb in body.arms + body.legs)) for bone in skeleton.ancestry(end)
+        }
         up = self._up(rest, motion)
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
         # A y-up file faces +z. A z-up file keeps its axes.
         self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
-        self._scale, self._floor = 1.0, 0.0
+        self._scale, self._floor = 1.0, np.zeros(3)
         self._scale = TYPICAL.leg / self._measured(motion).leg
-        ankles = self._points(motion)[:, [ROLES.index(f"{side}_foot") for side in SIDES], 2]
-        self._floor = float(np.quantile(ankles.min(1), _ON_FLOOR)) - TYPICAL.ankle
+        self._floor = _floor_under(self._points(motion)[:, FEET])
         self.calibration = Calibration(
-            self._measured(motion), {role: Mount(role, Pose()) for role in ROLES}, trusted=True
+            self._measured(motion), {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True
         )
 
     def __len__(self) -> int:
@@ -54,7 +57,7 @@ class BvhCapture(Recording):
     def __iter__(self) -> Iterator[Frame]:
         count = 0
         for rows in self._file.chunks():
-            motion = self._file.poses(rows)
+            motion = self._file.poses(rows, self._needed)
             points = self._points(motion)
             turns = np.stack(
                 [
@@ -92,9 +95,9 @@ class BvhCapture(Recording):
         for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
             for part, bone in zip(("elbow", "hand", "knee", "foot"), arm[1:] + leg[1:], strict=True):
                 points[f"{side}_{part}"] = motion.positions[:, bone]
-        return np.asarray(
-            np.stack([points[role] for role in ROLES], 1) @ self._to_ros.T * self._scale - [0, 0, self._floor]
-        )
+        found: Array = np.stack([points[role] for role in ROLES], 1) @ self._to_ros.T * self._scale
+        found[..., 2] -= found[..., :2] @ self._floor[:2] + self._floor[2]
+        return found
 
     def _measured(self, motion: Poses) -> Proportions:
         body = self._body
@@ -112,6 +115,22 @@ class BvhCapture(Recording):
         chest = motion.middle(body.arms)
         trunk, neck = size(chest - motion.middle(body.legs)), size(motion.positions[:, body.head] - chest)
         return Proportions(TYPICAL.ankle, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
+
+
+def _floor_under(ankles: Array) -> Vector:
+    """Its slope along x and y, and its height. A studio's floor is often a degree off level; stairs are more."""
+    lower = ankles[np.arange(len(ankles)), ankles[..., 2].argmin(1)]
+    slope, heights = np.zeros(2), lower[:, 2]
+    for _ in range(3):
+        down = lower[heights <= np.quantile(heights, 0.6)]
+        spread = down - down.mean(0)
+        slope = np.linalg.solve(
+            spread[:, :2].T @ spread[:, :2] / len(down) + _LEAST_WALK**2 * np.eye(2),
+            spread[:, 2] @ spread[:, :2] / len(down),
+        )
+        heights = lower[:, 2] - lower[:, :2] @ slope
+    slope *= length(slope) < _STEEPEST
+    return np.append(slope, np.quantile(lower[:, 2] - lower[:, :2] @ slope, _ON_FLOOR) - TYPICAL.ankle)
 
 
 def _opens_with_a_still(points: Array) -> bool:

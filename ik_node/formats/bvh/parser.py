@@ -1,7 +1,8 @@
 """A BVH file's skeleton, and its frames a few at a time. The libraries load a whole file, or refuse six channels."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -52,22 +53,25 @@ class BvhFile:
         count, lines = 0, islice(lines, 0, None, stride)  # type: ignore[assignment]
         while chunk := list(islice(lines, _CHUNK)):
             count += len(chunk)
-            yield np.array([self._row(*each) for each in chunk])
+            yield self._rows(chunk)
         if not count or (stride == 1 and count < self.frame_count - 1):  # some programs count one too many
             raise InputError(f"{self.path} is cut short: it declares {self.frame_count} frames, and has {count}")
 
-    def poses(self, rows: Array) -> Poses:
+    def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
+        """Bones that are not in `only` are left unset. It must have the parents of those that are."""
         positions, rotations = np.empty((len(self.bones), len(rows), 3)), np.empty((len(self.bones), len(rows), 3, 3))
         cosines, sines = np.cos(np.radians(rows.T))[..., None], np.sin(np.radians(rows.T))[..., None]
         for index, bone in enumerate(self.bones):
-            offset = np.tile(bone.offset, (len(rows), 1))
+            if only is not None and index not in only:
+                continue
+            offset = bone.offset + np.zeros((len(rows), 1))
             for column, axis in bone.shifts:
                 offset[:, axis] = rows[:, column] + (bone.offset[axis] if self._shifts_add else 0)
             if bone.parent < 0:
                 positions[index], rotations[index] = offset, np.eye(3)
             else:
                 rotations[index] = rotations[bone.parent]
-                positions[index] = positions[bone.parent] + np.einsum("fij,fj->fi", rotations[index], offset)
+                positions[index] = positions[bone.parent] + (rotations[index] @ offset[..., None])[..., 0]
             for column, axis in bone.turns:
                 one, other = rotations[index, ..., (axis + 1) % 3], rotations[index, ..., (axis + 2) % 3]
                 one[:], other[:] = (
@@ -82,6 +86,13 @@ class BvhFile:
             for column, axis in bone.shifts:
                 row[0, column] = 0 if self._shifts_add else bone.offset[axis]
         return self.poses(row)
+
+    def _rows(self, lines: list[tuple[int, str]]) -> Array:
+        with suppress(ValueError):
+            rows = np.loadtxt([line for _, line in lines], ndmin=2, comments=None)
+            if rows.shape[1] == self._columns and np.abs(rows).max() < _LARGEST_NUMBER:
+                return rows
+        return np.array([self._row(*each) for each in lines])  # slower, but it tells where the fault is
 
     def _row(self, number: int, line: str) -> Array:
         try:

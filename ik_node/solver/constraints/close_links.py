@@ -14,7 +14,7 @@ class CloseLinks:
     """clearance = the distance between two hulls, for every pair that is near."""
 
     def __init__(self, pairs: list[HullPair], joints: int) -> None:
-        self._pairs, self._gauge = pairs, Gauge()
+        self._pairs, self._gauges = pairs, [Gauge() for _ in pairs]
         self._levers = np.zeros((len(pairs), joints))
         for row, pair in zip(self._levers, pairs, strict=True):
             row[pair.joints] = _LEVER
@@ -25,12 +25,12 @@ class CloseLinks:
         positions = kinematics.configuration.positions
         travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._levers)
         rows = []
-        for index in np.flatnonzero(self._distances - travel < _NEAR).tolist():
-            pair = self._pairs[index]
-            distance = self._gauge.distance(pair, kinematics)
+        for index in (self._distances - travel < _NEAR).nonzero()[0].tolist():
+            pair, gauge = self._pairs[index], self._gauges[index]
+            distance = gauge.distance(pair, kinematics)
             self._distances[index], self._measured_at[index] = distance, positions
             if distance < _NEAR:
-                rows.append((distance, *self._gauge.witness(), pair.first.site.body, pair.second.site.body))
+                rows.append((distance, *gauge.witness(), pair.first.site.body, pair.second.site.body))
         if not rows:
             return np.empty(0), np.empty((0, len(positions) + 6))
         distances, *witnesses = map(np.array, zip(*rows, strict=True))

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import UP, Array, skew
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
+
+_RISE = skew(UP)  # a lever times this is how far its end rises for each radian about each axis
 
 
 @dataclass(frozen=True)
@@ -29,5 +31,5 @@ class Floor:
             matrix, jacobian = kinematics.placement(part.site).homogeneous, kinematics.jacobian(part.site)
             levers = part.points.dot(matrix[:3, :3].T)
             clearances.append(levers[:, 2] + (matrix[2, 3] - part.radius))
-            jacobians.append(jacobian[2] + levers[:, 1:2] * jacobian[3] - levers[:, 0:1] * jacobian[4])
+            jacobians.append(levers.dot(_RISE).dot(jacobian[3:]) + jacobian[2])
         return np.concatenate(clearances), np.concatenate(jacobians)

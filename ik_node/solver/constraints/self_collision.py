@@ -1,6 +1,7 @@
 """Keeps a model's capsules out of each other."""
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.segments import nearest_points
@@ -19,15 +20,16 @@ class SelfCollision:
         # A pair that overlaps at rest does so only because capsules are too round. It may stay that close.
         self._least = np.minimum(touching + margin, capsules.distances_at_rest)
         half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
-        self._far_squared = (self._least + half_lengths[capsules.pairs].sum(0) + NEAR) ** 2
+        self._far = self._least + half_lengths[capsules.pairs].sum(0) + NEAR
+        first, second = capsules.pairs
+        self._places = first * (2 * len(half_lengths) - first - 3) // 2 + second - 1  # in pdist's list of all pairs
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         capsules = self._capsules
         ends = capsules.in_world(kinematics.body_poses())
         starts, spans = ends[:, 0], ends[:, 1] - ends[:, 0]
         middles = starts + 0.5 * spans
-        apart = middles.take(capsules.pairs[0], 0) - middles.take(capsules.pairs[1], 0)
-        close = np.flatnonzero(np.einsum("ij,ij->i", apart, apart) < self._far_squared)
+        close = (pdist(middles).take(self._places) < self._far).nonzero()[0]
         first, second = capsules.pairs.take(close, 1)
         points, others = nearest_points(
             starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0)
@@ -35,7 +37,7 @@ class SelfCollision:
         gaps = points - others
         distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + 1e-12
         clearances = distances - self._least[close]
-        near = np.flatnonzero(clearances < NEAR)
+        near = (clearances < NEAR).nonzero()[0]
         normals, bodies = gaps[near] / distances[near, None], capsules.bodies
         return clearances[near], kinematics.rates_along(
             normals, points[near], bodies[first[near]], bodies[second[near]]

@@ -35,11 +35,11 @@ _HEADERS = {
 
 class WebXrSource(Source):
     def __init__(self, host: str, port: int) -> None:
-        self._is_local = ipaddress.ip_address(socket.gethostbyname(host)).is_loopback
+        self._is_local = _is_loopback(host)
         token = "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(_TOKEN_LENGTH))
         self._prefix, port = "/" if self._is_local else f"/{token}/", port or PORT
         self.address = f"{'http' if self._is_local else 'https'}://{_name_for(host)}:{port}{self._prefix}"
-        self._text, self._has_operator = "", False
+        self._host, self._text, self._has_operator = host, "", False
         self._newest: Reading | None = None
         self._arrived = threading.Condition()
 
@@ -95,7 +95,7 @@ class WebXrSource(Source):
         if request.headers.get("Origin", own) != own:
             return False
         if self._is_local:
-            return request.host.partition(":")[0] in ("localhost", self.address.split(":")[1].lstrip("/"))
+            return request.host.partition(":")[0] in ("localhost", self._host)
         return secrets.compare_digest(
             (request.raw_path + "/").encode(errors="replace")[: len(self._prefix)], self._prefix.encode()
         )
@@ -128,6 +128,10 @@ class WebXrSource(Source):
                 self._arrived.notify()
             if shown != self._text:
                 await connection.send_str(shown := self._text)
+
+
+def _is_loopback(host: str) -> bool:
+    return ipaddress.ip_address(socket.gethostbyname(host)).is_loopback
 
 
 def _name_for(host: str) -> str:

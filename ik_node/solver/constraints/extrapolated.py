@@ -1,0 +1,29 @@
+"""Saves measuring a model against itself at every step, which costs as much as the rest of the step does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
+from ik_node.solver.constraints.constraint import Constraint
+
+
+class Extrapolated:
+    """Constraints that depend on the joints alone, carried on in a straight line until those have moved `radius`."""
+
+    def __init__(self, constraints: Sequence[Constraint], radius: float) -> None:
+        self._constraints, self._radius = constraints, radius
+        self._measured: tuple[Array, Array, Array] | None = None  # the positions, clearances and Jacobian
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        positions = kinematics.configuration.positions
+        if self._measured:
+            moved, jacobian = positions - self._measured[0], self._measured[2]
+            if moved.dot(moved) < self._radius**2:
+                return self._measured[1] + jacobian[:, 6:].dot(moved), jacobian
+        clearances, jacobian = map(
+            np.concatenate, zip(*[each.linearise(kinematics) for each in self._constraints], strict=True)
+        )
+        self._measured = positions, clearances, jacobian
+        return clearances, jacobian

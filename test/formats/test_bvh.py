@@ -1,0 +1,68 @@
+import zlib
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ik_node import IkError, Settings, open_recording, pipeline_for
+from ik_node.geometry.rotations import angle_between
+from test.actor import ARMS_DOWN, HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, soles
+from test.skeletons import write_bvh
+
+pytestmark = pytest.mark.filterwarnings("ignore:Gimbal lock", "ignore:Optimal rotation")
+MOTION = [mix(HANDS_AHEAD, SQUATTING | {"skull_bend": 0}, (frame - 8) / 8) for frame in range(18)]
+STYLES = {
+    "centimetres, y up": {},
+    "inches, z up": {"unit": 39.37, "axes": np.eye(3), "order": "XYZ"},
+    "six channels": {"six": True, "unit": 1.0},
+    "arms down at rest": {"rest": {"shoulder_raise": -1.45, "shoulder_sweep": 0.6, "shoulder_twist": -0.95}},
+    "no pose at rest": {"rolled": True},
+    "meaningless names": {"rename": lambda name: f"bone{zlib.crc32(name.encode())}"},
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_any_style_of_file_gives_the_performers_joints(style, tmp_path):
+    frames = list(open_recording(write_bvh(tmp_path / "a.bvh", MOTION, **STYLES[style])))
+    for frame, angles in zip(frames, MOTION, strict=True):
+        for role, pose in Actor().poses(angles).items():
+            assert_allclose(frame.poses[role].position, pose.position, atol=0.005)
+            assert angle_between(frame.poses[role].rotation, pose.rotation) < (0.5 if "hand" in role else 0.1), role
+
+
+def test_the_first_frame_is_converged_and_the_feet_are_on_the_floor(avatar, tmp_path):
+    capture = open_recording(write_bvh(tmp_path / "a.bvh", [SQUATTING] * 20 + [STANDING]))
+    results = list(map(pipeline_for(avatar, Settings(), capture).step, capture))[:20]
+    assert np.abs(results[0].positions - results[-1].positions).max() < 0.05
+    assert len(results[0].trackers) == 11 and abs(soles(results)[..., 2].min()) < 0.005
+
+
+def test_any_trackers_can_be_taken_from_it(avatar, tmp_path):
+    settings = Settings().updated({"input.trackers": ["head", "left_hand"]})
+    capture = open_recording(write_bvh(tmp_path / "a.bvh", MOTION), settings)
+    assert set(pipeline_for(avatar, settings, capture).step(next(iter(capture))).trackers) == {"head", "left_hand"}
+
+
+def test_a_t_pose_before_the_motion_is_not_played(tmp_path):
+    first, second, *_ = open_recording(write_bvh(tmp_path / "a.bvh", [{}, *[ARMS_DOWN] * 5]))
+    assert_allclose(first.poses["left_hand"].position, second.poses["left_hand"].position)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "values, but the skeleton has"),
+        (lambda text: "\n".join(text.splitlines()[:-5]), "cut short"),
+        (lambda text: text[:500], "not"),
+        (lambda text: text.replace("Xrotation", "Wrotation", 1), "line 5"),
+        (lambda text: text.replace("0.0333333", "33.3"), "not in seconds"),
+        (lambda text: text + "nan " * 60, "not a finite number"),
+        (lambda text: "HIERARCHY\n" + "JOINT a\n{\n" * 3000, "limit of 2000"),
+        (lambda text: "ROOT a\n{\nCHANNELS 1 Xrotation\n}\nFrames: 1\nFrame Time: 0.1\n0", "no humanoid"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_its_cause(damage, cause, tmp_path):
+    path = write_bvh(tmp_path / "a.bvh", MOTION)
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(IkError, match=cause):
+        list(open_recording(path))
