@@ -53,6 +53,7 @@ setup(
             "ik_node = ik_node.ros.solver_node:main",
             "ik_node_simulator = ik_node.ros.simulator_node:main",
             "ik_node_bridge = ik_node.ros.bridge_node:main",
+            "ik_node_unitree = ik_node.ros.unitree_node:main",
             "ik_node_player = ik_node.ros.player_node:main",
         ]
     },

@@ -1,6 +1,7 @@
 """From a frame of trackers to joint states. It reads no clock, file or socket, so a recording replays exactly."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,17 +17,19 @@ from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL
-from ik_node.model.roles import FEET
+from ik_node.model.roles import FEET, FINGERTIPS
 from ik_node.motion.approach import Approach, standing_in_place
 from ik_node.motion.avatar import AvatarBehaviour
 from ik_node.motion.clearance import Clearance
 from ik_node.motion.figure import Figure
+from ik_node.motion.grasping import Grasping
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
 from ik_node.motion.plan import Behaviour, Plan
 from ik_node.motion.retarget import Retargeter
 from ik_node.motion.robot import RobotBehaviour
 from ik_node.motion.stance import rest_configuration, unflipped_ranges
+from ik_node.motion.steering import Steering
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
@@ -72,6 +75,8 @@ class Pipeline:
         self.epoch = 0
         self._ranges = model.limits.lower, model.limits.upper
         self._approach: Approach | None = None
+        self._grasping, self.is_homing = Grasping(model), False
+        self.steering: Steering | None = None
         self._behaviour = self._new_behaviour()
         self.reset()
 
@@ -92,16 +97,28 @@ class Pipeline:
         self.link_targets.update({}, 0.0)
         self._forget_operator()
         if not self._is_robot:
-            self._behaviour = self._new_behaviour()
+            self._behaviour, self._grasping = self._new_behaviour(), Grasping(self.model)
+            self._solver.bounds.narrow(*self._ranges)
             self._solver.reset(self._rest)
 
-    def resume(self, positions: Array, driven: list[int], seconds: float) -> None:
-        """Carry on from a real robot's joint positions, slowly for the first `seconds`. Only `driven` joints move."""
+    def resume(self, positions: Array, driven: list[int], seconds: float, home: bool = False) -> None:
+        """Carry on from a real robot's joint positions, slowly for the first `seconds`. Only `driven` joints move.
+
+        With `home`, it leaves the operator, and goes slowly all the way to its rest pose.
+        """
         solver, now = self._solver, self._solver.configuration
         positions = np.where(np.isfinite(positions), positions, now.positions)
         solver.reset(standing_in_place(self.model, solver.kinematics, positions))
         self._behaviour = self._new_behaviour()
-        self._approach = Approach(seconds, np.setdiff1d(np.arange(len(positions)), driven), positions)
+        self._approach = Approach(
+            math.inf if home else seconds, np.setdiff1d(np.arange(len(positions)), driven), positions
+        )
+        self._grasping.start_from(positions)
+        controls, steps = self.settings.controls, self.model.floating and self.settings.balance.steps
+        self.steering = (
+            Steering(self._figure, controls.tool) if self._figure and controls.enabled and not steps else None
+        )
+        self.is_homing = home
         self.epoch += 1
 
     def observe(self, positions: Array) -> None:
@@ -113,6 +130,8 @@ class Pipeline:
         """Raises an IkError that says why, if a frame may not hold a pose of this name."""
         if name.startswith(LINK_PREFIX):
             self.model.site(name.removeprefix(LINK_PREFIX))
+        elif name in FINGERTIPS:
+            return
         elif self._figure is None:
             raise InputError(f"{self.model.name} is no humanoid, so it takes only link targets, not {name!r}")
         else:
@@ -124,12 +143,11 @@ class Pipeline:
         if self._last and frame.time == self._last.time and (self._is_following or self._is_robot):
             return self._last
         dt = self._elapsed(frame.time)
-        devices, links = self._sorted_poses(frame)
+        devices, links, tips = self._sorted_poses(frame)
         self.link_targets.update(links, dt)
         if self._is_robot:  # an operator's gestures are paced before they become tasks
             self._solver.task_speed = TOP_TASK_SPEED if links or not self._has_operator else math.inf
-        if self._approach:
-            self._approach.steer(self._solver, self._ranges, dt)
+        self._bound_joints(frame.grips, tips and tips | devices, dt)
         body = self._body(frame.time, devices, dt)
 
         if (body is not None and not self._has_operator) or (self.link_targets.poses and not self._is_following):
@@ -152,15 +170,33 @@ class Pipeline:
             self._dt = min(time - self._last.time, _LONGEST_DT)
         return self._dt
 
-    def _sorted_poses(self, frame: Frame) -> tuple[dict[str, Pose], dict[str, Pose | None]]:
-        devices, links = {}, {}
+    def _sorted_poses(self, frame: Frame) -> tuple[dict[str, Pose], dict[str, Pose | None], dict[str, Pose]]:
+        """Devices, link targets and fingertips."""
+        devices, links, tips = dict[str, Pose](), dict[str, Pose | None](), dict[str, Pose]()
         for name, given in frame.poses.items():
             pose = to_ros(given, self.settings.axes) if given and given.is_valid() else None
             if name.startswith(LINK_PREFIX):
                 links[name.removeprefix(LINK_PREFIX)] = pose
             elif pose:
-                devices[name] = pose
-        return devices, links
+                (tips if name in FINGERTIPS else devices)[name] = pose
+        return devices, links, tips
+
+    def _bound_joints(self, grips: Mapping[str, float], hands: dict[str, Pose], dt: float) -> None:
+        """Fingers are put where they are wanted by closing their ranges there, so the solver's limits hold for them."""
+        now, (lower, upper) = self._solver.configuration.positions, self._ranges
+        if self.is_homing or (self.steering and self.steering.is_clutched):
+            self._grasping.hold()
+            grips, hands = {}, {}
+        if grasps := self._grasping.update(grips, hands, now, dt):
+            lower, upper = lower.copy(), upper.copy()
+            targeted = {self.model.site(link).body for link in self.link_targets.poses}
+            for hand, positions in grasps:
+                if targeted.isdisjoint(hand.bodies):
+                    lower[hand.joints] = upper[hand.joints] = positions
+        if self._approach:
+            self._approach.steer(self._solver, (lower, upper), [j for hand, _ in grasps for j in hand.joints], dt)
+        elif grasps:
+            self._solver.bounds.narrow(lower, upper)
 
     def _body(self, time: float, devices: dict[str, Pose], dt: float) -> Body | None:
         """The operator's whole pose, at the model's size."""
@@ -173,11 +209,16 @@ class Pipeline:
             if self._has_operator:  # they are being measured again
                 self._forget_operator()
             return None
-        return self._retargeter.scaled(self._estimator.update(tracked, dt), tracked.calibration.operator)
+        body, operator = self._estimator.update(tracked, dt), tracked.calibration.operator
+        scaled = self._retargeter.scaled(body, operator)
+        return self.steering.steered(body, scaled, operator, self._solver.kinematics, dt) if self.steering else scaled
 
     def _plan(self, body: Body | None, dt: float) -> Plan:
-        plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
-        plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
+        if self.is_homing:
+            plan = self._behaviour.plan(None, {}, self._solver.kinematics, dt)
+        else:
+            plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
+            plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
         if self.keeps_clear_of_itself and (body or self._is_robot):  # an avatar's link targets are taken as given
             plan.constraints += self.clearance.from_itself
         plan.constraints += self.clearance.from_obstacles
@@ -210,6 +251,7 @@ class Pipeline:
         self._estimator = BodyEstimator()
         self._retargeter = Retargeter(figure.anatomy, figure.shape, figure.at_rest) if figure else None
         self._has_operator = self._is_following = False
+        self.steering = None
 
     def _new_behaviour(self) -> Behaviour:
         if self._figure is None:

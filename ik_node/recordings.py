@@ -13,6 +13,7 @@ from ik_node.formats.recording import Recording, Selection
 from ik_node.formats.tracker_table import TrackerTable
 from ik_node.geometry.axes import to_ros
 from ik_node.model.model import Model
+from ik_node.model.roles import FINGERTIPS
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 from ik_node.tracking.calibration import Calibration
@@ -69,7 +70,7 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
         size = max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
         mounts = None if settings.calibration == "t-pose" else pipeline.tracking.calibration
         check_plausible(recording, label, settings.axes, size, mounts)
-    devices = [name for name in recording.names if not name.startswith(LINK_PREFIX)]
+    devices = [name for name in recording.names if not name.startswith(LINK_PREFIX) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
         return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
     return pipeline

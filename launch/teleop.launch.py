@@ -2,12 +2,12 @@
 
 import json
 import subprocess
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -49,13 +49,16 @@ def nodes(context: LaunchContext) -> list[Action]:
         )
 
     ours = ["ik_node", "ik_node_simulator"] if "simulated" in given else ["ik_node"]
+    ours += [given["adapter"]] if "adapter" in given else []
     if has_source := model["parameters"].get("source.name", "none") != "none":
         ours.append("ik_node_bridge")
     started = [node("ik_node", name, model["parameters"], output="screen", on_exit=stop_if_failed) for name in ours]
     if "played" in given and not has_source:
         played = model["parameters"] | {"input": given["input"]}
         started.append(node("ik_node", "ik_node_player", played, output="screen", on_exit=stop_if_failed))
-    if "simulated" in given or not model["is_commanding"]:  # a real robot's bringup has its own
+    if "recorded" in given:
+        started.append(recorder(given, model["topics"]))
+    if "simulated" in given or "adapter" in given or not model["is_commanding"]:  # a real robot's bringup has its own
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
         started.append(node("robot_state_publisher", "robot_state_publisher", description))
     if given["rviz"].lower() == "true":
@@ -64,10 +67,19 @@ def nodes(context: LaunchContext) -> list[Action]:
     return started
 
 
+def recorder(given: dict[str, str], commands: list[str]) -> ExecuteProcess:
+    topics = ["trackers", "joy", "joint_states", "cmd_vel", "ik_node/reference", "ik_node/state", *commands]
+    names = [str(PurePosixPath("/", given["namespace"], topic)) for topic in topics]
+    clock = ["--use-sim-time"] if given["use_sim_time"].lower() == "true" else []
+    command = ["ros2", "bag", "record", *clock, "--output", given["recorded"], *names]
+    return ExecuteProcess(cmd=command, name="recorder", output="screen", on_exit=stop_if_failed)
+
+
 def describe(given: dict[str, str]) -> dict[str, Any]:
     """In a process of its own, because ik_node's libraries may be in another Python than launch's."""
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
+    options += [f"--defaults={given['defaults']}"] if "defaults" in given else []
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
     options += [f"--{name}={given[name]}" for name in ("input", "trackers") if "played" in given and given[name]]
     command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from ik_node import Model
+from ik_node import Model, Settings
 
 HAS_ROS = find_spec("rclpy") is not None
 collect_ignore = [] if HAS_ROS else ["ros"]
@@ -29,6 +29,11 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture(scope="session")
 def avatar():
     return Model.load("avatar")
+
+
+@pytest.fixture(scope="session")
+def handed():
+    return Model.load("robot", Settings().updated({"model.xacro.hands": "true"}).model)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@
   design choice, of the order of today's electric humanoids: none is measured or validated.
 -->
 <robot name="robot" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:arg name="hands" default="false"/>  <!-- whether its fingers move -->
   <xacro:property name="scale" value="1"/>
   <xacro:property name="colour" value="shell"/>
   <xacro:property name="effort" value="120"/>
@@ -23,6 +24,23 @@
       <xacro:rod a="${[-half * axis[0], -half * axis[1], -half * axis[2]]}" b="${[half * axis[0], half * axis[1], half * axis[2]]}" radius="${radius}" colour="motor"/>
     </link>
   </xacro:macro>
+
+  <xacro:macro name="finger" params="name parent at way axis">
+    <xacro:property name="bone" value="${[0.035 * way[0], 0.035 * way[1], 0.035 * way[2]]}"/>
+    <xacro:hinge name="${name}_knuckle" parent="${parent}" child="${name}_proximal" at="${at}" axis="${axis}" lower="0" upper="90" effort="2"/>
+    <xacro:hinge name="${name}_curl" parent="${name}_proximal" child="${name}_distal" at="${bone}" axis="${axis}" lower="0" upper="90" effort="2"/>
+    <xacro:weld parent="${name}_distal" child="${name}_end" at="${bone}"/>
+    <link name="${name}_proximal">
+      <xacro:mass kg="0.02" size="${[0.02,0.02,0.02]}"/>
+      <xacro:capsule a="${[0,0,0]}" b="${bone}" radius="0.01" colour="motor"/>
+    </link>
+    <link name="${name}_distal">
+      <xacro:mass kg="0.02" size="${[0.02,0.02,0.02]}"/>
+      <xacro:capsule a="${[0,0,0]}" b="${[0.75 * bone[0], 0.75 * bone[1], 0.75 * bone[2]]}" radius="0.009" colour="accent"/>
+    </link>
+    <link name="${name}_end"/>
+  </xacro:macro>
+
   <xacro:property name="x" value="${[1,0,0]}"/>
   <xacro:property name="y" value="${[0,1,0]}"/>
   <xacro:property name="z" value="${[0,0,1]}"/>
@@ -83,11 +101,20 @@
     <link name="${side}_hand">
       <xacro:mass kg="0.25" at="${[0,0,-0.06]}" size="${[0.06,0.025,0.1]}"/>
       <xacro:block at="${[0,0,-0.055]}" size="${[0.06,0.024,0.07]}" colour="motor" solid="true"/>
-      <xacro:capsule a="${[0.02,0,-0.085]}" b="${[0.02,-0.016*s,-0.128]}" radius="0.01" colour="motor"/>
-      <xacro:capsule a="${[0,0,-0.085]}" b="${[0,-0.016*s,-0.132]}" radius="0.01" colour="motor"/>
-      <xacro:capsule a="${[-0.02,0,-0.085]}" b="${[-0.02,-0.016*s,-0.128]}" radius="0.01" colour="motor"/>
-      <xacro:capsule a="${[0.025,0,-0.035]}" b="${[0.052,-0.018*s,-0.07]}" radius="0.011" colour="motor"/>
+      <xacro:unless value="$(arg hands)">
+        <xacro:capsule a="${[0.02,0,-0.085]}" b="${[0.02,-0.016*s,-0.128]}" radius="0.01" colour="motor"/>
+        <xacro:capsule a="${[0,0,-0.085]}" b="${[0,-0.016*s,-0.132]}" radius="0.01" colour="motor"/>
+        <xacro:capsule a="${[-0.02,0,-0.085]}" b="${[-0.02,-0.016*s,-0.128]}" radius="0.01" colour="motor"/>
+        <xacro:capsule a="${[0.025,0,-0.035]}" b="${[0.052,-0.018*s,-0.07]}" radius="0.011" colour="motor"/>
+      </xacro:unless>
     </link>
+    <xacro:if value="$(arg hands)">
+      <xacro:finger name="${side}_index" parent="${side}_hand" at="${[0.018,0,-0.092]}" way="${[0,0,-1]}" axis="${-s} 0 0"/>
+      <xacro:finger name="${side}_middle" parent="${side}_hand" at="${[-0.018,0,-0.092]}" way="${[0,0,-1]}" axis="${-s} 0 0"/>
+      <xacro:hinge name="${side}_thumb_swing" parent="${side}_hand" child="${side}_thumb_base" at="${[0,-0.016*s,-0.04]}" axis="0 0 1" lower="-40" upper="40" effort="2"/>
+      <link name="${side}_thumb_base"><xacro:mass kg="0.01" size="${[0.02,0.02,0.02]}"/></link>
+      <xacro:finger name="${side}_thumb" parent="${side}_thumb_base" at="${[0,0,0]}" way="${[0,-s,0]}" axis="${s} 0 0"/>
+    </xacro:if>
   </xacro:macro>
 
   <xacro:macro name="leg" params="side s">

@@ -14,3 +14,4 @@ class Body(NamedTuple):
     tracked: list[float]  # from 0, estimated, to 1
     contacts: tuple[bool, ...]  # whether each foot bears weight
     exact: bool  # tracked poses are to be met as they are
+    grasps: tuple[Array, ...] = ()  # if any, the hands' poses are of these points from the wrists, in the model's world

@@ -1,4 +1,4 @@
-"""Show what was found in a model: its base, joints, body parts and soles."""
+"""Show what was found in a model: its base, joints, body parts, soles and hands."""
 
 import math
 from argparse import ArgumentParser, Namespace
@@ -8,6 +8,7 @@ import numpy as np
 
 from ik_node.cli.options import add_settings_options, model_from, settings_from
 from ik_node.model.anatomy import Anatomy
+from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 
@@ -26,6 +27,7 @@ def run(arguments: Namespace) -> None:
         print(f"No humanoid was found. It takes link targets for: {', '.join(model.tree.links)}")
     else:
         _print_anatomy(model, model.anatomy)
+    _print_hands(model)
     if arguments.joints:
         _print_joints(model)
 
@@ -50,6 +52,14 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
     for side, sole in zip(SIDES, anatomy.soles, strict=False):
         long, wide, _ = np.ptp(sole.outline, axis=0)
         print(f"{side} sole: {long:.3f} by {wide:.3f} m, {sole.depth:.3f} m below the ankle, from {sole.source}")
+
+
+def _print_hands(model: Model) -> None:
+    for side, hand in hands_of(model).items():
+        kind = f"hand with {', '.join(hand.fingers)}" if hand.fingers else "gripper"
+        print(f"\n{side} {kind}; it grasps at {_numbers(hand.grasp)}")
+        for joint, opened, closed in zip(hand.joints, hand.opened, hand.closed, strict=True):
+            print(f"  {model.joint_names[joint]}: open at {opened:.3f}, closed at {closed:.3f}")
 
 
 def _print_joints(model: Model) -> None:

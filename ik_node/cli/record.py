@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> None:
                 break
             if reading and (reading.poses or log.rows):
                 first = min(first, time)
-                log.add(Frame(time - first, reading.poses))
+                log.add(Frame(time - first, reading.poses, reading.gamepad.grips() if reading.gamepad else {}))
                 source.show(f"recording: {time - first:.0f} s")
     if not log.rows:
         raise InputError("no pose arrived, so nothing was written")

@@ -16,6 +16,7 @@ from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
 from ik_node.extras import require_extra
 from ik_node.recordings import open_recording, pipeline_for, values_for
+from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -23,6 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
     add_simulate_option(parser)
     add_source_options(parser)
     add_trackers_option(parser)
+    parser.add_argument("--defaults", metavar="FILE", help="settings that --settings overrides")
     parser.add_argument("--input", metavar="FILE", help="with --json: the recording that will be played")
     parser.add_argument("--json", action="store_true", help="check the settings too, and print both, for a launch file")
 
@@ -47,6 +49,7 @@ def run(arguments: Namespace) -> None:
         from ik_node.simulation.robot import SimulatedRobot
 
         scene = arguments.simulate or settings.simulation.mjcf
+        parameters = {name: value for name, value in parameters.items() if not name.startswith("command.hands.")}
         # A topic of its own, so that settings which were written for hardware cannot reach the hardware.
         parameters |= {
             "command.message": "joint_state",
@@ -54,8 +57,14 @@ def run(arguments: Namespace) -> None:
             "simulation.mjcf": scene,
         }
         parameters |= simulation_values(SimulatedRobot(model, scene), settings)
-        settings = settings.updated(parameters)
+        settings = Settings().updated(parameters)
     pipeline, is_commanding = pipeline_from(model, settings), settings.command.message != "none"
     if is_commanding:
         Commander(pipeline)
-    print(json.dumps({"urdf": urdf, "parameters": parameters, "frame": pipeline.frame, "is_commanding": is_commanding}))
+    topics = [
+        settings.command.topic,
+        *settings.command.hand_topics.values(),
+        *(each.topic for each in settings.trackers.values() if each.topic),
+    ]
+    facts = {"frame": pipeline.frame, "is_commanding": is_commanding, "topics": topics}
+    print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))

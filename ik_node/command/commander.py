@@ -68,10 +68,30 @@ class Commander:
     def state(self) -> str:
         return f"{self.mode.value}: {self.reason}" if self.reason else self.mode.value
 
-    def engage(self, now: float, reference: Result | None, measured: Measured | None) -> None:
-        """Start from the measured pose. Raises a CommandError that says why, if it may not."""
+    @property
+    def needs_dead_man(self) -> bool:
+        return self._watchdog.needs_dead_man
+
+    @property
+    def has_blended(self) -> bool:
+        return self._gap is not None and self._blend_left <= 0
+
+    def engage(
+        self,
+        now: float,
+        reference: Result | None,
+        measured: Measured | None,
+        *,
+        by_button: bool = False,
+        home: bool = False,
+    ) -> None:
+        """Start from the measured pose. Raises a CommandError that says why, if it may not.
+
+        Someone who engages by a button has a controller, so they must hold its dead-man.
+        """
         if self.mode is Mode.ENGAGED:
             return
+        self._watchdog.needs_dead_man = by_button or self._settings.dead_man >= 0
         holding = self._output.positions if self.mode is Mode.HOLDING else None
         if fault := self._watchdog.fault(now, reference, measured, None):
             raise CommandError(fault)
@@ -81,11 +101,13 @@ class Commander:
             raise CommandError(f"{self.joint_names[excess.argmax()]} is {excess.max():.2f} outside the URDF's range")
         # A robot that is where it was told carries on from its command, or it would sag a second time.
         if holding is None or self._watchdog.fault(now, reference, measured, holding):
+            if holding is not None:  # a grip that started again from where it is would go slack
+                positions = np.where(self._watchdog.fingers, self._motion.positions, positions)
             self._motion.start_at(positions)
             self._output.start_at(positions)
         start = measured.positions.copy()
         start[self._joints] = self._motion.positions
-        self._pipeline.resume(start, self._joints, self._settings.blend)
+        self._pipeline.resume(start, self._joints, self._settings.blend, home)
         self.mode, self.reason, self._now, self._gap, self._epoch = Mode.ENGAGED, "", now, None, self._pipeline.epoch
 
     def hold(self, reason: str) -> None:

@@ -6,12 +6,13 @@ import numpy as np
 
 from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.commanded import CommandSettings
+from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
 from ik_node.result import Result
 
 LOST_FOR = 0.5  # seconds without a head or a hand
 _VITAL = ("head", "left_hand", "right_hand")
-_BUTTON_TIMEOUT = 0.5  # seconds; a silent gamepad counts as let go
+BUTTON_TIMEOUT = 0.5  # seconds; a silent gamepad counts as let go
 _METRES_PER_RADIAN = 0.1
 
 
@@ -32,6 +33,10 @@ class Watchdog:
         self._settings, self._needs_imu = settings, needs_imu
         slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
         self._most_lag = settings.following_error * np.where(slides, _METRES_PER_RADIAN, 1)
+        # A finger that presses on something is meant to lag.
+        self.fingers = np.isin(joints, [joint for hand in hands_of(model).values() for joint in hand.joints])
+        self._most_lag[self.fingers] = np.inf
+        self.needs_dead_man = settings.dead_man >= 0
 
     def fault(self, now: float, reference: Result | None, measured: Measured | None, commanded: Array | None) -> str:
         """The first reason not to move, or nothing."""
@@ -52,7 +57,7 @@ class Watchdog:
             return "the joint states are stale"
         if self._needs_imu and self.fresh_spin(now, measured) is None:
             return "the IMU is silent or stale"
-        if self._settings.dead_man >= 0 and not _within(now - measured.dead_man_time, _BUTTON_TIMEOUT):
+        if self.needs_dead_man and not _within(now - measured.dead_man_time, BUTTON_TIMEOUT):
             return "the dead-man button is released"
         if commanded is not None and (excess := np.abs(commanded - positions) / self._most_lag).max() > 1:
             worst = excess.argmax()

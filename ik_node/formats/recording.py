@@ -41,7 +41,9 @@ class Selection(Recording):
 
     def __iter__(self) -> Iterator[Frame]:
         for frame in self._whole:
-            yield Frame(frame.time, {name: pose for name, pose in frame.poses.items() if name in self.names})
+            yield Frame(
+                frame.time, {name: pose for name, pose in frame.poses.items() if name in self.names}, frame.grips
+            )
 
     def __len__(self) -> int:
         return len(self._whole)

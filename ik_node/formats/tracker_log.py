@@ -7,6 +7,7 @@ from ik_node.errors import InputError
 from ik_node.formats.output import whole_file
 from ik_node.formats.table import FIELDS, as_text
 from ik_node.formats.text import lines_of
+from ik_node.formats.tracker_table import GRIPS
 from ik_node.tracking.frame import Frame
 
 _MOST_NAMES = 128
@@ -23,7 +24,10 @@ class TrackerLog:
     def add(self, frame: Frame) -> None:
         if new := [name for name in frame.poses if name not in self.names][: _MOST_NAMES - len(self.names)]:
             self._widen(new)
-        cells = [f"{frame.time:.6f}"]
+        cells = [
+            f"{frame.time:.6f}",
+            *(f"{frame.grips[side]:.3f}" if side in frame.grips else "" for side in GRIPS.values()),
+        ]
         for name in self.names:
             cells += (
                 [f"{value:.6f}" for value in pose.values()] if (pose := frame.poses.get(name)) else [""] * len(FIELDS)
@@ -40,7 +44,7 @@ class TrackerLog:
         self.names += names
         with whole_file(self.path) as file:
             header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]
-            csv.writer(file, lineterminator="\n").writerow(["time", *header])
+            csv.writer(file, lineterminator="\n").writerow(["time", *GRIPS, *header])
             if self.rows:
                 next(lines := lines_of(self.path))
                 file.writelines(line.rstrip("\n") + "," * len(FIELDS) * len(names) + "\n" for line in lines)

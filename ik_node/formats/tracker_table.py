@@ -11,10 +11,11 @@ from ik_node.errors import InputError
 from ik_node.formats.recording import METRES, Recording
 from ik_node.formats.table import FIELDS, Table
 from ik_node.geometry.pose import Pose
-from ik_node.model.roles import ROLES
+from ik_node.model.roles import ROLES, SIDES
 from ik_node.tracking.frame import LINK_PREFIX, Frame
 
 _COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
+GRIPS = {f"{side}_hand.grip": side for side in SIDES}
 _UNTURNED = [0.0, 0.0, 0.0, 1.0]
 _log = logging.getLogger(__name__)
 
@@ -31,7 +32,16 @@ class TrackerTable(Recording):
                 raise InputError(f"{self.path} has 2 columns named {column!r}")
         if not trackers:
             raise InputError(f"{self.path} has no tracker columns, such as head.x")
-        self._check_others([column for column in table.columns if column and not _COLUMN.fullmatch(column)])
+        self._check_others(
+            [
+                column
+                for column in table.columns
+                if column and not _COLUMN.fullmatch(column) and column.lower() not in GRIPS
+            ]
+        )
+        self._grips = {
+            GRIPS[column.lower()]: index for index, column in enumerate(table.columns) if column.lower() in GRIPS
+        }
         self.names = list(trackers)
         self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
         self._columns: list[int] = []
@@ -44,6 +54,7 @@ class TrackerTable(Recording):
                 if field not in fields:
                     raise InputError(f"{self.path} has no column '{name}.{field}'")
                 self._columns.append(fields[field])
+        self._columns += self._grips.values()
         lengths = {fields[field] for fields in trackers.values() for field in FIELDS[:3]}
         self._factors = np.array(
             [table.unit(column, METRES, length_unit) if column in lengths else 1 for column in self._columns]
@@ -58,7 +69,7 @@ class TrackerTable(Recording):
             for name in self.names:
                 end = start + (3 if name in self.unoriented else 7)
                 poses[name], start = Pose.from_values((values[start:end] + _UNTURNED)[:7]), end
-            yield Frame(time, poses)
+            yield Frame(time, poses, dict(zip(self._grips, values[start:], strict=True)))
 
     def _check_others(self, columns: list[str]) -> None:
         """A note or a frame number may be passed over, but not a misspelt part of a pose."""

@@ -3,11 +3,19 @@
 from dataclasses import dataclass
 
 from ik_node.errors import SettingsError, unknown
+from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
+from ik_node.model.roles import SIDES
 from ik_node.schema import setting
 
 MESSAGES = ("none", "array", "trajectory", "joint_state")
 _UPPER_BODY = ("spine", "neck", "arms")
+
+
+@dataclass(frozen=True)
+class HandCommandSettings:
+    topic: str = setting("", "Command the `left` or `right` hand here. The default is `NAME_hand_commands`.")
+    message: str = setting("joint_state", "As this message.", choices=MESSAGES[1:])
 
 
 @dataclass(frozen=True)
@@ -17,17 +25,26 @@ class CommandSettings:
     )
     topic: str = setting("joint_commands", "Where commands go.")
     joints: tuple[str, ...] = setting(
-        (), "Joints, or the groups `arms`, `neck`, `spine` and `legs`, in order. The default is all but the legs."
+        (), "Joints, or `arms`, `neck`, `spine`, `hands` and `legs`, in order. The default is the first three."
     )
+    hands: dict[str, HandCommandSettings] = setting({}, "")
     steps: bool = setting(False, "Whether commanded legs may step.")
     rate: float = setting(100.0, "Commands a second.", within=(20, 1000))
     blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
     following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
     state_timeout: float = setting(0.2, "Seconds after which joint states, and the IMU, are stale.", within=(0.01, 2))
-    dead_man: int = setting(-1, "The `Joy` button that must be held, or -1 for none.", within=(-1, 63))
+    dead_man: int = setting(
+        -1,
+        "The `Joy` button that must be held. -1 is the right grip after engaging by a button, and else none.",
+        within=(-1, 63),
+    )
     stiffness: tuple[float, ...] = setting(
         (), "Of the servos in Nm/rad, for the stabiliser: one, or one for each joint.", within=(1e-3, 1e7)
     )
+
+    @property
+    def hand_topics(self) -> dict[str, str]:
+        return {side: hand.topic or f"{side}_hand_commands" for side, hand in self.hands.items()}
 
 
 def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
@@ -39,6 +56,8 @@ def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
         for name in set(settings.joints) - {*groups, *model.joint_names}:
             raise SettingsError(f"command.joints: {unknown('joint', name, (*groups, *model.joint_names))}")
         joints = [joint for name in settings.joints for joint in groups.get(name) or _single(model, name)]
+    own = [joint for joints in hand_joints(model, settings).values() for joint in joints]
+    joints = [joint for joint in joints if joint not in own] + own
     if repeated := [joint for joint in joints if joints.count(joint) > 1]:
         raise SettingsError(f"command.joints has {model.joint_names[repeated[0]]} twice")
     if not joints:
@@ -47,6 +66,13 @@ def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
     if 0 < len(missing) < len(groups["legs"]):
         raise SettingsError(f"command.joints has only part of the legs, which cannot balance: {missing[0]} is missing")
     return joints
+
+
+def hand_joints(model: Model, settings: CommandSettings) -> dict[str, list[int]]:
+    """By side, for the hands that have topics of their own."""
+    for side in settings.hands.keys() - hands_of(model).keys():
+        raise SettingsError(f"command.hands.{side}: no such hand was found. `ik-node inspect` lists them")
+    return {side: hands_of(model)[side].joints for side in SIDES if side in settings.hands}
 
 
 def commands_legs(model: Model, settings: CommandSettings) -> bool:
@@ -63,10 +89,11 @@ def _driven(model: Model) -> list[int]:
 
 
 def _groups(model: Model) -> dict[str, list[int]]:
-    driven = _driven(model)
+    driven, hands = _driven(model), [joint for hand in hands_of(model).values() for joint in hand.joints]
     if (anatomy := model.anatomy) is None:
-        return {"legs": []}
+        return {"legs": [], "hands": hands}
     groups = {
+        "hands": tuple(hands),
         "spine": anatomy.spine_joints,
         "neck": anatomy.neck_joints,
         "arms": tuple(joint for arm in anatomy.arms for joint in arm.joints),

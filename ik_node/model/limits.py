@@ -1,5 +1,6 @@
 """Joint ranges and speeds, after the user's settings and mimic couplings."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from ik_node.schema import setting
 CAREFUL_SPEED = {"revolute": 3.0, "continuous": 3.0, "prismatic": 0.2}  # rad/s or m/s
 _USUAL_ACCELERATION = {"revolute": 80.0, "continuous": 80.0, "prismatic": 5.0}
 _PLACEHOLDER_SPEED = 100.0  # no real joint is this fast, so the URDF's author did not know
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ class Limits:
                 if lower > upper + 1e-9:
                     names = f"{joints[follower].name!r} mimics {joints[leader].name!r}"
                     raise ModelError(f"joint {names}, but no position is inside both of their ranges")
+                if upper - lower < 1e-9 and ends[0] < ends[1] and self.lower[leader] < self.upper[leader]:
+                    # Its range has the wrong sign, as in the PR2's grippers, and would lock the joint with the motor.
+                    _log.warning("the range of %s contradicts its mimic, and is not kept", joints[follower].name)
+                    lower, upper = self.lower[leader], self.upper[leader]
+                    self.lower[follower], self.upper[follower] = sorted(
+                        (multiplier * lower + offset, multiplier * upper + offset)
+                    )
                 self.lower[leader], self.upper[leader] = min(lower, upper), upper
                 self.speed[leader] = min(self.speed[leader], self.speed[follower] / abs(multiplier))
 

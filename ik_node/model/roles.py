@@ -19,3 +19,6 @@ HANDS, FEET, ELBOWS, KNEES = (
     (ROLES.index(f"left_{part}"), ROLES.index(f"right_{part}")) for part in ("hand", "foot", "elbow", "knee")
 )
 OUTWARD = (1.0, -1.0)  # the sign of y on each side
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+# Poses of a tracked hand, with x along the last bone. They move fingers, and are no roles of the body.
+FINGERTIPS = {f"{side}_{finger}_tip": (side, finger) for side in SIDES for finger in FINGERS}

@@ -7,6 +7,7 @@ from ik_node.body.limbs import BONE_TO_T_POSE
 from ik_node.chains.two_bone import soft_reach, upper_bone
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
+    IDENTITY,
     Array,
     Rotation,
     Vector,
@@ -74,13 +75,13 @@ class Figure:
         if self.anatomy.head and HEAD not in placed:
             is_free = placed.keys().isdisjoint((PELVIS, CHEST))
             tasks.append(self._end(self.anatomy.head, body.poses[HEAD], HEAD, body.tracked[HEAD], float(is_free)))
-        chest, rotation = body.poses[CHEST]
+        chest = body.poses[CHEST]
         for side, arm in enumerate(self.anatomy.arms):
             role = HANDS[side]
             hand = placed.get(role) or body.poses[role]
-            reach = hand.position - chest - rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
+            reach = hand.position - self.shoulder(chest, side)
             if arm.collar_joints and not (body.exact and body.tracked[ELBOWS[side]]):
-                reach = self._after_shrug(reach, rotation[:, 2], arm.length)
+                reach = self._after_shrug(reach, chest.rotation[:, 2], arm.length)
             tasks.append(self._upper_arm(body, side, reach, body.bend_axes[side]))
             distance = length(reach)
             excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
@@ -96,7 +97,7 @@ class Figure:
         """Any other figure makes the operator's gesture from wherever its own chest is, and however that faces."""
         tasks: list[Task] = []
         chest, wanted = kinematics.pose(self.anatomy.chest), body.poses[CHEST]
-        turn = from_heading(heading(chest.rotation) - heading(wanted.rotation))
+        turn = IDENTITY if body.grasps else from_heading(heading(chest.rotation) - heading(wanted.rotation))
         if self.anatomy.head and HEAD not in placed:
             gaze = turn.dot(body.poses[HEAD].rotation)
             tasks.append(OrientationTask(self.anatomy.head, gaze, _WEAK_NECK_WEIGHT, name="head", level=Level.SHAPE))
@@ -104,17 +105,23 @@ class Figure:
             if (role := HANDS[side]) in placed:
                 continue
             hand, shoulder = body.poses[role], kinematics.pose(arm.root).position
-            sideways = wanted.rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
-            reach = capped(turn.dot(hand.position - wanted.position - sideways), _LONGEST_REACH * arm.length)
+            site, start = arm.end, shoulder  # of the reach, to the wrist
+            if body.grasps:
+                site, start = arm.end.moved(Pose(body.grasps[side])), shoulder + hand.rotation.dot(body.grasps[side])
+            reach = hand.position - start if body.grasps else turn.dot(hand.position - self.shoulder(wanted, side))
+            reach = capped(reach, _LONGEST_REACH * arm.length)
             if self._hand_pacers:
                 reach = self._hand_pacers[side].follow(reach, dt)
-            target = (shoulder + reach - chest.position).dot(chest.rotation)
-            tasks.append(RelativePositionTask(arm.end, self.anatomy.chest, target, name=ROLES[role]))
+            target = (start + reach - chest.position).dot(chest.rotation)
+            tasks.append(RelativePositionTask(site, self.anatomy.chest, target, name=ROLES[role]))
             tasks += [
                 self._upper_arm(body, side, reach, turn.dot(body.bend_axes[side])),
                 self._hand_orientation(side, turn.dot(hand.rotation)),
             ]
         return tasks
+
+    def shoulder(self, chest: Pose, side: int) -> Vector:
+        return chest.position + chest.rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
 
     def hip(self, body: Body, side: int) -> Vector:
         position, rotation = body.poses[PELVIS]

@@ -1,23 +1,26 @@
 """The commander's topics and services: measured state in, commands out."""
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import Imu, JointState, Joy
+from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float64MultiArray, String
-from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ik_node.command.commander import Command, Commander, Mode
 from ik_node.command.watchdog import Measured
-from ik_node.errors import CommandError
 from ik_node.geometry.rotations import Vector
+from ik_node.model.commanded import hand_joints
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.ros.qos import LATCHED, NEWEST
+from ik_node.ros.services import offer, seconds
+from ik_node.tracking.gamepad import GRIPS, Gamepad
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
 _PERIODS_AHEAD = 2  # at which a trajectory's one point is due
@@ -35,44 +38,59 @@ class Commanding:
         self._spin_time = self._dead_man_time = -math.inf
         self._state = ""
 
-        self._commands = node.create_publisher(_KINDS[self._settings.message], self._settings.topic, 1)
+        self._outlets = list(self._new_outlets())
         self._states = node.create_publisher(String, "~/state", LATCHED)
         # Deeper than one, as arms and head may come from different publishers.
         node.create_subscription(JointState, "joint_states", self._on_joint_states, qos_profile_sensor_data)
         if self._model.floating:
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
-        if self._settings.dead_man >= 0:
-            node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
-        node.create_service(Trigger, "~/engage", self._on_engage)
-        node.create_service(Trigger, "~/hold", self._on_hold)
+        offer(node, "~/hold", self._hold)
         node.create_timer(1 / self._settings.rate, self._tick)
-        node.get_logger().info(f"after ~/engage, commands go to {', '.join(self.commander.joint_names)}")
         self._announce()
 
-    def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds / 1e9)
+    def read_dead_man(self, gamepad: Gamepad) -> None:
+        is_held = gamepad.is_down(self._settings.dead_man if self._settings.dead_man >= 0 else GRIPS[1])
+        self._dead_man_time = seconds(self._node) if is_held else -math.inf
+        if self.commander.needs_dead_man and not is_held:  # at once, so that a release between two ticks is not missed
+            self.commander.hold("the dead-man button is released")
 
-    def _measured(self) -> Measured | None:
+    def measured(self) -> Measured | None:
         if np.isnan(self._heard).all():
             return None
         oldest = float(self._heard[self._commanded].min())
         return Measured(oldest, self._positions.copy(), self._spin, self._spin_time, self._dead_man_time)
 
     def _tick(self) -> None:
-        if command := self.commander.step(self._now(), self.reference, self._measured()):
-            self._commands.publish(self._to_message(command))
+        if command := self.commander.step(seconds(self._node), self.reference, self.measured()):
+            for publisher, kind, places in self._outlets:
+                publisher.publish(self._to_message(command, kind, places))
         self._announce()
 
-    def _to_message(self, command: Command) -> Float64MultiArray | JointTrajectory | JointState:
-        names, positions = self.commander.joint_names, command.positions.tolist()
-        if self._settings.message == "array":
+    def _new_outlets(self) -> Iterator[tuple[Any, str, list[int]]]:
+        """Each publisher, its kind of message, and its joints' places in a command."""
+        hands, settings = hand_joints(self._model, self._settings), self._settings
+        rest = [joint for joint in self._commanded if not any(joint in joints for joints in hands.values())]
+        outlets = [(settings.topic, settings.message, rest)] if rest else []
+        outlets += [
+            (settings.hand_topics[side], settings.hands[side].message, joints) for side, joints in hands.items()
+        ]
+        for topic, kind, joints in outlets:
+            names = ", ".join(self._model.joint_names[joint] for joint in joints)
+            self._node.get_logger().info(f"once engaged, {topic} commands {names}")
+            yield self._node.create_publisher(_KINDS[kind], topic, 1), kind, list(map(self._commanded.index, joints))
+
+    def _to_message(
+        self, command: Command, kind: str, places: list[int]
+    ) -> Float64MultiArray | JointTrajectory | JointState:
+        names, positions = [self.commander.joint_names[place] for place in places], command.positions[places].tolist()
+        if kind == "array":
             return Float64MultiArray(data=positions)
-        if self._settings.message == "trajectory":  # no stamp and no velocity, which is what every distribution takes
+        if kind == "trajectory":  # no stamp and no velocity, which is what every distribution takes
             due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD / self._settings.rate)).to_msg()
             return JointTrajectory(
                 joint_names=names, points=[JointTrajectoryPoint(positions=positions, time_from_start=due)]
             )
-        message = JointState(name=names, position=positions, velocity=command.velocities.tolist())
+        message = JointState(name=names, position=positions, velocity=command.velocities[places].tolist())
         message.header.stamp = self._node.get_clock().now().to_msg()
         return message
 
@@ -86,7 +104,7 @@ class Commanding:
                 self._node.get_logger().info(self._state)
 
     def _on_joint_states(self, message: JointState) -> None:
-        now = self._now()
+        now = seconds(self._node)
         for name, position in zip(message.name, message.position, strict=False):
             if name in self._indices:
                 self._positions[self._indices[name]], self._heard[self._indices[name]] = position, now
@@ -98,24 +116,8 @@ class Commanding:
             self._node.get_logger().warning(f"the IMU's frame {link!r} is no link of the URDF", throttle_duration_sec=5)
         elif self.reference:
             to_base = self.reference.base.rotation.T @ self.reference.link_pose(link).rotation
-            self._spin, self._spin_time = to_base @ [spin.x, spin.y, spin.z], self._now()
+            self._spin, self._spin_time = to_base @ [spin.x, spin.y, spin.z], seconds(self._node)
 
-    def _on_joy(self, message: Joy) -> None:
-        button = self._settings.dead_man
-        is_held = button < len(message.buttons) and message.buttons[button]
-        self._dead_man_time = self._now() if is_held else -math.inf
-        if not is_held:  # at once, so that a release between two ticks is not missed
-            self.commander.hold("the dead-man button is released")
-
-    def _on_engage(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        try:
-            self.commander.engage(self._now(), self.reference, self._measured())
-            response.success, response.message = True, self.commander.state
-        except CommandError as error:
-            response.success, response.message = False, str(error)
-        return response
-
-    def _on_hold(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _hold(self) -> str:
         self.commander.hold("~/hold was called")
-        response.success, response.message = True, self.commander.state
-        return response
+        return self.commander.state

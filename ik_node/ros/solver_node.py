@@ -9,7 +9,6 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
-from ik_node.command.desk import Desk
 from ik_node.command.setup import pipeline_from
 from ik_node.errors import IkError, SettingsError
 from ik_node.model.model import Model
@@ -59,8 +58,8 @@ class SolverNode(Node):
         self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
         self._outputs = Outputs(self, self._pipeline)
         self._commanding = None if settings.command.message == "none" else Commanding(self, self._pipeline)
-        self._desk = Desk(self._pipeline, self._commanding.commander if self._commanding else None)
-        self._controls = Controls(self, self._desk, settings)
+        self._controls = Controls(self, self._pipeline, self._commanding)
+        self._desk = self._controls.desk
         offer(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
@@ -78,7 +77,7 @@ class SolverNode(Node):
         seconds = now.nanoseconds / 1e9
         if self._result and 0 <= seconds - self._result.time < shortest:
             return
-        self._result = self._pipeline.step(Frame(seconds, self._inputs.take()))
+        self._result = self._pipeline.step(Frame(seconds, self._inputs.take(), self._desk.grips(seconds)))
         if self._commanding:
             self._commanding.reference = self._result
         self._outputs.publish(self._result, now)
@@ -87,7 +86,7 @@ class SolverNode(Node):
 
     def _show(self) -> None:
         self._outputs.show(self._result)
-        self._controls.announce()
+        self._controls.publish()
 
     def _report(self) -> None:
         if self._result is None:

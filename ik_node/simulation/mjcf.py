@@ -43,7 +43,7 @@ def to_mjcf(model: Model) -> str:
         kind = "slide" if joint.kind == "prismatic" else "hinge"
         hinge = SubElement(element, "joint", name=joint.name, type=kind, axis=_words(joint.axis))
         hinge.set("armature", str(_ROTOR_INERTIA * stiffness))
-        if 0 < joint.upper - joint.lower < np.inf:
+        if 0 < joint.upper - joint.lower < np.inf and not joint.mimic:
             hinge.set("range", _words((joint.lower, joint.upper)))
         if joint.effort:
             hinge.set("actuatorfrcrange", _words((-joint.effort, joint.effort)))

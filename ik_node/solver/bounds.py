@@ -43,8 +43,8 @@ class StepBounds:
         positions = configuration.q[self._indices]
         below, above = self._lower - positions, self._upper - positions
         # A joint outside its range goes straight back, as fast as it may.
-        lower = np.minimum(np.maximum(np.maximum(below, APPROACH * below), back), forth)
-        upper = np.maximum(np.minimum(np.minimum(above, APPROACH * above), forth), back)
+        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, APPROACH * below), above), back), forth)
+        upper = np.maximum(np.minimum(np.minimum(above, APPROACH * above), forth), lower)
         return lower, upper
 
     def smooth(

@@ -46,7 +46,7 @@ class Solver:
         self.model = model
         self.bounds = StepBounds(model, limit_speed)
         self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
-        self._limit_speed, self._levers = limit_speed, _levers(model)
+        self._limit_speed, self._levers = limit_speed, 1.0 if limit_speed else _levers(model)
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
@@ -111,7 +111,8 @@ class Solver:
             return self._solution(self._last_step, tasks, failed=False)
         step, guess = None, np.minimum(np.maximum(guess, lower), upper)
         centre, strayed, limits = guess * self._damping.momentum(), math.inf, None
-        linear = _LINEAR * math.sqrt(min(max(dt / _USUAL_DT, 1), 4))  # the same drift in a second, at any rate
+        # An avatar's feet may drift as far in a second at any rate. A robot's may not drift.
+        linear = _LINEAR if self._limit_speed else _LINEAR * math.sqrt(min(max(dt / _USUAL_DT, 1), 4))
         for chase in _CHASES[:1] * catching_up + _CHASES:
             self._kinematics.update(self.model.advanced(start, guess))
             errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)

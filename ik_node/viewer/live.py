@@ -37,9 +37,9 @@ class Live(Window):
                 self._desk.work(reading.gamepad, now)
             if self._is_asked:  # from the page's own thread
                 self._is_asked = False
-                self._desk.calibrate(now)
+                self._desk.calibrate()
             poses = {name: pose for name, pose in reading.poses.items() if self._is_known(name)} if reading else {}
-            self.result = self._step(Frame(now, poses))
+            self.result = self._step(Frame(now, poses, self._desk.grips(now)))
             self._desk.update(self.result)
         self._source.show(note := f"{self._desk.prompt}\n{self._problem}".strip())
         self.draw(self.result, note)

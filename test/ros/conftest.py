@@ -37,8 +37,9 @@ def start(namespace):
     """Starts an installed executable in the test's namespace, with these parameters."""
     processes = []
 
-    def start(executable="ik_node", package="ik_node", **parameters):
+    def start(executable="ik_node", package="ik_node", params_file=None, **parameters):
         options = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+        options += ["--params-file", params_file] if params_file else []
         command = [
             Path(get_package_prefix(package), "lib", package, executable),
             "--ros-args",

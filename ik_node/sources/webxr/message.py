@@ -7,7 +7,7 @@ from typing import Any
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import from_heading
-from ik_node.model.roles import OUTWARD, SIDES
+from ik_node.model.roles import FINGERS, OUTWARD, SIDES
 from ik_node.sources.source import Reading
 from ik_node.tracking import gamepad
 from ik_node.tracking.calibration import STANDARD_DEVICES
@@ -30,6 +30,9 @@ def parse(text: str) -> Reading:
         for side, hand, to_grip in zip(SIDES, hands, _WRIST_TO_GRIP, strict=True):
             wrist = _pose(hand.get("wrist"))
             poses[f"{side}_hand"] = wrist @ to_grip if wrist else _pose(hand.get("grip"))
+            poses |= {
+                f"{side}_{finger}_tip": _pose(tip) for finger, tip in zip(FINGERS, hand.get("tips", ()), strict=False)
+            }
         return Reading({name: pose for name, pose in poses.items() if pose}, _gamepad(hands))
     except (AttributeError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(error) from None

@@ -2,6 +2,7 @@
 import { Panel } from "./panel.js";
 
 const BUSY = 4000;
+const TIPS = ["thumb", "index-finger", "middle-finger", "ring-finger", "pinky-finger"].map((name) => `${name}-tip`);
 const RETRY = 1000; // ms
 const QUIET_AFTER_RESET = 1000; // ms. Recentring moves the whole world, so a robot must see a loss, and hold.
 
@@ -33,7 +34,10 @@ function values(pose) {
 }
 
 function readHand(frame, space, input) {
-  if (input.hand) return { wrist: values(frame.getJointPose(input.hand.get("wrist"), space)) };
+  if (input.hand) {
+    const joint = (name) => values(frame.getJointPose(input.hand.get(name), space));
+    return { wrist: joint("wrist"), tips: TIPS.map(joint) };
+  }
   const pad = input.gamepad;
   return {
     grip: input.gripSpace && values(frame.getPose(input.gripSpace, space)),

@@ -1,0 +1,172 @@
+"""Finds grippers and hands, and the joint positions at which they are open and closed."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import UP, Array, Vector, length, unit
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.model.roles import FINGERS, SIDES
+from ik_node.model.tree import Site
+
+_GRIP_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
+_FINGER_WORDS = [re.compile(words, re.IGNORECASE) for words in (*FINGERS[:-1], "little|pinky")]
+_CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
+_FLEXES = 0.4  # the cosine between a tip's motion and the way that it closes
+_NEAR_SEED = 0.002  # metres that a radian from a natural pinch is worth
+
+
+@dataclass(frozen=True)
+class Finger:
+    joints: list[int]  # places in the hand's `joints`
+    tip: Site
+
+
+class Hand:
+    """A gripper only opens and closes. A hand also has `fingers`, by name, that move apart from each other."""
+
+    def __init__(self, model: Model, side: str, palm: Site, bodies: list[int]) -> None:
+        self._model, self._kinematics, self._palm = model, model.kinematics(model.neutral()), palm
+        self.side, self.bodies = side, bodies
+        self.joints = [body - 2 for body in bodies if body - 2 in model.limits.free]
+        leaves = [body for body in bodies if not len(model.tree.pinocchio.children[body])]
+        self._tips = [_tip(model, body) for body in leaves if len(leaves) == 1 or self._moves(_tip(model, body))]
+        self._lower, self._upper = (
+            np.clip(bound[self.joints], -np.pi, np.pi) for bound in (model.limits.lower, model.limits.upper)
+        )
+        self.fingers = self._fingers()
+        self.opened, self.closed = self._hand_ends() if self.fingers else self._gripper_ends()
+
+    @cached_property
+    def grasp(self) -> Vector:
+        """Where it holds a thing, in the wrist's T-pose frame."""
+        return np.asarray(self._points(self.at(0.5), self._tips).mean(0))
+
+    @cached_property
+    def pinches(self) -> dict[str, Array]:
+        """By finger, the positions at which its tip meets the thumb's."""
+        return {name: self._pinch(finger) for name, finger in self.fingers.items() if name != "thumb"}
+
+    def at(self, closure: float | Array) -> Array:
+        return np.asarray(self.opened + closure * (self.closed - self.opened))
+
+    def closure(self, positions: Array) -> float:
+        travel = self.closed - self.opened
+        return float((positions - self.opened) @ travel / max(travel @ travel, 1e-12))
+
+    def _points(self, positions: Array, sites: list[Site]) -> Array:
+        whole = self._model.neutral().positions.copy()
+        whole[self.joints] = positions
+        self._kinematics.update(Configuration.of(Pose(), self._model.limits.coupled(whole)))
+        from_world = self._kinematics.pose(self._palm).inverse()
+        return from_world.apply(np.array([self._kinematics.pose(site).position for site in sites]))
+
+    def _moves(self, site: Site) -> list[int]:
+        """Which of `joints` do, themselves or through a mimic."""
+        limits = self._model.limits
+        above = [body - 2 for body in self._model.tree.ancestry(site.body) if body in self.bodies]
+        return [
+            self.joints.index(joint) for joint in limits.free[limits.coupling[above].any(0)] if joint in self.joints
+        ]
+
+    def _fingers(self) -> dict[str, Finger]:
+        fingers = list({tuple(self._moves(tip)): Finger(self._moves(tip), tip) for tip in self._tips}.values())
+        turns = all(self._model.tree.joints[joint].kind != "prismatic" for joint in self.joints)
+        if len(fingers) < 2 or len(self.joints) < 3 or not turns or self._model.anatomy is None:
+            return {}
+        named = {
+            name: finger
+            for finger in fingers
+            for name, words in zip(FINGERS, _FINGER_WORDS, strict=True)
+            if words.search(finger.tip.link)
+        }
+        if len(named) == len(fingers) and "thumb" in named:
+            return {name: named[name] for name in FINGERS if name in named}
+        # The thumb starts nearest to the wrist, and the index finger is on its side.
+        roots = [self._model.site(self._model.tree.joints[self.joints[each.joints[0]]].child) for each in fingers]
+        points = self._points(np.clip(0, self._lower, self._upper), roots)
+        thumb = int(np.abs(points[:, 1]).argmin())
+        order = [thumb, *(index for index in np.argsort(-points[:, 0]) if index != thumb)]
+        return {name: fingers[index] for name, index in zip(FINGERS, order, strict=False)}
+
+    def _gripper_ends(self) -> tuple[Array, Array]:
+        """Each joint closes toward the end at which the tips are nearer to each other; or a lone jaw's, to zero."""
+        middle, closes_up = (self._lower + self._upper) / 2, []
+        for is_moved in np.eye(len(self.joints), dtype=bool):
+            ends = [np.where(is_moved, end, middle) for end in (self._lower, self._upper)]
+            spreads = [
+                float(self._points(end, self._tips).var(0).sum() if len(self._tips) > 1 else abs(end @ is_moved))
+                for end in ends
+            ]
+            closes_up.append(spreads[1] < spreads[0])
+        return np.where(closes_up, self._lower, self._upper), np.where(closes_up, self._upper, self._lower)
+
+    def _hand_ends(self) -> tuple[Array, Array]:
+        """Fingers close toward the palm, and the thumb toward them. Joints that only spread them stay at zero."""
+        zero = np.clip(0, self._lower, self._upper)
+        opened, closed = zero.copy(), zero.copy()
+        others = [finger.tip for name, finger in self.fingers.items() if name != "thumb"]
+        for name, finger in reversed(self.fingers.items()):
+            goal, (tip,) = self._points((opened + closed) / 2, others).mean(0), self._points(zero, [finger.tip])
+            for joint in finger.joints:
+                nudged = zero + 1e-3 * (np.arange(len(zero)) == joint)
+                motion = self._points(nudged, [finger.tip])[0] - tip
+                closing = float(unit(motion) @ (unit(goal - tip) if name == "thumb" else -UP)) * (length(motion) > 1e-5)
+                if abs(closing) > _FLEXES:
+                    start, end = (self._lower[joint], self._upper[joint])[:: 1 if closing > 0 else -1]
+                    opened[joint] = zero[joint] if abs(end - zero[joint]) > 0.3 * abs(end - start) else start
+                    closed[joint] = opened[joint] + _CURL[name == "thumb"] * (end - opened[joint])
+        return opened, closed
+
+    def _pinch(self, finger: Finger) -> Array:
+        thumb, seed = self.fingers["thumb"], self.at(0.5)
+        moved = sorted({*thumb.joints, *finger.joints})
+
+        def with_moved(values: Array) -> Array:
+            positions = seed.copy()
+            positions[moved] = values
+            return positions
+
+        def errors(values: Array) -> Array:
+            one, other = self._points(with_moved(values), [thumb.tip, finger.tip])
+            return np.concatenate((one - other, _NEAR_SEED * (values - seed[moved])))
+
+        return with_moved(least_squares(errors, seed[moved], bounds=(self._lower[moved], self._upper[moved])).x)
+
+
+@lru_cache(maxsize=8)
+def hands_of(model: Model) -> dict[str, Hand]:
+    """By side. The one gripper of a model that is no humanoid is the right hand."""
+    tree = model.tree
+    bodies = range(2, len(tree.joints) + 2)
+    named = [body for body in bodies if _GRIP_WORDS.search(tree.joint_of(body).name)]
+    if model.anatomy:
+        palms = {side: arm.end for side, arm in zip(SIDES, model.anatomy.arms, strict=False)}
+    else:
+        palms = {"right": tree.site(tree.joint_of(named[0]).parent)} if named else {}
+    hands = {}
+    for side, palm in palms.items():
+        # A hand begins where the arm forks, or at a joint that is named for one.
+        below = [body for body in bodies if palm.body in tree.ancestry(body)[:-1]]
+        starts = {body for body in below if body in named or len(tree.pinocchio.children[tree.parent(body)]) > 1}
+        own = [body for body in below if not starts.isdisjoint(tree.ancestry(body))]
+        if any(body - 2 in model.limits.free for body in own):
+            hands[side] = Hand(model, side, palm, own)
+    return hands
+
+
+def _tip(model: Model, body: int) -> Site:
+    """At a frame that is fixed to its end; or as far as its shapes go; or twice as far as its centre of mass."""
+    tree = model.tree
+    sites = [tree.site(link) for link in tree.links_of(body)]
+    furthest = max(sites, key=lambda site: length(site.placement.translation))
+    if length(furthest.placement.translation) > 1e-3:
+        return furthest
+    centre, surface = tree.pinocchio.inertias[body].lever, tree.surface(body)
+    way = unit(surface.mean(0) if len(surface) else centre)
+    return sites[0].moved(Pose(way * (surface @ way).max() if len(surface) else 2 * centre))

@@ -1,0 +1,100 @@
+"""An operator's motion added to a robot's pose, as a mouse's is to a cursor: it can be clutched, scaled and turned."""
+
+import numpy as np
+
+from ik_node.body.body import Body
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import (
+    LEFT,
+    UP,
+    Array,
+    Rotation,
+    Vector,
+    capped,
+    from_heading,
+    from_rotation_vector,
+    heading,
+    to_rotation_vector,
+)
+from ik_node.geometry.smoothing import remaining
+from ik_node.model.hands import hands_of
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.proportions import Proportions
+from ik_node.model.roles import CHEST, HANDS, HEAD, OUTWARD, PELVIS, SIDES
+from ik_node.motion.figure import Figure
+
+_PALM = 0.15  # arm lengths from a wrist to the middle of its grasp
+_HINT_HALF_LIFE = 0.2  # seconds, of the elbows, which are let go again after a clutch
+
+
+class Steering:
+    """Hands are followed in the room, and not from the estimated chest, so still hands keep the robot's still."""
+
+    def __init__(self, figure: Figure, tool: tuple[float, ...]) -> None:
+        self._figure = figure
+        self._grasps = tuple(_grasp(figure, side, tool) for side in range(len(figure.anatomy.arms)))
+        self.scale, self.is_clutched = 1.0, False
+        self._was_clutched = self._is_recentring = False
+        self._turn: Rotation = np.eye(3)  # from the room to the robot
+        self._facing = 0.0  # the robot's
+        self._seen: dict[int, Pose] = {}  # by role: the operator's last, with the hands at their palms
+        self._wanted: dict[int, Pose] = {}  # and the robot's, with the hands at their grasps
+        self._bend_axes: Array = np.zeros((4, 3))
+
+    def recentre(self) -> None:
+        """The way that the operator now looks becomes the robot's forward. Nothing moves."""
+        self._is_recentring = True
+
+    def steered(self, body: Body, scaled: Body, operator: Proportions, kinematics: Kinematics, dt: float) -> Body:
+        """From the operator at their own size and at the model's. The result is in the robot's world."""
+        seen = {role: scaled.poses[role] for role in (CHEST, HEAD)}
+        for role, outward in zip(HANDS[: len(self._grasps)], OUTWARD, strict=False):
+            seen[role] = body.poses[role] @ Pose(LEFT * (outward * _PALM * operator.arm))
+        if not self._seen:
+            self._match(scaled, kinematics)
+        elif self.is_clutched and not self._was_clutched:  # a target that was out of reach is given up
+            for role, arm, grasp in zip(HANDS, self._figure.anatomy.arms, self._grasps, strict=False):
+                self._wanted[role] = Pose(kinematics.pose(arm.end).apply(grasp), self._wanted[role].rotation)
+        elif not self.is_clutched:
+            self._add_motion(seen, self._figure.shape.arm / operator.arm)
+            axes = scaled.bend_axes @ self._turn.T
+            self._bend_axes = axes + (self._bend_axes - axes) * remaining(_HINT_HALF_LIFE, dt * self.scale)
+        if self._is_recentring:
+            self._turn, self._is_recentring = from_heading(self._facing - heading(seen[HEAD].rotation)), False
+        self._seen, self._was_clutched = seen, self.is_clutched
+        poses = [self._wanted.get(role, pose) for role, pose in enumerate(scaled.poses)]
+        poses[PELVIS] = Pose(scaled.poses[PELVIS].position, from_heading(self._facing))
+        return scaled._replace(poses=poses, bend_axes=self._bend_axes, grasps=self._grasps)
+
+    def _match(self, scaled: Body, kinematics: Kinematics) -> None:
+        """It starts from the operator's own pose, so that each hand is where they expect it."""
+        anatomy, chest = self._figure.anatomy, scaled.poses[CHEST]
+        self._facing = heading(kinematics.pose(anatomy.pelvis).rotation)
+        turn = self._turn = from_heading(self._facing - heading(chest.rotation))
+        self._wanted = {
+            role: Pose(scaled.poses[role].position, turn @ scaled.poses[role].rotation) for role in (CHEST, HEAD)
+        }
+        self._bend_axes = scaled.bend_axes @ turn.T
+        for side, (arm, grasp) in enumerate(zip(anatomy.arms, self._grasps, strict=True)):
+            hand = scaled.poses[HANDS[side]]
+            reach = capped(turn @ (hand.position - self._figure.shoulder(chest, side)), arm.length)
+            self._wanted[HANDS[side]] = Pose(kinematics.pose(arm.root).position + reach, turn @ hand.rotation) @ Pose(
+                grasp
+            )
+
+    def _add_motion(self, seen: dict[int, Pose], arm_scale: float) -> None:
+        for role, (position, rotation) in seen.items():
+            last, wanted = self._seen[role], self._wanted[role]
+            shift = self._turn.dot(position - last.position) * (arm_scale if role in HANDS else UP)
+            turn = self._turn.dot(to_rotation_vector(rotation.dot(last.rotation.T)))
+            self._wanted[role] = Pose(
+                wanted.position + self.scale * shift, from_rotation_vector(self.scale * turn).dot(wanted.rotation)
+            )
+
+
+def _grasp(figure: Figure, side: int, tool: tuple[float, ...]) -> Vector:
+    if tool:
+        return np.array([tool[0], OUTWARD[side] * tool[1], tool[2]])
+    hand, arm = hands_of(figure.model).get(SIDES[side]), figure.anatomy.arms[side]
+    # An arm without a wrist ends at its tip already.
+    return hand.grasp if hand else LEFT * (OUTWARD[side] * _PALM * arm.length * (len(arm.end_joints) > 1))

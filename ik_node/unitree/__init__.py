@@ -1,0 +1,1 @@
+"""Unitree's G1 and H1-2, through the arm interface that leaves balance to their own controller."""

@@ -1,0 +1,104 @@
+"""From our commands to what /arm_sdk is sent. It reads no clock: time is passed in."""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import approach, ease
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.unitree.motors import MOTOR_COUNT, layout_of
+
+RATE = 50.0  # commands a second, as in Unitree's examples
+RAMP_IN, RAMP_OUT = 1.0, 4.0  # seconds. Launch kills a node that takes five to stop.
+_STALE, _SILENT = 0.1, 1.0  # seconds without a command: after which its speed is dropped, and the arms are given back
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+class MotorCommand(NamedTuple):
+    mode: int = 0
+    q: float = 0.0
+    dq: float = 0.0
+    tau: float = 0.0
+    kp: float = 0.0
+    kd: float = 0.0
+
+
+class ArmSdk:
+    def __init__(self, model: Model) -> None:
+        self._model, self.layout = model, layout_of(model)
+        self._motors = [motor for motor in self.layout.motors if motor.gains]
+        self._driven = {model.joint_names[motor.joint]: motor.joint for motor in self._motors}
+        self._dynamics = model.tree.pinocchio.createData()
+        self._ranges = np.array([(joint.lower, joint.upper) for joint in model.tree.joints]).T
+        self._efforts = np.array([joint.effort or np.inf for joint in model.tree.joints])
+        self._goal, self._velocities, self._sent = np.zeros((3, len(model.joint_names)))
+        self._measured: Array | None = None
+        self._since_command = self._since_state = np.inf
+        self._blend = 0.0
+
+    @property
+    def has_the_arms(self) -> bool:
+        return self._blend > 0
+
+    def observe(self, motor_positions: Sequence[float]) -> Array:
+        """Gives every joint's position."""
+        positions = np.zeros(len(self._goal))
+        for motor in self.layout.motors:
+            positions[motor.joint] = motor_positions[motor.index]
+        if np.isfinite(positions).all():
+            self._measured, self._since_state = positions, 0.0
+        return positions
+
+    def command(self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float]) -> None:
+        """Legs and hands are not this interface's. A joint that is never named stays where it was found."""
+        speeds = dict(zip(names, velocities, strict=False))
+        wanted = {name: position for name, position in zip(names, positions, strict=False) if name in self._driven}
+        if self._measured is None or not wanted or not np.isfinite([*wanted.values(), *speeds.values()]).all():
+            return
+        if not self.has_the_arms:
+            if self._since_state > _STALE:
+                return
+            self._goal, self._sent = self._measured.copy(), self._measured.copy()
+        for name, position in wanted.items():
+            self._goal[self._driven[name]], self._velocities[self._driven[name]] = position, speeds.get(name, 0.0)
+        self._since_command = 0.0
+
+    def let_go(self) -> None:
+        self._since_command = np.inf
+
+    def step(self, dt: float) -> list[MotorCommand] | None:
+        """For every motor. None while Unitree's controller has the arms."""
+        self._since_command, self._since_state = self._since_command + dt, self._since_state + dt
+        is_wanted = self._since_command < _SILENT
+        if not (is_wanted or self.has_the_arms):
+            return None
+        self._blend = approach(self._blend, is_wanted, dt / (RAMP_IN if is_wanted else RAMP_OUT))
+        speeds = self._model.limits.speed
+        self._sent = self._sent + np.clip(np.clip(self._goal, *self._ranges) - self._sent, -speeds * dt, speeds * dt)
+        velocities = np.clip(self._velocities, -speeds, speeds) * (self._since_command < _STALE)
+        upright = Configuration.of(Pose(), self._sent).q
+        torques = np.clip(
+            pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, upright)[6:],
+            -self._efforts,
+            self._efforts,
+        )
+        commands = [MotorCommand()] * MOTOR_COUNT
+        for motor in self._motors:
+            values = (float(each[motor.joint]) for each in (self._sent, velocities, torques))
+            commands[motor.index] = MotorCommand(1, *values, *motor.gains or ())
+        commands[self.layout.weight_index] = MotorCommand(q=float(ease(self._blend)))
+        return commands
+
+
+def checksum(machine: int, commands: Sequence[MotorCommand]) -> int:
+    """Of a LowCmd as C lays it out: CRC-32/MPEG-2, a word at a time. That is zlib's with every bit mirrored."""
+    packed = struct.pack("<xB2x", machine) + b"".join(struct.pack("<B3x5f4x", *each) for each in commands) + bytes(16)
+    mirrored = np.frombuffer(packed, "<u4").astype(">u4").tobytes().translate(_REVERSED_BITS)
+    return int(f"{zlib.crc32(mirrored) ^ 0xFFFFFFFF:032b}"[::-1], 2)

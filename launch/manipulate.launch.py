@@ -1,0 +1,47 @@
+"""Work a robot's arms and hands from a headset. It takes teleop.launch.py's arguments too."""
+
+import time
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, SetLaunchConfiguration
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+
+CONFIG = Path(get_package_share_directory("ik_node"), "config")
+
+
+def generate_launch_description() -> LaunchDescription:
+    hardware = "sim is MuJoCo, unitree is a G1 or an H1-2, and own is whatever takes your command settings."
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "hardware", default_value="sim", choices=["sim", "unitree", "own"], description=hardware
+            ),
+            DeclareLaunchArgument(
+                "mjcf", default_value="", description="For sim. By default one is made from the URDF."
+            ),
+            DeclareLaunchArgument(
+                "record", default_value="false", choices=["true", "false"], description="Whether to keep a bag."
+            ),
+            DeclareLaunchArgument(
+                "bag", default_value=time.strftime("ik_node_%Y-%m-%d_%H-%M-%S"), description="A new folder for it."
+            ),
+            OpaqueFunction(function=teleop),
+        ]
+    )
+
+
+def teleop(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    chosen = {"defaults": str(CONFIG / "manipulate.yaml")}
+    if given["hardware"] == "sim":
+        chosen |= {"simulated": "true", "use_sim_time": "true"}
+    elif given["hardware"] == "unitree":
+        chosen["adapter"] = "ik_node_unitree"
+    if given["record"] == "true":
+        if Path(given["bag"]).exists():
+            raise RuntimeError(f"{given['bag']} exists, and a recording is never written over")
+        chosen["recorded"] = given["bag"]
+    source = PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))
+    return [*(SetLaunchConfiguration(*pair) for pair in chosen.items()), IncludeLaunchDescription(source)]

@@ -1,0 +1,92 @@
+import ctypes
+
+import numpy as np
+import pytest
+
+from ik_node import Configuration, IkError, Model, Pose
+from ik_node.unitree.arm_sdk import ArmSdk, MotorCommand, checksum
+from test.unitree.robots import bitwise_crc, unitree_urdf
+
+DT = 0.02
+
+
+@pytest.fixture
+def arms():
+    arms = ArmSdk(Model.from_xml(unitree_urdf()))
+    arms.observe([0.1] * 35)
+    return arms
+
+
+def commanded(arms, seconds, **positions):
+    steps = []
+    for _ in range(round(seconds / DT)):
+        arms.command(list(positions), list(positions.values()), [])
+        steps.append(arms.step(DT))
+    return steps
+
+
+@pytest.mark.parametrize(
+    ("kind", "elbows", "weight", "second"), [("G1", (18, 25), 29, "roll"), ("H1-2", (16, 23), 27, "pitch")]
+)
+def test_motors_are_numbered_as_unitree_numbers_them(kind, elbows, weight, second):
+    model = Model.from_xml(unitree_urdf(kind))
+    layout = ArmSdk(model).layout
+    names = {motor.index: model.joint_names[motor.joint] for motor in layout.motors}
+    assert [names[index] for index in (*elbows, 1)] == [
+        "left_elbow_joint",
+        "right_elbow_joint",
+        f"left_hip_{second}_joint",
+    ]
+    assert (layout.name, layout.weight_index, len(names)) == (kind, weight, weight)
+
+
+def test_another_robot_is_refused(robot):
+    with pytest.raises(IkError, match="neither"):
+        ArmSdk(robot)
+
+
+def test_the_weight_ramps_in_from_the_measured_pose_and_out_after_silence(arms):
+    assert arms.step(DT) is None
+    steps = commanded(arms, 1.5, left_elbow_joint=1.0, left_knee_joint=1.0) + [arms.step(DT) for _ in range(300)]
+    weights = [step[29].q for step in steps if step]
+    assert weights[0] < 0.01 and max(weights) == 1 and weights[-1] == 0 and np.abs(np.diff(weights)).max() < 0.04
+    assert steps[-1] is None and steps[0][18].q <= 0.1 + 10 * DT + 1e-9 and steps[100][18].q == 1
+    assert (steps[70][12].q, steps[70][12].kp) == (0.1, 300)  # a waist that is not commanded is not left limp
+    assert steps[70][:12] == [MotorCommand()] * 12
+
+
+def test_the_feed_forward_is_the_slope_of_the_potential_energy(arms):
+    sent, model = commanded(arms, 1, left_elbow_joint=1.0)[-1], Model.from_xml(unitree_urdf())
+    positions = np.zeros(len(model.joint_names))
+    for motor in arms.layout.motors:
+        positions[motor.joint] = sent[motor.index].q
+    nudge = 1e-6 * (np.array(model.joint_names) == "left_elbow_joint")
+    low, high = (
+        model.kinematics(Configuration.of(Pose(), each)).centre_of_mass()[2] for each in (positions, positions + nudge)
+    )
+    assert sent[18].tau == pytest.approx(9.81 * model.tree.mass * (high - low) / 1e-6, rel=1e-3)
+
+
+def test_a_command_that_is_not_finite_or_comes_without_a_state_starts_nothing(arms):
+    assert commanded(arms, 1, left_elbow_joint=np.nan) == [None] * 50
+    assert commanded(arms, 1, left_elbow_joint=0.0) == [None] * 50
+
+
+def test_the_checksum_is_that_of_the_c_struct(arms):
+    class Motor(ctypes.Structure):
+        _fields_ = [
+            ("mode", ctypes.c_uint8),
+            *((name, ctypes.c_float) for name in "abcde"),
+            ("reserve", ctypes.c_uint32),
+        ]
+
+    class Command(ctypes.Structure):
+        _fields_ = [
+            ("pr", ctypes.c_uint8),
+            ("machine", ctypes.c_uint8),
+            ("motors", Motor * 35),
+            ("reserve", ctypes.c_uint32 * 4),
+        ]
+
+    motors = commanded(arms, 0.5, left_elbow_joint=1.0)[-1]
+    assert checksum(5, motors) == bitwise_crc(np.frombuffer(Command(0, 5, tuple(map(tuple, motors))), "<u4").tolist())
