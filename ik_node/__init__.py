@@ -1,5 +1,12 @@
 """Whole-body inverse kinematics from VR trackers and link targets. docs/python.md describes these names."""
 
+from ik_node.chains.aim import solve_aim
+from ik_node.chains.ccd import solve_ccd
+from ik_node.chains.chain import Chain, ChainSolution, Cone, Hinge, Stretch
+from ik_node.chains.fabrik import solve_fabrik
+from ik_node.chains.reverse_foot import Foot, roll_foot
+from ik_node.chains.spline import solve_spline
+from ik_node.chains.two_bone import solve_two_bone
 from ik_node.errors import IkError
 from ik_node.formats.tracker_table import TrackerTable
 from ik_node.geometry.polygon import Polygon
@@ -22,8 +29,13 @@ from ik_node.tracking.frame import Frame
 
 __all__ = [
     "CentreOfMassTask",
+    "Chain",
+    "ChainSolution",
+    "Cone",
     "Configuration",
+    "Foot",
     "Frame",
+    "Hinge",
     "IkError",
     "Model",
     "OrientationTask",
@@ -39,9 +51,16 @@ __all__ = [
     "Solution",
     "Solver",
     "Status",
+    "Stretch",
     "Support",
     "TrackerTable",
     "open_recording",
     "pipeline_for",
     "rest_configuration",
+    "roll_foot",
+    "solve_aim",
+    "solve_ccd",
+    "solve_fabrik",
+    "solve_spline",
+    "solve_two_bone",
 ]

@@ -116,7 +116,7 @@ class Pipeline:
         self._grasping.start_from(positions)
         controls, steps = self.settings.controls, self.model.floating and self.settings.balance.steps
         self.steering = (
-            Steering(self._figure, controls.tool) if self._figure and controls.enabled and not steps else None
+            Steering(self._figure, controls.tool, seconds) if self._figure and controls.enabled and not steps else None
         )
         self.is_homing = home
         self.epoch += 1

@@ -110,3 +110,21 @@ def axes_from_x_and_z(x: Sequence[float], z: Sequence[float]) -> tuple[float, ..
         return axes_from_x_and_z((0, 1, 0) if abs(c) > 0.7 else (1, 0, 0), (c, f, i))
     b, e, h = b / size, e / size, h / size
     return e * i - h * f, b, c, h * c - b * i, e, f, b * f - e * c, h, i
+
+
+def swing(start: Vector, end: Vector) -> Rotation:
+    """The least turn that takes one direction to another."""
+    axis = cross(start, end)
+    angle = math.atan2(length(axis), float(start.dot(end)))
+    return from_rotation_vector(
+        angle * (unit(axis) if length(axis) > 1e-12 * length(start) * length(end) else any_normal(start))
+    )
+
+
+def any_normal(direction: Vector) -> Vector:
+    return np.asarray(from_x_and_z((1, 0, 0), direction.tolist())[:, 0])
+
+
+def angle_about(axis: Vector, start: Vector, end: Vector) -> float:
+    """The turn about the unit `axis` that brings `start` nearest to `end`."""
+    return math.atan2(float(axis.dot(cross(start, end))), float(start.dot(end) - start.dot(axis) * end.dot(axis)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ik_node.body.body import Body
+from ik_node.body.limbs import BEND_AXES
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
     LEFT,
@@ -14,9 +15,10 @@ from ik_node.geometry.rotations import (
     from_heading,
     from_rotation_vector,
     heading,
+    length,
     to_rotation_vector,
 )
-from ik_node.geometry.smoothing import remaining
+from ik_node.geometry.smoothing import ease, remaining
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.proportions import Proportions
@@ -24,13 +26,14 @@ from ik_node.model.roles import CHEST, HANDS, HEAD, OUTWARD, PELVIS, SIDES
 from ik_node.motion.figure import Figure
 
 _PALM = 0.15  # arm lengths from a wrist to the middle of its grasp
+_APPROACH = (0.2, 0.7)  # m/s and rad/s, on average
 _HINT_HALF_LIFE = 0.2  # seconds, of the elbows, which are let go again after a clutch
 
 
 class Steering:
     """Hands are followed in the room, and not from the estimated chest, so still hands keep the robot's still."""
 
-    def __init__(self, figure: Figure, tool: tuple[float, ...]) -> None:
+    def __init__(self, figure: Figure, tool: tuple[float, ...], blend: float) -> None:
         self._figure = figure
         self._grasps = tuple(_grasp(figure, side, tool) for side in range(len(figure.anatomy.arms)))
         self.scale, self.is_clutched = 1.0, False
@@ -39,6 +42,10 @@ class Steering:
         self._facing = 0.0  # the robot's
         self._seen: dict[int, Pose] = {}  # by role: the operator's last, with the hands at their palms
         self._wanted: dict[int, Pose] = {}  # and the robot's, with the hands at their grasps
+        self._owed: dict[
+            int, tuple[Vector, Vector]
+        ] = {}  # the shift and turn from the robot's first pose to the operator's
+        self._blend, self._progress = blend, 0.0
         self._bend_axes: Array = np.zeros((4, 3))
 
     def recentre(self) -> None:
@@ -53,12 +60,16 @@ class Steering:
         if not self._seen:
             self._match(scaled, kinematics)
         elif self.is_clutched and not self._was_clutched:  # a target that was out of reach is given up
+            self._owed = {}
             for role, arm, grasp in zip(HANDS, self._figure.anatomy.arms, self._grasps, strict=False):
                 self._wanted[role] = Pose(kinematics.pose(arm.end).apply(grasp), self._wanted[role].rotation)
         elif not self.is_clutched:
             self._add_motion(seen, self._figure.shape.arm / operator.arm)
+            self._catch_up(dt)
             axes = scaled.bend_axes @ self._turn.T
-            self._bend_axes = axes + (self._bend_axes - axes) * remaining(_HINT_HALF_LIFE, dt * self.scale)
+            self._bend_axes = axes + (self._bend_axes - axes) * remaining(
+                _HINT_HALF_LIFE, dt * self.scale * ease(self._progress)
+            )
         if self._is_recentring:
             self._turn, self._is_recentring = from_heading(self._facing - heading(seen[HEAD].rotation)), False
         self._seen, self._was_clutched = seen, self.is_clutched
@@ -67,7 +78,7 @@ class Steering:
         return scaled._replace(poses=poses, bend_axes=self._bend_axes, grasps=self._grasps)
 
     def _match(self, scaled: Body, kinematics: Kinematics) -> None:
-        """It starts from the operator's own pose, so that each hand is where they expect it."""
+        """The robot will come to the operator's own pose, so that each hand is where they expect it."""
         anatomy, chest = self._figure.anatomy, scaled.poses[CHEST]
         self._facing = heading(kinematics.pose(anatomy.pelvis).rotation)
         turn = self._turn = from_heading(self._facing - heading(chest.rotation))
@@ -75,21 +86,39 @@ class Steering:
             role: Pose(scaled.poses[role].position, turn @ scaled.poses[role].rotation) for role in (CHEST, HEAD)
         }
         self._bend_axes = scaled.bend_axes @ turn.T
+        now = {CHEST: Pose(chest.position, kinematics.pose(anatomy.chest).rotation)}
         for side, (arm, grasp) in enumerate(zip(anatomy.arms, self._grasps, strict=True)):
             hand = scaled.poses[HANDS[side]]
             reach = capped(turn @ (hand.position - self._figure.shoulder(chest, side)), arm.length)
             self._wanted[HANDS[side]] = Pose(kinematics.pose(arm.root).position + reach, turn @ hand.rotation) @ Pose(
                 grasp
             )
+            now[HANDS[side]] = kinematics.pose(arm.end) @ Pose(grasp)
+            self._bend_axes[side] = kinematics.pose(arm.middle).rotation @ BEND_AXES[side]
+        for role, pose in now.items():
+            wanted, self._wanted[role] = self._wanted[role], pose
+            shift, twist = self._owed[role] = (
+                wanted.position - pose.position,
+                to_rotation_vector(wanted.rotation @ pose.rotation.T),
+            )
+            self._blend = max(self._blend, length(shift) / _APPROACH[0], length(twist) / _APPROACH[1])
+
+    def _catch_up(self, dt: float) -> None:
+        share = ease(self._progress + dt / self._blend) - ease(self._progress)
+        self._progress += dt / self._blend
+        for role, (shift, turn) in self._owed.items() if share else ():
+            self._move(role, share * shift, share * turn)
+
+    def _move(self, role: int, shift: Vector, turn: Vector) -> None:
+        position, rotation = self._wanted[role]
+        self._wanted[role] = Pose(position + shift, from_rotation_vector(turn).dot(rotation))
 
     def _add_motion(self, seen: dict[int, Pose], arm_scale: float) -> None:
         for role, (position, rotation) in seen.items():
-            last, wanted = self._seen[role], self._wanted[role]
+            last = self._seen[role]
             shift = self._turn.dot(position - last.position) * (arm_scale if role in HANDS else UP)
             turn = self._turn.dot(to_rotation_vector(rotation.dot(last.rotation.T)))
-            self._wanted[role] = Pose(
-                wanted.position + self.scale * shift, from_rotation_vector(self.scale * turn).dot(wanted.rotation)
-            )
+            self._move(role, self.scale * shift, self.scale * turn)
 
 
 def _grasp(figure: Figure, side: int, tool: tuple[float, ...]) -> Vector:

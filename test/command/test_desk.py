@@ -101,6 +101,11 @@ def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
     assert "dead-man" in job.press(A).desk.prompt and not job.history
 
 
+def test_the_arms_come_to_the_operators_pose_slowly_and_do_not_overshoot(job):
+    elbow = np.array(job.history)[:, job.model.joint_index("right_elbow")]
+    assert np.abs(np.diff(job.history, axis=0)).max() < 1.6 * DT and elbow.max() < elbow[-1] + 0.1
+
+
 def test_hands_move_as_in_the_room_and_stay_when_only_the_head_moves(job):
     start = job.grasp().position
     assert_allclose(
