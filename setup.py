@@ -6,6 +6,7 @@ EXTRAS = {
     "viewer": ["viser>=1.1", "trimesh>=4"],
     "simulation": ["mujoco>=3.2"],
     "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
+    "plots": ["matplotlib"],
     "bags": ["rosbags>=0.11"],
 }
 # launch_pytest does not load under newer versions of pytest.

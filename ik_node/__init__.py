@@ -17,6 +17,7 @@ from ik_node.motion.stance import rest_configuration
 from ik_node.pipeline import Pipeline
 from ik_node.recordings import open_recording, pipeline_for
 from ik_node.result import Result
+from ik_node.rig.terrain import Terrain
 from ik_node.settings import Settings
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.solution import Solution, Status
@@ -53,6 +54,7 @@ __all__ = [
     "Status",
     "Stretch",
     "Support",
+    "Terrain",
     "TrackerTable",
     "open_recording",
     "pipeline_for",

@@ -11,7 +11,6 @@ from ik_node.body.estimator import BodyEstimator
 from ik_node.errors import InputError
 from ik_node.formats.bvh.capture import BvhCapture
 from ik_node.formats.calibration_file import load_calibration
-from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
@@ -31,12 +30,13 @@ from ik_node.motion.robot import RobotBehaviour
 from ik_node.motion.stance import rest_configuration, unflipped_ranges
 from ik_node.motion.steering import Steering
 from ik_node.result import Result
+from ik_node.rig.rig import Rig
 from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
 from ik_node.solver.solver import TOP_TASK_SPEED, Solver
 from ik_node.tracking.calibration import Calibration, exact_calibration
 from ik_node.tracking.drivers import check_drivers
-from ik_node.tracking.frame import LINK_PREFIX, Frame
+from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, Frame, SortedPoses, sorted_poses
 from ik_node.tracking.tracking import Tracking
 
 _FIRST_DT = 1 / 60
@@ -70,10 +70,11 @@ class Pipeline:
         if self._is_robot:  # now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
         self._solver = Solver(model, self._rest, limit_speed=self._is_robot)
+        self.rig = Rig(self._solver, self.settings.rig, self._rest, self._is_robot and model.floating and bool(figure))
         self._last: Result | None = None
         self._dt = _FIRST_DT
         self.epoch = 0
-        self._ranges = model.limits.lower, model.limits.upper
+        self._ranges = self._bounded = model.limits.lower, model.limits.upper
         self._approach: Approach | None = None
         self._grasping, self.is_homing = Grasping(model), False
         self.steering: Steering | None = None
@@ -95,10 +96,10 @@ class Pipeline:
         """Forget every pose and target, but not a T-pose's calibration. A robot returns to rest at its own speed."""
         self.tracking.reset()
         self.link_targets.update({}, 0.0)
+        self.rig.reset()
         self._forget_operator()
         if not self._is_robot:
             self._behaviour, self._grasping = self._new_behaviour(), Grasping(self.model)
-            self._solver.bounds.narrow(*self._ranges)
             self._solver.reset(self._rest)
 
     def resume(self, positions: Array, driven: list[int], seconds: float, home: bool = False) -> None:
@@ -130,6 +131,8 @@ class Pipeline:
         """Raises an IkError that says why, if a frame may not hold a pose of this name."""
         if name.startswith(LINK_PREFIX):
             self.model.site(name.removeprefix(LINK_PREFIX))
+        elif name.startswith(RIG_PREFIX):
+            self.rig.check_name(name.removeprefix(RIG_PREFIX))
         elif name in FINGERTIPS:
             return
         elif self._figure is None:
@@ -143,14 +146,16 @@ class Pipeline:
         if self._last and frame.time == self._last.time and (self._is_following or self._is_robot):
             return self._last
         dt = self._elapsed(frame.time)
-        devices, links, tips = self._sorted_poses(frame)
-        self.link_targets.update(links, dt)
+        poses = sorted_poses(frame, self.settings.axes)
+        self.link_targets.update(poses.links, dt)
+        self.rig.update(poses.controls, frame.joints, dt, is_first=not self._is_following)
+        has_targets = bool(self.link_targets.poses) or self.rig.has_input
         if self._is_robot:  # an operator's gestures are paced before they become tasks
-            self._solver.task_speed = TOP_TASK_SPEED if links or not self._has_operator else math.inf
-        self._bound_joints(frame.grips, tips and tips | devices, dt)
-        body = self._body(frame.time, devices, dt)
+            self._solver.task_speed = TOP_TASK_SPEED if has_targets or not self._has_operator else math.inf
+        self._move_hands(frame.grips, poses, dt)
+        body = self._body(frame.time, poses.devices, dt)
 
-        if (body is not None and not self._has_operator) or (self.link_targets.poses and not self._is_following):
+        if (body is not None and not self._has_operator) or (has_targets and not self._is_following):
             plan, solution = self._begin(body, dt)
         elif self._is_following or self._last:
             plan = self._plan(body, dt)
@@ -160,7 +165,13 @@ class Pipeline:
         if not self._is_following:
             solution = replace(solution, tasks=[])
         self._last = Result(
-            frame.time, solution, self.tracking.states(), self.tracking.unseen(), devices, plan.contacts, self.epoch
+            frame.time,
+            solution,
+            self.tracking.states(),
+            self.tracking.unseen(),
+            poses.devices,
+            plan.contacts,
+            self.epoch,
         )
         return self._last
 
@@ -169,34 +180,6 @@ class Pipeline:
         if self._last and time > self._last.time:
             self._dt = min(time - self._last.time, _LONGEST_DT)
         return self._dt
-
-    def _sorted_poses(self, frame: Frame) -> tuple[dict[str, Pose], dict[str, Pose | None], dict[str, Pose]]:
-        """Devices, link targets and fingertips."""
-        devices, links, tips = dict[str, Pose](), dict[str, Pose | None](), dict[str, Pose]()
-        for name, given in frame.poses.items():
-            pose = to_ros(given, self.settings.axes) if given and given.is_valid() else None
-            if name.startswith(LINK_PREFIX):
-                links[name.removeprefix(LINK_PREFIX)] = pose
-            elif pose:
-                (tips if name in FINGERTIPS else devices)[name] = pose
-        return devices, links, tips
-
-    def _bound_joints(self, grips: Mapping[str, float], hands: dict[str, Pose], dt: float) -> None:
-        """Fingers are put where they are wanted by closing their ranges there, so the solver's limits hold for them."""
-        now, (lower, upper) = self._solver.configuration.positions, self._ranges
-        if self.is_homing or (self.steering and self.steering.is_clutched):
-            self._grasping.hold()
-            grips, hands = {}, {}
-        if grasps := self._grasping.update(grips, hands, now, dt):
-            lower, upper = lower.copy(), upper.copy()
-            targeted = {self.model.site(link).body for link in self.link_targets.poses}
-            for hand, positions in grasps:
-                if targeted.isdisjoint(hand.bodies):
-                    lower[hand.joints] = upper[hand.joints] = positions
-        if self._approach:
-            self._approach.steer(self._solver, (lower, upper), [j for hand, _ in grasps for j in hand.joints], dt)
-        elif grasps:
-            self._solver.bounds.narrow(lower, upper)
 
     def _body(self, time: float, devices: dict[str, Pose], dt: float) -> Body | None:
         """The operator's whole pose, at the model's size."""
@@ -213,12 +196,32 @@ class Pipeline:
         scaled = self._retargeter.scaled(body, operator)
         return self.steering.steered(body, scaled, operator, self._solver.kinematics, dt) if self.steering else scaled
 
+    def _move_hands(self, grips: Mapping[str, float], poses: SortedPoses, dt: float) -> None:
+        hands = poses.tips and poses.tips | poses.devices
+        if self.is_homing or (self.steering and self.steering.is_clutched):
+            self._grasping.hold()
+            grips, hands = {}, {}
+        self._grasping.update(grips, hands, self._solver.configuration.positions, dt)
+
+    def _bound_joints(self, dt: float) -> None:
+        """Fingers and sliders are put in place by closing their ranges there, so the solver's limits hold for them."""
+        ranges = self.rig.narrowed(self._grasping.narrowed(self._ranges, self.link_targets.bodies), dt)
+        if self._approach:
+            self._approach.steer(self._solver, ranges, dt)
+        elif ranges is not self._bounded:
+            self._solver.bounds.narrow(*ranges)
+        self._bounded = ranges
+
     def _plan(self, body: Body | None, dt: float) -> Plan:
+        kinematics = self._solver.kinematics
         if self.is_homing:
-            plan = self._behaviour.plan(None, {}, self._solver.kinematics, dt)
+            plan = self._behaviour.plan(None, {}, kinematics, dt)
         else:
-            plan = self._behaviour.plan(body, self.link_targets.placed(), self._solver.kinematics, dt)
+            placed = self.link_targets.placed(self.rig.solve_chains())
+            plan = (None if body else self.rig.authored_plan()) or self._behaviour.plan(body, placed, kinematics, dt)
+            self.rig.amend(plan, self.link_targets.bodies, dt)
             plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
+        self._bound_joints(dt)
         if self.keeps_clear_of_itself and (body or self._is_robot):  # an avatar's link targets are taken as given
             plan.constraints += self.clearance.from_itself
         plan.constraints += self.clearance.from_obstacles
@@ -231,9 +234,11 @@ class Pipeline:
         if anatomy := self.model.anatomy:
             limbs = anatomy.legs + (anatomy.arms if body or self._is_robot else ())
             self._ranges = unflipped_ranges(self.model, limbs, _LEAST_ROBOT_BEND * self._is_robot)
-            solver.bounds.narrow(*self._ranges)
-        base = self._behaviour.start(body, self.link_targets.placed(), solver.kinematics)
-        solver.reset(Configuration.of(base, solver.configuration.positions))
+        base = self._behaviour.start(body, self.link_targets.placed({}), solver.kinematics)
+        is_authored = may_jump and not body and self.rig.authored_plan()
+        solver.reset(
+            self.rig.layer.configuration if is_authored else Configuration.of(base, solver.configuration.positions)
+        )
         if not may_jump:
             plan = self._plan(body, dt)
             return plan, solver.step(plan.tasks, dt, plan.constraints)

@@ -8,6 +8,8 @@ import numpy as np
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.formats.bvh.capture import BvhCapture
+from ik_node.formats.joint_table import JointTable
+from ik_node.formats.layered import Layered
 from ik_node.formats.plausibility import check_plausible
 from ik_node.formats.recording import Recording, Selection
 from ik_node.formats.tracker_table import TrackerTable
@@ -16,8 +18,9 @@ from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
+from ik_node.sources.performer import Performer
 from ik_node.tracking.calibration import Calibration
-from ik_node.tracking.frame import LINK_PREFIX
+from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.tracking.t_pose import TPoseCalibrator
 
 BAGS = (".mcap", ".db3")
@@ -54,15 +57,28 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
     return Selection(recording, settings.input.trackers) if settings.input.trackers else recording
 
 
-def values_for(recording: Recording) -> dict[str, Any]:
+def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Recording:
+    """A recording, the authored motion in `input.layer`, one over the other, or else the performer."""
+    recording = open_recording(path, settings) if path else None
+    if settings.input.layer:
+        return Layered(JointTable(settings.input.layer, model.joint_names), recording)
+    return Performer() if recording is None else recording
+
+
+def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
     """The settings that follow from what it is."""
-    values = {f"targets.{name.removeprefix(LINK_PREFIX)}.orientation_weights": 0.0 for name in recording.unoriented}
+    sections = {
+        LINK_PREFIX + link: f"targets.{link}"
+        for link in (name.removeprefix(LINK_PREFIX) for name in recording.unoriented)
+    }
+    sections |= {RIG_PREFIX + chain: f"rig.chains.{chain}" for chain in settings.rig.chains}
+    values = {f"{sections[name]}.orientation_weights": 0.0 for name in recording.unoriented if name in sections}
     return values | ({"axes": "ros"} if recording.calibration else {})
 
 
 def pipeline_for(model: Model, settings: Settings, recording: Recording, label: str = "the recording") -> Pipeline:
     """Its names, units and axes are checked, and its opening T-pose is read if that was asked for."""
-    settings = settings.updated(values_for(recording))
+    settings = settings.updated(values_for(recording, settings))
     pipeline = Pipeline(model, settings, recording.calibration if settings.calibration == "auto" else None)
     for name in recording.names:
         pipeline.check_name(name)
@@ -70,7 +86,7 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
         size = max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
         mounts = None if settings.calibration == "t-pose" else pipeline.tracking.calibration
         check_plausible(recording, label, settings.axes, size, mounts)
-    devices = [name for name in recording.names if not name.startswith(LINK_PREFIX) and name not in FINGERTIPS]
+    devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
         return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
     return pipeline

@@ -12,6 +12,7 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
 from ik_node.solver.solution import Solution, Status
+from ik_node.solver.tasks.chained import ChainedTask
 from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
 from ik_node.solver.tasks.task import Residual
 from ik_node.tracking.tracker import TrackerState
@@ -74,7 +75,8 @@ class Result:
     def reaches(self) -> dict[str, tuple[Vector, Vector]]:
         """For each named position: where it is wanted, and where it got to."""
         kinematics, reaches = self.solution.kinematics, {}
-        for task in self.solution.tasks:
+        for each in self.solution.tasks:
+            task = each.at(kinematics) if isinstance(each, ChainedTask) else each
             if isinstance(task, PositionTask):
                 wanted = task.target
             elif isinstance(task, RelativePositionTask):
@@ -83,5 +85,6 @@ class Result:
                 wanted = task.target.position
             else:
                 continue
-            reaches[task.name] = wanted, kinematics.pose(task.site).position
+            if each.name:
+                reaches[each.name] = wanted, kinematics.pose(task.site).position
         return reaches

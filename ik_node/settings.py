@@ -15,6 +15,7 @@ from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings
 from ik_node.motion.links import TargetSettings
 from ik_node.motion.stepping import BalanceSettings
+from ik_node.rig.settings import RigSettings
 from ik_node.schema import setting
 from ik_node.sources.source import SourceSettings
 from ik_node.tracking.drivers import DriverSettings
@@ -30,6 +31,8 @@ class NodeSettings:
     rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
     countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
     calibration_output: str = setting("", "A file in which to save each new calibration.")
+    posing: bool = setting(False, "Whether to offer handles for posing by hand.")
+    poses: str = setting("poses", "The folder in which poses are saved.")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Settings:
     controls: ControlSettings = field(default_factory=ControlSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     targets: dict[str, TargetSettings] = setting({}, "")
+    rig: RigSettings = field(default_factory=RigSettings)
     balance: BalanceSettings = field(default_factory=BalanceSettings)
     collision: CollisionSettings = field(default_factory=CollisionSettings)
     command: CommandSettings = field(default_factory=CommandSettings)

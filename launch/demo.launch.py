@@ -14,6 +14,7 @@ def generate_launch_description() -> LaunchDescription:
                 "input", default_value="", description="A tracker table, a BVH file or a bag to play."
             ),
             DeclareLaunchArgument("trackers", default_value="", description="Take only these from it: A,B,..."),
+            DeclareLaunchArgument("layer", default_value="", description="An authored motion to play under it."),
             SetLaunchConfiguration("played", "true"),
             IncludeLaunchDescription(PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))),
         ]

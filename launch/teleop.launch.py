@@ -62,7 +62,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
         started.append(node("robot_state_publisher", "robot_state_publisher", description))
     if given["rviz"].lower() == "true":
-        layout = Path(get_package_share_directory("ik_node"), "config", "ik_node.rviz")
+        layout = Path(get_package_share_directory("ik_node"), "config", given.get("layout", "ik_node.rviz"))
         started.append(node("rviz2", "rviz2", {}, arguments=["-d", str(layout), "-f", model["frame"]]))
     return started
 
@@ -81,7 +81,9 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
     options += [f"--defaults={given['defaults']}"] if "defaults" in given else []
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
-    options += [f"--{name}={given[name]}" for name in ("input", "trackers") if "played" in given and given[name]]
+    options += [
+        f"--{name}={given[name]}" for name in ("input", "trackers", "layer") if "played" in given and given[name]
+    ]
     command = Path(get_package_prefix("ik_node"), "lib", "ik_node", "ik-node")
     run = subprocess.run([command, "urdf", "--json", *options], capture_output=True, text=True)
     if run.returncode:

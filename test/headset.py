@@ -54,15 +54,22 @@ class Headset:
 
 
 @contextmanager
-def headset_at(address, modes=("immersive-vr", "immersive-ar")):
+def browser_page(width, height):
     browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not (browser and IWER.exists()):
-        pytest.skip("it needs Chromium, and `npm install` in test/")
+    if not browser:
+        pytest.skip("it needs Chromium")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=browser, args=FLAGS.split())
-        page = chromium.new_page(viewport={"width": 320, "height": 240}, ignore_https_errors=True)
+        yield chromium.new_page(viewport={"width": width, "height": height}, ignore_https_errors=True)
+        chromium.close()
+
+
+@contextmanager
+def headset_at(address, modes=("immersive-vr", "immersive-ar")):
+    if not IWER.exists():
+        pytest.skip("it needs `npm install` in test/")
+    with browser_page(320, 240) as page:
         page.add_init_script(IWER.read_text() + ";globalThis.IWER ??= IWER;" + INSTALL % list(modes))
         page.goto(address)
         page.click("#start")
         yield Headset(page)
-        chromium.close()

@@ -84,7 +84,7 @@ def _between_ends(curve: Array, lengths: Array, chain: Chain) -> Array:
     sag = curve - line - np.outer((curve - line) @ way, way)
 
     def shaped(depth: float) -> Array:
-        return curve + (depth - 1) * (sag if depth > 1 else curve - line)
+        return np.asarray(curve + (depth - 1) * (sag if depth > 1 else curve - line))
 
     def spare(depth: float) -> float:
         return _length(shaped(depth)) - float(lengths.sum())

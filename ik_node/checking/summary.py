@@ -8,7 +8,7 @@ from ik_node.checking.gauges import FootGauge, OverlapGauge
 from ik_node.model.model import Model
 from ik_node.result import Result
 from ik_node.solver.solution import Status
-from ik_node.tracking.frame import LINK_PREFIX
+from ik_node.tracking.frame import TARGET_PREFIXES
 
 _STRIDE = 10  # frames between looks at residuals and overlaps, which cost half as much as solving does
 
@@ -76,7 +76,7 @@ class Summary:
         self._statuses[result.status] += 1
         self._overlap.add(float(self._overlaps.depths(result.solution.kinematics).max(initial=0)))
         for name, residual in result.residuals.items():
-            is_end = name.startswith(LINK_PREFIX) or name.endswith(("_hand", "_foot"))
+            is_end = name.startswith(TARGET_PREFIXES) or name.endswith(("_hand", "_foot"))
             if is_end:
                 self._ends.add(residual.metres)
             if is_end or name in result.trackers:

@@ -169,7 +169,9 @@ def _stamp(path: Path) -> list[int]:
 
 def _digest(model: Model, settings: Settings, scene: str | None) -> str:
     named = [
-        _stamp(Path(name)) for name in (settings.robot, settings.calibration, scene) if name and Path(name).is_file()
+        _stamp(Path(name))
+        for name in (settings.robot, settings.calibration, settings.input.layer, settings.rig.terrain.file, scene)
+        if name and Path(name).is_file()
     ]
     return hashlib.sha256(
         repr((settings, scene, named, model.tree.description.portable_xml(), _code())).encode()

@@ -12,7 +12,7 @@ from ik_node.export.samples import Sample
 from ik_node.export.writing import write_motion
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.model.model import Model
-from ik_node.recordings import open_recording, pipeline_for
+from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
 from ik_node.tracking.frame import Frame
 
@@ -20,7 +20,7 @@ from ik_node.tracking.frame import Frame
 def solve_clip(
     model: Model,
     settings: Settings,
-    source: Path,
+    source: Path | None,
     output: Path,
     scene: str | None,
     calibration: Path | None = None,
@@ -28,7 +28,7 @@ def solve_clip(
     quiet: bool = False,
 ) -> Summary:
     """`calibration` is a file in which to save it."""
-    recording, summary = open_recording(source, settings), Summary(model)
+    recording, summary = frames_for(source, settings, model), Summary(model)
     pipeline = pipeline_for(model, settings, recording, str(source))
     step = stepper_for(pipeline, scene)
 

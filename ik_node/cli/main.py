@@ -6,12 +6,13 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ik_node.cli import forward, inspect, record, settings, solve, urdf, view
+from ik_node.cli import check, forward, inspect, record, settings, solve, urdf, view
 from ik_node.errors import IkError
 
 _COMMANDS = {
     "solve": solve,
     "view": view,
+    "check": check,
     "record": record,
     "forward": forward,
     "inspect": inspect,

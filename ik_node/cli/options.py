@@ -41,6 +41,7 @@ def add_trackers_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--trackers", type=names, dest="input.trackers", metavar="A,B,...", help="take only these from it"
     )
+    parser.add_argument("--layer", dest="input.layer", metavar="FILE", help="an authored motion to solve over")
 
 
 def add_source_options(parser: ArgumentParser) -> None:

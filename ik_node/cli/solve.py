@@ -30,7 +30,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--input",
         type=Path,
         nargs="+",
-        required=True,
+        default=[],
         metavar="FILE",
         help="tracker tables, BVH files, ROS 2 bags, or folders of them",
     )
@@ -52,19 +52,18 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    settings, first = settings_from(arguments), arguments.input[0]
-    named = arguments.settings, source.locate(settings.robot or "avatar"), settings.calibration, arguments.simulate
+    settings, first = settings_from(arguments), next(iter(arguments.input), None)
+    if not (first or settings.input.layer):
+        raise InputError("there is nothing to solve: give --input, or --layer")
+    named = [arguments.settings, source.locate(settings.robot or "avatar"), settings.calibration, arguments.simulate]
+    named += settings.input.layer, settings.rig.terrain.file
     others = [Path(name) for name in named if name and Path(name).is_file()]
-    if (
-        len(arguments.input) > 1
-        or (first.is_dir() and not is_bag(first))
-        or arguments.format
-        or arguments.output.is_dir()
-    ):
+    is_many = len(arguments.input) > 1 or (first and first.is_dir() and not is_bag(first))
+    if is_many or arguments.format or arguments.output.is_dir():
         _solve_many(arguments, settings, others)
         return
     refuse_to_overwrite([first, *others], [arguments.output, arguments.save_calibration])
-    if arguments.save_calibration and (settings.calibration == "exact" or first.suffix.lower() == ".bvh"):
+    if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(".bvh")):
         raise InputError("exact poses and BVH files are not measured, so there is no calibration to save")
     model, started = model_from(settings), time.perf_counter()
     summary = solve_clip(model, settings, first, arguments.output, arguments.simulate, arguments.save_calibration)

@@ -15,7 +15,7 @@ from ik_node.cli.options import (
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
 from ik_node.extras import require_extra
-from ik_node.recordings import open_recording, pipeline_for, values_for
+from ik_node.recordings import frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
 
 
@@ -37,10 +37,10 @@ def run(arguments: Namespace) -> None:
         print(urdf)
         return
     parameters = given_values(arguments) | {"robot": settings.robot or "avatar"}
-    if arguments.input:
-        recording = open_recording(arguments.input, settings)
-        pipeline_for(model, settings, recording, arguments.input)
-        parameters |= values_for(recording)
+    if arguments.input or settings.input.layer:
+        recording = frames_for(arguments.input, settings, model)
+        pipeline_for(model, settings, recording, arguments.input or settings.input.layer)
+        parameters |= values_for(recording, settings)
         if recording.calibration and settings.calibration == "auto":
             parameters["calibration"] = arguments.input
     if arguments.simulate is not None:

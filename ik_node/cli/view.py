@@ -20,10 +20,9 @@ from ik_node.cli.options import (
 from ik_node.errors import InputError
 from ik_node.extras import require_extra
 from ik_node.pipeline import Pipeline
-from ik_node.recordings import open_recording, pipeline_for
+from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
 from ik_node.sources.live import open_source
-from ik_node.sources.performer import Performer
 
 if TYPE_CHECKING:
     from ik_node.viewer.window import Window
@@ -36,6 +35,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; default: this machine only")
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--pose", action="store_true", help="pose it by hand instead")
     add_trackers_option(parser)
     add_source_options(parser)
     add_pipeline_options(parser)
@@ -47,19 +47,22 @@ def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     if arguments.input and vars(arguments)["source.name"]:
         raise InputError("give --input or --source, not both")
-    (_follow if settings.source.name != "none" and not arguments.input else _play)(arguments, settings)
+    (_pose if arguments.pose else _follow if settings.source.name != "none" and not arguments.input else _play)(
+        arguments, settings
+    )
 
 
 def _play(arguments: Namespace, settings: Settings) -> None:
     from ik_node.viewer.player import Player
 
-    frames = open_recording(arguments.input, settings) if arguments.input else Performer()
+    model = model_from(settings)
+    frames = frames_for(arguments.input, settings, model)
     if not 0 < (count := len(frames)) <= _MOST_FRAMES:
         raise InputError(f"{arguments.input} has {count} frames, and the viewer takes 1 to {_MOST_FRAMES}")
-    pipeline = pipeline_for(model_from(settings), settings, frames, str(arguments.input or "the performer"))
+    pipeline = pipeline_for(model, settings, frames, str(arguments.input or "the performer"))
     step = stepper_for(pipeline, arguments.simulate)
     results = [step(frame) for frame in tqdm(frames, total=count, unit=" frames", disable=None, leave=False)]
-    _show(Player(pipeline.model, results, arguments.host, arguments.port), arguments)
+    _show(Player(pipeline, results, arguments.host, arguments.port), arguments)
 
 
 def _follow(arguments: Namespace, settings: Settings) -> None:
@@ -70,6 +73,12 @@ def _follow(arguments: Namespace, settings: Settings) -> None:
     with closing(open_source(settings.source)) as source:
         print(f"Waiting for trackers: {source.address}", flush=True)
         _show(Live(pipeline, step, source, arguments.host, arguments.port), arguments)
+
+
+def _pose(arguments: Namespace, settings: Settings) -> None:
+    from ik_node.viewer.posing import Posing
+
+    _show(Posing(Pipeline(model_from(settings), settings), arguments.host, arguments.port), arguments)
 
 
 def _show(window: "Window", arguments: Namespace) -> None:

@@ -11,7 +11,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length, unit
 from ik_node.model.roles import HANDS, ROLES
 from ik_node.tracking.calibration import Calibration
-from ik_node.tracking.frame import LINK_PREFIX, Frame
+from ik_node.tracking.frame import TARGET_PREFIXES, Frame
 
 _FRAMES, _SAMPLES = 3000, 100  # from the start
 _SLOWEST = 0.9  # seconds between rows
@@ -46,7 +46,7 @@ def _length_problem(samples: list[dict[str, Pose]], times: list[float], size: fl
     advice = "If it is in centimetres or millimetres, set input.length to cm or mm"
     for is_link, widest, highest in ((False, _WIDEST, _HIGHEST), (True, 10 * size, _HIGHEST * size)):
         groups = [
-            [pose.position for name, pose in sample.items() if name.startswith(LINK_PREFIX) == is_link]
+            [pose.position for name, pose in sample.items() if name.startswith(TARGET_PREFIXES) == is_link]
             for sample in samples
         ]
         spans = [
@@ -64,7 +64,7 @@ def _length_problem(samples: list[dict[str, Pose]], times: list[float], size: fl
         length(pose.position - before[name].position) / (end - start)
         for before, after, start, end in zip(samples, samples[1:], times, times[1:], strict=False)
         for name, pose in after.items()
-        if name in before and end > start and not name.startswith(LINK_PREFIX)
+        if name in before and end > start and not name.startswith(TARGET_PREFIXES)
     ]
     return (
         f"it moves at {np.median(speeds):.0f} m/s. {advice}" if len(speeds) > 9 and np.median(speeds) > _FASTEST else ""

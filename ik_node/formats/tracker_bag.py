@@ -15,11 +15,11 @@ from ik_node.geometry.axes import from_ros, to_ros
 from ik_node.geometry.messages import POSE, TF, TRANSFORM, stamped_pose
 from ik_node.geometry.pose import Pose
 from ik_node.tracking.drivers import DriverSettings, TransformTree, axes_of
-from ik_node.tracking.frame import LINK_PREFIX, Frame
+from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES, Frame
 
 _SURVEYED = 5000  # messages, in which names and the first transforms are looked for
 _LONGEST_FRAME = 0.02  # seconds within which poses on separate topics make one frame
-_FOLDERS = {"trackers": "", "targets": LINK_PREFIX}
+_FOLDERS = {"trackers": "", "targets": LINK_PREFIX, "rig": RIG_PREFIX}
 
 
 class TrackerBag(Recording):
@@ -77,7 +77,7 @@ class TrackerBag(Recording):
                     raise InputError(
                         f"{self.path}: no transform leads from {frame!r} to {self._world!r}: set node.world_frame"
                     )
-                (targets if name.startswith(LINK_PREFIX) else trackers)[name] = from_ros(resolved, self._axes)
+                (targets if name.startswith(TARGET_PREFIXES) else trackers)[name] = from_ros(resolved, self._axes)
         if fresh:
             yield Frame((last - first) / 1e9, trackers | targets)
 

@@ -12,7 +12,7 @@ from ik_node.formats.recording import METRES, Recording
 from ik_node.formats.table import FIELDS, Table
 from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES, SIDES
-from ik_node.tracking.frame import LINK_PREFIX, Frame
+from ik_node.tracking.frame import TARGET_PREFIXES, Frame
 
 _COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
 GRIPS = {f"{side}_hand.grip": side for side in SIDES}
@@ -46,7 +46,7 @@ class TrackerTable(Recording):
         self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
         self._columns: list[int] = []
         for name, fields in trackers.items():
-            if name in self.unoriented and not name.startswith(LINK_PREFIX):
+            if name in self.unoriented and not name.startswith(TARGET_PREFIXES):
                 raise InputError(
                     f"{self.path}: {name} has only a position, and needs .qx to .qw too. Only a link:LINK does not"
                 )
@@ -75,7 +75,7 @@ class TrackerTable(Recording):
         """A note or a frame number may be passed over, but not a misspelt part of a pose."""
         for column in columns:
             name = _name(column.rpartition(".")[0])
-            if name in ROLES or name.startswith(LINK_PREFIX):
+            if name in ROLES or name.startswith(TARGET_PREFIXES):
                 raise InputError(f"{self.path}: column {column!r} is neither `time` nor NAME.{', .'.join(FIELDS)}")
         if columns:
             _log.warning("%s: these columns are not read: %s", self.path, ", ".join(columns[:8]))
@@ -84,6 +84,6 @@ class TrackerTable(Recording):
 def _name(written: str) -> str:
     """Roles may be in any case. A link's or a device's name keeps its own."""
     role = re.sub(r"[ -]", "_", written.lower())
-    if role.startswith(LINK_PREFIX):
-        return LINK_PREFIX + written[len(LINK_PREFIX) :]
+    if role.startswith(TARGET_PREFIXES):
+        return role.partition(":")[0] + ":" + written.partition(":")[2]
     return role if role in ROLES else written

@@ -26,7 +26,7 @@ class Approach:
     def observe(self, positions: Array) -> None:
         self._measured = np.where(np.isfinite(positions), positions, self._measured)
 
-    def steer(self, solver: Solver, ranges: tuple[Array, Array], fingers: list[int], dt: float) -> None:
+    def steer(self, solver: Solver, ranges: tuple[Array, Array], dt: float) -> None:
         self._elapsed += dt
         slow = _SLOW_SPEED * max(ease(self._elapsed / _START_TIME), 0.01)
         if (freedom := ease((self._elapsed - self._seconds) / _SPEED_UP_TIME)) < 1:
@@ -34,7 +34,10 @@ class Approach:
         # A joint that starts outside its narrowed range is led back, not rushed.
         now = solver.configuration.positions
         lower, upper = np.minimum(ranges[0], now + _RETURN_SPEED * dt), np.maximum(ranges[1], now - _RETURN_SPEED * dt)
-        lower[fingers], upper[fingers] = ranges[0][fingers], ranges[1][fingers]  # theirs are closed on purpose
+        is_placed = (ranges[0] == ranges[1]) & (
+            solver.model.limits.lower < solver.model.limits.upper
+        )  # as a finger is, which is paced already
+        lower[is_placed] = upper[is_placed] = ranges[0][is_placed]
         lower[self._followers] = upper[self._followers] = self._measured[self._followers]
         solver.bounds.narrow(lower, upper)
 

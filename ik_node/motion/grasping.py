@@ -41,13 +41,10 @@ class Grasping:
             self._goals[side] = self._positions[side] = positions[hand.joints]
         self.hold()
 
-    def update(
-        self, grips: Mapping[str, float], poses: Mapping[str, Pose], now: Array, dt: float
-    ) -> list[tuple[Hand, Array]]:
-        """`poses` has the hands and the fingertips, and `now` the joints. Gives each hand's positions."""
+    def update(self, grips: Mapping[str, float], poses: Mapping[str, Pose], now: Array, dt: float) -> None:
+        """`poses` has the hands and the fingertips, and `now` the joints."""
         if not (grips or poses or self._goals):
-            return []
-        moved = []
+            return
         for side, hand in hands_of(self._model).items():
             wanted = _after_fingers(hand, poses)
             if wanted is None and math.isfinite(grips.get(side, math.nan)):
@@ -64,8 +61,16 @@ class Grasping:
                 goal = self._goals[side] = goal + np.clip(wanted - goal, -speeds * dt, speeds * dt)
             if side in self._goals:
                 self._positions[side] = goal + (self._positions.get(side, goal) - goal) * remaining(_HALF_LIFE, dt)
-                moved.append((hand, self._positions[side]))
-        return moved
+
+    def narrowed(self, ranges: tuple[Array, Array], targeted: set[int]) -> tuple[Array, Array]:
+        """Closed at each hand's positions, unless a link target is on one of its bodies."""
+        if not self._positions:
+            return ranges
+        lower, upper = ranges[0].copy(), ranges[1].copy()
+        for side, positions in self._positions.items():
+            if targeted.isdisjoint((hand := hands_of(self._model)[side]).bodies):
+                lower[hand.joints] = upper[hand.joints] = positions
+        return lower, upper
 
 
 def _after_fingers(hand: Hand, poses: Mapping[str, Pose]) -> Array | None:

@@ -15,14 +15,18 @@ from ik_node.tracking.tracker import COAST
 
 
 @dataclass(frozen=True)
-class TargetSettings:
-    level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
+class WeightSettings:
     position_weights: tuple[float, ...] = setting(
         (1.0,), "One weight, or one for each of the world's axes. Zero frees an axis.", within=(0, 1e6), lengths=(1, 3)
     )
     orientation_weights: tuple[float, ...] = setting(
         (0.3,), "The same, for orientation.", within=(0, 1e6), lengths=(1, 3)
     )
+
+
+@dataclass(frozen=True)
+class TargetSettings(WeightSettings):
+    level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
 
 
 class LinkTargets:
@@ -48,10 +52,14 @@ class LinkTargets:
         kept = {link: pose or self.poses.get(link) for link, pose in poses.items() if self._unseen[link] <= COAST}
         self.poses = {self._model.site(link).link: pose for link, pose in kept.items() if pose}
 
-    def placed(self) -> dict[int, Pose]:
-        """By role, where the targets put the body parts that they are on."""
+    @property
+    def bodies(self) -> set[int]:
+        return {self._model.site(link).body for link in self.poses}
+
+    def placed(self, others: Mapping[str, Pose]) -> dict[int, Pose]:
+        """By role, where the targets and these other poses of links put the body parts that they are on."""
         placed = {}
-        for link, pose in self.poses.items():
+        for link, pose in (*others.items(), *self.poses.items()):
             site = self._model.site(link)
             if (role := self._roles.get(site.body)) is not None:
                 placed[role] = pose @ from_se3(site.placement.inverse() * self._parts[role].placement)

@@ -35,6 +35,7 @@ _FLAT_TILT = (
 _HIGHEST_HEEL = 0.6  # radians
 # These are in leg lengths.
 _CLEARANCE, _CLEARING_SPEED = 0.026, 0.35  # of a foot that moves this far in a second
+_SWINGING = (0.3, 1.2)  # a tracked foot this fast is in the air, though a longer or scaled one would scuff the floor
 _STEP_HEIGHT = 0.02
 _SOFTNESS = (0.07, 0.02)  # of the leg's last stretch: in the air, and planted
 _IDLE = 0.12  # an estimate nearer than this is no reason to lift a foot
@@ -84,7 +85,10 @@ class PlantedFoot:
         self._last_outline, self._rise = outline, lowest / self._leg
         self.centre = sum(outline) / len(outline) + self._lag
 
-        clearance = _CLEARANCE * math.tanh(abs(self._velocity) / (_CLEARING_SPEED * self._leg)) * (1 - tracked)
+        speed = abs(self._velocity) / self._leg
+        clearance = _CLEARANCE * (
+            math.tanh(speed / _CLEARING_SPEED) * (1 - tracked) + ease(speed, *_SWINGING) * tracked
+        )
         self._clearance = clearance + (self._clearance - clearance) * remaining(_CLEARANCE_HALF_LIFE, dt)
         grounded = grip * (1 - tracked + tracked * ease(self._rise, *_NEAR_FLOOR))
         lift = self._clearance + _STEP_HEIGHT * math.sin(math.pi * self._step) ** 2

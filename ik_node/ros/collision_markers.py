@@ -8,9 +8,10 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, UP, Array, from_x_and_z, length
 from ik_node.model.tree import from_se3
 from ik_node.pipeline import Pipeline
-from ik_node.ros.messages import fill
+from ik_node.ros.messages import fill, to_point
 
 _COLOURS = {"capsules": ColorRGBA(r=0.3, g=0.7, b=1.0, a=0.2), "obstacles": ColorRGBA(r=1.0, g=0.5, b=0.2, a=0.5)}
+_COLOURS["terrain"], _TERRAIN_POINTS = ColorRGBA(r=0.55, g=0.65, b=0.5, a=1.0), 60
 _PLANE = np.array([4.0, 4.0, 0.002])  # how much of one is drawn
 
 
@@ -37,7 +38,11 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
         for body, ends, radius in zip(capsules.bodies, capsules.ends, capsules.radii, strict=True):
             if links := tree.links_of(body):
                 add_capsule("capsules", links[0], from_se3(tree.site(links[0]).placement).inverse().apply(ends), radius)
-    for obstacle in clearance.obstacles.values():
+    if terrain := pipeline.rig.terrain:
+        vertices, faces = terrain.mesh(_TERRAIN_POINTS)
+        add("terrain", world, Marker.TRIANGLE_LIST, Pose(), np.ones(3))
+        markers[-1].points = list(map(to_point, vertices[faces.ravel()]))
+    for obstacle in (*clearance.obstacles.values(), *pipeline.settings.rig.surfaces.values()):
         if obstacle.shape == "capsule":
             ends = obstacle.pose.apply(np.outer([-0.5, 0.5], UP * obstacle.length))
             add_capsule("obstacles", world, ends, obstacle.radius)

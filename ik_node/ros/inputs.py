@@ -21,7 +21,7 @@ from ik_node.model.roles import ROLES
 from ik_node.pipeline import Pipeline
 from ik_node.ros.qos import NEWEST
 from ik_node.tracking.drivers import TransformTree, axes_of
-from ik_node.tracking.frame import LINK_PREFIX
+from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 
 _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds
@@ -61,6 +61,8 @@ class Inputs:
             self._subscribe(f"targets/{link}", LINK_PREFIX + link)
         if any(driver.frame for driver in self._drivers.values()):
             self._listen_to_tf()
+        for name in (name for chain in pipeline.rig.chains.values() for name in chain.controls):
+            self._subscribe(f"rig/{name}", RIG_PREFIX + name)
         # Each subscription slows every spin, so other links get theirs when a publisher appears.
         node.create_timer(_DISCOVERY_PERIOD, self._discover, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -73,9 +75,10 @@ class Inputs:
         fresh, self._fresh = self._fresh, {}
         trackers: dict[str, Pose] = {}
         for name, (pose, frame) in fresh.items():
-            is_link = name.startswith(LINK_PREFIX)
+            is_link = name.startswith(TARGET_PREFIXES)
+            parent = self._pipeline.rig.parent_of(name.removeprefix(RIG_PREFIX)) if name.startswith(RIG_PREFIX) else ""
             resolved = self._resolved(
-                pose, frame, self._pipeline.frame if is_link else self._pipeline.settings.node.world_frame
+                pose, frame, parent or self._pipeline.frame if is_link else self._pipeline.settings.node.world_frame
             )
             if resolved:
                 (self._held if is_link else trackers)[name] = resolved
@@ -84,13 +87,14 @@ class Inputs:
         return trackers | self._held
 
     def release(self, link: str = "") -> None:
-        """Let go of one link's target, or of all."""
+        """Let go of one link's or rig's target and its holds, or of all."""
+        self._pipeline.rig.release(link)
         for poses in (self._held, self._fresh):
-            for name in [name for name in poses if name == LINK_PREFIX + link or not link]:
+            for name in [name for name in poses if name in (LINK_PREFIX + link, RIG_PREFIX + link) or not link]:
                 del poses[name]
 
     def _on_release(self, message: String) -> None:
-        if not message.data or self._is_known(LINK_PREFIX + message.data):
+        if message.data in ("", *self._pipeline.rig.names) or self._is_known(LINK_PREFIX + message.data):
             self.release(message.data)
 
     def _on_whole_frame(self, message: TFMessage) -> None:
@@ -111,7 +115,7 @@ class Inputs:
         self._heard = {other: heard for other, heard in self._heard.items() if now - heard < _LIVE}
         for name, (pose, frame) in poses.items():
             self._store(name, pose, frame)
-            if name in self._fresh and not name.startswith(LINK_PREFIX):
+            if name in self._fresh and not name.startswith(TARGET_PREFIXES):
                 self._heard[name] = now
         if is_lapping or self._heard.keys() <= self._fresh.keys():
             self._on_frame()
@@ -119,7 +123,7 @@ class Inputs:
     def _store(self, name: str, pose: Pose | None, frame: str) -> None:
         if pose and self._is_known(name):
             self._fresh[name] = to_ros(pose, axes_of(name, self._drivers, self._axes)), frame
-            if not name.startswith(LINK_PREFIX):
+            if not name.startswith(TARGET_PREFIXES):
                 self._last_tracker = time.monotonic()
 
     def _resolved(self, pose: Pose, frame: str, into: str) -> Pose | None:
@@ -144,7 +148,11 @@ class Inputs:
         return True
 
     def _discover(self) -> None:
-        folders = {self._node.resolve_topic_name("targets"): LINK_PREFIX, self._node.resolve_topic_name("trackers"): ""}
+        folders = {
+            self._node.resolve_topic_name("targets"): LINK_PREFIX,
+            self._node.resolve_topic_name("trackers"): "",
+            self._node.resolve_topic_name("rig"): RIG_PREFIX,
+        }
         for topic, kinds in self._node.get_topic_names_and_types():
             folder, _, name = topic.rpartition("/")
             if topic in self._drivers_topics and (kind := _KINDS.get(kinds[0])):

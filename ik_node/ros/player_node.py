@@ -4,15 +4,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rclpy.node import Node
+from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
-from ik_node.recordings import open_recording
+from ik_node.model.model import Model
+from ik_node.recordings import frames_for
 from ik_node.ros.messages import to_frame
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
-from ik_node.sources.performer import Performer
 from ik_node.tracking.frame import Frame
 
 _POLL_PERIOD = 0.002  # seconds
@@ -27,13 +28,14 @@ class PlayerNode(Node):
             self.get_parameter(name).value if self.has_parameter(name) else usual for name, usual in own.items()
         )
         settings = declare_settings(self, besides=tuple(own))
-        recording = open_recording(path, settings) if path else Performer()
+        recording = frames_for(path, settings, Model.load(settings.robot or "avatar", settings.model))
         if next(iter(recording), None) is None:
             raise InputError(f"{path} has no rows")
         self._frames = _paced(recording, loop)
         self._next = next(self._frames, None)
         self._position, self._last_poll = 0.0, 0.0  # seconds
         self._publisher = self.create_publisher(TFMessage, "trackers", NEWEST)
+        self._layer = self.create_publisher(JointState, "layer", NEWEST)
         self.create_timer(_POLL_PERIOD, self._poll)
 
     def _poll(self) -> None:
@@ -44,7 +46,9 @@ class PlayerNode(Node):
         self._last_poll = seconds
         while self._next and self._next[0] <= self._position:
             due, self._next = self._next[1], next(self._frames, None)
-        if due:
+        if due and due.joints:
+            self._layer.publish(JointState(name=list(due.joints), position=list(due.joints.values())))
+        if due and due.poses:
             self._publisher.publish(to_frame(due.poses, self._world, now.to_msg()))
 
 

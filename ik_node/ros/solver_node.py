@@ -19,7 +19,9 @@ from ik_node.ros.diagnostics import command_status, solver_status, tracker_statu
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
 from ik_node.ros.parameters import declare_settings, setting_values
+from ik_node.ros.posing import Posing
 from ik_node.ros.qos import LATCHED
+from ik_node.ros.rigging import Rigging
 from ik_node.ros.running import run_node
 from ik_node.ros.services import offer
 from ik_node.tracking.frame import Frame
@@ -60,6 +62,8 @@ class SolverNode(Node):
         self._commanding = None if settings.command.message == "none" else Commanding(self, self._pipeline)
         self._controls = Controls(self, self._pipeline, self._commanding)
         self._desk = self._controls.desk
+        self._rigging = Rigging(self, self._pipeline)
+        self._posing = Posing(self, self._pipeline) if settings.node.posing else None
         offer(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
@@ -77,7 +81,8 @@ class SolverNode(Node):
         seconds = now.nanoseconds / 1e9
         if self._result and 0 <= seconds - self._result.time < shortest:
             return
-        self._result = self._pipeline.step(Frame(seconds, self._inputs.take(), self._desk.grips(seconds)))
+        frame = Frame(seconds, self._inputs.take(), self._desk.grips(seconds), self._rigging.take_layer())
+        self._result = self._posing.poser.step(frame) if self._posing else self._pipeline.step(frame)
         if self._commanding:
             self._commanding.reference = self._result
         self._outputs.publish(self._result, now)
@@ -87,6 +92,8 @@ class SolverNode(Node):
     def _show(self) -> None:
         self._outputs.show(self._result)
         self._controls.publish()
+        if self._posing:
+            self._posing.show()
 
     def _report(self) -> None:
         if self._result is None:
@@ -110,8 +117,19 @@ class SolverNode(Node):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             settings = self._settings.updated(setting_values(parameters))
-            if replace(settings, targets=self._settings.targets) != self._settings:
-                raise SettingsError("only targets.* can change while the node runs")
+            if (
+                replace(
+                    settings,
+                    targets=self._settings.targets,
+                    rig=replace(settings.rig, chains=self._settings.rig.chains),
+                )
+                != self._settings
+            ):
+                raise SettingsError("only targets.* and some of rig.chains.* can change while the node runs")
+            for name, value in setting_values(parameters).items():
+                if name.startswith("rig.chains."):
+                    chain, _, key = name.removeprefix("rig.chains.").rpartition(".")
+                    self._pipeline.rig.set(chain, **{key: value})
             self._pipeline.link_targets.configure(settings.targets)
         except IkError as error:
             return SetParametersResult(successful=False, reason=str(error))

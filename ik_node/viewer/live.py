@@ -19,7 +19,7 @@ class Live(Window):
         self, pipeline: Pipeline, step: Callable[[Frame], Result], source: Source, host: str, port: int
     ) -> None:
         self.result = step(Frame(0.0, {}))
-        super().__init__(pipeline.model, self.result, host, port)
+        super().__init__(pipeline, self.result, host, port)
         self._pipeline, self._step, self._source, self._desk = pipeline, step, source, Desk(pipeline)
         self._start, self._is_asked, self._problem = time.monotonic(), False, ""
         self.server.gui.add_button("Calibrate").on_click(lambda _: setattr(self, "_is_asked", True))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.viewer.window import REFRESH, Window
 
@@ -13,8 +13,8 @@ _LONGEST_PAUSE = 0.25  # seconds; a longer gap in a recording is cut to this
 
 
 class Player(Window):
-    def __init__(self, model: Model, results: Sequence[Result], host: str, port: int) -> None:
-        super().__init__(model, results[min(len(results) - 1, 5)], host, port)
+    def __init__(self, pipeline: Pipeline, results: Sequence[Result], host: str, port: int) -> None:
+        super().__init__(pipeline, results[min(len(results) - 1, 5)], host, port)
         self._results = results
         self._times = np.cumsum([0, *np.clip(np.diff([result.time for result in results]), 0, _LONGEST_PAUSE)])
         self._clock, self._shown = 0.0, -1

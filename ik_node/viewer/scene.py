@@ -45,7 +45,7 @@ class Scene:
 
     def show(self, result: Result) -> None:
         for body, handle in self._bodies.items():
-            _place(handle, result.solution.kinematics.body_pose(body))
+            place(handle, result.solution.kinematics.body_pose(body))
         self._show_devices(result)
         self._show_residuals(result)
         centre = result.centre_of_mass
@@ -55,7 +55,7 @@ class Scene:
         if result.support:
             corners = np.insert(result.support.corners, 2, _ABOVE_FLOOR, axis=1)
             lines += zip(corners, np.roll(corners, 1, 0), strict=True)
-        _draw(self._support, lines)
+        draw_lines(self._support, lines)
 
     def _show_devices(self, result: Result) -> None:
         for name in result.devices.keys() - self._devices.keys():
@@ -64,7 +64,7 @@ class Scene:
             )
         for name, handle in self._devices.items():
             handle.visible = name in result.devices
-            _place(handle, result.devices.get(name, Pose()))
+            place(handle, result.devices.get(name, Pose()))
 
     def _show_residuals(self, result: Result) -> None:
         reaches = result.reaches()
@@ -75,14 +75,14 @@ class Scene:
             if name in reaches:
                 handle.position = reaches[name][0]
                 handle.color = _MISSED if result.residuals[name].metres > REACHED_METRES else _MET
-        _draw(self._misses, list(reaches.values()))
+        draw_lines(self._misses, list(reaches.values()))
 
 
-def _place(handle: viser.FrameHandle, pose: Pose) -> None:
+def place(handle: viser.SceneNodeHandle, pose: Pose) -> None:
     handle.position, handle.wxyz = pose.position, np.roll(to_quaternion(pose.rotation), 1)
 
 
-def _draw(handle: viser.LineSegmentsHandle, lines: list[tuple[Array, Array]]) -> None:
+def draw_lines(handle: viser.LineSegmentsHandle, lines: list[tuple[Array, Array]]) -> None:
     handle.points = np.array(lines or np.zeros((1, 2, 3)), np.float32)
 
 
@@ -96,6 +96,7 @@ def _meshes_by_colour(model: Model, body: int) -> dict[tuple[float, ...], trimes
                 groups.setdefault(shape.colour or _GREY, []).append(mesh)
     if not groups:
         ends = [tree.pinocchio.jointPlacements[child].translation for child in tree.pinocchio.children[body]]
+        ends += [tree.site(link).placement.translation for link in tree.links_of(body)]
         if sticks := [
             trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]) for end in ends if np.linalg.norm(end) > 1e-3
         ]:

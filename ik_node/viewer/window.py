@@ -8,17 +8,19 @@ from abc import ABC, abstractmethod
 import numpy as np
 import viser
 
-from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.viewer.scene import Scene
+from ik_node.viewer.scenery import draw_scenery
 
 REFRESH = 1 / 30  # seconds
 
 
 class Window(ABC):
-    def __init__(self, model: Model, first: Result, host: str, port: int) -> None:
+    def __init__(self, pipeline: Pipeline, first: Result, host: str, port: int) -> None:
         self.server = viser.ViserServer(host, port, label="ik_node", verbose=False)
-        gui, self._scene = self.server.gui, Scene(self.server.scene, model)
+        gui, self._scene = self.server.gui, Scene(self.server.scene, pipeline.model)
+        draw_scenery(self.server.scene, pipeline)
         gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party
         layers = {"Trackers": self._scene.trackers, "Residuals": self._scene.residuals, "Balance": self._scene.balance}
         self._layers = [(gui.add_checkbox(label, True, order=1e6), layer) for label, layer in layers.items()]

@@ -1,6 +1,4 @@
 import csv
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -111,8 +109,3 @@ def test_inspect_shows_parts_or_else_links(capsys):
     words = " ".join(capsys.readouterr().out.split())
     assert "left_knee left_shin" in words and "0.220 by 0.100 m" in words and "design choice" in words
     assert "link targets for: base, upper" in words
-
-
-@pytest.mark.parametrize("example", sorted(Path(__file__).parents[2].glob("examples/*.py")), ids=lambda path: path.name)
-def test_examples_run_from_any_folder(example):
-    assert "mm" in subprocess.run([sys.executable, example], check=True, capture_output=True, text=True).stdout

@@ -91,8 +91,8 @@ def test_a_pinch_closes_a_gripper_and_a_lost_hand_keeps_its_grip():
     model, poses = gripper("prismatic", (0, 0.03), ("0 -1 0", "0 1 0")), tracked_hands({}, touching="index")
     grasping = Grasping(model)
     for time in np.arange(0, 2, 0.02):
-        grasps = grasping.update({}, poses if time < 1 else {}, np.zeros(5), 0.02)
-    assert grasps[0][1] == pytest.approx([0.03], abs=1e-4)
+        grasping.update({}, poses if time < 1 else {}, np.zeros(5), 0.02)
+    assert grasping.narrowed((model.limits.lower, model.limits.upper), set())[0][3] == pytest.approx(0.03, abs=1e-4)
 
 
 def test_a_recording_keeps_the_triggers(tmp_path):

@@ -2,7 +2,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from ik_node import Performer, Pose
+from ik_node import Performer, Pipeline, Pose
 from test.actor import play
 from test.urdfs import joint, load, urdf
 
@@ -12,7 +12,7 @@ Player = pytest.importorskip("ik_node.viewer.player").Player
 @pytest.fixture
 def start():
     players = []
-    yield lambda model, results: players.append(Player(model, results, "127.0.0.1", 18080)) or players[-1]
+    yield lambda model, results: players.append(Player(Pipeline(model), results, "127.0.0.1", 18080)) or players[-1]
     players[0].server.stop()
 
 

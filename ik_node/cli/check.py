@@ -1,0 +1,118 @@
+"""Look for faults in a joint table: limits, flips, jumps, slip, penetration and balance."""
+
+import math
+from argparse import ArgumentParser, Namespace
+from array import array
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ik_node.checking.faults import CHECKS, ROBOTS_ONLY, Inspector
+from ik_node.cli.options import add_settings_options, model_from, names, settings_from
+from ik_node.errors import InputError, unknown
+from ik_node.extras import require_extra
+from ik_node.formats.joint_table import JointTable
+from ik_node.formats.output import draft_of, refuse_to_overwrite
+from ik_node.geometry.pose import Pose
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.motion.stance import rest_configuration
+from ik_node.settings import PROFILES
+from ik_node.tracking.frame import BASE_NAMES, Frame
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("table", type=Path)
+    parser.add_argument("--robot", help="a URDF or xacro file, or a bundled model: avatar (the default) or robot")
+    parser.add_argument("--profile", choices=PROFILES, help="under robot, speed and balance are faults too")
+    parser.add_argument(
+        "--allow", type=names, default=[], metavar="A,B=BOUND", help="checks that are no fault, or their bounds"
+    )
+    parser.add_argument("--plot", type=Path, metavar="PNG|SVG|PDF", help="draw each over time")
+    add_settings_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    settings = settings_from(arguments)
+    refuse_to_overwrite([arguments.table, arguments.settings], [arguments.plot])
+    model, bounds = model_from(settings), _bounds(arguments.allow, settings.profile)
+    table, inspector = JointTable(arguments.table, model.joint_names), Inspector(model)
+    if missing := [
+        model.joint_names[joint] for joint in model.limits.free if model.joint_names[joint] not in table.columns
+    ]:
+        print(f"{len(missing)} joints have no column, and are taken to be at zero, such as {missing[0]}")
+    if model.floating and BASE_NAMES[0] not in table.columns:
+        print("the base has no columns, so the feet and the balance are not judged")
+        bounds |= dict.fromkeys(("slip", "floor", "balance"), math.inf)
+    times, series = array("d"), {name: array("f") for name in CHECKS}
+    worst = dict.fromkeys(CHECKS, (0.0, "", 0.0))
+    for frame in tqdm(iter(table), unit=" frames", disable=None, leave=False):
+        times.append(frame.time)
+        for name, (value, where) in inspector.measures(frame.time, _configuration(frame, model)).items():
+            series[name].append(value)
+            worst[name] = (value, where, frame.time) if value > worst[name][0] else worst[name]
+    if not times:
+        raise InputError(f"{arguments.table} has no rows")
+    counts = {name: int((np.array(series[name]) > bounds[name]).sum()) for name in CHECKS}
+    for name, check in CHECKS.items():
+        value, where, time = worst[name]
+        verdict = (
+            f"FAULT in {counts[name]} frames" if counts[name] else "ok" if bounds[name] < math.inf else "not judged"
+        )
+        place = f", at {time:.2f} s{', ' * bool(where)}{where}" if value else ""
+        print(f"{name:8}{verdict:22}{value:8.2f} {check.unit} {check.meaning}{place}")
+    if arguments.plot:
+        _plot(arguments.plot, times, series, bounds)
+    if faults := [name for name, count in counts.items() if count]:
+        raise InputError(f"{arguments.table} has faults: {', '.join(faults)}")
+
+
+def _bounds(allowed: list[str], profile: str) -> dict[str, float]:
+    bounds = {
+        name: math.inf if name in ROBOTS_ONLY and profile != "robot" else check.bound for name, check in CHECKS.items()
+    }
+    for name, _, bound in (each.partition("=") for each in allowed):
+        if name not in CHECKS:
+            raise InputError(unknown("check", name, CHECKS))
+        try:
+            bounds[name] = float(bound or "inf")
+        except ValueError:
+            raise InputError(f"--allow {name}={bound}: that is no number") from None
+    return bounds
+
+
+def _configuration(frame: Frame, model: Model) -> Configuration:
+    given = frame.joints
+    base = (
+        Pose.from_values([given[name] for name in BASE_NAMES])
+        if BASE_NAMES[0] in given
+        else rest_configuration(model).base
+    )
+    if base is None or not all(abs(value) < 1e9 for value in given.values()):
+        raise InputError(f"the row at {frame.time:g} s has an empty cell, or one that is no part of a pose")
+    positions = model.limits.coupled(
+        np.array(
+            [given.get(name, usual) for name, usual in zip(model.joint_names, model.neutral().positions, strict=True)]
+        )
+    )
+    return Configuration.of(
+        base, np.array([given.get(name, usual) for name, usual in zip(model.joint_names, positions, strict=True)])
+    )
+
+
+def _plot(path: Path, times: "array[float]", series: "dict[str, array[float]]", bounds: dict[str, float]) -> None:
+    require_extra("plots", "matplotlib")
+    from matplotlib.figure import Figure
+
+    figure = Figure((10, 1.3 * len(CHECKS)), layout="constrained")
+    for axes, (name, check) in zip(figure.subplots(len(CHECKS), sharex=True), CHECKS.items(), strict=True):
+        axes.plot(times, series[name], linewidth=1)
+        axes.set_ylabel(f"{name}\n{check.unit}")
+        if bounds[name] < math.inf:
+            axes.axhline(bounds[name], color="red", linewidth=1, linestyle="--")
+    figure.supxlabel("seconds")
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"a plot is a .png, .svg or .pdf file, not {path}")
+    with draft_of(path) as draft:
+        figure.savefig(draft)

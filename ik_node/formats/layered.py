@@ -1,0 +1,25 @@
+"""Targets over an authored motion."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ik_node.formats.recording import Recording
+from ik_node.tracking.frame import Frame
+
+
+class Layered(Recording):
+    """It has the motion's frames, each with the last targets that are due. Both start at once."""
+
+    def __init__(self, motion: Recording, targets: Recording | None) -> None:
+        self._motion, self._targets = motion, targets
+        self.names = () if targets is None else targets.names
+        self.unoriented = () if targets is None else targets.unoriented
+
+    def __iter__(self) -> Iterator[Frame]:
+        targets = iter(() if self._targets is None else self._targets)
+        last, due, lead = Frame(0.0, {}), next(targets, None), None
+        for frame in self._motion:
+            lead = (due.time - frame.time if due else 0.0) if lead is None else lead
+            while due and due.time - lead <= frame.time + 1e-6:
+                last, due = due, next(targets, None)
+            yield replace(last, time=frame.time, joints=frame.joints)

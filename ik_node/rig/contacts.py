@@ -1,0 +1,113 @@
+"""Holds that the user declares: a link on the nearest surface, or two links on one prop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ik_node.errors import InputError
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import LEFT, UP, Array, Vector, length, swing
+from ik_node.geometry.smoothing import ease
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.model import Model
+from ik_node.model.roles import OUTWARD
+from ik_node.model.tree import Site
+from ik_node.rig.terrain import Terrain
+from ik_node.solver.bounds import APPROACH
+from ik_node.solver.constraints.obstacles import Obstacle
+from ik_node.solver.tasks.frame import PoseTask
+from ik_node.solver.tasks.task import Level, Task
+from ik_node.solver.tasks.tie import TieTask
+
+_PALM = (0.14, 0.04)  # arm lengths from the wrist: along the hand, and to its inner face
+_LET_GO_SPEED = 3.0  # rad/s, after three fades
+
+
+@dataclass
+class _Hold:
+    site: Site
+    start: Pose
+    goal: Pose
+    progress: float = 0.0
+
+
+class Contacts:
+    def __init__(self, model: Model, surfaces: Sequence[Obstacle], fade: float) -> None:
+        self._model, self._surfaces, self._fade = model, surfaces, fade
+        self._holds: dict[str, _Hold] = {}
+        self._ties: dict[tuple[str, str], TieTask] = {}
+        self._letting_go: list[int] = []  # joints
+        self._speed, self._before = 0.0, model.neutral().positions
+
+    def __bool__(self) -> bool:
+        return bool(self._holds or self._ties or self._letting_go)
+
+    @property
+    def bodies(self) -> set[int]:
+        return {hold.site.body for hold in self._holds.values()}
+
+    def grab(self, link: str, kinematics: Kinematics, terrain: Terrain | None) -> Pose:
+        """Gives the point that it goes to, with z as the surface's normal."""
+        site = self._touching_site(link)
+        start = kinematics.pose(site)
+        point, normal = self._nearest(start.position, terrain)
+        self._holds[link] = _Hold(site, start, Pose(point, swing(start.rotation[:, 2], normal) @ start.rotation))
+        return self._holds[link].goal
+
+    def tie(self, link: str, other: str, kinematics: Kinematics) -> None:
+        one, two = self._model.site(link), self._model.site(other)
+        if one.body == two.body:
+            raise InputError(f"{link} and {other} are one body already")
+        two = two.moved(kinematics.pose(two).inverse() @ kinematics.pose(one))
+        self._ties[link, other] = TieTask(one, two, name=f"tie:{link}", level=Level.CONTACT)
+
+    def release(self, link: str = "") -> None:
+        """Of one link, or of all."""
+        links = [held for held in self._holds if link in ("", held)]
+        pairs = [pair for pair in self._ties if not link or link in pair]
+        for each in {*links, *(each for pair in pairs for each in pair)}:
+            self._letting_go += [body - 2 for body in self._model.tree.ancestry(self._model.site(each).body)[1:]]
+            self._speed = 0.0
+        self._holds = {held: hold for held, hold in self._holds.items() if held not in links}
+        self._ties = {pair: tie for pair, tie in self._ties.items() if pair not in pairs}
+
+    def tasks(self, dt: float) -> list[Task]:
+        tasks: list[Task] = list(self._ties.values())
+        for link, hold in self._holds.items():
+            hold.progress += dt / self._fade
+            target = hold.start.toward(hold.goal, ease(hold.progress))
+            tasks.append(
+                PoseTask(hold.site, target, orientation_level=Level.REACH, name=f"hold:{link}", level=Level.CONTACT)
+            )
+        return tasks
+
+    def narrow(self, lower: Array, upper: Array, positions: Array, dt: float) -> None:
+        """A limb that lets go gathers speed, and does not leap to where it is wanted."""
+        joints, moved, self._before = self._letting_go, positions - self._before, positions
+        has_arrived = np.abs(moved[joints]).max(initial=0) < 0.9 * self._speed * dt
+        if self._speed > _LET_GO_SPEED and has_arrived:
+            self._letting_go = []
+        self._speed += _LET_GO_SPEED * dt / (3 * self._fade)
+        room = self._speed * dt / APPROACH
+        ends = positions[joints] - room, positions[joints] + room
+        lower[joints], upper[joints] = np.clip(ends, lower[joints], upper[joints])
+
+    def _touching_site(self, link: str) -> Site:
+        """A palm, a sole, or else the link's own origin. It touches with its -z."""
+        site, anatomy = self._model.site(link), self._model.anatomy
+        for arm, outward in zip(anatomy.arms if anatomy else (), OUTWARD, strict=False):
+            if arm.end.body == site.body:
+                return arm.end.moved(Pose(arm.length * (LEFT * outward * _PALM[0] - UP * _PALM[1])))
+        for leg, sole in zip(anatomy.legs, anatomy.soles, strict=True) if anatomy else ():
+            if leg.end.body == site.body:
+                return leg.end.moved(Pose(sole.centre))
+        return site
+
+    def _nearest(self, point: Vector, terrain: Terrain | None) -> tuple[Vector, Vector]:
+        below = np.append(point[:2], terrain.heights(point[None]) if terrain else 0.0)
+        found = [(below, terrain.normal(point) if terrain else UP)]
+        for surface in self._surfaces:
+            (distance,), (normal,) = surface.distances(point[None])
+            found.append((point - distance * normal, normal))
+        return min(found, key=lambda each: length(each[0] - point))

@@ -1,0 +1,56 @@
+"""The authored motion that IK works over."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.tracking.frame import BASE_NAMES
+
+
+class Layer:
+    """Until a motion is given, it is the rest pose. A joint that is not named keeps its last position."""
+
+    def __init__(self, model: Model, rest: Configuration) -> None:
+        self._model, self._kinematics = model, model.kinematics(rest)
+        self._indices = {name: index for index, name in enumerate(model.joint_names)}
+        self._given, self._offsets = rest.positions.copy(), np.zeros(len(rest.positions))
+        self.configuration = self._before = rest
+        self.is_given = False
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self._kinematics.at(self.configuration)
+
+    def update(self, joints: Mapping[str, float]) -> None:
+        self._before = self.configuration
+        if not joints:
+            return
+        for name, position in joints.items():
+            if name not in BASE_NAMES and math.isfinite(position):
+                self._given[self._indices[name] if name in self._indices else self._model.joint_index(name)] = position
+        base = Pose.from_values([joints.get(name, math.nan) for name in BASE_NAMES]) if self._model.floating else None
+        self.configuration = Configuration.of(
+            base or self.configuration.base, self._model.limits.clipped(self._given + self._offsets)
+        )
+        self._before, self.is_given = self._before if self.is_given else self.configuration, True
+
+    def snap(self, joints: list[int], positions: Array) -> None:
+        """Bring these joints to a pose. Their authored motion goes on from there."""
+        self._offsets[joints] = (positions - self._given)[joints]
+        self.configuration = self._before = Configuration.of(
+            self.configuration.base, self._model.limits.clipped(self._given + self._offsets)
+        )
+
+    def expected(self, now: Configuration) -> Configuration:
+        """Where the model will be, if it moves as the layer just has."""
+        before, after = self._before, self.configuration
+        if before is after:
+            return now
+        return Configuration.of(
+            after.base @ before.base.inverse() @ now.base, now.positions + after.positions - before.positions
+        )

@@ -1,0 +1,76 @@
+"""A rig, as the settings describe it."""
+
+from dataclasses import dataclass, field
+
+from ik_node.motion.links import WeightSettings
+from ik_node.schema import setting
+from ik_node.solver.constraints.obstacles import Obstacle
+
+SOLVERS = ("whole_body", "two_bone", "fabrik", "ccd", "spline", "aim")
+LIVE = ("blend", "snap", "parent", "roll", "twist", "pole_angle")
+
+
+@dataclass(frozen=True)
+class ChainSettings(WeightSettings):
+    solver: str = setting("whole_body", "How the chain NAME is posed.", choices=SOLVERS)
+    end: tuple[str, ...] = setting((), "The link at its end. `fabrik` may have several.")
+    length: int = setting(
+        0, "How many joints above the end may move. 0 is all, and the base too under `whole_body`.", within=(0, 2000)
+    )
+    offset: tuple[float, ...] = setting(
+        (0, 0, 0), "Of the end, in its link: a bone's tail, and not its head.", lengths=(3,)
+    )
+    level: int = setting(2, "Its priority. Its shape comes one lower.", within=(1, 3))
+    parent: str = setting("", "The link that its targets ride on. If empty, they are in the world.")
+    relative: bool = setting(False, "Whether its target is an offset from the authored pose.")
+    blend: float = setting(1.0, "From 0, the authored pose, to 1.", within=(0, 1))
+    snap: bool = setting(False, "Whether a switch of `blend` between 0 and 1 brings the other side to the pose.")
+    pole_angle: float = setting(0.0, "Turns the bend about the line from the root to the target.")
+    bend: float = setting(1.0, "1 bends toward the pole, and -1 away from it.", within=(-1, 1))
+    softness: float = setting(0.0, "The share of `two_bone`'s reach over which it eases straight.", within=(0, 0.5))
+    stretch: float = setting(1.0, "The most that a bone with a sliding joint grows by, as a factor.", within=(1, 100))
+    shares: tuple[float, ...] = setting((), "Each bone's share of the stretch, or of an aim.", within=(0, 1e6))
+    iterations: int = setting(20, "The most passes of `fabrik` or `ccd` in a step.", within=(1, 1000))
+    tolerance: float = setting(1e-4, "Metres within which they stop.", within=(0, 1))
+    controls: int = setting(2, "How many targets a `spline` passes through, after the chain's root.", within=(2, 32))
+    pin: str = setting("root", "Whether a `spline`'s end is held on its last target too.", choices=("root", "both"))
+    twist: float = setting(0.0, "Radians of roll at a `spline`'s end.")
+    forward: tuple[float, ...] = setting((1, 0, 0), "The way that an `aim` looks, in its link.", lengths=(3,))
+    roll: float = setting(
+        0.0, "A foot's roll: below 0 on its heel, and above on its ball and then its toe.", within=(-1.5, 2)
+    )
+    sole: tuple[float, ...] = setting(
+        (), "The x of the heel, ball and toe in the end link, and their z. A humanoid's is known.", lengths=(4,)
+    )
+    toe_joint: str = setting("", "The joint that keeps the toes flat during a roll.")
+
+
+@dataclass(frozen=True)
+class DrivenSettings:
+    driver: str = setting("", "The joint that the joint NAME is a function of.")
+    curve: tuple[float, ...] = setting(
+        (0, 0, 1, 1),
+        "Points x, y, x, y, ... of a smooth curve that goes straight on at its ends.",
+        lengths=range(4, 513, 2),
+    )
+
+
+@dataclass(frozen=True)
+class TerrainSettings:
+    file: str = setting("", "A mesh, or a height map as `.npy` or `.csv`, with x along its first axis.")
+    cell: float = setting(0.02, "Metres between a height map's points, or those taken from a mesh.", within=(1e-3, 100))
+    origin: tuple[float, ...] = setting((0, 0, 0), "Where the file's own origin is.", lengths=(3,))
+
+
+@dataclass(frozen=True)
+class RigSettings:
+    chains: dict[str, ChainSettings] = setting({}, "")
+    driven: dict[str, DrivenSettings] = setting({}, "")
+    root: str = setting("free", "Whether a floating base gives way to targets.", choices=("free", "pinned", "bounded"))
+    root_bounds: tuple[float, ...] = setting(
+        (0.1, 0.1, 0.1), "How far a `bounded` one does, along each axis.", within=(0, 1e3), lengths=(3,)
+    )
+    fade: float = setting(0.3, "Seconds that a blend, a grab or a release takes.", within=(0.01, 10))
+    feet: tuple[str, ...] = setting((), "The links that stand on the ground. The default is a humanoid's feet.")
+    surfaces: dict[str, Obstacle] = setting({}, "")
+    terrain: TerrainSettings = field(default_factory=TerrainSettings)

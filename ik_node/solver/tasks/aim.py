@@ -1,0 +1,34 @@
+"""The aim task."""
+
+from dataclasses import dataclass
+
+from ik_node.geometry.rotations import IDENTITY, Array, Vector, length, skew, swing, to_rotation_vector, unit
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.tree import Site
+from ik_node.solver.tasks.task import Residual, Rows, Task
+
+_NEAREST = 0.02  # metres; the way to a nearer target swings too fast to follow
+
+
+@dataclass(slots=True)
+class AimTask(Task):
+    """error = the least turn from the site's `forward` to the way to `target`, in radians. Its roll is left free."""
+
+    site: Site
+    forward: Vector
+    target: Vector
+    weight: float = 0.3
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        (eye, rotation), jacobian = kinematics.pose(self.site), kinematics.jacobian(self.site)
+        look, way = unit(rotation.dot(self.forward)), self.target - eye
+        rate = (IDENTITY - look[:, None] * look).dot(jacobian[3:]) + skew(way).dot(jacobian[:3]) / max(
+            length(way), _NEAREST
+        ) ** 2
+        return to_rotation_vector(swing(look, way)), rate
+
+    def rows(self) -> tuple[Rows, ...]:
+        return ((3, self.level, self.half_life, self.weight),)
+
+    def residual(self, kinematics: Kinematics) -> Residual:
+        return Residual(radians=length(self.linearise(kinematics)[0]))
