@@ -19,6 +19,7 @@ from ik_node.recordings import open_recording, pipeline_for
 from ik_node.result import Result
 from ik_node.rig.terrain import Terrain
 from ik_node.settings import Settings
+from ik_node.skin.skinning import skinned
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.solution import Solution, Status
 from ik_node.solver.solver import Solver
@@ -60,6 +61,7 @@ __all__ = [
     "pipeline_for",
     "rest_configuration",
     "roll_foot",
+    "skinned",
     "solve_aim",
     "solve_ccd",
     "solve_fabrik",

@@ -159,7 +159,8 @@ class Pipeline:
             plan, solution = self._begin(body, dt)
         elif self._is_following or self._last:
             plan = self._plan(body, dt)
-            solution = self._solver.step(plan.tasks, dt, plan.constraints)
+            lead = None if body or self._is_robot else self.rig.layer.last_step()
+            solution = self._solver.step(plan.tasks, dt, plan.constraints, lead)
         else:
             plan, solution = Plan(), self._solver.step([], dt)
         if not self._is_following:

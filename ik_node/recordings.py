@@ -8,6 +8,7 @@ import numpy as np
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.formats.bvh.capture import BvhCapture
+from ik_node.formats.gltf_motion import GltfMotion
 from ik_node.formats.joint_table import JointTable
 from ik_node.formats.layered import Layered
 from ik_node.formats.plausibility import check_plausible
@@ -18,6 +19,7 @@ from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
+from ik_node.skin.gltf import SUFFIXES
 from ik_node.sources.performer import Performer
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
@@ -29,6 +31,7 @@ _T_POSE_WITHIN = 15.0  # seconds from a recording's start
 _NOT_READ = {
     ".pkl": "a pickle can run code, so none is ever loaded",
     ".npz": "it holds no trackers",
+    ".glb": "give an animation as --layer, and a character as --robot",
     ".bag": "it is from ROS 1",
 }
 
@@ -60,8 +63,10 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
 def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Recording:
     """A recording, the authored motion in `input.layer`, one over the other, or else the performer."""
     recording = open_recording(path, settings) if path else None
+    if (layer := Path(settings.input.layer)).suffix.lower() in SUFFIXES:
+        return Layered(GltfMotion(layer, settings.input.animation, model), recording)
     if settings.input.layer:
-        return Layered(JointTable(settings.input.layer, model.joint_names), recording)
+        return Layered(JointTable(layer, model.joint_names), recording)
     return Performer() if recording is None else recording
 
 

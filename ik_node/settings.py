@@ -43,7 +43,9 @@ class SimulationSettings:
 
 @dataclass(frozen=True)
 class Settings:
-    robot: str = setting("", "A URDF or xacro file, `avatar` or `robot`. If empty, the node reads `robot_description`.")
+    robot: str = setting(
+        "", "A URDF, xacro, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
+    )
     profile: str = setting(
         "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
     )

@@ -7,9 +7,10 @@ import numpy as np
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
+from ik_node.model.proportions import TYPICAL
 from ik_node.motion.clearance import capsules_of
 
-TOUCHING = 0.015  # above the floor
+TOUCHING = 0.015  # metres above the floor, for a body of human size
 
 
 class FootGauge:
@@ -17,6 +18,7 @@ class FootGauge:
         anatomy = model.anatomy if model.floating else None
         legs, soles = (anatomy.legs, anatomy.soles) if anatomy else ((), ())
         self._soles = [(leg.end, np.insert(sole.outline, 3, 1, axis=1)) for leg, sole in zip(legs, soles, strict=True)]
+        self._touching = TOUCHING * min(1, legs[0].length / TYPICAL.leg if legs else 1)
         self.corners: list[list[list[float]]] = []  # of each sole
 
     def slips_and_sink(self, kinematics: Kinematics, dt: float) -> tuple[list[float], float]:
@@ -26,7 +28,7 @@ class FootGauge:
         for side, corners in enumerate(self.corners):
             sink = max(sink, -min([corner[2] for corner in corners]))
             pairs = zip(corners, before[side], strict=True) if before and dt > 0 else ()
-            if moves := [math.hypot(a[0] - b[0], a[1] - b[1]) for a, b in pairs if a[2] < TOUCHING > b[2]]:
+            if moves := [math.hypot(a[0] - b[0], a[1] - b[1]) for a, b in pairs if a[2] < self._touching > b[2]]:
                 slips.append(min(moves) / dt)
         return slips, sink
 

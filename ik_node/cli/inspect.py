@@ -14,7 +14,7 @@ from ik_node.model.roles import SIDES
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("robot", help="a URDF or xacro file, or a bundled model: avatar or robot")
+    parser.add_argument("robot", help="a URDF, xacro, glTF or VRM file, or a bundled model: avatar or robot")
     parser.add_argument("--joints", action="store_true", help="also list every joint's range and speed")
     add_settings_options(parser)
 

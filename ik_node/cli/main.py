@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ik_node.cli import check, forward, inspect, record, settings, solve, urdf, view
+from ik_node.cli import check, convert, forward, inspect, record, settings, solve, urdf, view
 from ik_node.errors import IkError
 
 _COMMANDS = {
@@ -16,6 +16,7 @@ _COMMANDS = {
     "record": record,
     "forward": forward,
     "inspect": inspect,
+    "convert": convert,
     "urdf": urdf,
     "settings": settings,
 }

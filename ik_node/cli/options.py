@@ -30,7 +30,9 @@ def add_settings_options(parser: ArgumentParser) -> None:
 
 
 def add_pipeline_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--robot", help="a URDF or xacro file, or a bundled model: avatar (the default) or robot")
+    parser.add_argument(
+        "--robot", help="a URDF, xacro, glTF or VRM file, or a bundled model: avatar (the default) or robot"
+    )
     parser.add_argument("--profile", choices=PROFILES, help="default: avatar")
     parser.add_argument("--calibration", metavar="auto|t-pose|exact|FILE", help="default: auto")
     parser.add_argument("--axes", choices=list(AXES), help="of the input; default: ros")

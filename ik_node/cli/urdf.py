@@ -14,9 +14,11 @@ from ik_node.cli.options import (
 )
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
+from ik_node.export.meshes import cached
 from ik_node.extras import require_extra
 from ik_node.recordings import frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
+from ik_node.sources.live import avatar_sender
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -32,7 +34,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     model = model_from(settings)
-    urdf = model.tree.description.portable_xml()
+    urdf = cached(model.skin.character).read_text("utf-8") if model.skin else model.tree.description.portable_xml()
     if not arguments.json:
         print(urdf)
         return
@@ -59,6 +61,8 @@ def run(arguments: Namespace) -> None:
         parameters |= simulation_values(SimulatedRobot(model, scene), settings)
         settings = Settings().updated(parameters)
     pipeline, is_commanding = pipeline_from(model, settings), settings.command.message != "none"
+    if settings.output.vmc:
+        avatar_sender(model, settings.output.vmc)
     if is_commanding:
         Commander(pipeline)
     topics = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ik_node.errors import InputError, SettingsError, unknown
+from ik_node.export.glb import write_glb
 from ik_node.export.gmr import write_gmr
 from ik_node.export.joint_table import write_table
 from ik_node.export.npz import write_npz
@@ -14,7 +15,7 @@ from ik_node.formats.output import draft_of
 from ik_node.model.model import Model
 from ik_node.schema import setting
 
-FORMATS = ("csv", "npz", "pkl", "mcap", "db3")
+FORMATS = ("csv", "npz", "pkl", "mcap", "db3", "glb")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class OutputSettings:
     joints: tuple[str, ...] = setting(
         (), "Write these joints, in this order. The default is all, from the root outward."
     )
+    vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
 
 
 def write_motion(
@@ -32,7 +34,18 @@ def write_motion(
 ) -> None:
     """Whole or not at all: an error raised by `samples` leaves what was there."""
     kind, joints = path.suffix.lower().lstrip("."), chosen_joints(model, settings)
-    if kind in ("bag", "pickle", "npy", "json", "bvh", "fbx", "xlsx", "h5"):  # a table under this name would mislead
+    if kind in (
+        "bag",
+        "pickle",
+        "npy",
+        "json",
+        "bvh",
+        "fbx",
+        "xlsx",
+        "h5",
+        "gltf",
+        "vrm",
+    ):  # a table under this name would mislead
         raise InputError(f"cannot write {path}: {unknown('format', kind, FORMATS)}")
     if settings.rate:
         samples = at_rate(samples, settings.rate, model)
@@ -42,6 +55,8 @@ def write_motion(
             from ik_node.export.bag import write_bag
 
             write_bag(draft, samples, model, joints, world)
+        elif kind == "glb":
+            write_glb(draft, samples, model)
         elif kind == "pkl":
             write_gmr(draft, samples, model, joints, settings.rate)
         else:

@@ -23,3 +23,6 @@ class Layered(Recording):
             while due and due.time - lead <= frame.time + 1e-6:
                 last, due = due, next(targets, None)
             yield replace(last, time=frame.time, joints=frame.joints)
+
+    def __len__(self) -> int:
+        return len(self._motion)

@@ -15,7 +15,8 @@ SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 @dataclass(frozen=True)
 class InputSettings:
     trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
-    layer: str = setting("", "An authored motion to solve over: a joint table.")
+    layer: str = setting("", "An authored motion to solve over: a joint table, or a glTF animation.")
+    animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
     length: str = setting("m", "A tracker table's unit of length, unless its header has one.", choices=tuple(METRES))
     time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
     check: bool = setting(True, "Refuse a recording that looks as if it were in other units or axes.")

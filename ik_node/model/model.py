@@ -11,11 +11,15 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model import source
 from ik_node.model.anatomy import AnatomySettings, find_anatomy
+from ik_node.model.avatar.character import Character
+from ik_node.model.avatar.skin import Skin
+from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.limits import JointSettings, Limits
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
+from ik_node.skin.gltf import SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class ModelSettings:
         choices=("auto", "floating", "fixed"),
     )
     xacro: dict[str, str] = setting({}, "Arguments for a xacro file, such as the bundled avatar's `height`.")
+    height: float | None = setting(None, "Scale a glTF or VRM character to this many metres.", within=(0.05, 20))
     joints: dict[str, JointSettings] = setting({}, "")
     anatomy: AnatomySettings = field(default_factory=AnatomySettings)
 
@@ -33,10 +38,13 @@ class ModelSettings:
 class Model:
     """A robot or an avatar: its kinematics, limits and anatomy. It holds no state."""
 
-    def __init__(self, description: Description, settings: ModelSettings | None = None) -> None:
+    def __init__(
+        self, description: Description, settings: ModelSettings | None = None, character: Character | None = None
+    ) -> None:
         self.settings = settings = settings or ModelSettings()
         self.name = description.name
         self.tree = Tree(description)
+        self.skin = Skin(character, self.tree) if character else None
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
         self.limits = Limits(self.tree.joints, settings.joints)
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
@@ -57,8 +65,11 @@ class Model:
 
     @staticmethod
     def load(robot: str | Path, settings: ModelSettings | None = None) -> "Model":
-        """From a URDF or xacro file, or the name of a bundled model: `avatar` or `robot`."""
+        """From a URDF, xacro, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
         path = source.locate(robot)
+        if path.suffix.lower() in SUFFIXES:
+            character = Character(path, settings.height if settings else None)
+            return Model(Description(describe(character), path.parent), settings, character)
         return Model(Description(source.read(path, settings.xacro if settings else {}), path.parent), settings)
 
     @staticmethod

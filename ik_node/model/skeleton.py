@@ -11,7 +11,7 @@ from ik_node.geometry.rotations import Array, Vector, cross, length, unit
 
 _LIMB_WORDS = re.compile("arm|hand|wrist|elbow|leg|thigh|knee|foot|ankle|calf|shin", re.IGNORECASE)
 _HELPER_WORDS = re.compile(r"hair|skirt|tail|cape|cloth|wing|ribbon|pole|target|(^|[^a-z])ik([^a-z]|$)", re.IGNORECASE)
-_TWIST_WORDS = re.compile("twist|roll", re.IGNORECASE)
+TWIST_WORDS = re.compile("twist|roll", re.IGNORECASE)
 _HEAD_WORDS = re.compile("head(?!.*(end|top|nub|tip))|skull", re.IGNORECASE)
 _SIDE_WORDS = [
     re.compile(
@@ -109,7 +109,7 @@ class Skeleton:
         """The two long bones that follow each other. Twist bones, and bones of no length, are passed over."""
         joints, near = [self.parents[chain[0]]], _COINCIDENT * self._reach[chain[0]]
         for bone in chain[:_LONGEST_LIMB]:
-            if not _TWIST_WORDS.search(self.names[bone]) and length(self.points[bone] - self.points[joints[-1]]) > near:
+            if not TWIST_WORDS.search(self.names[bone]) and length(self.points[bone] - self.points[joints[-1]]) > near:
                 joints.append(bone)
         limbs = list(zip(joints[1:], joints[2:], joints[3:], strict=False))
         return max(limbs, key=lambda limb: min(self._bones(limb)) * _OUTER_BIAS ** limbs.index(limb), default=None)

@@ -114,13 +114,13 @@ class AvatarBehaviour:
 
     def _trunk(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
         anatomy, tasks = self._anatomy, list[Task]()
-        is_human = self._figure.is_human
+        is_supple = self._figure.is_human or len(anatomy.spine_joints) > 3  # more than a robot's waist
         if PELVIS not in placed:
             position, turn = (
                 _by_tracking(pair, body.tracked[PELVIS]) for pair in (_PELVIS_POSITION, _PELVIS_ORIENTATION)
             )
             # Without a spine to bend, the pelvis tilts with the chest and keeps only its heading.
-            tilt = turn if is_human else 0.3 * turn
+            tilt = turn if is_supple else 0.3 * turn
             tasks.append(
                 PoseTask(
                     anatomy.pelvis, body.poses[PELVIS], position, (tilt, tilt, turn), name="pelvis", level=Level.SHAPE
@@ -128,7 +128,7 @@ class AvatarBehaviour:
             )
         if CHEST not in placed:
             turn = _by_tracking(_CHEST_ORIENTATION, body.tracked[CHEST])
-            if is_human:
+            if is_supple:
                 tasks.append(
                     OrientationTask(anatomy.chest, body.poses[CHEST].rotation, turn, name="chest", level=Level.SHAPE)
                 )

@@ -100,7 +100,8 @@ class Figure:
         turn = IDENTITY if body.grasps else from_heading(heading(chest.rotation) - heading(wanted.rotation))
         if self.anatomy.head and HEAD not in placed:
             gaze = turn.dot(body.poses[HEAD].rotation)
-            tasks.append(OrientationTask(self.anatomy.head, gaze, _WEAK_NECK_WEIGHT, name="head", level=Level.SHAPE))
+            weight = END_WEIGHT if len(self.anatomy.neck_joints) >= 3 else _WEAK_NECK_WEIGHT
+            tasks.append(OrientationTask(self.anatomy.head, gaze, weight, name="head", level=Level.SHAPE))
         for side, arm in enumerate(self.anatomy.arms):
             if (role := HANDS[side]) in placed:
                 continue

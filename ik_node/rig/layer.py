@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
@@ -45,6 +46,14 @@ class Layer:
         self.configuration = self._before = Configuration.of(
             self.configuration.base, self._model.limits.clipped(self._given + self._offsets)
         )
+
+    def last_step(self) -> Array | None:
+        """As the solver takes one. None while there is no motion."""
+        if not self.is_given:
+            return None
+        model = self._model
+        change = pin.difference(model.tree.pinocchio, self._before.q, self.configuration.q)
+        return np.concatenate((change[: model.base_size], change[6:][model.limits.free]))
 
     def expected(self, now: Configuration) -> Configuration:
         """Where the model will be, if it moves as the layer just has."""

@@ -15,6 +15,7 @@ from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
 from ik_node.ros.messages import fill, to_transform
 from ik_node.ros.qos import LATCHED
+from ik_node.sources.live import avatar_sender
 
 
 class Outputs:
@@ -30,6 +31,8 @@ class Outputs:
         self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)
         self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        destination = pipeline.settings.output.vmc
+        self._sender = avatar_sender(model, destination) if destination else None
         self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
@@ -41,6 +44,8 @@ class Outputs:
         self._joint_states.publish(message)
         if self._tf and (edges := [edge for edge in self._edges(result) if edge[1] != edge[2]]):
             self._tf.publish(TFMessage(transforms=[to_transform(*edge, message.header.stamp) for edge in edges]))
+        if self._sender:
+            self._sender.send(result.solution.kinematics, result.time)
         if self._odometry.get_subscription_count():
             self._odometry.publish(self._to_odometry(result, now))
 

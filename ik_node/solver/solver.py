@@ -62,17 +62,22 @@ class Solver:
             raise InputError(f"a configuration needs a base pose and {len(self.model.joint_names)} finite positions")
         self.configuration = Configuration.of(configuration.base, self.model.limits.coupled(configuration.positions))
         self._last_step, self._last_dt = np.zeros(self.model.step_size), 1.0
+        self._last_lead = self._last_step
         self._damping = Damping(self.model.step_size, is_heavy=self._limit_speed)
         self._levels_met, self._short = 0, 0.0
         self._left = np.zeros(0)  # of each row's error, after the last step
 
-    def step(self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint] = ()) -> Solution:
-        """Advance by `dt` seconds."""
+    def step(
+        self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint] = (), lead: Array | None = None
+    ) -> Solution:
+        """Advance by `dt` seconds. `lead` is a part of the step that is known, such as an authored motion's."""
         if not 0 < dt < math.inf:
             raise InputError(f"dt must be a positive number of seconds, not {dt}")
         # Linearising where the motion is heading makes one round as exact as two would be.
         trust = min(dt / self._last_dt, 2) / (1 + (self._short / _SHORT) ** 2)
         bounds, guess = self.bounds.over(dt, self.configuration), self._last_step * trust
+        if lead is not None:
+            guess, self._last_lead = guess + lead - self._last_lead * trust, lead
         if not self._limit_speed:
             # After a long step the targets are far, and a damped round covers only part of the way.
             return self._step(

@@ -1,11 +1,15 @@
 """Opens a live source by its name. Each needs libraries of its own, so it is imported only then."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ik_node.errors import InputError, SettingsError, unknown
 from ik_node.extras import require_extra
+from ik_node.model.model import Model
 from ik_node.model.roles import ROLES
 from ik_node.sources.source import SOURCES, Source, SourceSettings
+
+if TYPE_CHECKING:
+    from ik_node.sources.vmc.avatar import AvatarSender
 
 
 def open_source(settings: SourceSettings) -> Source:
@@ -44,3 +48,10 @@ def _roles_by_serial(settings: SourceSettings) -> dict[str, str]:
         if roles.setdefault(serial, role) != role:
             raise SettingsError(f"source.roles gives {serial!r} both {roles[serial]} and {role}")
     return roles
+
+
+def avatar_sender(model: Model, destination: str) -> "AvatarSender":
+    require_extra("sources", "pythonosc")
+    from ik_node.sources.vmc.avatar import AvatarSender
+
+    return AvatarSender(model, destination)

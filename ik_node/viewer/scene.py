@@ -13,6 +13,7 @@ from ik_node.model.shapes import Shape
 from ik_node.model.tree import from_se3
 from ik_node.result import Result
 from ik_node.solver.solution import REACHED_METRES
+from ik_node.viewer.skin import SkinView
 
 _GREY = (0.7, 0.7, 0.72)
 _MET, _MISSED, _BALANCE = (40, 170, 90), (225, 50, 50), (240, 190, 30)
@@ -29,7 +30,8 @@ class Scene:
             "/floor", 20, 20, cell_size=0.25, section_size=1, section_color=(170, 170, 175), shadow_opacity=0.15
         )
         self._bodies = {}
-        for body in range(1, len(model.joint_names) + 2):
+        self.skin = SkinView(scene, model.skin) if model.skin else None
+        for body in () if self.skin else range(1, len(model.joint_names) + 2):
             self._bodies[body] = scene.add_frame(f"/model/{body}", show_axes=False)
             for index, (colour, mesh) in enumerate(_meshes_by_colour(model, body).items()):
                 rgb = (round(255 * colour[0]), round(255 * colour[1]), round(255 * colour[2]))
@@ -46,6 +48,8 @@ class Scene:
     def show(self, result: Result) -> None:
         for body, handle in self._bodies.items():
             place(handle, result.solution.kinematics.body_pose(body))
+        if self.skin:
+            self.skin.show(result.solution.kinematics)
         self._show_devices(result)
         self._show_residuals(result)
         centre = result.centre_of_mass

@@ -10,10 +10,12 @@ import viser
 
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
+from ik_node.sources.live import avatar_sender
 from ik_node.viewer.scene import Scene
 from ik_node.viewer.scenery import draw_scenery
 
 REFRESH = 1 / 30  # seconds
+_SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
 
 
 class Window(ABC):
@@ -24,6 +26,9 @@ class Window(ABC):
         gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party
         layers = {"Trackers": self._scene.trackers, "Residuals": self._scene.residuals, "Balance": self._scene.balance}
         self._layers = [(gui.add_checkbox(label, True, order=1e6), layer) for label, layer in layers.items()]
+        self.skinning = gui.add_dropdown("Skinning", list(_SKINNINGS), order=1e6, visible=bool(pipeline.model.skin))
+        destination = pipeline.settings.output.vmc
+        self._sender = avatar_sender(pipeline.model, destination) if destination else None
         self.readout = gui.add_html("", order=2e6)
         self._drawn: Result | None = None
         self._aim_camera(first)
@@ -42,6 +47,10 @@ class Window(ABC):
         with self.server.atomic():
             for checkbox, layer in self._layers:
                 layer.visible = checkbox.value
+            if (skin := self._scene.skin) and skin.method != _SKINNINGS[self.skinning.value]:
+                skin.method, self._drawn = _SKINNINGS[self.skinning.value], None
+            if self._sender:
+                self._sender.send(result.solution.kinematics, time.monotonic())
             if result is not self._drawn:
                 self._drawn = result
                 self._scene.show(result)

@@ -236,3 +236,11 @@ def test_solve_takes_a_file_as_the_layer(tmp_path, monkeypatch):
         assert_allclose(
             found["link_positions"][-1, -1], [0.3 + 0.3 * np.cos(1.5533), 0.3 * np.sin(1.5533), 0.65], atol=2e-3
         )
+
+
+def test_a_fast_authored_motion_is_followed_without_lag(avatar):
+    pipeline, swung = Pipeline(avatar), [name for name in avatar.joint_names if "shoulder" in name or "wrist" in name]
+    for n in range(60):
+        angle = 0.5 * np.sin(n / 4)
+        result = pipeline.step(Frame(n / 60, {}, joints=dict.fromkeys(swung, angle)))
+        assert result.positions[[avatar.joint_index(name) for name in swung]] == pytest.approx(angle, abs=0.01)

@@ -9,6 +9,7 @@ from visualization_msgs.msg import MarkerArray
 
 from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, Actor, avatar_of
+from test.figures import write_figure
 from test.ros.launching import SHARE, including
 
 
@@ -67,3 +68,16 @@ def test_the_command_is_on_the_path_of_a_sourced_workspace():
         "left_hand"
         in subprocess.run(["ik-node", "inspect", "robot"], capture_output=True, text=True, check=True).stdout
     )
+
+
+@launch_pytest.fixture
+def character(namespace, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    return including("demo", namespace=namespace, robot=str(write_figure(tmp_path / "my avatar.vrm", vrm=0)))
+
+
+@pytest.mark.launch(fixture=character)
+def test_a_vrm_is_converted_for_rviz_and_moves(probe):
+    description = probe.record(String, "robot_description", LATCHED)
+    probe.until(lambda: probe.says("trackers") == "3 tracked" and description and "LeftIndex1" in probe.transforms)
+    assert ".obj" in description[0].data and probe.transforms["Hips"][0] == "world"

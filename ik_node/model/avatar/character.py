@@ -1,0 +1,104 @@
+"""A glTF or VRM character: its bones and its skin, in metres and ROS axes."""
+
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+
+from ik_node.geometry.rotations import FORWARD, Array, Vector, length, unit
+from ik_node.model.avatar.body_map import map_body
+from ik_node.model.avatar.hinges import ball_hinges, human_hinges
+from ik_node.model.avatar.t_pose import FROM_GLTF, facing, t_pose
+from ik_node.model.skeleton import Skeleton
+from ik_node.skin.armature import Armature
+from ik_node.skin.gltf import Gltf, reading
+from ik_node.skin.skinning import skinned
+from ik_node.skin.surfaces import Surface, read_surfaces
+
+_LIKELY_SIZES = (0.05, 20.0)  # metres; outside them, an exporter has mixed up metres and centimetres
+_log = logging.getLogger(__name__)
+
+
+class Character:
+    """Each bone is a link. With every joint at zero it stands in a T-pose, and every link has the world's axes."""
+
+    def __init__(self, path: Path, height: float | None = None) -> None:
+        self.gltf = Gltf(path)
+        with reading(path):
+            self.armature = armature = Armature(self.gltf)
+            drawn = read_surfaces(self.gltf, armature)
+            weighted = {
+                int(bone) for each in drawn for bone in each.bones[np.unique(each.influences[each.weights > 0])]
+            }
+            points = armature.rest[:, :3, 3]
+            self.skeleton = Skeleton(armature.names, armature.parents, points)
+            self.body = map_body(self.skeleton, armature.vrm_bones, [bone in weighted for bone in range(len(points))])
+
+            turn = facing(points, self.body) if self.body else FROM_GLTF
+            self.scale = _scale(np.ptp(np.vstack(list(map(self.at_rest, drawn))) @ turn.T, axis=0), height, path)
+            self.space = np.eye(4)  # from the file's scene
+            self.space[:3, :3] = self.scale * turn
+            self.surfaces = [surface.moved(self.space) for surface in drawn]
+            self.points = points @ self.space[:3, :3].T  # of each bone's joint, at rest
+            self.turns, self.places = t_pose(self.points, armature.parents, self.body, bool(armature.vrm_bones))
+
+            self.base = self.body.base if self.body else self._trunk(weighted)
+            self.hinges = human_hinges(self.body, self.places) if self.body else {}
+            taken = {f"{hinge.name}_link" for hinges in self.hinges.values() for hinge in hinges}
+            self.links = _unique(armature.names, taken)
+            for bone in self.skeleton.below(self.base) if self.body is None else ():
+                if not weighted.isdisjoint([bone, *self.skeleton.below(bone)]):
+                    self.hinges[bone] = ball_hinges(self.links[bone], self.direction(bone))
+            self.root = self.base if self.body else 0  # the link that carries all the others
+            self.carriers = self._carriers()  # for each bone, the nearest that has hinges: itself, or one above it
+
+    def at_rest(self, surface: Surface) -> Array:
+        return skinned(surface, np.tile(np.eye(4), (len(self.armature.names), 1, 1)), "linear")
+
+    def in_link(self, bone: int, points: Array) -> Array:
+        """Points of the rest pose, in a bone's link."""
+        return np.asarray((points - self.points[bone]) @ self.turns[bone].T)
+
+    def direction(self, bone: int) -> Vector:
+        """At rest: toward its main child, or else onward from its parent."""
+        ways = [self.points[child] - self.points[bone] for child in self.skeleton.children[bone]]
+        ways.append(self.points[bone] - self.points[self.armature.parents[bone]])
+        return unit(next((way for way in ways if length(way) > 1e-6), FORWARD))
+
+    def shares(self, surface: Surface) -> tuple[Array, Array]:
+        """The carriers that move it, and how much each moves each vertex, as (carriers,) and (vertices, carriers)."""
+        carriers = np.array(self.carriers)[surface.bones][surface.influences]
+        used, columns = np.unique(carriers, return_inverse=True)
+        shares = np.zeros((len(carriers), len(used)), np.float32)
+        np.add.at(shares, (np.arange(len(carriers))[:, None], columns.reshape(carriers.shape)), surface.weights)
+        return used, shares
+
+    def _trunk(self, weighted: set[int]) -> int:
+        return max(set.intersection(*(set(self.skeleton.ancestry(bone)) for bone in weighted)))
+
+    def _carriers(self) -> list[int]:
+        carriers = [self.root]
+        for bone, parent in enumerate(self.armature.parents[1:], 1):
+            carriers.append(bone if bone in self.hinges else carriers[parent])
+        return carriers
+
+
+def _scale(extent: Vector, height: float | None, path: Path) -> float:
+    if height:
+        return height / float(extent[2])
+    if _LIKELY_SIZES[0] < extent.max() < _LIKELY_SIZES[1]:
+        return 1.0
+    scale = 100.0 ** -round(math.log(extent.max(), 100))
+    _log.warning("%s is %.3g m across, so it is scaled by %g; model.height sets its size", path, extent.max(), scale)
+    return scale
+
+
+def _unique(names: list[str], taken: set[str]) -> list[str]:
+    unique = []
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        unique.append(name)
+    return unique

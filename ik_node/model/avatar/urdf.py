@@ -1,0 +1,115 @@
+"""Describes a character as a URDF, without its looks."""
+
+import math
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from ik_node.geometry.rotations import ORIGIN, Array, Vector, length
+from ik_node.model.avatar.character import Character
+from ik_node.model.avatar.hinges import Hinge
+from ik_node.model.roles import SIDES
+
+_DENSITY = 600.0  # kg/m3 of the ellipsoid that a link's skin spans; hair and clothes are mostly air
+_SPEED, _EFFORT = "20", "150"
+_LAST_PHALANX = 0.8  # of the one before it
+
+
+def describe(character: Character) -> Element:
+    robot = _Robot(character.gltf.path.stem, character.links)
+    links, places, root = character.links, character.places, character.root
+    skins = _skins(character)
+    for bone in dict.fromkeys([root, *range(len(links))]):
+        link = SubElement(robot, "link", name=links[bone])
+        if len(points := skins.get(bone, ())) > 3:
+            _add_mass(link, np.asarray(points))
+        if bone != root:
+            above = character.carriers[character.armature.parents[bone]] if bone else root
+            robot.hang(links[bone], links[above], places[bone] - places[above], character.hinges.get(bone, []))
+        if character.body and bone in skins and bone in (leg[2] for leg in character.body.legs):
+            _add_box(link, skins[bone])
+    if character.body:
+        for name, bone, place in _ends(character):
+            robot.hang(robot.new_link(name), links[bone], place - places[bone], [])
+    return robot
+
+
+class _Robot(Element):
+    def __init__(self, name: str, links: list[str]) -> None:
+        super().__init__("robot", name="".join(filter(str.isprintable, name)))
+        self._taken = set(links)
+
+    def new_link(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        SubElement(self, "link", name=name)
+        return name
+
+    def hang(self, child: str, parent: str, offset: Vector, hinges: list[Hinge]) -> None:
+        for hinge in hinges:
+            link = child if hinge is hinges[-1] else self.new_link(f"{hinge.name}_link")
+            joint = self._joint(hinge.name, "revolute", parent, link, offset)
+            SubElement(joint, "axis", xyz=_text(hinge.axis))
+            ends = {"lower": _text([hinge.lower]), "upper": _text([hinge.upper])}
+            SubElement(joint, "limit", ends, velocity=_SPEED, effort=_EFFORT, provenance="guardrail")
+            parent, offset = link, ORIGIN
+        if not hinges:
+            self._joint(f"{child}_fixed", "fixed", parent, child, offset)
+
+    def _joint(self, name: str, kind: str, parent: str, child: str, offset: Vector) -> Element:
+        joint = SubElement(self, "joint", name=name, type=kind)
+        SubElement(joint, "parent", link=parent)
+        SubElement(joint, "child", link=child)
+        SubElement(joint, "origin", xyz=_text(offset))
+        return joint
+
+
+def _skins(character: Character) -> dict[int, Array]:
+    """By carrier, the vertices that it moves most, in its link."""
+    clouds: dict[int, list[Array]] = {}
+    for surface in character.surfaces:
+        (carriers, shares), vertices = character.shares(surface), character.at_rest(surface)
+        owners = carriers[shares.argmax(1)]
+        for bone in np.unique(owners).tolist():
+            clouds.setdefault(bone, []).append(character.in_link(bone, vertices[owners == bone]))
+    return {bone: np.vstack(cloud) for bone, cloud in clouds.items()}
+
+
+def _ends(character: Character) -> Iterable[tuple[str, int, Vector]]:
+    """Frames by which the anatomy finder knows a fingertip, and the ball of a foot."""
+    body, places, children = character.body, character.places, character.skeleton.children
+    for side, leg, fingers in zip(SIDES, body.legs, body.fingers, strict=True) if body else ():
+        if children[leg[2]]:
+            yield f"{side}_toe", leg[2], places[children[leg[2]][0]]
+        for finger, (*_, last) in fingers.items():
+            bone = places[last] - places[character.armature.parents[last]]
+            beyond = [places[child] - places[last] for child in children[last]]
+            yield f"{side}_{finger}_tip", last, places[last] + max(beyond or [_LAST_PHALANX * bone], key=length)
+
+
+def _add_mass(link: Element, points: Array) -> None:
+    low, high = np.quantile(points, [0.05, 0.95], axis=0)
+    radii = np.maximum((high - low) / 2, 1e-4)
+    mass = _DENSITY * 4 / 3 * math.pi * radii.prod()
+    inertial = SubElement(link, "inertial")
+    SubElement(inertial, "origin", xyz=_text((low + high) / 2))
+    SubElement(inertial, "mass", value=_text([mass]))
+    moments = {
+        f"i{axis * 2}": _text([mass * (radii @ radii - r * r) / 5]) for axis, r in zip("xyz", radii, strict=True)
+    }
+    SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
+
+
+def _add_box(link: Element, points: Array) -> None:
+    """Around the lower half of a foot, which a boot's shaft would widen."""
+    low, high = points.min(0), points[points[:, 2] <= points[:, 2].min() / 2].max(0, initial=-np.inf)
+    if (high > low).all():
+        collision = SubElement(link, "collision")
+        SubElement(collision, "origin", xyz=_text((low + high) / 2))
+        SubElement(SubElement(collision, "geometry"), "box", size=_text(high - low))
+
+
+def _text(values: Iterable[float]) -> str:
+    return " ".join(f"{value:.9g}" for value in values)

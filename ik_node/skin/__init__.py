@@ -1,0 +1,1 @@
+"""Skinned characters, as glTF and VRM files hold them."""
