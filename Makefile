@@ -25,7 +25,7 @@ else
 endif
 
 test: lint workspace test/node_modules
-	$(IN_WORKSPACE) $(BIN)/python -m pytest $(ARGS)
+	$(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/test-ready
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(
     name="ik_node",
-    version="0.1.0",
+    version="0.2.0",
     description="Whole-body inverse kinematics from VR trackers and link targets, for any URDF",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -46,7 +46,7 @@ setup(
         "steamvr": ["openvr>=2", "python-osc>=1.9"],
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
-        "dev": [*TEST, *LINT, "proxsuite", "playwright", "mcap-ros2-support"],
+        "dev": [*TEST, *LINT, "pytest-xdist", "proxsuite", "playwright", "mcap-ros2-support"],
     },
     entry_points={
         "console_scripts": [

@@ -9,8 +9,7 @@ import numpy as np
 from ik_node.body.body import Body
 from ik_node.body.estimator import BodyEstimator
 from ik_node.errors import InputError
-from ik_node.formats.bvh.capture import BvhCapture
-from ik_node.formats.calibration_file import load_calibration
+from ik_node.formats.calibration_file import calibration_named
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
@@ -34,7 +33,7 @@ from ik_node.rig.rig import Rig
 from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
 from ik_node.solver.solver import TOP_TASK_SPEED, Solver
-from ik_node.tracking.calibration import Calibration, exact_calibration
+from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.drivers import check_drivers
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, Frame, SortedPoses, sorted_poses
 from ik_node.tracking.tracking import Tracking
@@ -57,12 +56,7 @@ class Pipeline:
         # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
         self.operator_shape = figure.shape if figure and figure.is_human else TYPICAL
         method = None if calibration else self.settings.calibration
-        if method == "exact":
-            calibration = exact_calibration(figure.shape if figure else TYPICAL)
-        elif method and method.lower().endswith(".bvh"):
-            calibration = BvhCapture(method).calibration
-        elif method and method not in ("auto", "t-pose"):
-            calibration = load_calibration(method)
+        calibration = calibration or calibration_named(self.settings.calibration, figure.shape if figure else TYPICAL)
         self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
@@ -84,7 +78,7 @@ class Pipeline:
     @property
     def frame(self) -> str:
         """The name of the frame that results are in. A commanded upper body is solved in its own base link."""
-        is_carried = self.settings.command.message != "none" and not self.model.floating
+        is_carried = self.settings.command.is_on and not self.model.floating
         return self.model.tree.base_link if is_carried else self.settings.node.world_frame
 
     @property

@@ -10,6 +10,7 @@ from ik_node.errors import SettingsError, unknown
 
 Section = TypeVar("Section")
 ANY_NAME = "NAME"
+_LARGEST = 1e9  # of any number, so that squares and sums stay finite
 
 
 def setting(
@@ -100,7 +101,7 @@ def _checked(value: Any, kind: Any, rules: Mapping[str, Any]) -> Any:
             raise ValueError("text")
         return str(value)
     low, high = rules["within"]
-    is_number = isinstance(value, int | kind) and not isinstance(value, bool) and math.isfinite(value)
+    is_number = isinstance(value, int | kind) and not isinstance(value, bool) and abs(value) <= _LARGEST
     if not (is_number and low <= value <= high):
         bounds = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
         raise ValueError(f"a {'whole ' if kind is int else ''}number{bounds}")

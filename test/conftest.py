@@ -39,3 +39,11 @@ def handed():
 @pytest.fixture(scope="session")
 def robot():
     return Model.load("robot")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests over ROS share one domain and its clock, so they run one after another, while the rest run beside them."""
+    for item in items:
+        if item.path.parent.name == "ros":
+            item.add_marker(pytest.mark.xdist_group("ros"))

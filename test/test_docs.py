@@ -1,10 +1,22 @@
 import re
+import shlex
+import shutil
+from itertools import islice
 from pathlib import Path
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
-from ik_node import Settings
+from ik_node import Frame, Performer, Pose, Settings, TrackerTable
 from ik_node.cli.main import main
+from ik_node.simulation.mjcf import to_mjcf
+from ik_node.sources.source import Reading
+from test.actor import STANDING
+from test.figures import write_figure
+from test.network import free_port
+from test.skeletons import write_bvh
+from test.tables import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -14,13 +26,76 @@ def blocks(language):
     return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
+def commands(program):
+    lines = [
+        line
+        for page in PAGES
+        for line in re.findall(rf"(?:^    |`)({program} [^`\n]+)", page.read_text(), re.MULTILINE)
+    ]
+    return [line for line in dict.fromkeys(lines) if not re.search(r"[A-Z]{4}|\.\.\.", line.partition("#")[0])]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, robot):
+    """Those that the manual speaks of."""
+    folder = tmp_path_factory.mktemp("manual")
+    (folder / "captures").mkdir()
+    for name in ("take.bvh", "captures/walk.bvh"):
+        write_bvh(folder / name, [STANDING] * 3)
+    for name in ("my_robot.urdf", "g1.urdf"):
+        (folder / name).write_text(robot.tree.description.portable_xml())
+    (folder / "my_scene.xml").write_text(to_mjcf(robot))
+    (folder / "my_robot.yaml").write_text("profile: robot")
+    (folder / "rig.yaml").write_text("rig: {chains: {arm: {end: left_hand, length: 7}}}")
+    write_table(folder / "trackers.csv", list(islice(Performer(), 5)))
+    write_table(folder / "targets.csv", [Frame(n / 60, {"rig:arm": Pose(np.array([0.3, 0.2, 1.2]))}) for n in range(5)])
+    write_figure(folder / "me.vrm", vrm=1)
+    for name, output in (
+        ("avatar", "walk.csv"),
+        ("avatar", "joints.csv"),
+        ("robot", "motion.csv"),
+        (folder / "me.vrm", "dance.glb"),
+    ):
+        words = ["solve", "--robot", name, "--input", folder / "trackers.csv", "--output", folder / output]
+        assert main([*map(str, words), "--profile", "robot" if name == "robot" else "avatar"]) == 0
+    return folder
+
+
+@pytest.fixture
+def desk(files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "desk"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "line", [line for line in commands("ik-node") if len(line.split()) > 2 and line != "ik-node solve --input"]
+)
+def test_commands_run(line, desk, monkeypatch, capsys):
+    """On loopback, with a short performer, and for one frame where they would go on until interrupted."""
+    words = shlex.split(line.replace("0.0.0.0", "127.0.0.1").replace("192.168.1.20", "127.0.0.1"), comments=True)[1:]
+    words += ["--no-browser", "--port", str(free_port())] * (words[0] == "view")
+    words += ["--set", f"source.port={free_port()}"] * ("--source" in words)
+    monkeypatch.setattr("ik_node.recordings.Performer", lambda: TrackerTable("trackers.csv"))
+    for window in ("window.Window", "live.Live"):
+        monkeypatch.setattr(f"ik_node.viewer.{window}.run", lambda self: self.advance(0.01))
+    if words[0] == "record":
+        monkeypatch.setattr(
+            "ik_node.sources.webxr.server.WebXrSource.read",
+            Mock(side_effect=[Reading({"head": Pose()}), KeyboardInterrupt]),
+        )
+    if "steamvr" in words:  # it gets as far as asking for the runtime
+        assert main(words) == 1 and "vr" in capsys.readouterr().err.lower()
+    else:
+        assert main(words) == 0, capsys.readouterr().err
+
+
 def test_the_settings_page_is_the_schemas(capsys):
     main(["settings"])
     assert capsys.readouterr().out == (ROOT / "docs/settings.md").read_text()
 
 
 @pytest.mark.parametrize("snippet", blocks("python"))
-def test_python_snippets_run(snippet, capsys):
+def test_python_snippets_run(snippet, capsys, desk):
     exec(snippet, {})
     assert capsys.readouterr().out
 

@@ -50,9 +50,8 @@ class BodyEstimator:
         poses[CHEST] = Pose(head.position - neck * operator.neck, chest)
         if weights[PELVIS] < 1:
             poses[PELVIS] = _at_spine_length(poses[PELVIS], poses[CHEST], operator.trunk, 1 - weights[PELVIS])
-        sole = operator.sole
         contacts = tuple(
-            contact.from_tracker(poses[foot], sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
+            contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
         )
         return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.exact)

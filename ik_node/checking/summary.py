@@ -10,7 +10,7 @@ from ik_node.result import Result
 from ik_node.solver.solution import Status
 from ik_node.tracking.frame import TARGET_PREFIXES
 
-_STRIDE = 10  # frames between looks at residuals and overlaps, which cost half as much as solving does
+_STRIDE = 20  # frames between looks at residuals and overlaps, which cost half as much as solving does
 
 
 @dataclass

@@ -16,6 +16,7 @@ from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
+from ik_node.skin.gltf import SUFFIXES
 from ik_node.sources.live import values_for
 from ik_node.sources.source import SOURCES
 from ik_node.tracking.frame import Frame
@@ -98,6 +99,8 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     }
     if getattr(arguments, "simulate", None) is not None:
         values = {"robot": "robot", "profile": "robot"} | values
+    if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:
+        values = {"model.base": "floating"} | values  # an animation moves the trunk too
     if (source := values.get("source.name")) in SOURCES and "source.name" in arguments:
         values = values_for(source) | values | {"axes": "ros"}  # a source has turned its own axes
     return values

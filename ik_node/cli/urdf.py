@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
         }
         parameters |= simulation_values(SimulatedRobot(model, scene), settings)
         settings = Settings().updated(parameters)
-    pipeline, is_commanding = pipeline_from(model, settings), settings.command.message != "none"
+    pipeline, is_commanding = pipeline_from(model, settings), settings.command.is_on
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:

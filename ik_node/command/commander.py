@@ -51,12 +51,16 @@ class Commander:
         self._watchdog = Watchdog(model, joints, settings, needs_imu=has_legs)
 
         limits = model.limits
-        # The URDF's own ranges, so that a joint which is outside narrowed ones returns to them gently.
         self._lower, self._upper = np.array(
             [(model.tree.joints[j].lower, model.tree.joints[j].upper) for j in joints]
         ).T
-        bounds = self._lower, self._upper, limits.speed[joints], limits.acceleration[joints]
-        self._motion, self._output = Limiter(*bounds), Limiter(*bounds)  # without, and with, the stabiliser
+        ranges, rates = (
+            (limits.lower[joints], limits.upper[joints]),
+            (limits.speed[joints], limits.acceleration[joints]),
+        )
+        self._motion = Limiter(*ranges, *rates)
+        # The stabiliser tells a loaded servo more than where it should be, which may be past a narrowed range.
+        self._output = Limiter(*((self._lower, self._upper) if has_legs else ranges), *rates)
         self.mode, self.reason = Mode.IDLE, "not engaged yet"
         self._now = self._blend_left = 0.0
         self._blend_time = settings.blend
@@ -103,6 +107,7 @@ class Commander:
         if holding is None or self._watchdog.fault(now, reference, measured, holding):
             if holding is not None:  # a grip that started again from where it is would go slack
                 positions = np.where(self._watchdog.fingers, self._motion.positions, positions)
+            positions = np.clip(positions, self._lower, self._upper)
             self._motion.start_at(positions)
             self._output.start_at(positions)
         start = measured.positions.copy()

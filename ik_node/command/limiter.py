@@ -9,12 +9,14 @@ _CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the
 
 
 class Limiter:
+    """A joint that starts outside its range can only move toward it."""
+
     def __init__(self, lower: Array, upper: Array, speed: Array, acceleration: Array) -> None:
         self._lower, self._upper, self._speed, self._acceleration = lower, upper, speed, acceleration
         self.start_at(np.zeros(len(lower)))
 
     def start_at(self, positions: Array) -> None:
-        self.positions: Array = np.clip(positions, self._lower, self._upper)
+        self.positions: Array = positions.copy()
         self.velocities: Array = np.zeros(len(positions))
 
     def follow(self, goal: Array, goal_velocities: Array, dt: float) -> None:
@@ -39,4 +41,5 @@ class Limiter:
         change = self._acceleration * dt
         wanted = np.clip(wanted, self.velocities - change, self.velocities + change)
         self.velocities = np.clip(wanted, -back, forth)
-        self.positions = np.clip(self.positions + self.velocities * dt, self._lower, self._upper)
+        lower, upper = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
+        self.positions = np.clip(self.positions + self.velocities * dt, lower, upper)

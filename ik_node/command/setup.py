@@ -7,7 +7,7 @@ from ik_node.settings import Settings
 
 
 def pipeline_from(model: Model, settings: Settings) -> Pipeline:
-    return Pipeline(model, settings) if settings.command.message == "none" else commanding_pipeline(model, settings)
+    return commanding_pipeline(model, settings) if settings.command.is_on else Pipeline(model, settings)
 
 
 def commanding_pipeline(model: Model, settings: Settings) -> Pipeline:

@@ -7,13 +7,14 @@ from typing import Any
 import yaml
 
 from ik_node.errors import CalibrationError, unknown
+from ik_node.formats.bvh.capture import BvhCapture
 from ik_node.formats.output import whole_file
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
-from ik_node.tracking.calibration import Calibration, Mount
+from ik_node.tracking.calibration import Calibration, Mount, exact_calibration
 
 VERSION = 1
 _BONES = (0.01, 1.0)  # metres
@@ -35,6 +36,15 @@ def save_calibration(calibration: Calibration, path: str | Path) -> None:
         yaml.safe_dump(content, file, sort_keys=False, default_flow_style=None, width=120)
 
 
+def calibration_named(name: str, shape: Proportions) -> Calibration | None:
+    """What the `calibration` setting stands for. None for one that is still to be measured."""
+    if name in ("auto", "t-pose"):
+        return None
+    if name == "exact":
+        return exact_calibration(shape)
+    return BvhCapture(name).calibration if name.lower().endswith(".bvh") else load_calibration(name)
+
+
 def load_calibration(path: str | Path) -> Calibration:
     if not Path(path).exists():
         raise CalibrationError(f"calibration {str(path)!r} is neither auto, t-pose, exact, nor a file")
@@ -45,7 +55,7 @@ def load_calibration(path: str | Path) -> Calibration:
         return _calibration(content)
     except KeyError as error:
         raise CalibrationError(f"{path} is not a whole calibration: it has no {error}") from None
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise CalibrationError(f"{path} is not a usable calibration: {error}") from None
 
 

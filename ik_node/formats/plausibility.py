@@ -29,7 +29,7 @@ def check_plausible(
     stride = max(len(opening) // _SAMPLES, 1)
     samples = [{name: pose for name, pose in frame.poses.items() if pose} for frame in opening[::stride]]
     problem = _time_problem(opening) or _length_problem(samples, [frame.time for frame in opening[::stride]], size)
-    if problem := problem or (calibration and _axes_problem(samples, axes, calibration)):  # type: ignore[assignment]
+    if problem := problem or (_axes_problem(samples, axes, calibration) if calibration else ""):
         raise InputError(f"{label}: {problem}. {_OVERRIDE}")
 
 

@@ -1,6 +1,7 @@
 """Reads a YAML mapping, with one-line errors."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,22 @@ import yaml
 from ik_node.errors import SettingsError
 
 LARGEST_FILE = 1_000_000  # bytes
+_MOST_VALUES = 200_000
 
 
 class Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A few lines of aliases can stand for billions of values, or hold themselves."""
+        pending = [node]
+        for _ in range(_MOST_VALUES):
+            if not pending:
+                return super().construct_document(node)
+            if isinstance(found := pending.pop(), yaml.CollectionNode):
+                pending += chain(*found.value) if isinstance(found, yaml.MappingNode) else found.value
+            if len(pending) > _MOST_VALUES:
+                break
+        raise yaml.YAMLError(f"it stands for more values than the limit of {_MOST_VALUES:,}")
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         """PyYAML lets a repeated key silently replace the first, which could drop a joint's lock."""
         seen = set()

@@ -43,6 +43,10 @@ class CommandSettings:
     )
 
     @property
+    def is_on(self) -> bool:
+        return self.message != "none"
+
+    @property
     def hand_topics(self) -> dict[str, str]:
         return {side: hand.topic or f"{side}_hand_commands" for side, hand in self.hands.items()}
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,11 +35,11 @@ class Limb:
     straight: float  # the hinge's position when the limb is straight
     flexion: float  # 1 or -1: the way that the hinge turns to bend the limb
 
-    @property
+    @cached_property
     def length(self) -> float:
         return self.upper + self.lower
 
-    @property
+    @cached_property
     def end_joints(self) -> tuple[int, ...]:
         return self.joints[self.joints.index(self.hinge) + 1 :]
 

@@ -25,7 +25,7 @@ def upright_at(pose: Pose) -> Pose:
 
 
 def midway(feet: list[Pose]) -> Pose:
-    return upright_at(feet[0].toward(feet[-1], 0.5))
+    return upright_at(Pose((feet[0].position + feet[-1].position) / 2, feet[0].rotation + feet[-1].rotation))
 
 
 def touches_floor(anatomy: Anatomy, side: int, ankle: Pose) -> bool:

@@ -69,10 +69,12 @@ class Stepper:
             self._goal = goal
 
     def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
+        has_centred = self._elapsed > _SHIFT_SHARE
         self._elapsed += dt / (self._settings.step_time * self._slowness())
         side, ankles = self._side, list(self.ankles)
         if self._phase is _Phase.STAND:
-            self._move_centre(dict(enumerate(ankles)))
+            if not has_centred:
+                self._move_centre(dict(enumerate(ankles)))
         elif self._phase is _Phase.SHIFT:
             self._shift(centre_of_mass)
         elif self._phase is _Phase.SWING:

@@ -231,7 +231,7 @@ class Rig:
 
 def _curve(joint: str, settings: DrivenSettings) -> Callable[[float], float]:
     x, y = np.reshape(settings.curve, (-1, 2)).T
-    if (np.diff(x) <= 0).any():
+    if (np.diff(x) < 1e-9).any():
         raise SettingsError(f"rig.driven.{joint}.curve must have its x in rising order")
     curve = PchipInterpolator(x, y)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
@@ -24,6 +25,7 @@ from ik_node.tracking.gamepad import GRIPS, Gamepad
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
 _PERIODS_AHEAD = 2  # at which a trajectory's one point is due
+_CLOCK_PATIENCE = 1.0  # seconds
 
 
 class Commanding:
@@ -46,6 +48,8 @@ class Commanding:
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
         offer(node, "~/hold", self._hold)
         node.create_timer(1 / self._settings.rate, self._tick)
+        self._clock_was = math.nan
+        node.create_timer(_CLOCK_PATIENCE, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._announce()
 
     def read_dead_man(self, gamepad: Gamepad) -> None:
@@ -65,6 +69,13 @@ class Commanding:
             for publisher, kind, places in self._outlets:
                 publisher.publish(self._to_message(command, kind, places))
         self._announce()
+
+    def _watch_clock(self) -> None:
+        """A simulator that dies takes the clock with it, and with that every other timer."""
+        if self._clock_was == (now := seconds(self._node)):
+            self.commander.hold("the clock has stopped")
+            self._announce()
+        self._clock_was = now
 
     def _new_outlets(self) -> Iterator[tuple[Any, str, list[int]]]:
         """Each publisher, its kind of message, and its joints' places in a command."""

@@ -19,7 +19,7 @@ from ik_node.geometry.messages import POSE, TRANSFORM, stamped_pose
 from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES
 from ik_node.pipeline import Pipeline
-from ik_node.ros.qos import NEWEST
+from ik_node.ros.qos import subscribe_to_newest
 from ik_node.tracking.drivers import TransformTree, axes_of
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 
@@ -51,7 +51,7 @@ class Inputs:
             }
         except RuntimeError as error:
             raise SettingsError(f"a topic in `trackers` is not a valid name: {error}") from None
-        node.create_subscription(TFMessage, "trackers", self._on_whole_frame, NEWEST)
+        subscribe_to_newest(node, TFMessage, "trackers", self._on_whole_frame)
         node.create_subscription(String, "~/release", self._on_release, 10)
         anatomy = pipeline.model.anatomy
         ends = [limb.end.link for limb in anatomy.arms + anatomy.legs] if anatomy else []
@@ -159,6 +159,8 @@ class Inputs:
                 self._subscribe(topic, self._drivers_topics[topic], kind)
             elif folder in folders and POSE in kinds:
                 self._subscribe(topic, folders[folder] + name)
+            if folder in folders and kinds != [POSE] and topic not in self._drivers_topics:
+                self._node.get_logger().warning(f"{topic} takes only {POSE}, not {kinds}", throttle_duration_sec=30)
 
     def _subscribe(self, topic: str, name: str, kind: type = PoseStamped) -> None:
         try:
@@ -168,4 +170,4 @@ class Inputs:
         topic = self._node.resolve_topic_name(topic, only_expand=True)
         if topic not in self._topics and len(self._topics) < _MOST_TOPICS:
             self._topics.add(topic)
-            self._node.create_subscription(kind, topic, partial(self._on_pose, name), NEWEST)
+            subscribe_to_newest(self._node, kind, topic, partial(self._on_pose, name))

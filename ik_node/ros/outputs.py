@@ -23,7 +23,7 @@ class Outputs:
         model = pipeline.model
         self._tree, self._world = model.tree, pipeline.frame
         # With a real or simulated robot, joint_states and TF are the robot's own.
-        has_robot = pipeline.settings.command.message != "none"
+        has_robot = pipeline.settings.command.is_on
         self._joint_states = node.create_publisher(JointState, "~/reference" if has_robot else "joint_states", 10)
         self._tf = None if has_robot else node.create_publisher(TFMessage, "/tf", 100)
         self._odometry = node.create_publisher(Odometry, "~/odometry", 10)

@@ -59,7 +59,7 @@ class SolverNode(Node):
         self._pipeline = pipeline_from(model, replace(settings, axes="ros"))
         self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
         self._outputs = Outputs(self, self._pipeline)
-        self._commanding = None if settings.command.message == "none" else Commanding(self, self._pipeline)
+        self._commanding = Commanding(self, self._pipeline) if settings.command.is_on else None
         self._controls = Controls(self, self._pipeline, self._commanding)
         self._desk = self._controls.desk
         self._rigging = Rigging(self, self._pipeline)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import unit
 from ik_node.geometry.smoothing import clamp, ease, remaining
 from ik_node.model.proportions import TYPICAL, Proportions
 from ik_node.tracking.calibration import Calibration, standard_mounts
@@ -20,6 +21,8 @@ _STEADY = 0.25  # m/s up or down. The top of a jump is slower than this for only
 _DWELL = (0.3, 5.0)  # seconds spent at a height before it counts: at the start, and later
 _REVIEW = 0.1  # seconds between looks at the counts
 _HALF_LIFE = 0.15
+_ALONG_THE_SPINE, _ON_TIPTOE = 0.35, 0.1  # cosines: of a trunk bone from the way to the head, and of a foot from level
+_ANKLE_ON_FLOOR = 0.13  # metres
 
 
 class AutoCalibration:
@@ -75,6 +78,17 @@ class AutoCalibration:
 
     def _calibration(self, head_height: float, floor: float) -> Calibration:
         return Calibration(self._shape.with_head_height(head_height), self._mounts, floor)
+
+
+def strapped_on(devices: Mapping[str, Pose], floor: float) -> bool:
+    """Whether a body tracker lies as no bone could, which shows that they were put on any way round."""
+    for role in devices.keys() & {"pelvis", "chest"} if "head" in devices else ():
+        if unit(devices["head"].position - devices[role].position).dot(devices[role].rotation[:, 2]) < _ALONG_THE_SPINE:
+            return True
+    feet = [devices[role] for role in devices.keys() & {"left_foot", "right_foot"}]
+    is_standing = "head" in devices and devices["head"].position[2] - floor > _STANDING[0]
+    is_down = [foot for foot in feet if foot.position[2] - floor < _ANKLE_ON_FLOOR]
+    return is_standing and any(foot.rotation[2, 2] < _ON_TIPTOE for foot in is_down)
 
 
 def _size_and_floor(height: float) -> tuple[float, float]:

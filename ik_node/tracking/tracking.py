@@ -10,7 +10,7 @@ from ik_node.geometry.rotations import UP, between, from_heading, heading
 from ik_node.geometry.smoothing import ease
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
-from ik_node.tracking.auto import AutoCalibration
+from ik_node.tracking.auto import AutoCalibration, strapped_on
 from ik_node.tracking.calibration import AT_JOINT, Calibration, Mount
 from ik_node.tracking.t_pose import TPoseCalibrator
 from ik_node.tracking.tracker import Tracker, TrackerState
@@ -75,10 +75,14 @@ class Tracking:
         if self._auto:
             self.calibration = self._auto.update(devices, dt)
         calibration, is_first = self.calibration, not self._trackers
-        for name in devices.keys() - self._trackers.keys():
-            if name in calibration.mounts:
+        for name in devices.keys() - self._trackers.keys() - self._ignored:
+            mount = calibration.mounts.get(name)
+            if self._auto and mount and mount.joint is AT_JOINT and strapped_on(devices, calibration.floor):
+                self._ignored.add(name)
+                _log.warning("%s is ignored until a T-pose has measured how it is strapped on", name)
+            elif mount:
                 self._trackers[name] = Tracker(devices[name], trusted=calibration.trusted, fade_in=not is_first)
-            elif name not in self._ignored:
+            else:
                 self.check_name(name)
                 self._ignored.add(name)
                 _log.warning("%s was not there when the operator was calibrated, and is ignored", name)

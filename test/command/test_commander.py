@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ik_node import Configuration, Frame, IkError, Pose, Settings
+from ik_node import Configuration, Frame, IkError, Model, Pose, Settings
 from ik_node.command.commander import Commander, Mode
 from ik_node.command.limiter import Limiter
 from ik_node.command.setup import commanding_pipeline
@@ -99,7 +99,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("reason", FAULTS)
 def test_each_fault_brakes_to_a_hold_that_needs_a_new_engage(robot, reason):
-    rig, (place, fault) = Rig(robot, dead_man=0, blend=0.5).engage().run(1.6), FAULTS[reason]
+    rig, (place, fault) = Rig(robot, dead_man=0, blend=0.5).engage().run(3).run(1.6), FAULTS[reason]
     sound = getattr(rig, place)
     setattr(rig, place, fault)
     assert reason in rig.run(0.55).commander.state
@@ -119,7 +119,7 @@ def test_a_quarter_second_dropout_is_ridden_through(robot):
 
 @pytest.mark.parametrize("upset", ["recalibration", "clock back", "clock ahead"])
 def test_recalibration_and_clock_jumps_cannot_make_it_jump(robot, upset):
-    rig = Rig(robot, blend=0.5).engage().run(1.6)
+    rig = Rig(robot, blend=0.5).engage().run(3).run(1.6)
     if upset == "recalibration":
         rig.pipeline.tracking.await_t_pose()
         rig.poses_at = lambda time: Actor(1.5).devices({"x": 3})
@@ -191,3 +191,13 @@ def test_legs_need_an_imu_and_do_not_step_unless_asked(robot):
 def test_a_robot_outside_its_urdfs_range_is_not_engaged(robot):
     with pytest.raises(IkError, match=r"left_elbow is 0\.30 outside"):
         Rig(robot, start={"left_elbow": -0.3}).engage()
+
+
+def test_no_command_passes_a_narrowed_range_and_a_joint_outside_it_only_returns():
+    model = Model.load("robot", Settings().updated({"model.joints.left_elbow.upper": 1.0}).model)
+    rig = Rig(model, start={"left_elbow": 1.4}, blend=0.5).engage().run(3)
+    rig.spoil_reference = lambda result: replace(
+        result, solution=replace(result.solution, velocity=result.solution.velocity + 5)
+    )
+    elbow = np.array(rig.run(1).history)[:, model.joint_index("left_elbow")]
+    assert elbow[0] > 1.39 and elbow[-1] <= 1 and (elbow[1:] <= np.maximum(elbow[:-1], 1) + 1e-12).all()

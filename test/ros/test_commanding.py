@@ -35,7 +35,7 @@ class Operator:
         self._probe.send("joy", Joy(buttons=[0, self.dead_man]))
 
     def sees(self, state):
-        return lambda: self.states and state in self.states[-1].data
+        return lambda: self.states and state in self.states[-1].data.replace("not engaged", "")
 
 
 def engage(probe, each):

@@ -1,8 +1,10 @@
+import shlex
 import subprocess
 
 import launch_pytest
 import numpy as np
 import pytest
+from launch.launch_description_sources import get_launch_description_from_python_launch_file
 from nav_msgs.msg import Odometry
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
@@ -11,6 +13,7 @@ from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, Actor, avatar_of
 from test.figures import write_figure
 from test.ros.launching import SHARE, including
+from test.test_docs import commands
 
 
 @launch_pytest.fixture
@@ -81,3 +84,12 @@ def test_a_vrm_is_converted_for_rviz_and_moves(probe):
     description = probe.record(String, "robot_description", LATCHED)
     probe.until(lambda: probe.says("trackers") == "3 tracked" and description and "LeftIndex1" in probe.transforms)
     assert ".obj" in description[0].data and probe.transforms["Hips"][0] == "world"
+
+
+@pytest.mark.parametrize("line", commands("ros2 launch ik_node"))
+def test_the_manuals_launch_commands_name_real_files_and_arguments(line):
+    name, *arguments = shlex.split(line, comments=True)[3:]
+    declared = get_launch_description_from_python_launch_file(str(SHARE / "launch" / name)).get_launch_arguments()
+    choices = {argument.name: argument.choices for argument in declared}
+    for key, value in (argument.split(":=") for argument in arguments):
+        assert value in (choices[key] or [value])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import IkError, Pose
+from ik_node import Frame, IkError, Pipeline, Pose
 from ik_node.geometry.rotations import angle_between
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import ROLES
@@ -121,3 +121,13 @@ def test_auto_tells_grip_poses_from_pointing_ones(avatar, posture, pointing):
     true, worn = Actor().poses(posture), standard_devices(pointing)
     last = play(avatar, lambda time: {role: true[role] @ offset for role, offset in worn.items()}, 0.1)[-1]
     assert angle_between(last.link_pose("left_hand").rotation, true["left_hand"].rotation) < 0.05
+
+
+@pytest.mark.parametrize("posture", [STANDING, SQUATTING])
+def test_auto_leaves_out_trackers_that_are_strapped_on_and_keeps_those_on_their_bones(avatar, posture):
+    actor = Actor()
+    for turned, state in ((turn(y=1.57), "uncalibrated"), (np.eye(3), "tracked")):
+        body = actor.poses(posture, ("pelvis", "left_foot"))
+        body["pelvis"] = body["pelvis"] @ Pose(rotation=turned)
+        states = Pipeline(avatar).step(Frame(0, actor.devices(posture) | body)).trackers
+        assert [states[role].value for role in ("head", "pelvis", "left_foot")] == ["tracked", state, state]

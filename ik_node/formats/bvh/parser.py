@@ -47,10 +47,8 @@ class BvhFile:
 
     def chunks(self, stride: int = 1) -> Iterator[Array]:
         """Each is (frames, channels)."""
-        lines = (
-            each for each in islice(enumerate(lines_of(self.path), 1), self._header_lines, None) if each[1].strip()
-        )
-        count, lines = 0, islice(lines, 0, None, stride)  # type: ignore[assignment]
+        numbered = islice(enumerate(lines_of(self.path), 1), self._header_lines, None)
+        count, lines = 0, islice((each for each in numbered if each[1].strip()), 0, None, stride)
         while chunk := list(islice(lines, _CHUNK)):
             count += len(chunk)
             yield self._rows(chunk)

@@ -1,7 +1,6 @@
 """Keeps a model's capsules out of each other."""
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.segments import nearest_points
@@ -21,15 +20,16 @@ class SelfCollision:
         self._least = np.minimum(touching + margin, capsules.distances_at_rest)
         half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
         self._far = self._least + half_lengths[capsules.pairs].sum(0) + NEAR
-        first, second = capsules.pairs
-        self._places = first * (2 * len(half_lengths) - first - 3) // 2 + second - 1  # in pdist's list of all pairs
+        self._places = np.ravel_multi_index(tuple(capsules.pairs), (len(half_lengths),) * 2)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         capsules = self._capsules
         ends = capsules.in_world(kinematics.body_poses())
         starts, spans = ends[:, 0], ends[:, 1] - ends[:, 0]
         middles = starts + 0.5 * spans
-        close = (pdist(middles).take(self._places) < self._far).nonzero()[0]
+        products = middles.dot(middles.T)
+        halves = products.diagonal() - products  # each squared distance is the sum of two of these
+        close = ((halves + halves.T).take(self._places) < self._far**2).nonzero()[0]
         first, second = capsules.pairs.take(close, 1)
         points, others = nearest_points(
             starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0)
