@@ -1,5 +1,7 @@
 """The pipeline that the command settings call for."""
 
+from dataclasses import replace
+
 from ik_node.model.commanded import commands_legs
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
@@ -13,5 +15,8 @@ def pipeline_from(model: Model, settings: Settings) -> Pipeline:
 def commanding_pipeline(model: Model, settings: Settings) -> Pipeline:
     """Without the legs the base is fixed, as something else keeps the robot up. With them it steps only if asked."""
     base = "floating" if commands_legs(model, settings.command) else "fixed"
+    settings = replace(settings, model=model.settings)  # whose locks and ranges must not be lost
     settings = settings.updated({"model.base": base, "balance.steps": settings.command.steps})
-    return Pipeline(Model(model.tree.description, settings.model), settings)
+    return Pipeline(
+        Model(model.tree.description, settings.model, model.skin.character if model.skin else None), settings
+    )

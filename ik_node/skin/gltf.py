@@ -84,7 +84,7 @@ class Gltf:
             raise ValueError(f"accessor {index} holds a number that is not finite")
         return np.maximum(values / np.iinfo(kind).max, -1) if accessor.get("normalized") else values
 
-    def _strided(self, place: dict[str, Any], shape: tuple[int, int], kind: np.dtype[Any]) -> Array:
+    def _strided(self, place: dict[str, Any], shape: tuple[int, int], kind: Any) -> Array:
         stride = self.entry("bufferViews", place["bufferView"]).get("byteStride") or shape[1] * kind.itemsize
         view, start = self.view(place["bufferView"]), place.get("byteOffset", 0)
         if min(start, stride) < 0 or start + stride * (shape[0] - 1) + shape[1] * kind.itemsize > len(view):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Pose
+from ik_node import Configuration, Frame, Pipeline, Pose
 from test.actor import HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
 
 
@@ -75,3 +75,14 @@ def test_a_link_target_takes_over_from_the_tracker_on_its_part(avatar):
     last = play(avatar, lambda time: devices | ({"link:left_hand": target} if time > 0.2 else {}), 1.5)[-1]
     assert_allclose(last.link_pose("left_hand").position, target.position, atol=1e-4)
     assert last.residuals["right_hand"].metres < 1e-4
+
+
+def test_an_arm_that_is_wound_the_wrong_way_round_comes_free(avatar):
+    pipeline, devices = Pipeline(avatar), Actor().devices(STANDING)
+    sound = pipeline.step(Frame(0, devices))
+    wound = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
+    positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
+    pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
+    results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 180)]
+    assert results[30].residuals["left_elbow"].radians > 0.7
+    assert results[-1].positions == pytest.approx(sound.positions, abs=0.1)

@@ -1,0 +1,53 @@
+"""Frees an avatar whose joint has gone the wrong way round, as a tracker's glitch can lead it to.
+
+The solver is local, so the limb would stay wound against its limit for good. A robot is never freed like this.
+"""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import ease
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.motion.figure import Figure
+from ik_node.motion.stance import unflipped_ranges
+from ik_node.solver.solver import Solver
+from ik_node.solver.tasks.posture import PostureTask
+from ik_node.solver.tasks.task import Level, Task
+
+_TANGLED, _WORTH_IT = 0.7, 0.5  # radians that a part is off; and the share of that which another pose must get under
+_LOOK, _PATIENCE, _RETRY, _UNWINDING = 0.2, 0.7, 3.0, 0.8  # seconds
+_SEARCH_STEPS, _SETTLED = 40, 0.005
+
+
+class Untangler:
+    def __init__(self, figure: Figure) -> None:
+        self._figure, self._solver = figure, Solver(figure.model)
+        self._solver.bounds.narrow(*unflipped_ranges(figure.model, figure.anatomy.arms + figure.anatomy.legs))
+        self._since_look = self._tangled_for = self._unwinding = 0.0
+        self._start = self._goal = figure.rest.positions
+
+    def amended(self, tasks: list[Task], kinematics: Kinematics, dt: float) -> list[Task]:
+        self._since_look, self._unwinding = self._since_look + dt, self._unwinding - dt
+        if self._unwinding > 0:
+            way = self._goal + (self._start - self._goal) * ease(self._unwinding, 0, _UNWINDING)
+            posture = PostureTask(way, level=Level.REACH, half_life=0)
+            return [*(task for task in tasks if task.name == "pelvis" or task.level == Level.CONTACT), posture]
+        if self._since_look >= _LOOK:
+            worst = _worst_turn(tasks, kinematics)
+            self._tangled_for = self._tangled_for + self._since_look if worst > _TANGLED else 0.0
+            self._since_look = 0.0
+            if self._tangled_for > _PATIENCE:
+                self._tangled_for = -_RETRY
+                if (goal := self._better_pose(tasks, kinematics, worst)) is not None:
+                    self._start, self._goal, self._unwinding = kinematics.configuration.positions, goal, _UNWINDING
+        return tasks
+
+    def _better_pose(self, tasks: list[Task], kinematics: Kinematics, worst: float) -> Array | None:
+        self._solver.reset(Configuration.of(kinematics.configuration.base, self._figure.rest.positions))
+        found = self._solver.settle(tasks, (), _SEARCH_STEPS, _SETTLED)
+        is_better = _worst_turn(tasks, found.kinematics) < _WORTH_IT * worst
+        return np.array(found.configuration.positions) if is_better else None
+
+
+def _worst_turn(tasks: list[Task], kinematics: Kinematics) -> float:
+    return max(task.residual(kinematics).radians for task in tasks if task.name)
