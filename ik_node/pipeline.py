@@ -28,6 +28,7 @@ from ik_node.motion.retarget import Retargeter
 from ik_node.motion.robot import RobotBehaviour
 from ik_node.motion.stance import rest_configuration, unflipped_ranges
 from ik_node.motion.steering import Steering
+from ik_node.motion.untangling import Untangler
 from ik_node.result import Result
 from ik_node.rig.rig import Rig
 from ik_node.settings import Settings
@@ -216,6 +217,8 @@ class Pipeline:
             plan = (None if body else self.rig.authored_plan()) or self._behaviour.plan(body, placed, kinematics, dt)
             self.rig.amend(plan, self.link_targets.bodies, dt)
             plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
+            if body and self._untangler and not (self.link_targets.poses or self.rig.has_input):
+                plan.tasks = self._untangler.amended(plan.tasks, kinematics, dt)
         self._bound_joints(dt)
         if self.keeps_clear_of_itself and (body or self._is_robot):  # an avatar's link targets are taken as given
             plan.constraints += self.clearance.from_itself
@@ -250,6 +253,7 @@ class Pipeline:
         self.epoch += 1
         self._estimator = BodyEstimator()
         self._retargeter = Retargeter(figure.anatomy, figure.shape, figure.at_rest) if figure else None
+        self._untangler = Untangler(figure) if figure and figure.is_human and not self._is_robot else None
         self._has_operator = self._is_following = False
         self.steering = None
 

@@ -12,7 +12,6 @@ from ik_node.motion.figure import END_WEIGHT, Figure
 from ik_node.motion.plan import Plan
 from ik_node.motion.planting import PlantedFoot
 from ik_node.motion.standing import Poise, base_under_targets, flat_on_floor, touches_floor
-from ik_node.motion.untangling import Untangler
 from ik_node.solver.constraints.floor import Floor, FloorPoints
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task
@@ -32,7 +31,7 @@ _FLESH = {"knee": 0.05, "elbow": 0.04, "hand": 0.02, "pelvis": 0.09, "chest": 0.
 class AvatarBehaviour:
     def __init__(self, figure: Figure) -> None:
         self._figure, self._anatomy = figure, figure.anatomy
-        self._poise, self._untangler = Poise(figure), Untangler(figure)
+        self._poise = Poise(figure)
         legs, soles, size = self._anatomy.legs, self._anatomy.soles, figure.shape.leg
         self._feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(legs, soles, strict=True)]
         self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
@@ -67,7 +66,6 @@ class AvatarBehaviour:
         plan.tasks += [*self._trunk(body, placed), figure.posture]
         if figure.is_human:
             plan.tasks += figure.head_and_arms_in_world(body, placed)
-            plan.tasks = plan.tasks if placed else self._untangler.amended(plan.tasks, kinematics, dt)
         else:
             gesture = figure.head_and_arms_from_chest(body, placed, kinematics, dt)
             for task in gesture:  # above the trunk, a hand that is blocked by a hip would shake it
