@@ -56,11 +56,12 @@ def solve_cost(frames: int, folder: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    for joints in (30, 60, 100, 150, 300):
-        print(f"{joints:4} joints: {1e6 * step_time(joints):6.0f} us a step")
     with tempfile.TemporaryDirectory() as folder:
         for times in (1, 3, 10):
             print("{:4} minutes: {:5.1f} s, {:.0f} MB".format(times, *solve_cost(times * USUAL_FRAMES, Path(folder))))
+    for joints in (30, 60, 100, 150, 300):  # last, as a child process starts out as large as its parent
+        seconds, megabytes = step_time(joints), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{joints:4} joints: {1e6 * seconds:6.0f} us a step, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

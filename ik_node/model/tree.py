@@ -14,6 +14,7 @@ from ik_node.model.description import Description, Joint
 
 BASE_BODY = 1  # Pinocchio's number for the free root; the joint at index i moves body i + 2
 
+MOST_JOINTS = 320  # Pinocchio's memory grows with their cube, and is a gigabyte for each copy by then
 _SIX_AXES = {"x": FORWARD, "y": LEFT, "z": UP, "yaw": UP, "pitch": LEFT, "roll": FORWARD}
 
 
@@ -50,6 +51,8 @@ class Tree:
         for joint in description.joints:
             if joint is not base_joint:
                 self._add(joint)
+        if len(self.joints) > MOST_JOINTS:
+            raise ModelError(f"{description.name} has {len(self.joints)} joints that move; the limit is {MOST_JOINTS}")
         # A floating joint's six coordinates are no joints of the URDF. They go out as a transform.
         named = {joint.name for joint in description.joints}
         self.urdf_joints = [index for index, joint in enumerate(self.joints) if joint.name in named]

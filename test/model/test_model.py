@@ -120,3 +120,8 @@ def test_the_avatar_is_as_tall_as_asked():
 
 def test_every_bundled_limit_states_its_provenance(avatar, robot):
     assert {each.provenance for each in avatar.tree.joints + robot.tree.joints} == {"guardrail", "design choice"}
+
+
+def test_a_model_too_large_for_memory_is_refused():
+    with pytest.raises(IkError, match="the limit is 320"):
+        load(urdf(*(joint(f"j{n}", "base", f"l{n}") for n in range(321))))

@@ -17,6 +17,7 @@ from ik_node.skin.skinning import skinned
 from ik_node.skin.surfaces import Surface, read_surfaces
 
 _LIKELY_SIZES = (0.05, 20.0)  # metres; outside them, an exporter has mixed up metres and centimetres
+_MOST_BALLS = 60
 _log = logging.getLogger(__name__)
 
 
@@ -47,9 +48,8 @@ class Character:
             self.hinges = human_hinges(self.body, self.places) if self.body else {}
             taken = {f"{hinge.name}_link" for hinges in self.hinges.values() for hinge in hinges}
             self.links = _unique(armature.names, taken)
-            for bone in self.skeleton.below(self.base) if self.body is None else ():
-                if not weighted.isdisjoint([bone, *self.skeleton.below(bone)]):
-                    self.hinges[bone] = ball_hinges(self.links[bone], self.direction(bone))
+            for bone in self._main_bones(weighted) if self.body is None else ():
+                self.hinges[bone] = ball_hinges(self.links[bone], self.direction(bone))
             self.root = self.base if self.body else 0  # the link that carries all the others
             self.carriers = self._carriers()  # for each bone, the nearest that has hinges: itself, or one above it
 
@@ -73,6 +73,13 @@ class Character:
         shares = np.zeros((len(carriers), len(used)), np.float32)
         np.add.at(shares, (np.arange(len(carriers))[:, None], columns.reshape(carriers.shape)), surface.weights)
         return used, shares
+
+    def _main_bones(self, weighted: set[int]) -> list[int]:
+        """Of a creature: those that move any skin, and of too many, those that swing the most."""
+        carried = {bone: [bone, *self.skeleton.below(bone)] for bone in self.skeleton.below(self.base)}
+        moving = [bone for bone, bones in carried.items() if not weighted.isdisjoint(bones)]
+        moving.sort(key=lambda bone: -np.ptp(self.points[carried[bone]], axis=0).sum())
+        return sorted(moving[:_MOST_BALLS])
 
     def _trunk(self, weighted: set[int]) -> int:
         return max(set.intersection(*(set(self.skeleton.ancestry(bone)) for bone in weighted)))
