@@ -27,12 +27,13 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "bag", default_value=time.strftime("ik_node_%Y-%m-%d_%H-%M-%S"), description="A new folder for it."
             ),
-            OpaqueFunction(function=teleop),
+            OpaqueFunction(function=choose),
+            IncludeLaunchDescription(PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))),
         ]
     )
 
 
-def teleop(context: LaunchContext) -> list[Action]:
+def choose(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     chosen = {"defaults": str(CONFIG / "manipulate.yaml")}
     if given["hardware"] == "sim":
@@ -43,5 +44,4 @@ def teleop(context: LaunchContext) -> list[Action]:
         if Path(given["bag"]).exists():
             raise RuntimeError(f"{given['bag']} exists, and a recording is never written over")
         chosen["recorded"] = given["bag"]
-    source = PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))
-    return [*(SetLaunchConfiguration(*pair) for pair in chosen.items()), IncludeLaunchDescription(source)]
+    return [SetLaunchConfiguration(*pair) for pair in chosen.items()]

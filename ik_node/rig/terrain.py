@@ -74,7 +74,7 @@ class Terrain:
                 ) @ np.linalg.inv(sides)
                 patch = heights[low[0] : high[0], low[1] : high[1]]
                 is_inside = (shares.min(-1) > -1e-6) & (shares.sum(-1) < 1 + 1e-6)
-                np.maximum(patch, tops[0] + shares @ (tops[1:] - tops[0]), patch, where=is_inside)
+                np.maximum(patch, tops[0] + shares @ (tops[1:] - tops[0]), out=patch, where=is_inside)
         return Terrain.from_height_map(heights, cell, (corner - cell) * [1, 1, 0])
 
     @staticmethod

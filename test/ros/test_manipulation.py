@@ -161,7 +161,7 @@ def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unit
     probe.until(lambda: probe.joint_states and probe.says("trackers") == "3 tracked", act)
     assert probe.joint_states[-1].position[probe.joint_states[-1].name.index("left_knee_joint")] == 0.5 and not sent
     probe.until(lambda: probe.call(Trigger, "ik_node/engage", act).success, act)
-    probe.until(lambda: state.motor_state[18].q > 1.0, act)
+    probe.until(lambda: state.motor_state[18].q > 1.0 and sent[-1].motor_cmd[29].q == 1, act)
     pad.forward = 1.0
     probe.until(lambda: velocities and velocities[-1].linear.x > 0.29, act)
     probe.call(Trigger, "ik_node/hold", act)
