@@ -15,7 +15,8 @@ from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Level, Task
 
 _TANGLED, _WORTH_IT = 0.7, 0.5  # radians that a part is off; and the share of that which another pose must get under
-_LOOK, _PATIENCE, _RETRY, _UNWINDING = 0.2, 0.7, 3.0, 0.8  # seconds
+_WOUND = 2.0  # radians that a joint is from its place in that pose
+_LOOK, _PATIENCE, _RETRY, _UNWINDING = 0.2, 1.1, 3.0, 0.8  # seconds
 _SEARCH_STEPS, _SETTLED = 40, 0.005
 
 
@@ -24,14 +25,16 @@ class Untangler:
         self._figure, self._solver = figure, Solver(figure.model)
         self._solver.bounds.narrow(*unflipped_ranges(figure.model, figure.anatomy.arms + figure.anatomy.legs))
         self._since_look = self._tangled_for = self._unwinding = 0.0
+        self._wound: set[int] = set()
         self._start = self._goal = figure.rest.positions
 
     def amended(self, tasks: list[Task], kinematics: Kinematics, dt: float) -> list[Task]:
         self._since_look, self._unwinding = self._since_look + dt, self._unwinding - dt
         if self._unwinding > 0:
             way = self._goal + (self._start - self._goal) * ease(self._unwinding, 0, _UNWINDING)
-            posture = PostureTask(way, level=Level.REACH, half_life=0)
-            return [*(task for task in tasks if task.name == "pelvis" or task.level == Level.CONTACT), posture]
+            stiffness = tuple(float(joint in self._wound) for joint in range(len(way)))
+            others = [task for task in tasks if not (hasattr(task, "site") and task.site.body - 2 in self._wound)]
+            return [*others, PostureTask(way, stiffness, level=Level.REACH, half_life=0)]
         if self._since_look >= _LOOK:
             worst = _worst_turn(tasks, kinematics)
             self._tangled_for = self._tangled_for + self._since_look if worst > _TANGLED else 0.0
@@ -39,8 +42,14 @@ class Untangler:
             if self._tangled_for > _PATIENCE:
                 self._tangled_for = -_RETRY
                 if (goal := self._better_pose(tasks, kinematics, worst)) is not None:
-                    self._start, self._goal, self._unwinding = kinematics.configuration.positions, goal, _UNWINDING
+                    self._unwind(kinematics.configuration.positions, goal)
         return tasks
+
+    def _unwind(self, start: Array, goal: Array) -> None:
+        """Only the limbs that are wound leave their targets."""
+        anatomy, far = self._figure.anatomy, set(np.flatnonzero(np.abs(goal - start) > _WOUND).tolist())
+        self._wound = far.union(*(limb.joints for limb in anatomy.arms + anatomy.legs if far & set(limb.joints)))
+        self._start, self._goal, self._unwinding = start, goal, _UNWINDING if far else 0.0
 
     def _better_pose(self, tasks: list[Task], kinematics: Kinematics, worst: float) -> Array | None:
         self._solver.reset(Configuration.of(kinematics.configuration.base, self._figure.rest.positions))

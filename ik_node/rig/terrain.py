@@ -95,4 +95,6 @@ class Terrain:
             )
             return Terrain.from_mesh(np.array(mesh.vertices()) + origin, faces, settings.cell)
         except (OSError, ValueError, RuntimeError, EOFError) as error:
-            raise InputError(f"cannot read the terrain {path}: {' '.join(str(error).split())[:200]}") from None
+            form = ". It needs bare numbers in full rows, separated by commas" * (path.suffix.lower() == ".csv")
+            cause = " ".join(str(error).split())[:200].rstrip(".")
+            raise InputError(f"cannot read the terrain {path}: {cause}{form}") from None
