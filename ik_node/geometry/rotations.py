@@ -15,6 +15,7 @@ Rotation: TypeAlias = Array  # (3, 3)
 
 IDENTITY: Rotation = np.eye(3)
 FORWARD, LEFT, UP = np.eye(3)
+LEVEL: Vector = FORWARD + LEFT  # times a vector, it drops the height
 ORIGIN: Vector = np.zeros(3)
 
 from_rotation_vector: Callable[[Vector], Rotation] = pin.exp3

@@ -5,7 +5,7 @@ import numpy as np
 from ik_node.body.body import Body
 from ik_node.body.features import PARTS
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Vector, length
+from ik_node.geometry.rotations import LEVEL, Vector, length
 from ik_node.geometry.smoothing import ease
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Kinematics
@@ -13,7 +13,6 @@ from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS
 
 _HANDS_APART = (0.2, 0.45)  # operator's arm lengths, between which hands go from meeting to independent
-_LEVEL = np.array([1.0, 1.0, 0.0])
 
 
 class Retargeter:
@@ -36,7 +35,7 @@ class Retargeter:
         head, pelvis, chest = poses[HEAD], poses[PELVIS], poses[CHEST]
         scale = shape.hip_height / operator.hip_height
         if scale != self._scale:  # the size is still being found, and that must not move anyone
-            self._shift = self._shift + (self._scale - scale) * head.position * _LEVEL
+            self._shift = self._shift + (self._scale - scale) * head.position * LEVEL
             self._scale = scale
 
         if operator is not self._operator:
@@ -53,7 +52,7 @@ class Retargeter:
         poses[PELVIS], poses[CHEST] = Pose(hips, pelvis.rotation), Pose(shoulders, chest.rotation)
         poses[HEAD] = Pose(skull + chest.rotation[:, 0] * self._head_ahead, head.rotation)
 
-        wider = pelvis.rotation[:, 1] * _LEVEL * (shape.hip - scale * operator.hip)
+        wider = pelvis.rotation[:, 1] * LEVEL * (shape.hip - scale * operator.hip)
         for foot, outward in zip(FEET, OUTWARD, strict=True):
             position, rotation = poses[foot]
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)

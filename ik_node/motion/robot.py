@@ -8,6 +8,7 @@ from ik_node.body.body import Body
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
+    LEVEL,
     UP,
     angle_between,
     capped,
@@ -141,14 +142,17 @@ class RobotBehaviour:
             body.poses[CHEST].rotation[2, 2] < _UPRIGHT
             or body.poses[PELVIS].position[2] < _STANDING * self._figure.shape.hip_height
         )
-        is_busy |= (
+        is_busy = is_busy or (
             length(now.position - place.position) > _SETTLED * leg
             or angle_between(now.rotation, place.rotation) > _SETTLED_TURN
         )
         self._calm_for = 0.0 if is_busy else self._calm_for + dt
-        lead = capped(place.position - here.position, _FARTHEST_BEHIND * leg)
-        there = self._place = Pose(here.position + lead, place.rotation)
-        self._operator_world = Pose(there.position - place.position) @ self._operator_world
+        there, lead = place, place.position - here.position
+        if length(lead) > _FARTHEST_BEHIND * leg:
+            lead = capped(lead, _FARTHEST_BEHIND * leg)
+            there = Pose(here.position + lead, place.rotation)
+            self._operator_world = Pose(there.position - place.position) @ self._operator_world
+        self._place = there
         if not stepper.is_ready:
             return
         # A step takes seconds and the whole trunk, so it waits while the operator is busy near by.
@@ -197,14 +201,14 @@ class RobotBehaviour:
                 chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg
             )
             twist = clamp(wrapped(operator - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)
-            lean = to_rotation_vector(from_heading(-operator).dot(chest.rotation)) * [1, 1, 0]
+            lean = to_rotation_vector(from_heading(-operator).dot(chest.rotation)) * LEVEL
             if footing.is_stepping:  # on one foot there is no room for the trunk's momentum
                 height, lean, twist = self._chest_height - _STEPPING_KNEES * leg, 0 * lean, 0.0
                 # Leaning over the foot that bears the weight spares the hips some travel, and the ankles some roll.
                 lean[0] = -_STEPPING_LEAN * midway(footing.ankles).inverse().apply(footing.centre)[1] / leg
             position, lean = self._heights.follow(UP * height, dt), self._leans.follow(lean + UP * twist, dt)
             hips = from_heading(feet).dot(from_rotation_vector(lean * _HIP_SHARE))
-            target = Pose(position, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * [1, 1, 0])))
+            target = Pose(position, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * LEVEL)))
             tasks.append(
                 PoseTask(anatomy.chest, target, (0.0, 0.0, 1.0), _CHEST_WEIGHT, name="chest", level=Level.SHAPE)
             )
@@ -215,4 +219,4 @@ class RobotBehaviour:
 def _place_of(body: Body) -> Pose:
     """Between the operator's feet, facing as their hips do."""
     left, right = (body.poses[foot].position for foot in FEET)
-    return upright_at(Pose((left + right) / 2, body.poses[PELVIS].rotation))
+    return upright_at(Pose(0.5 * (left + right), body.poses[PELVIS].rotation))

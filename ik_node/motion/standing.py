@@ -4,7 +4,7 @@ import numpy as np
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, Vector, from_heading, heading
+from ik_node.geometry.rotations import LEVEL, UP, Vector, from_heading, heading
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS
@@ -21,7 +21,7 @@ _JOINT_WEIGHT, _UPRIGHT_WEIGHT = 0.05, 0.06  # per radian, against a metre of th
 
 def upright_at(pose: Pose) -> Pose:
     """On the floor below the pose, with its heading."""
-    return Pose(pose.position * [1, 1, 0], from_heading(heading(pose.rotation)))
+    return Pose(pose.position * LEVEL, from_heading(heading(pose.rotation)))
 
 
 def midway(feet: list[Pose]) -> Pose:
