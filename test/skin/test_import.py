@@ -11,6 +11,7 @@ from ik_node.model.hands import hands_of
 from ik_node.skin import gltf
 from test.actor import HANDS_AHEAD, Actor
 from test.figures import figure, write_figure, write_glb
+from test.motion.test_grasping import gap, run, tracked_hands
 
 UNREAL = {"ForeArm": "lowerarm", "Arm": "upperarm", "UpLeg": "thigh", "Leg": "calf", "Shoulder": "clavicle"}
 KINDS = {
@@ -147,3 +148,12 @@ def test_a_file_that_is_cut_short_or_too_large_is_refused(tmp_path):
             file.truncate(size)
         with pytest.raises(IkError, match=message):
             Model.load(path)
+
+
+def test_tracked_fingers_move_the_characters_own(plain):
+    model = plain.solution.model
+    curled = run(model, lambda time: Frame(time, tracked_hands({"middle": 3.6})))[-1]
+    middle, index = (curled.positions[model.joint_index(f"right_{finger}_2")] for finger in ("middle", "index"))
+    assert middle > 1.2 and index < 0.05
+    pinched = run(model, lambda time: Frame(time, tracked_hands({"index": 1.8}, touching="index")))[-1]
+    assert gap(pinched, "left_thumb_tip", "left_index_tip") < 0.003
