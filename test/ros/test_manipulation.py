@@ -47,7 +47,7 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
         for share in np.linspace(0, 1, 25):
             poses["right_hand"] = Pose(start.position + share * np.array(shift), start.rotation)
             headset.place(poses)
-            probe.spin(0.03)
+            wait(0.03)
         wait(0.6)
 
     def wait(seconds):
