@@ -26,7 +26,7 @@ class Lap(NamedTuple):
 
 
 def spoilt(frames: list[Frame], random: np.random.Generator) -> Iterator[tuple[float, dict[str, Pose | None]]]:
-    """Each frame's step of the clock, and its poses. A fault starts about every two seconds."""
+    """Each frame's step of the clock, and its poses. A fault starts about every three seconds."""
     fault, left, victim, held = "", 0, "head", Pose()
     for index, frame in enumerate(frames):
         dt, poses = 1 / RATE, dict(frame.poses)
