@@ -38,7 +38,7 @@ class OverlapGauge:
 
     def __init__(self, model: Model) -> None:
         self.capsules = capsules_of(model)
-        self._least = np.minimum(self.capsules.radii[self.capsules.pairs].sum(0), self.capsules.distances_at_rest)
+        self._least = self.capsules.least_distances()
 
     def depths(self, kinematics: Kinematics) -> Array:
         """For each pair; negative where they are apart."""

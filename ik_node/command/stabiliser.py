@@ -3,7 +3,7 @@
 import numpy as np
 import pinocchio as pin
 
-from ik_node.geometry.rotations import UP, Array, Vector, capped, cross
+from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, capped, cross
 from ik_node.geometry.smoothing import clamp, remaining
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.model import Model
@@ -36,7 +36,7 @@ class Stabiliser:
         middles = {side: ankle.apply(self._anatomy.soles[side].centre) for side, ankle in reference.planted.items()}
         shares = _load_shares(middles, centre)
         # Each foot presses at the same offset from its middle, so that together they press there.
-        offset = (centre - sum(shares[side] * middle for side, middle in middles.items())) * [1, 1, 0]
+        offset = (centre - sum(shares[side] * middle for side, middle in middles.items())) * LEVEL
         torques = np.array(
             pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, reference.configuration.q)
         )
@@ -46,14 +46,14 @@ class Stabiliser:
             jacobian, force = kinematics.jacobian(legs[side].end), support * shares[side]
             torques -= force @ jacobian[:3] + cross(middles[side] + offset - ankle.position, force) @ jacobian[3:]
             joints = np.array(legs[side].end_joints, int)
-            level_axes = jacobian[3:, joints + 6].T * [1, 1, 0]
+            level_axes = jacobian[3:, joints + 6].T * LEVEL
             self._ankles[joints] = _ANKLE_DAMPING * min(2 * shares[side], 1) * level_axes @ reference.base.rotation
         self._sag = torques[6:] / self._stiffness
         self._spin = reference.solution.velocity[3:6]
 
     def _sway(self, reference: Result) -> Vector:
         """The level acceleration of the reference's centre of mass."""
-        velocity = reference.solution.kinematics.centre_of_mass_jacobian() @ reference.solution.velocity * [1, 1, 0]
+        velocity = reference.solution.kinematics.centre_of_mass_jacobian() @ reference.solution.velocity * LEVEL
         if self._last and self._last[0] == reference.epoch and (dt := reference.time - self._last[1]) > 0:
             now = capped((velocity - self._last[2]) / dt, _MOST_SWAY)
             self._acceleration = now + (self._acceleration - now) * remaining(_SWAY_HALF_LIFE, dt)

@@ -16,6 +16,8 @@ from ik_node.model.model import Model
 from ik_node.schema import setting
 
 FORMATS = ("csv", "npz", "pkl", "mcap", "db3", "glb")
+# Any other name gets a table, but under one of these it would be taken for something else.
+_MISLEADING = ("bag", "pickle", "npy", "json", "bvh", "fbx", "xlsx", "h5", "gltf", "vrm")
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,7 @@ def write_motion(
 ) -> None:
     """Whole or not at all: an error raised by `samples` leaves what was there."""
     kind, joints = path.suffix.lower().lstrip("."), chosen_joints(model, settings)
-    if kind in (
-        "bag",
-        "pickle",
-        "npy",
-        "json",
-        "bvh",
-        "fbx",
-        "xlsx",
-        "h5",
-        "gltf",
-        "vrm",
-    ):  # a table under this name would mislead
+    if kind in _MISLEADING:
         raise InputError(f"cannot write {path}: {unknown('format', kind, FORMATS)}")
     if settings.rate:
         samples = at_rate(samples, settings.rate, model)

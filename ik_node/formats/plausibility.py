@@ -8,7 +8,7 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.geometry.axes import AXES, to_ros
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import length, unit
+from ik_node.geometry.rotations import LEVEL, length, unit
 from ik_node.model.roles import HANDS, ROLES
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.frame import TARGET_PREFIXES, Frame
@@ -102,6 +102,6 @@ def _signs_of_a_person(body: dict[str, Pose], floor: float) -> list[float]:
     if left and right:
         reach = (left.position + right.position) / 2 - position
         signs[1] = unit(left.position - right.position) @ rotation[:, 1]
-        ahead = (reach * [1, 1, 0]) @ unit(np.cross(left.position - right.position, [0, 0, 1]))
+        ahead = (reach * LEVEL) @ unit(np.cross(left.position - right.position, [0, 0, 1]))
         signs[3:] = -unit(reach)[2], float(np.clip(ahead / 0.15, -1, 1))
     return signs

@@ -1,17 +1,15 @@
 """How each bone of a skeleton would lie in a T-pose, whatever its rest pose and its roll."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from ik_node.geometry.rotations import Array, Rotation, Vector, across, cross, from_x_and_z, length, unit
-from ik_node.model.roles import OUTWARD, SIDES
+from ik_node.model.roles import FINGER_WORDS, OUTWARD, SIDES
 from ik_node.model.skeleton import Humanoid, Limb, Skeleton
 
 _NEAR_AXIS = 0.87  # a cosine. Riggers build on the axes, so a direction this near to one is meant to be it.
 _BENT = 0.15  # the sine of a bend that shows a hinge's axis
-_FINGER_WORDS = [re.compile(words, re.IGNORECASE) for words in ("thumb", "index", "little|pinky")]
 
 
 class Poses(NamedTuple):
@@ -79,7 +77,10 @@ def _upper_bone(
 def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[Vector, Vector]:
     """The way of the fingers, and of the thumb's side."""
     wrist, below = arm[2], skeleton.below(arm[2])
-    thumb, index, little = ([bone for bone in below if words.search(skeleton.names[bone])] for words in _FINGER_WORDS)
+    thumb, index, little = (
+        [bone for bone in below if FINGER_WORDS[name].search(skeleton.names[bone])]
+        for name in ("thumb", "index", "little")
+    )
 
     def toward(bone: int, start: int = wrist) -> Vector:
         return neutral.seen_from(wrist, neutral.way(start, bone))

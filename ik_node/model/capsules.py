@@ -36,6 +36,10 @@ class Capsules:
     pairs: Array  # (2, m), of capsules
     distances_at_rest: Array  # (m,), between the axes of a pair, less a little room to move
 
+    def least_distances(self, margin: float = 0.0) -> Array:
+        """A pair that overlaps at rest does so only because capsules are too round. It may stay that close."""
+        return np.asarray(np.minimum(self.radii[self.pairs].sum(0) + margin, self.distances_at_rest))
+
     def in_world(self, body_poses: Array) -> Array:
         """The ends, from every body's 4x4 pose."""
         poses = body_poses.take(self.bodies, 0)

@@ -11,11 +11,10 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, Array, Vector, length, unit
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
-from ik_node.model.roles import FINGERS, SIDES
+from ik_node.model.roles import FINGER_WORDS, FINGERS, SIDES
 from ik_node.model.tree import Site
 
 _GRIP_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
-_FINGER_WORDS = [re.compile(words, re.IGNORECASE) for words in (*FINGERS[:-1], "little|pinky")]
 _CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
 _FLEXES = 0.4  # the cosine between a tip's motion and the way that it closes
 _NEAR_SEED = 0.002  # metres that a radian from a natural pinch is worth
@@ -35,7 +34,8 @@ class Hand:
         self.side, self.bodies = side, bodies
         self.joints = [body - 2 for body in bodies if body - 2 in model.limits.free]
         leaves = [body for body in bodies if not len(model.tree.pinocchio.children[body])]
-        self._tips = [_tip(model, body) for body in leaves if len(leaves) == 1 or self._moves(_tip(model, body))]
+        tips = [_tip(model, body) for body in leaves]
+        self._tips = [tip for tip in tips if len(tips) == 1 or self._moves(tip)]
         self._lower, self._upper = (
             np.clip(bound[self.joints], -np.pi, np.pi) for bound in (model.limits.lower, model.limits.upper)
         )
@@ -80,10 +80,7 @@ class Hand:
         if len(fingers) < 2 or len(self.joints) < 3 or not turns or self._model.anatomy is None:
             return {}
         named = {
-            name: finger
-            for finger in fingers
-            for name, words in zip(FINGERS, _FINGER_WORDS, strict=True)
-            if words.search(finger.tip.link)
+            name: finger for finger in fingers for name, words in FINGER_WORDS.items() if words.search(finger.tip.link)
         }
         if len(named) == len(fingers) and "thumb" in named:
             return {name: named[name] for name in FINGERS if name in named}

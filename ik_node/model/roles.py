@@ -1,5 +1,7 @@
 """The eleven places where a person can be tracked. Their order is that of every array over roles."""
 
+import re
+
 SIDES = ("left", "right")
 ROLES = (
     "head",
@@ -20,5 +22,6 @@ HANDS, FEET, ELBOWS, KNEES = (
 )
 OUTWARD = (1.0, -1.0)  # the sign of y on each side
 FINGERS = ("thumb", "index", "middle", "ring", "little")
+FINGER_WORDS = {name: re.compile(name.replace("little", "little|pinky"), re.IGNORECASE) for name in FINGERS}
 # Poses of a tracked hand, with x along the last bone. They move fingers, and are no roles of the body.
 FINGERTIPS = {f"{side}_{finger}_tip": (side, finger) for side in SIDES for finger in FINGERS}

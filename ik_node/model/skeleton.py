@@ -82,7 +82,7 @@ class Skeleton:
         if head is None:
             return None
         left = self._leftward(arms, legs)
-        arms, legs = (pair if self._across(pair) @ left > 0 else (pair[1], pair[0]) for pair in (arms, legs))
+        arms, legs = (pair if self.across(pair) @ left > 0 else (pair[1], pair[0]) for pair in (arms, legs))
         return Humanoid(pelvis, chest, head, arms, legs)
 
     def _limb_pairs(self) -> list[tuple[int, tuple[Limb, Limb]]]:
@@ -131,12 +131,12 @@ class Skeleton:
 
     def _leftward(self, arms: tuple[Limb, Limb], legs: tuple[Limb, Limb]) -> Vector:
         """By the names, or else by the toes and knees, which point forward."""
-        across = unit(self._across(legs))
+        across = unit(self.across(legs))
         for pair in (legs, arms):
             words = [self.names[bone] for bone in pair[0]]
             left, right = (sum(bool(side.search(word)) for word in words) for side in _SIDE_WORDS)
             if left != right:
-                return np.asarray(across * np.sign(left - right) * np.sign(self._across(pair) @ across))
+                return np.asarray(across * np.sign(left - right) * np.sign(self.across(pair) @ across))
         ahead = np.zeros(3)
         for hip, knee, ankle in legs:
             ahead += self.points[self.chain(ankle)[-1]] - self.points[ankle]
@@ -146,5 +146,5 @@ class Skeleton:
             ahead,
         )
 
-    def _across(self, pair: tuple[Limb, Limb]) -> Vector:
+    def across(self, pair: tuple[Limb, Limb]) -> Vector:
         return np.asarray(self.points[pair[0][0]] - self.points[pair[1][0]])

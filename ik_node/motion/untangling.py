@@ -3,6 +3,8 @@
 The solver is local, so the limb would stay wound against its limit for good. A robot is never freed like this.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from ik_node.geometry.rotations import Array
@@ -22,11 +24,18 @@ _SEARCH_STEPS, _SETTLED = 40, 0.005
 
 class Untangler:
     def __init__(self, figure: Figure) -> None:
-        self._figure, self._solver = figure, Solver(figure.model)
-        self._solver.bounds.narrow(*unflipped_ranges(figure.model, figure.anatomy.arms + figure.anatomy.legs))
+        self._figure = figure
         self._since_look = self._tangled_for = self._unwinding = 0.0
         self._wound: set[int] = set()
         self._start = self._goal = figure.rest.positions
+
+    @cached_property
+    def _solver(self) -> Solver:
+        """It takes megabytes, and most runs never need it."""
+        model, anatomy = self._figure.model, self._figure.anatomy
+        solver = Solver(model)
+        solver.bounds.narrow(*unflipped_ranges(model, anatomy.arms + anatomy.legs))
+        return solver
 
     def amended(self, tasks: list[Task], kinematics: Kinematics, dt: float) -> list[Task]:
         self._since_look, self._unwinding = self._since_look + dt, self._unwinding - dt

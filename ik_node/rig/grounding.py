@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import IDENTITY, UP, Array, Vector, between, capped, swing
+from ik_node.geometry.rotations import IDENTITY, LEVEL, UP, Array, Vector, between, capped, swing
 from ik_node.geometry.smoothing import ease, remaining, spring
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
@@ -72,7 +72,7 @@ class _Stepping:
         lift, lowest = max(foot.lift(flat), 0.0), corners[:, 2].argmin()
         air, shift = (
             ease(lift, _DOWN * foot.leg, _CLEAR * foot.leg),
-            0 * corners if self._last is None else (corners - self._last) * [1, 1, 0],
+            0 * corners if self._last is None else (corners - self._last) * LEVEL,
         )
         if foot.is_down(flat):
             self._lag = capped(self._lag - shift[lowest], _MOST_LAG * foot.leg)
@@ -80,7 +80,7 @@ class _Stepping:
             self._lag = self._lag * remaining(_LAG_HALF_LIFE, dt * air)
             self._way = capped(self._way + shift.mean(0) / (_DOWN * foot.leg), 1)
         self._last, corners = corners, corners + self._lag
-        pivot = corners.mean(0) * [1, 1, 0]
+        pivot = corners.mean(0) * LEVEL
         slope = between(self._slope(corners), IDENTITY, air)
         self._tilt = slope if is_first else between(slope, self._tilt, remaining(_FOOT_HALF_LIFE, dt))
         pose = Pose(pivot, self._tilt) @ Pose(self._lag - pivot) @ flat
@@ -134,7 +134,7 @@ class Grounding:
 
     def _body_shift(self, grounds: Array, dt: float) -> Pose:
         """Two legs stay upright, low enough for the lower foot. More lean with the ground."""
-        middle, heights = grounds.mean(0) * [1, 1, 0], grounds[:, 2]
+        middle, heights = grounds.mean(0) * LEVEL, grounds[:, 2]
         goal = (
             np.array([heights.min(), *UP])
             if len(grounds) < 3

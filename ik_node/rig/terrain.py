@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ik_node.errors import InputError
-from ik_node.geometry.rotations import ORIGIN, Array, Vector, unit
+from ik_node.geometry.rotations import LEVEL, ORIGIN, Array, Vector, unit
 from ik_node.rig.settings import TerrainSettings
 
 MOST_POINTS, LARGEST_FILE = 25_000_000, 200_000_000
@@ -75,7 +75,7 @@ class Terrain:
                 patch = heights[low[0] : high[0], low[1] : high[1]]
                 is_inside = (shares.min(-1) > -1e-6) & (shares.sum(-1) < 1 + 1e-6)
                 np.maximum(patch, tops[0] + shares @ (tops[1:] - tops[0]), out=patch, where=is_inside)
-        return Terrain.from_height_map(heights, cell, (corner - cell) * [1, 1, 0])
+        return Terrain.from_height_map(heights, cell, (corner - cell) * LEVEL)
 
     @staticmethod
     def load(settings: TerrainSettings) -> "Terrain":

@@ -12,7 +12,6 @@ from ik_node.ros.messages import fill, to_point
 
 _COLOURS = {"capsules": ColorRGBA(r=0.3, g=0.7, b=1.0, a=0.2), "obstacles": ColorRGBA(r=1.0, g=0.5, b=0.2, a=0.5)}
 _COLOURS["terrain"], _TERRAIN_POINTS = ColorRGBA(r=0.55, g=0.65, b=0.5, a=1.0), 60
-_PLANE = np.array([4.0, 4.0, 0.002])  # how much of one is drawn
 
 
 def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
@@ -47,11 +46,5 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
             ends = obstacle.pose.apply(np.outer([-0.5, 0.5], UP * obstacle.length))
             add_capsule("obstacles", world, ends, obstacle.radius)
         else:
-            add(
-                "obstacles",
-                world,
-                Marker.CUBE,
-                obstacle.pose,
-                _PLANE if obstacle.shape == "plane" else np.array(obstacle.size),
-            )
+            add("obstacles", world, Marker.CUBE, obstacle.pose, obstacle.drawn_sides)
     return MarkerArray(markers=markers)

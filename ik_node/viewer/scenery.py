@@ -7,7 +7,6 @@ from ik_node.pipeline import Pipeline
 from ik_node.solver.constraints.obstacles import Obstacle
 
 _GROUND, _THING = (150, 170, 130), (235, 140, 70)
-_PLANE = (4.0, 4.0, 0.002)  # how much of one is drawn
 
 
 def draw_scenery(scene: viser.SceneApi, pipeline: Pipeline) -> None:
@@ -28,4 +27,4 @@ def draw_scenery(scene: viser.SceneApi, pipeline: Pipeline) -> None:
 def _mesh(thing: Obstacle) -> trimesh.Trimesh:
     if thing.shape == "capsule":
         return trimesh.creation.capsule(thing.length, thing.radius)
-    return trimesh.creation.box(_PLANE if thing.shape == "plane" else thing.size)
+    return trimesh.creation.box(thing.drawn_sides)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.geometry.rotations import Vector, length, unit
-from ik_node.model.roles import FINGERS, SIDES
+from ik_node.model.roles import FINGER_WORDS, FINGERS, SIDES
 from ik_node.model.skeleton import Humanoid, Limb, Skeleton
 
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
 _PHALANGES = ("Metacarpal", "Proximal", "Intermediate", "Distal")
-_FINGER_WORDS = [re.compile(words, re.IGNORECASE) for words in (*FINGERS[:-1], "little|pinky")]
 _UPRIGHT = 0.6  # the cosine between a biped's legs and its trunk
 
 
@@ -38,7 +37,7 @@ def map_body(skeleton: Skeleton, vrm: dict[str, int], is_weighted: list[bool]) -
     fork = (trunk or [base])[-1]
     neck = [bone for bone in _between(skeleton, fork, body.head) if bone not in skeleton.ancestry(body.chest)]
     collars = [_between(skeleton, body.chest, arm[0])[:-1] for arm in body.arms]
-    ahead = np.cross(_across(skeleton, body.arms), _trunk(skeleton, body))
+    ahead = np.cross(skeleton.across(body.arms), _trunk(skeleton, body))
     fingers = [
         _vrm_fingers(vrm, side) if vrm else _fingers(skeleton, arm[2], ahead, is_weighted)
         for side, arm in zip(SIDES, body.arms, strict=True)
@@ -80,12 +79,7 @@ def _fingers(skeleton: Skeleton, hand: int, ahead: Vector, is_weighted: list[boo
         is_tip = not is_weighted[tip] or re.search("leaf|end|tip|nub|4", skeleton.names[tip], re.IGNORECASE)
         if len(run) > 1:
             runs.append(run[: -1 if is_tip else None][-3:])
-    named = {
-        name: run
-        for run in runs
-        for name, words in zip(FINGERS, _FINGER_WORDS, strict=True)
-        if words.search(skeleton.names[run[0]])
-    }
+    named = {name: run for run in runs for name, words in FINGER_WORDS.items() if words.search(skeleton.names[run[0]])}
     if len(named) > 1 or len(runs) < 2:
         return {name: named[name] for name in FINGERS if name in named and len(named) > 1}
     thumb = min(runs, key=lambda run: length(skeleton.points[run[0]] - skeleton.points[hand]))
@@ -101,10 +95,6 @@ def _is_upright(skeleton: Skeleton, body: Humanoid) -> bool:
 def _trunk(skeleton: Skeleton, body: Humanoid) -> Vector:
     shoulders, hips = (skeleton.points[[limb[0] for limb in pair]].mean(0) for pair in (body.arms, body.legs))
     return np.asarray(shoulders - hips)
-
-
-def _across(skeleton: Skeleton, pair: tuple[Limb, Limb]) -> Vector:
-    return np.asarray(skeleton.points[pair[0][0]] - skeleton.points[pair[1][0]])
 
 
 def _shared_bone(skeleton: Skeleton, bones: list[int]) -> int:

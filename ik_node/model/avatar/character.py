@@ -47,7 +47,7 @@ class Character:
             self.base = self.body.base if self.body else self._trunk(weighted)
             self.hinges = human_hinges(self.body, self.places) if self.body else {}
             taken = {f"{hinge.name}_link" for hinges in self.hinges.values() for hinge in hinges}
-            self.links = _unique(armature.names, taken)
+            self.links = [claim_name(name, taken) for name in armature.names]
             for bone in self._main_bones(weighted) if self.body is None else ():
                 self.hinges[bone] = ball_hinges(self.links[bone], self.direction(bone))
             self.root = self.base if self.body else 0  # the link that carries all the others
@@ -101,11 +101,8 @@ def _scale(extent: Vector, height: float | None, path: Path) -> float:
     return scale
 
 
-def _unique(names: list[str], taken: set[str]) -> list[str]:
-    unique = []
-    for name in names:
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        unique.append(name)
-    return unique
+def claim_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from ik_node.geometry.rotations import ORIGIN, Array, Vector, length
-from ik_node.model.avatar.character import Character
+from ik_node.model.avatar.character import Character, claim_name
 from ik_node.model.avatar.hinges import Hinge
 from ik_node.model.roles import SIDES
 
@@ -41,9 +41,7 @@ class _Robot(Element):
         self._taken = set(links)
 
     def new_link(self, name: str) -> str:
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
+        name = claim_name(name, self._taken)
         SubElement(self, "link", name=name)
         return name
 

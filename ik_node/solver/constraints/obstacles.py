@@ -29,6 +29,11 @@ class Obstacle:
     def pose(self) -> Pose:
         return Pose(np.array(self.position, float), from_roll_pitch_yaw(*self.turn))
 
+    @property
+    def drawn_sides(self) -> Array:
+        """Of a box, or of as much of a plane as is shown."""
+        return np.array((4.0, 4.0, 0.002) if self.shape == "plane" else self.size)
+
     def distances(self, points: Array) -> tuple[Array, Array]:
         """From its surface to each point, negative inside, and the directions in which those grow."""
         local = (points - self.pose.position).dot(self.pose.rotation)

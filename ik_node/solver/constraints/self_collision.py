@@ -15,9 +15,7 @@ class SelfCollision:
 
     def __init__(self, capsules: Capsules, margin: float) -> None:
         self._capsules = capsules
-        touching = capsules.radii[capsules.pairs].sum(0)
-        # A pair that overlaps at rest does so only because capsules are too round. It may stay that close.
-        self._least = np.minimum(touching + margin, capsules.distances_at_rest)
+        self._least = capsules.least_distances(margin)
         half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
         self._far = self._least + half_lengths[capsules.pairs].sum(0) + NEAR
         self._places = np.ravel_multi_index(tuple(capsules.pairs), (len(half_lengths),) * 2)
