@@ -27,6 +27,7 @@ from ik_node.ros.services import offer
 from ik_node.tracking.frame import Frame
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
+_LONGEST_WAIT = 0.025  # seconds; over a slow source's longer gaps, commands would stop and then rush to catch up
 _SHORTEST_STEP = 0.0005  # seconds; poses that come closer together than this share a step
 
 
@@ -74,6 +75,8 @@ class SolverNode(Node):
     def _tick(self) -> None:
         if not self._inputs.trackers_set_the_pace:
             self._step(shortest=0.9 / self._settings.node.rate)
+        elif self._commanding:
+            self._step(shortest=_LONGEST_WAIT)
 
     def _step(self, shortest: float = _SHORTEST_STEP) -> None:
         """Time is that of arrival: a device's stamps may be zero, or from a clock of its own."""
