@@ -110,6 +110,8 @@ class Pipeline:
             math.inf if home else seconds, np.setdiff1d(np.arange(len(positions)), driven), positions
         )
         self._grasping.start_from(positions)
+        if self._figure:
+            self._figure.forget_motion()
         controls, steps = self.settings.controls, self.model.floating and self.settings.balance.steps
         self.steering = (
             Steering(self._figure, controls.tool, seconds) if self._figure and controls.enabled and not steps else None

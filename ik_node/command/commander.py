@@ -17,6 +17,7 @@ from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 
 _LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or that we were not running
+_NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any rate
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is carried on while the next is awaited
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
 _BLEND_SPEED = 0.5  # rad/s, on average
@@ -62,7 +63,7 @@ class Commander:
         # The stabiliser tells a loaded servo more than where it should be, which may be past a narrowed range.
         self._output = Limiter(*((self._lower, self._upper) if has_legs else ranges), *rates)
         self.mode, self.reason = Mode.IDLE, "not engaged yet"
-        self._now = self._blend_left = 0.0
+        self._now = self._blend_left = self._leisure = 0.0
         self._blend_time = settings.blend
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
         self._reference: Result | None = None
@@ -132,8 +133,11 @@ class Commander:
             self.hold(fault)
         if self._pipeline.epoch != self._epoch:
             self.hold("the solver was reset or recalibrated")
-        if dt > 0:
-            self._advance(min(dt, 2 / self._settings.rate), reference, measured)  # a late tick must not make a leap
+        # What a late tick or reference left undone is made up over twice as long, and not in a rush.
+        late = max(dt, now - reference.time if reference and self.mode is Mode.ENGAGED else 0)
+        self._leisure = max(self._leisure - dt / 2, 2 * late)
+        if dt > 0:  # a late tick must not make a leap
+            self._advance(min(dt, max(2 / self._settings.rate, _NO_LEAP)), reference, measured)
         return Command(self._output.positions, self._output.velocities)
 
     def _advance(self, dt: float, reference: Result | None, measured: Measured | None) -> None:
@@ -160,9 +164,8 @@ class Commander:
             self._gap = self._motion.positions - goal
             self._blend_left = self._blend_time = max(self._settings.blend, np.abs(self._gap).max() / _BLEND_SPEED)
         self._blend_left -= dt
-        self._motion.follow(
-            goal + self._gap * ease(self._blend_left / self._blend_time), velocities * (age < _LONGEST_GUESS), dt
-        )
+        goal += self._gap * ease(self._blend_left / self._blend_time)
+        self._motion.follow(goal, velocities * (age < _LONGEST_GUESS), dt, self._leisure)
 
     def _new_stabiliser(self) -> Stabiliser:
         model, given = self._pipeline.model, self._settings.stiffness

@@ -19,14 +19,19 @@ class Limiter:
         self.positions: Array = positions.copy()
         self.velocities: Array = np.zeros(len(positions))
 
-    def follow(self, goal: Array, goal_velocities: Array, dt: float) -> None:
-        """As closely as the limits allow, and without overshooting. What is not finite means: stop."""
+    def follow(self, goal: Array, goal_velocities: Array, dt: float, leisure: float = 0.0) -> None:
+        """As closely as the limits allow, and without overshooting. What is not finite means: stop.
+
+        `leisure` is the seconds over which a gap may be closed.
+        """
         goal, goal_velocities = (
             np.where(np.isfinite(goal), goal, self.positions),
             np.where(np.isfinite(goal_velocities), goal_velocities, 0),
         )
         gap = goal - self.positions - goal_velocities * dt
-        closing = np.minimum(np.abs(gap) / max(dt, _CLOSING_TIME), stoppable_speed(np.abs(gap), self._acceleration, dt))
+        closing = np.minimum(
+            np.abs(gap) / max(dt, _CLOSING_TIME, leisure), stoppable_speed(np.abs(gap), self._acceleration, dt)
+        )
         self._advance(goal_velocities + np.sign(gap) * closing, dt)
 
     def brake(self, dt: float) -> None:

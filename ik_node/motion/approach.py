@@ -1,5 +1,7 @@
 """Taking up the motion from wherever a real robot is."""
 
+import math
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
@@ -8,11 +10,11 @@ from ik_node.geometry.smoothing import ease
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.motion.standing import flat_on_floor
-from ik_node.solver.solver import TOP_TASK_SPEED, Solver
+from ik_node.solver.solver import Solver
 
 _SLOW_SPEED = 0.3  # m/s
 _RETURN_SPEED = 0.3  # rad/s
-_START_TIME, _SPEED_UP_TIME = 0.5, 1.0  # seconds
+_START_TIME, _SPEED_UP_TIME = 0.5, 1.5  # seconds
 
 
 class Approach:
@@ -28,9 +30,10 @@ class Approach:
 
     def steer(self, solver: Solver, ranges: tuple[Array, Array], dt: float) -> None:
         self._elapsed += dt
-        slow = _SLOW_SPEED * max(ease(self._elapsed / _START_TIME), 0.01)
-        if (freedom := ease((self._elapsed - self._seconds) / _SPEED_UP_TIME)) < 1:
-            solver.task_speed = slow + (TOP_TASK_SPEED - _SLOW_SPEED) * freedom
+        # The pace rises without bound and without a step, so what is left to catch up is never made up at once.
+        restraint = 1 - ease((self._elapsed - self._seconds) / _SPEED_UP_TIME)
+        pace = max(ease(self._elapsed / _START_TIME), 0.01) / restraint if restraint else math.inf
+        solver.task_speed = min(solver.task_speed, _SLOW_SPEED * pace)
         # A joint that starts outside its narrowed range is led back, not rushed.
         now = solver.configuration.positions
         lower, upper = np.minimum(ranges[0], now + _RETURN_SPEED * dt), np.maximum(ranges[1], now - _RETURN_SPEED * dt)

@@ -53,7 +53,8 @@ class Figure:
     def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration, is_paced: bool) -> None:
         self.model, self.anatomy, self.rest = model, anatomy, rest
         self.shape, self.at_rest = measure(model), model.kinematics(rest)
-        self._hand_pacers = [Pacer(*_HAND_PACE) for _ in anatomy.arms] if is_paced else []
+        self._is_paced = is_paced
+        self.forget_motion()
         # Only a body like a person's can put its head and hands where a person's are.
         self.is_human = (
             bool(anatomy.arms and anatomy.legs and min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3)
@@ -68,6 +69,10 @@ class Figure:
                 stiffness[arm.joints[len(arm.collar_joints)]] = _STIFFNESS["shoulder"]
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
         self.posture = PostureTask(rest.positions, joint_stiffness(model, stiffness), level=Level.SHAPE, half_life=0)
+
+    def forget_motion(self) -> None:
+        """The next hand targets are taken as they come, and not paced from the last."""
+        self._hand_pacers = [Pacer(*_HAND_PACE) for _ in self.anatomy.arms] if self._is_paced else []
 
     def head_and_arms_in_world(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
         """A human figure's head and hands go where the operator's are, and the whole body helps."""

@@ -47,6 +47,7 @@ _STEPPING_LEAN = 0.8  # for each leg length that the weight is to one side
 _TWIST = 0.5  # of the chest against the feet
 
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
+_SOFTENING_SPEED = 0.02  # m/s
 _PLACE_HALF_LIFE = 1.0  # the operator sways, and only a move that lasts is worth a step
 _CALM_TIME, _UPRIGHT, _STANDING = 2.0, 0.95, 0.9  # seconds; the cosine of a lean; a share of the hips' height
 _CHEST_WEIGHT, _PELVIS_WEIGHT, _HAND_WEIGHT = 0.3, 0.2, 0.3
@@ -197,9 +198,10 @@ class RobotBehaviour:
                 task.level = Level.POSTURE
         if not placed.keys() & {CHEST, PELVIS}:
             leg = figure.shape.leg
-            height = clamp(
-                chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, self._chest_height - _SOFT_KNEES * leg
-            )
+            highest = self._chest_height - _SOFT_KNEES * leg
+            if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
+                highest = max(highest, kinematics.placement(anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
+            height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)
             twist = clamp(wrapped(operator - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)
             lean = to_rotation_vector(from_heading(-operator).dot(chest.rotation)) * LEVEL
             if footing.is_stepping:  # on one foot there is no room for the trunk's momentum

@@ -26,7 +26,7 @@ from ik_node.model.roles import CHEST, HANDS, HEAD, OUTWARD, PELVIS, SIDES
 from ik_node.motion.figure import Figure
 
 _PALM = 0.15  # arm lengths from a wrist to the middle of its grasp
-_APPROACH = (0.2, 0.7)  # m/s and rad/s, on average
+_APPROACH = (0.2, 0.5)  # m/s and rad/s, on average
 _HINT_HALF_LIFE = 0.2  # seconds, of the elbows, which are let go again after a clutch
 
 
@@ -86,7 +86,9 @@ class Steering:
             role: Pose(scaled.poses[role].position, turn @ scaled.poses[role].rotation) for role in (CHEST, HEAD)
         }
         self._bend_axes = scaled.bend_axes @ turn.T
-        now = {CHEST: Pose(chest.position, kinematics.pose(anatomy.chest).rotation)}
+        own = kinematics.pose(anatomy.chest)
+        height = (own if self._figure.model.floating else chest).position[2]  # a fixed base may be at any height
+        now = {CHEST: Pose(np.array([*chest.position[:2], height]), own.rotation)}
         for side, (arm, grasp) in enumerate(zip(anatomy.arms, self._grasps, strict=True)):
             hand = scaled.poses[HANDS[side]]
             reach = capped(turn @ (hand.position - self._figure.shoulder(chest, side)), arm.length)

@@ -1,5 +1,6 @@
 """Runs a node until it is told to stop."""
 
+import gc
 import logging
 import signal
 import threading
@@ -31,6 +32,7 @@ def run_node(make_node: Callable[[], Node]) -> int:
     try:
         node, executor = make_node(), SingleThreadedExecutor()
         executor.add_node(node)
+        gc.freeze()  # or a full collection walks every imported library, in the middle of a control loop
         while not stop.is_set():
             executor.spin_once(_STOP_CHECK)
         node.destroy_node()

@@ -38,9 +38,11 @@ class UnitreeNode(Node):
 
     def destroy_node(self) -> None:
         self._arms.let_go()
+        due = time.monotonic()
         while self._arms.has_the_arms:
             self._send()
-            time.sleep(1 / RATE)
+            due += 1 / RATE
+            time.sleep(max(due - time.monotonic(), 0))
         super().destroy_node()
 
     def _on_command(self, message: JointState) -> None:

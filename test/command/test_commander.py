@@ -112,6 +112,13 @@ def test_each_fault_brakes_to_a_hold_that_needs_a_new_engage(robot, reason):
     rig.assert_within_limits()
 
 
+def test_commands_do_not_rush_after_each_of_a_slow_solvers_answers(robot):
+    rig = Rig(robot, blend=0.5).engage().run(4)
+    smooth = np.abs(np.diff(rig.run(2.1).history[-210:], axis=0)).max()
+    rig.spoil_reference = lambda result: result if round(result.time / DT) % 8 == 0 else rig.reference
+    assert np.abs(np.diff(rig.run(2.1).history[-210:], axis=0)).max() < 1.6 * smooth
+
+
 def test_a_quarter_second_dropout_is_ridden_through(robot):
     rig = Rig(robot, lambda time: swinging(time) | ({"left_hand": None} if 0.5 < time < 0.75 else {}))
     assert rig.engage().run(1.2).commander.mode is Mode.ENGAGED

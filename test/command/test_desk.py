@@ -19,8 +19,9 @@ DT, (CLUTCH, DEAD_MAN) = 0.02, GRIPS
 
 
 class Job:
-    def __init__(self, model, **controls):
-        command = {"message": "array", "joints": ["spine", "arms", "hands"], "blend": 0.5, "rate": 1 / DT}
+    def __init__(self, model, legs=False, **controls):
+        joints = ["spine", "arms", "hands"] + ["legs"] * legs
+        command = {"message": "array", "joints": joints, "blend": 0.5, "rate": 1 / DT, "stiffness": [500.0]}
         values = {
             "profile": "robot",
             "controllers": "grip",
@@ -40,7 +41,7 @@ class Job:
         positions = np.minimum(
             self.positions, [self.most_curl if "curl" in name else 9 for name in self.model.joint_names]
         )
-        return Measured(self.now, positions, dead_man_time=self.now if DEAD_MAN in self.down else -np.inf)
+        return Measured(self.now, positions, np.zeros(3), self.now, self.now if DEAD_MAN in self.down else -np.inf)
 
     def run(self, seconds, move=lambda pose, role: pose):
         """`move` gives where each device ends up."""
@@ -88,7 +89,7 @@ class Job:
 
 @pytest.fixture
 def job(handed):
-    return Job(handed).press(A, 2.5)
+    return Job(handed).press(A, 3)
 
 
 def arm_scale(model):
@@ -101,9 +102,16 @@ def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
     assert "dead-man" in job.press(A).desk.prompt and not job.history
 
 
-def test_the_arms_come_to_the_operators_pose_slowly_and_do_not_overshoot(job):
+@pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
+def test_the_arms_come_to_the_operators_pose_slowly_and_do_not_overshoot(handed, legs):
+    job = Job(handed, legs).press(A, 4)
     elbow = np.array(job.history)[:, job.model.joint_index("right_elbow")]
-    assert np.abs(np.diff(job.history, axis=0)).max() < 1.6 * DT and elbow.max() < elbow[-1] + 0.1
+    assert np.abs(np.diff(job.history, axis=0)).max() < 1.5 * DT and 1.4 < elbow.max() < elbow[-1] + 0.1
+
+
+def test_engaging_starts_the_hands_targets_at_the_robot_and_not_where_the_operator_last_had_them(handed):
+    job = Job(handed).press(A, 0.02)
+    assert job.history and job.desk.result.residuals["right_hand"].metres < 0.005
 
 
 def test_hands_move_as_in_the_room_and_stay_when_only_the_head_moves(job):
@@ -148,7 +156,7 @@ def test_fine_motion_is_scaled(job):
 
 
 def test_a_turn_of_the_hand_is_about_the_tool(handed):
-    job = Job(handed, tool=[0, 0.2, 0]).press(A, 2.5)
+    job = Job(handed, tool=[0, 0.2, 0]).press(A, 3)
     before = job.grasp([0, -0.2, 0])
     after = job.move_hand(0, 0, 0, turning=(0, -0.4, 0)).grasp([0, -0.2, 0])
     assert (

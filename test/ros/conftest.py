@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import signal
@@ -27,9 +28,11 @@ def namespace():
 
 @pytest.fixture
 def probe(namespace):
+    gc.freeze()  # a probe that plays a robot must not stop to collect what earlier tests left
     node = Probe(namespace)
     yield node
     node.close()
+    gc.unfreeze()
 
 
 @pytest.fixture

@@ -70,6 +70,15 @@ def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, ro
     assert probe.transforms["pelvis"][1].position[2] > 0.6
 
 
+def test_with_commands_on_the_solver_steps_between_a_slow_sources_poses(probe, start):
+    start(robot="robot", profile="robot", **{"command.message": "array", "command.dead_man": 1})
+    references, operator, sent = probe.record(JointState, "ik_node/reference"), Operator(probe), []
+    probe.until(lambda: probe.says("trackers") == "3 tracked", operator.act)
+    references.clear()
+    probe.until(lambda: len(sent) == 20, lambda: sent.append(operator.act()), period=0.08)
+    assert len(references) > 1.5 * len(sent)
+
+
 def test_a_robot_gets_nothing_until_engaged_and_each_of_its_faults_ends_in_a_hold(probe, start, robot):
     start(
         robot="robot",

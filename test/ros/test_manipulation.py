@@ -56,8 +56,10 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
         def now():
             return probe.joint_states[-1].header.stamp.sec + probe.joint_states[-1].header.stamp.nanosec / 1e9
 
+        stale = now()  # nothing is heard while the browser is talked to
+        probe.until(lambda: now() > stale, period=0.005)
         end = now() + seconds
-        probe.until(lambda: now() > end, seconds=40)
+        probe.until(lambda: now() > end, period=0.005, seconds=40)
 
     def press(button, until):
         headset.press("right", button)
@@ -68,7 +70,7 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
     with headset_at(f"http://127.0.0.1:{simulated[1]}") as headset:
         headset.place(poses)
         probe.until(lambda: "3 tracked" in headset.state)
-        probe.spin(0.5)
+        wait(1.5)  # the emulator has leapt from its own first pose, and the trackers are blended after it
         headset.press("right", "squeeze")
         press("a-button", "engaged")
         wait(3.5)
@@ -110,7 +112,8 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
     )
     assert (changes <= np.diff(times)[:, None] * handed.limits.speed[joints] + 1e-9).all()
     arms = ["elbow" in name or "shoulder" in name for name in commands[0].name]
-    assert (changes[:, arms] <= 3.0 * np.diff(times)[:, None]).all()  # rad/s, where a jump would take the limit of 10
+    speeds = changes[:, arms].max(1) / np.maximum(np.diff(times), 1e-9)
+    assert speeds.max() <= 3.0, times[speeds.argmax()] - times[0]  # rad/s, where a jump would take the limit of 10
     assert sum(file.stat().st_size for file in (tmp_path / "bag").iterdir()) > 10**6
 
 
@@ -139,7 +142,8 @@ def test_a_pedal_engages_and_hands_have_topics_of_their_own(probe, start, handed
 def unitree(namespace, tmp_path):
     messages = pytest.importorskip("unitree_hg.msg", reason="Unitree's unitree_hg messages are not installed")
     (tmp_path / "g1.urdf").write_text(unitree_urdf())
-    (tmp_path / "settings.yaml").write_text("source: {name: none}")
+    # The test plays the robot, and may be held up for longer than a real one ever is.
+    (tmp_path / "settings.yaml").write_text("source: {name: none}\ncommand: {state_timeout: 2.0}")
     files = {"robot": str(tmp_path / "g1.urdf"), "params_file": str(tmp_path / "settings.yaml")}
     return including("manipulate", namespace=namespace, hardware="unitree", **files), messages
 
