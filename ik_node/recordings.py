@@ -17,6 +17,7 @@ from ik_node.formats.tracker_table import TrackerTable
 from ik_node.geometry.axes import to_ros
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
+from ik_node.motion.stance import rest_configuration
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 from ik_node.skin.gltf import SUFFIXES
@@ -90,11 +91,19 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
     if settings.input.check and not recording.calibration:
         size = max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
         mounts = None if settings.calibration == "t-pose" else pipeline.tracking.calibration
-        check_plausible(recording, label, settings.axes, size, mounts)
+        check_plausible(recording, label, settings.axes, size, mounts, _standing_heights(model, recording))
     devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
         return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
     return pipeline
+
+
+def _standing_heights(model: Model, recording: Recording) -> dict[str, float]:
+    links = {name: name.removeprefix(LINK_PREFIX) for name in recording.names if name.startswith(LINK_PREFIX)}
+    if not (links and model.floating and model.anatomy):
+        return {}
+    rest = model.kinematics(rest_configuration(model))
+    return {name: float(rest.pose(model.site(link)).position[2]) for name, link in links.items()}
 
 
 def _opening_t_pose(pipeline: Pipeline, recording: Recording, devices: list[str]) -> Calibration:

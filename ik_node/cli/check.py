@@ -15,6 +15,7 @@ from ik_node.extras import require_extra
 from ik_node.formats.joint_table import JointTable
 from ik_node.formats.output import draft_of, refuse_to_overwrite
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.motion.stance import rest_configuration
@@ -47,9 +48,10 @@ def run(arguments: Namespace) -> None:
         bounds |= dict.fromkeys(("slip", "floor", "balance"), math.inf)
     times, series = array("d"), {name: array("f") for name in CHECKS}
     worst = dict.fromkeys(CHECKS, (0.0, "", 0.0))
+    base, neutral = rest_configuration(model).base, model.neutral().positions
     for frame in tqdm(iter(table), unit=" frames", disable=None, leave=False):
         times.append(frame.time)
-        for name, (value, where) in inspector.measures(frame.time, _configuration(frame, model)).items():
+        for name, (value, where) in inspector.measures(frame.time, _configuration(frame, model, base, neutral)).items():
             series[name].append(value)
             worst[name] = (value, where, frame.time) if value > worst[name][0] else worst[name]
     if not times:
@@ -82,19 +84,13 @@ def _bounds(allowed: list[str], profile: str) -> dict[str, float]:
     return bounds
 
 
-def _configuration(frame: Frame, model: Model) -> Configuration:
+def _configuration(frame: Frame, model: Model, usual_base: Pose, neutral: Array) -> Configuration:
     given = frame.joints
-    base = (
-        Pose.from_values([given[name] for name in BASE_NAMES])
-        if BASE_NAMES[0] in given
-        else rest_configuration(model).base
-    )
+    base = Pose.from_values([given[name] for name in BASE_NAMES]) if BASE_NAMES[0] in given else usual_base
     if base is None or not all(abs(value) < 1e9 for value in given.values()):
         raise InputError(f"the row at {frame.time:g} s has an empty cell, or one that is no part of a pose")
     positions = model.limits.coupled(
-        np.array(
-            [given.get(name, usual) for name, usual in zip(model.joint_names, model.neutral().positions, strict=True)]
-        )
+        np.array([given.get(name, usual) for name, usual in zip(model.joint_names, neutral, strict=True)])
     )
     return Configuration.of(
         base, np.array([given.get(name, usual) for name, usual in zip(model.joint_names, positions, strict=True)])

@@ -1,6 +1,6 @@
 """Refuses a recording that is in other units or axes than it is being read in. Its result would be silently wrong."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations, islice
 
 import numpy as np
@@ -18,17 +18,27 @@ _SLOWEST = 0.9  # seconds between rows
 _WIDEST, _HIGHEST, _FASTEST = 4.0, 20.0, 20.0  # metres and m/s, of an operator
 _STANDING = (0.9, 2.2)  # metres
 _CONVINCING = 0.9  # signs of a person by which other axes must do better
+_ASTRAY, _CONVINCING_HEIGHTS = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
 _OVERRIDE = "If it is right as it is, set input.check to false"
 
 
 def check_plausible(
-    frames: Iterable[Frame], label: str, axes: str, size: float, calibration: Calibration | None
+    frames: Iterable[Frame],
+    label: str,
+    axes: str,
+    size: float,
+    calibration: Calibration | None,
+    heights: Mapping[str, float],
 ) -> None:
-    """`size` is the model's. Without a `calibration`, nothing is known of which way the devices face."""
+    """`size` is the model's, and `heights` are those of its link targets at rest, if it stands on the floor.
+
+    Without a `calibration`, nothing is known of which way the devices face.
+    """
     opening = list(islice(frames, _FRAMES))
     stride = max(len(opening) // _SAMPLES, 1)
     samples = [{name: pose for name, pose in frame.poses.items() if pose} for frame in opening[::stride]]
     problem = _time_problem(opening) or _length_problem(samples, [frame.time for frame in opening[::stride]], size)
+    problem = problem or _up_problem(samples, axes, heights, size)
     if problem := problem or (_axes_problem(samples, axes, calibration) if calibration else ""):
         raise InputError(f"{label}: {problem}. {_OVERRIDE}")
 
@@ -69,6 +79,17 @@ def _length_problem(samples: list[dict[str, Pose]], times: list[float], size: fl
     return (
         f"it moves at {np.median(speeds):.0f} m/s. {advice}" if len(speeds) > 9 and np.median(speeds) > _FASTEST else ""
     )
+
+
+def _up_problem(samples: list[dict[str, Pose]], given: str, heights: Mapping[str, float], size: float) -> str:
+    """Link targets show which way is up, but not which way is left."""
+    targets = [(sample[name].position, heights[name]) for sample in samples for name in heights.keys() & sample.keys()]
+    if not targets:
+        return ""
+    positions, usual = map(np.array, zip(*targets, strict=True))
+    astray = {axes: np.abs(positions @ change[2] - usual).mean() for axes, change in AXES.items()}
+    better = [axes for axes in AXES if astray[given] > max(_ASTRAY * size, _CONVINCING_HEIGHTS * astray[axes])]
+    return f"its links are not upright in {given} axes. Set axes to {' or '.join(better)}" if better else ""
 
 
 def _axes_problem(samples: list[dict[str, Pose]], given: str, calibration: Calibration) -> str:

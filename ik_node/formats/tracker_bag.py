@@ -16,9 +16,11 @@ from ik_node.geometry.messages import POSE, TF, TRANSFORM, stamped_pose
 from ik_node.geometry.pose import Pose
 from ik_node.tracking.drivers import DriverSettings, TransformTree, axes_of
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES, Frame
+from ik_node.tracking.gamepad import Gamepad
 
 _SURVEYED = 5000  # messages, in which names and the first transforms are looked for
 _LONGEST_FRAME = 0.02  # seconds within which poses on separate topics make one frame
+_JOY = "sensor_msgs/msg/Joy"
 _FOLDERS = {"trackers": "", "targets": LINK_PREFIX, "rig": RIG_PREFIX}
 
 
@@ -48,8 +50,9 @@ class TrackerBag(Recording):
         }
         if len(folders) > 1 and not self._drivers:
             raise InputError(f"{path} has the trackers of several operators: {', '.join(sorted(folders))}")
+        self._joy = f"{min(folders, default='')}/joy"  # the same operator's
         tree, names = TransformTree(), dict.fromkeys(filter(None, self._topics.values()))
-        for _, poses in islice(self._messages(tree), _SURVEYED):
+        for _, poses, _ in islice(self._messages(tree), _SURVEYED):
             self._first_edges = tree.edges | self._first_edges
             names |= dict.fromkeys(poses)
         self.names = list(names)
@@ -63,11 +66,13 @@ class TrackerBag(Recording):
         tree.edges = dict(self._first_edges)
         fresh: set[str] = set()
         first = began = last = 0
-        for arrival, poses in self._messages(tree):
+        grips: dict[str, float] = {}
+        for arrival, poses, gamepad in self._messages(tree):
+            grips = gamepad.grips() if gamepad else grips
             if not poses:
                 continue
             if fresh and (arrival - began > _LONGEST_FRAME * 1e9 or not fresh.isdisjoint(poses)):
-                yield Frame((last - first) / 1e9, trackers | targets)
+                yield Frame((last - first) / 1e9, trackers | targets, grips)
                 trackers, fresh = {}, set()
             first, began, last = first if last else arrival, began if fresh else arrival, arrival or 1
             for name, (pose, frame) in poses.items():
@@ -79,7 +84,7 @@ class TrackerBag(Recording):
                     )
                 (targets if name.startswith(TARGET_PREFIXES) else trackers)[name] = from_ros(resolved, self._axes)
         if fresh:
-            yield Frame((last - first) / 1e9, trackers | targets)
+            yield Frame((last - first) / 1e9, trackers | targets, grips)
 
     def _name_of(self, topic: str) -> str | None:
         """The pose that a topic carries. It is empty for whole frames, and None for a topic that is not ours."""
@@ -89,17 +94,23 @@ class TrackerBag(Recording):
         *_, folder, name = f"/{topic}".split("/")
         return _FOLDERS[folder] + name if folder in _FOLDERS else "" if name == "trackers" else None
 
-    def _messages(self, tree: TransformTree) -> Iterator[tuple[int, dict[str, tuple[Pose, str]]]]:
-        """Each message's nanosecond of arrival, and its poses with their frames."""
+    def _messages(self, tree: TransformTree) -> Iterator[tuple[int, dict[str, tuple[Pose, str]], Gamepad | None]]:
+        """Each message's nanosecond of arrival, and its poses with their frames, or its gamepad."""
         with self._reader() as reader:
             ours = [
-                each for each in reader.connections if self._topics.get(each.topic) is not None or each.msgtype == TF
+                each
+                for each in reader.connections
+                if self._topics.get(each.topic) is not None
+                or each.msgtype == TF
+                or (each.msgtype == _JOY and each.topic == self._joy)
             ]
             for connection, arrival, data in reader.messages(ours) if ours else ():
                 message: Any = self._types.deserialize_cdr(data, connection.msgtype)
-                name = self._topics[connection.topic]
-                if name is None:
-                    yield arrival, tree.devices(message.transforms, connection.topic.endswith("_static"), self._drivers)
+                if connection.msgtype == _JOY:
+                    yield arrival, {}, Gamepad(tuple(message.axes.tolist()))
+                elif (name := self._topics[connection.topic]) is None:
+                    is_static = connection.topic.endswith("_static")
+                    yield arrival, tree.devices(message.transforms, is_static, self._drivers), None
                 else:
                     parts = (
                         [(each.child_frame_id, each) for each in message.transforms]
@@ -109,6 +120,7 @@ class TrackerBag(Recording):
                     yield (
                         arrival,
                         {name: (pose, each.header.frame_id) for name, each in parts if (pose := stamped_pose(each))},
+                        None,
                     )
 
     @contextmanager

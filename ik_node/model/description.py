@@ -71,6 +71,11 @@ class Description:
         if missing := [address for address, path in self._meshes.items() if path is None]:
             _log.warning("%d meshes were not found and are left out, such as %s", len(missing), missing[0])
 
+    @property
+    def missing_collision_meshes(self) -> list[str]:
+        meshes = self._robot.iterfind("link/collision/geometry/mesh")
+        return [address for mesh in meshes if self._meshes[address := mesh.get("filename", "")] is None]
+
     def portable_xml(self) -> str:
         """The URDF with absolute mesh addresses, which RViz can load, and without the missing meshes."""
         robot = deepcopy(self._robot)

@@ -15,6 +15,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ik_node.command.commander import Command, Commander, Mode
 from ik_node.command.watchdog import Measured
+from ik_node.errors import ModelError
 from ik_node.geometry.rotations import Vector
 from ik_node.model.commanded import hand_joints
 from ik_node.pipeline import Pipeline
@@ -31,6 +32,11 @@ _CLOCK_PATIENCE = 1.0  # seconds
 class Commanding:
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self._node, self._model, self._settings = node, pipeline.model, pipeline.settings.command
+        if missing := self._model.tree.description.missing_collision_meshes:
+            raise ModelError(
+                f"the collision mesh {missing[0]} was not found, so commands could not keep the robot clear of itself:"
+                " install it, or put a plain shape in its place"
+            )
         self.commander = Commander(pipeline)
         self.reference: Result | None = None
         self._indices = {name: index for index, name in enumerate(self._model.joint_names)}

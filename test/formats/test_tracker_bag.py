@@ -76,6 +76,16 @@ def test_a_bag_gives_the_frames_that_the_node_would_have_had(messages, tmp_path)
             assert_allclose(np.vstack(found.poses[name]), np.vstack(pose), atol=1e-9)
 
 
+def test_the_operators_triggers_are_replayed_as_grips(tmp_path):
+    def messages(poses):
+        yield from whole_frames(poses)
+        yield "/me/joy", "sensor_msgs/msg/Joy", {"axes": [0.0] * 5 + [-0.5]}
+        yield "/other/joy", "sensor_msgs/msg/Joy", {"axes": [-1.0] * 6}
+
+    frames = list(open_recording(write(tmp_path / "a.mcap", messages)))
+    assert [frame.grips for frame in frames] == [{"left": 0, "right": 0.5}] * len(FRAMES)
+
+
 def test_what_is_wrong_with_a_bag_is_named(tmp_path):
     path = write(tmp_path / "a.mcap", drivers)
     with pytest.raises(IkError, match=r"no trackers.*/vrpn/pose"):

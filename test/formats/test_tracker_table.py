@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Frame, IkError, Performer, Pose, Settings, open_recording, pipeline_for
+from ik_node import Frame, IkError, Performer, Pose, Settings, open_recording, pipeline_for, rest_configuration
 from ik_node.formats.tracker_log import TrackerLog
 from ik_node.geometry.axes import AXES, from_ros
 from test.actor import LYING, Actor
@@ -75,6 +75,17 @@ def test_other_units_or_axes_are_refused_with_the_remedy(frames, advice, remedy,
     recording = open_recording(path, settings)
     result = pipeline_for(avatar, settings, recording).step(next(iter(recording)))
     assert result.link_pose("head").position[2] == pytest.approx(1.57, abs=0.03)
+
+
+@pytest.mark.parametrize(("real", "given", "advice"), [("openxr", "ros", "openxr or unity"), ("ros", "unity", "ros")])
+def test_a_humanoids_link_targets_with_another_way_up_are_refused(real, given, advice, avatar, tmp_path):
+    rest = avatar.kinematics(rest_configuration(avatar))
+    poses = {f"link:{link}": rest.pose(avatar.site(link)) for link in ("left_foot", "right_foot", "left_hand")}
+    recording = open_recording(write_table(tmp_path / "a.csv", changed(axes=real, frames=[Frame(0.0, poses)])))
+    with pytest.raises(IkError, match=f"axes to {advice}\\."):
+        pipeline_for(avatar, Settings(axes=given), recording)
+    result = pipeline_for(avatar, Settings(axes=real), recording).step(next(iter(recording)))
+    assert_allclose(result.link_pose("left_hand").position, poses["link:left_hand"].position, atol=1e-3)
 
 
 @pytest.mark.parametrize("axes", AXES)

@@ -70,6 +70,13 @@ def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, ro
     assert probe.transforms["pelvis"][1].position[2] > 0.6
 
 
+def test_a_robot_whose_collision_mesh_is_missing_is_not_commanded(start, robot, tmp_path):
+    mesh = '<collision><geometry><mesh filename="gone.stl"/></geometry></collision></link>'
+    (tmp_path / "robot.urdf").write_text(robot.tree.description.portable_xml().replace("</link>", mesh, 1))
+    process = start(robot=tmp_path / "robot.urdf", profile="robot", **{"command.message": "array"})
+    assert "collision mesh gone.stl was not found" in process.communicate(timeout=20)[1] and process.returncode == 1
+
+
 def test_with_commands_on_the_solver_steps_between_a_slow_sources_poses(probe, start):
     start(robot="robot", profile="robot", **{"command.message": "array", "command.dead_man": 1})
     references, operator, sent = probe.record(JointState, "ik_node/reference"), Operator(probe), []

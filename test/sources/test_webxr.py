@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import time
 from contextlib import closing
 from urllib.error import HTTPError
@@ -35,6 +36,17 @@ def source_on_a_network(monkeypatch, tmp_path):
     monkeypatch.setattr("ik_node.sources.webxr.server._is_loopback", lambda host: False)
     with closing(open_source(SourceSettings("webxr", port=free_port()))) as source:
         yield source
+
+
+def test_the_certificate_is_kept_until_it_is_about_to_run_out(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    path, seen = tmp_path / "ik_node/webxr.pem", []
+    certificate = pytest.importorskip("ik_node.sources.webxr.certificate")
+    for days in (300, 350, 0):
+        certificate.tls_context()
+        seen.append(path.read_bytes())
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+    assert seen[0] == seen[1] != seen[2]
 
 
 def until(source, condition):

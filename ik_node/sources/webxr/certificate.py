@@ -11,12 +11,12 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-_LIFE = timedelta(days=365)
+_LIFE, _RENEWED_BEFORE = timedelta(days=365), timedelta(days=30)
 
 
 def tls_context() -> ssl.SSLContext:
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "ik_node", "webxr.pem")
-    if not path.exists():
+    if not path.exists() or _is_running_out(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:  # which only its owner can read
             file.write(_key_and_certificate())
@@ -24,6 +24,11 @@ def tls_context() -> ssl.SSLContext:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(path)
     return context
+
+
+def _is_running_out(path: Path) -> bool:
+    age = datetime.now(timezone.utc) - datetime.fromtimestamp(path.stat().st_mtime, timezone.utc)
+    return age > _LIFE - _RENEWED_BEFORE
 
 
 def _key_and_certificate() -> bytes:
