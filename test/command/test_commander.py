@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ik_node import Configuration, Frame, IkError, Model, Pose, Settings
+from ik_node import Configuration, Frame, IkError, Model, Pose, Settings, rest_configuration
 from ik_node.command.commander import Commander, Mode
 from ik_node.command.limiter import Limiter
 from ik_node.command.setup import commanding_pipeline
@@ -70,6 +70,13 @@ def test_nothing_is_commanded_until_engaged_and_then_only_the_upper_body_from_wh
     assert np.linalg.norm(np.diff(rig.path("left_hand")[:190], axis=0), axis=1).max() < 0.45 * DT
     assert np.abs(rig.positions - rig.reference.positions).max() < 0.03
     rig.assert_within_limits()
+
+
+def test_the_approach_is_as_slow_when_the_legs_are_commanded_too(robot):
+    start = dict(zip(robot.joint_names, rest_configuration(robot).positions, strict=True))
+    rig = Rig(robot, start=start, joints=["spine", "arms", "legs"], stiffness=[500.0]).run(1).engage().run(2)
+    assert 0.2 * DT < np.linalg.norm(np.diff(rig.path("left_hand"), axis=0), axis=1).max() < 0.45 * DT
+    assert np.abs(np.diff(rig.history, axis=0)).max() < 2.5 * DT
 
 
 @pytest.mark.parametrize(
