@@ -81,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, default=60_000)
+    parser.add_argument("--steps", type=int, default=70_000)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -98,7 +98,7 @@ def main() -> None:
         return TrunkBatches(varied + [augment.posed(captured, random) for _ in range(count)], random)
 
     batches = variation()
-    trunk = Dense([batches.draw(1)[0].shape[-1], 320, 256, 192, 9 * (PARTS - 1) + 2], dropout=0.1)
+    trunk = Dense([batches.draw(1)[0].shape[-1], 192, 160, 128, 9 * (PARTS - 1) + 2], dropout=0.1)
 
     def loss_at(step: int) -> torch.Tensor:
         nonlocal batches

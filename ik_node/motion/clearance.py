@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from ik_node.errors import ModelError
+from ik_node.geometry.rotations import Array
 from ik_node.model.capsules import Capsules, fit_capsules
 from ik_node.model.hulls import HullPair, close_pairs
 from ik_node.model.model import Model
@@ -15,9 +18,11 @@ from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.extrapolated import Extrapolated
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
+from ik_node.solver.levers import levers_of
 
-# Radians that all joints together may move between measurements. A straight line is then out by about 0.5 mm, or 5 mm.
+# Radians that a hip may move between measurements. A straight line is then out by about 0.5 mm, or 5 mm.
 _ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.16
+_PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Clearance:
         constraints: list[Constraint] = [SelfCollision(self.capsules, self._margin)] if self.capsules.pairs.size else []
         if pairs := _close_pairs_of(self._model):
             constraints.append(CloseLinks(pairs, len(self._model.joint_names)))
-        return [Extrapolated(constraints, self._radius)] if constraints else []
+        return [Extrapolated(constraints, self._radius / self._levers())] if constraints else []
 
     @cached_property
     def from_obstacles(self) -> list[Constraint]:
@@ -62,3 +67,10 @@ class Clearance:
         if not len(self.capsules.radii):
             raise ModelError("obstacles need a URDF with collision shapes, visual shapes or real inertias")
         return [Obstacles(self.capsules, list(self.obstacles.values()), self._margin)]
+
+    def _levers(self) -> Array:
+        tree, capsules = self._model.tree, self.capsules
+        extents = np.zeros(tree.pinocchio.njoints)
+        np.maximum.at(extents, capsules.bodies, np.linalg.norm(capsules.ends, axis=2).max(1) + capsules.radii)
+        slides = [joint.kind == "prismatic" for joint in tree.joints]
+        return np.where(slides, _PER_METRE, levers_of(self._model, extents))

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ik_node.errors import InputError
-from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.solver.bounds import APPROACH, StepBounds
 from ik_node.solver.cascade import Problem, solve_levels
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import Damping
+from ik_node.solver.levers import levers_of
 from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
@@ -21,7 +22,7 @@ from ik_node.solver.tasks.task import Task
 # of a task's error that each round goes after. The last only tidies up what the others disturbed.
 _CHASES = (0.1,) * 2 + (0.005,)
 _LINEAR = 0.025  # radians that a step may stray without another round
-_USUAL_DT, _SHORTEST_LEVER = 0.01, 0.1
+_USUAL_DT = 0.01
 _CURVED = 0.2  # radians that it may stray before an avatar's constraints are linearised again too
 _CATCH_UP_DT, _MOST_CATCH_UP = 0.006, 6  # seconds of a step for each further round, and the most of those
 _BEHIND, _GAINING = 0.005, 0.8  # metres left, and their share of what there was, at which another round pays
@@ -46,7 +47,8 @@ class Solver:
         self.model = model
         self.bounds = StepBounds(model, limit_speed)
         self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
-        self._limit_speed, self._levers = limit_speed, 1.0 if limit_speed else _levers(model)
+        self._limit_speed = limit_speed
+        self._levers = 1.0 if limit_speed else np.append(np.ones(model.base_size), levers_of(model)[model.limits.free])
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
@@ -192,17 +194,6 @@ class Solver:
         rows = self.model.reduced(np.concatenate(jacobians))
         least = np.minimum(APPROACH * (rows.dot(guess) - np.concatenate(clearances)), _RECOVERY_SPEED * dt)
         return rows, least, least + _UNBOUNDED
-
-
-def _levers(model: Model) -> Array:
-    """How much each entry of a step bends the way of what it carries: a wrist's matters less than a hip's."""
-    tree = model.tree.pinocchio
-    reaches = np.zeros(tree.njoints)
-    for body in range(tree.njoints - 1, 1, -1):
-        parent = tree.parents[body]
-        reaches[parent] = max(reaches[parent], reaches[body] + length(tree.jointPlacements[body].translation))
-    shares = np.sqrt(np.clip(reaches[2:][model.limits.free] / max(reaches.max(), 1e-9), _SHORTEST_LEVER, 1))
-    return np.concatenate((np.ones(model.base_size), shares))
 
 
 def _largest(values: Array) -> float:

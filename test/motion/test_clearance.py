@@ -3,14 +3,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Configuration, Pose, rest_configuration
+from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
+from ik_node.checking.gauges import OverlapGauge
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
-from test.actor import HANDS_AHEAD, Actor, path, play
+from test.actor import HANDS_AHEAD, Actor, mix, path, play
 from test.urdfs import PLANAR_ARM, joint, load, urdf
 
 BAR = '<collision><origin xyz="0.15 0 0"/><geometry><box size="0.26 0.06 0.06"/></geometry></collision></link>'
@@ -29,6 +30,15 @@ def deepest_overlap(model, result, first, second):
         for a in placed(first)
         for b in placed(second)
     )
+
+
+def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot):
+    pipeline, gauge, depths = Pipeline(robot, Settings(calibration="exact")), OverlapGauge(robot), []
+    out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_twist": 0.3}
+    for frame in range(48):
+        poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(0.8 * frame)))
+        depths.append(gauge.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
+    assert -0.02 < max(depths) < 0.01
 
 
 def test_nearest_points_agree_with_a_search():

@@ -10,17 +10,18 @@ from ik_node.solver.constraints.constraint import Constraint
 
 
 class Extrapolated:
-    """Constraints that depend on the joints alone, carried on in a straight line until those have moved `radius`."""
+    """Constraints that depend on the joints alone, carried on in a straight line until those have moved far."""
 
-    def __init__(self, constraints: Sequence[Constraint], radius: float) -> None:
-        self._constraints, self._radius = constraints, radius
+    def __init__(self, constraints: Sequence[Constraint], radii: Array) -> None:
+        """`radii` has how far each joint may move, if it alone does."""
+        self._constraints, self._radii = constraints, radii
         self._measured: tuple[Array, Array, Array] | None = None  # the positions, clearances and Jacobian
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         positions = kinematics.configuration.positions
         if self._measured:
             moved, jacobian = positions - self._measured[0], self._measured[2]
-            if moved.dot(moved) < self._radius**2:
+            if (shares := moved / self._radii).dot(shares) < 1:
                 return self._measured[1] + jacobian[:, 6:].dot(moved), jacobian
         clearances, jacobian = map(
             np.concatenate, zip(*[each.linearise(kinematics) for each in self._constraints], strict=True)
