@@ -35,6 +35,7 @@ from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
+PASSES = 5  # over a folder
 PARTS = {"left_foot": 1, "right_foot": 1, "left_hand": 2, "right_hand": 2, "pelvis": 3, "chest": 3}  # and levels
 
 
@@ -127,10 +128,9 @@ def whole_pipeline(model: Model, profile: str) -> Contestant:
     return Contestant(lambda index: pipeline.step(frames[index]))
 
 
-def time_folder(urdf: Path, folder: Path) -> float:
+def time_folder(model: Model, urdf: Path, folder: Path) -> float:
     """Seconds a frame for all that `ik-node solve` does on one core, from reading each file to its report's row."""
     settings = Settings(robot=str(urdf))
-    model = Model.load(urdf)
     Pipeline(model).clearance.from_itself  # noqa: B018  # fitted once for each process, however many files follow
     with tempfile.TemporaryDirectory() as output:
         started = time.perf_counter()
@@ -184,7 +184,7 @@ def main() -> None:
         miss = "" if np.isnan(misses[name]) else f"{1000 * misses[name]:15.3f}"
         print(f"{name:26}{median:9.0f}{slow:10.0f}{median / np.median(seconds['mink']) / 1e6:10.2f}{miss}")
     if arguments.bvh:
-        mean = time_folder(arguments.urdf, arguments.bvh)
+        mean = np.median([time_folder(problem.model, arguments.urdf, arguments.bvh) for _ in range(PASSES)])
         print(f"{'BVH to pickle, mean':26}{1e6 * mean:9.0f}{'':10}{mean / np.median(seconds['mink']):10.2f}")
 
 

@@ -42,7 +42,7 @@ from ik_node.tracking.tracking import Tracking
 _FIRST_DT = 1 / 60
 _LONGEST_DT = 0.25  # seconds; a longer gap counts as this long
 _LEAST_ROBOT_BEND = 0.12  # radians; a straight limb cannot feel that bending would shorten it
-_SETTLING_ROUNDS, _SETTLING_STEPS = 8, 12  # a plan depends on the pose, so it is made again for each round
+_SETTLING_ROUNDS, _SETTLING_STEPS = 12, 8  # a plan depends on the pose, so it is made again for each round
 _SETTLED = 0.004  # radians a step
 
 
@@ -246,7 +246,7 @@ class Pipeline:
             plan = self._plan(body, 1e-6)
             before = solver.configuration.q
             solution = solver.settle(plan.tasks, plan.constraints, _SETTLING_STEPS, _SETTLED)
-            if np.abs(solution.configuration.q - before).max() < 10 * _SETTLED:
+            if np.abs(solution.configuration.q - before).max() < _SETTLING_STEPS * _SETTLED:
                 break
         return plan, solution
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
@@ -17,11 +18,16 @@ class Layer:
     """Until a motion is given, it is the rest pose. A joint that is not named keeps its last position."""
 
     def __init__(self, model: Model, rest: Configuration) -> None:
-        self._model, self._kinematics = model, model.kinematics(rest)
+        self._model = model
         self._indices = {name: index for index, name in enumerate(model.joint_names)}
         self._given, self._offsets = rest.positions.copy(), np.zeros(len(rest.positions))
         self.configuration = self._before = rest
         self.is_given = False
+
+    @cached_property
+    def _kinematics(self) -> Kinematics:
+        """It takes megabytes, and most runs have no authored motion."""
+        return self._model.kinematics(self.configuration)
 
     @property
     def kinematics(self) -> Kinematics:

@@ -1,6 +1,7 @@
 """A BVH file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,12 +45,11 @@ class BvhCapture(Recording):
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
         # A y-up file faces +z. A z-up file keeps its axes.
         self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
-        self._scale, self._floor = 1.0, np.zeros(3)
-        self._scale = TYPICAL.leg / self._measured(motion).leg
+        own = self._measured(motion)
+        self._scale, self._floor = TYPICAL.leg / own.leg, np.zeros(3)
         self._floor = _floor_under(self._points(motion)[:, FEET])
-        self.calibration = Calibration(
-            self._measured(motion), {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True
-        )
+        person = replace(own.with_head_height(own.head_height * self._scale), ankle=TYPICAL.ankle)
+        self.calibration = Calibration(person, {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True)
 
     def __len__(self) -> int:
         return max(self._file.frame_count, 0)
@@ -100,11 +100,12 @@ class BvhCapture(Recording):
         return found
 
     def _measured(self, motion: Poses) -> Proportions:
+        """In the file's units. It says nothing of the ankle's height."""
         body = self._body
 
         def size(*ways: Array) -> float:
             """At about its longest, as a spine bends."""
-            return max(float(np.quantile(np.linalg.norm(ways, axis=-1).mean(0), 0.8)) * self._scale, 1e-6)
+            return max(float(np.quantile(np.linalg.norm(ways, axis=-1).mean(0), 0.8)), 1e-6)
 
         thigh, shin, upper_arm, forearm = (
             size(*(motion.way(limb[joint], limb[joint + 1]) for limb in limbs))
@@ -114,7 +115,7 @@ class BvhCapture(Recording):
         hip, shoulder = (size(motion.way(left[0], right[0])) / 2 for left, right in (body.legs, body.arms))
         chest = motion.middle(body.arms)
         trunk, neck = size(chest - motion.middle(body.legs)), size(motion.positions[:, body.head] - chest)
-        return Proportions(TYPICAL.ankle, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
+        return Proportions(0.0, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
 
 
 def _floor_under(ankles: Array) -> Vector:

@@ -79,11 +79,10 @@ class BvhFile:
         return Poses(positions.swapaxes(0, 1), rotations.swapaxes(0, 1))
 
     def rest(self) -> Poses:
-        row = np.zeros((1, self._columns))
+        positions: list[Array] = []
         for bone in self.bones:
-            for column, axis in bone.shifts:
-                row[0, column] = 0 if self._shifts_add else bone.offset[axis]
-        return self.poses(row)
+            positions.append(bone.offset + (positions[bone.parent] if bone.parent >= 0 else 0))
+        return Poses(np.array([positions]), np.tile(np.eye(3), (1, len(positions), 1, 1)))
 
     def _rows(self, lines: list[tuple[int, str]]) -> Array:
         with suppress(ValueError):
