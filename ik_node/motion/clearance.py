@@ -20,8 +20,8 @@ from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
 from ik_node.solver.levers import levers_of
 
-# Radians that a hip may move between measurements. A straight line is then out by about 0.5 mm, or 5 mm.
-_ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.16
+# Radians that a hip may move between measurements. A straight line is then out by about 0.5 mm, or 3 mm.
+_ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.12
 _PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
 

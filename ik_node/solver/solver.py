@@ -23,7 +23,6 @@ from ik_node.solver.tasks.task import Task
 _CHASES = (0.1,) * 2 + (0.005,)
 _LINEAR = 0.025  # radians that a step may stray without another round
 _USUAL_DT = 0.01
-_CURVED = 0.2  # radians that it may stray before an avatar's constraints are linearised again too
 _CATCH_UP_DT, _MOST_CATCH_UP = 0.006, 6  # seconds of a step for each further round, and the most of those
 _BEHIND, _GAINING = 0.005, 0.8  # metres left, and their share of what there was, at which another round pays
 _SMALL_STEP = 0.1  # radians that it may stray and still be trusted without damping
@@ -117,7 +116,7 @@ class Solver:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         step, guess = None, np.minimum(np.maximum(guess, lower), upper)
-        centre, strayed, limits = guess * self._damping.momentum(), math.inf, None
+        centre = guess * self._damping.momentum()
         # An avatar's feet may drift as far in a second at any rate. A robot's may not drift.
         linear = _LINEAR if self._limit_speed else _LINEAR * math.sqrt(min(max(dt / _USUAL_DT, 1), 4))
         for chase in _CHASES[:1] * catching_up + _CHASES:
@@ -135,11 +134,9 @@ class Solver:
             problem = Problem(
                 jacobian, wanted, layout.weights, layout.levels, centre, lower, upper, self._no_constraints
             )
-            if constraints and (strayed > _CURVED or self._limit_speed):
-                limits = self._linearised(constraints, guess, dt)
-            if limits:
-                problem.constraints = limits[0]
-                problem.lower, problem.upper = np.concatenate((lower, limits[1])), np.concatenate((upper, limits[2]))
+            if constraints:
+                problem.constraints, least, most = self._linearised(constraints, guess, dt)
+                problem.lower, problem.upper = np.concatenate((lower, least)), np.concatenate((upper, most))
             found, strayed = self._solve(problem, layout, pull, guess)
             if found is None:
                 break

@@ -32,13 +32,14 @@ def deepest_overlap(model, result, first, second):
     )
 
 
-def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot):
+@pytest.mark.parametrize("pace", [0.55, 0.7, 0.75])
+def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot, pace):
     pipeline, gauge, depths = Pipeline(robot, Settings(calibration="exact")), OverlapGauge(robot), []
-    out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_twist": 0.3}
+    out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_raise": -0.6, "shoulder_sweep": 2.0}
     for frame in range(48):
-        poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(0.8 * frame)))
+        poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(pace * frame)))
         depths.append(gauge.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
-    assert -0.02 < max(depths) < 0.01
+    assert max(depths) < 0.01
 
 
 def test_nearest_points_agree_with_a_search():

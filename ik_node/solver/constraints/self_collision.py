@@ -7,7 +7,7 @@ from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import Capsules
 from ik_node.model.kinematics import Kinematics
 
-NEAR = 0.08  # metres; about what a fast hand covers in a frame at 30 Hz, so a greater clearance needs no row
+NEAR = 0.1  # metres; about what a fast hand covers in a frame at 30 Hz, so a greater clearance needs no row
 
 
 class SelfCollision:
