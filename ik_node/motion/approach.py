@@ -14,6 +14,7 @@ from ik_node.solver.solver import Solver
 
 _SLOW_SPEED, _FASTEST_HAND, _FASTEST_JOINT = 0.3, 0.33, 1.5  # m/s, m/s and rad/s
 _LEAST_CARE = 0.1
+_CATCHING_UP, _CREEP = 1.4, 0.1  # times those speeds; and the share of time that then counts toward full speed
 _RETURN_SPEED = 0.3  # rad/s
 _START_TIME, _SPEED_UP_TIME = 0.5, 1.5  # seconds
 
@@ -42,12 +43,14 @@ class Approach:
         lower[is_placed] = upper[is_placed] = ranges[0][is_placed]
         lower[self._followers] = upper[self._followers] = self._measured[self._followers]
         solver.bounds.narrow(lower, upper)
-        # The pace rises without bound and without a step, so what is left to catch up is never made up at once.
+        # The pace rises smoothly and without bound, but hardly while the robot is still catching up.
         if restraint := 1 - ease((self._elapsed - self._seconds) / _SPEED_UP_TIME):
             # A task's speed counts by its weight, and a slow hand can mean a fast elbow. So all tasks are slowed by
             # what comes of them. Bounding each joint would have the others make up for it.
-            haste = self._haste(solver, lower < upper, dt) * restraint
-            self._care = clamp(self._care / math.sqrt(haste + 1e-9), _LEAST_CARE, 1)
+            haste = self._haste(solver, lower < upper, dt)
+            self._care = clamp(self._care / math.sqrt(haste * restraint + 1e-9), _LEAST_CARE, 1)
+            if restraint < 1 and haste > _CATCHING_UP:
+                self._elapsed -= dt * (1 - _CREEP)
             pace = max(ease(self._elapsed / _START_TIME), 0.01) * self._care / restraint
             solver.task_speed = min(solver.task_speed, _SLOW_SPEED * pace)
 

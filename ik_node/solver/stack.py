@@ -14,6 +14,7 @@ from ik_node.solver.bounds import stoppable_speed
 from ik_node.solver.tasks.task import Rows, Task
 
 _BRAKING = 8.0  # m/s2; well within what joints at their usual acceleration give a hand
+_LONGEST_BRAKING = 0.2  # seconds
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Layout:
         """`wanted`, cut down so that no group of rows is faster than `speed`, or than could stop at its target."""
         squares = np.square((wanted, error) * self.weights)
         sizes, distances = np.sqrt(np.add.reduceat(squares, self.group_starts, 1))
-        longest = np.minimum(stoppable_speed(distances, _BRAKING, dt) + _BRAKING * dt, speed) * dt
+        braking = max(_BRAKING, speed / _LONGEST_BRAKING)  # so that a rising speed ends in no pacing at all
+        longest = np.minimum(stoppable_speed(distances, braking, dt) + braking * dt, speed) * dt
         return np.asarray(wanted * (longest / np.maximum(sizes, longest))[self.group_of_row])
 
 

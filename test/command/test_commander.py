@@ -79,6 +79,13 @@ def test_the_approach_is_as_slow_when_the_legs_are_commanded_too(robot):
     assert np.abs(np.diff(rig.history, axis=0)).max() < 2.5 * DT
 
 
+def test_a_robot_that_is_still_behind_when_the_blend_ends_does_not_rush(robot):
+    raised = Actor().devices(HANDS_AHEAD | {"right_shoulder_raise": 0.6, "right_elbow": 0.6})
+    rig = Rig(robot, lambda time: raised, {"right_elbow": 0.5}, blend=0.5).run(1).engage().run(5)
+    assert np.linalg.norm(np.diff(rig.path("right_hand"), axis=0), axis=1).max() < 0.8 * DT
+    assert rig.reference.residuals["right_hand"].metres < 0.01
+
+
 @pytest.mark.parametrize(
     ("target", "closest"), [((0.35, 0.2, 0.4), 0), ((0.0, 0.0, 0.33), 0.1)], ids=["far", "in the torso"]
 )
