@@ -1,21 +1,22 @@
 """The true shapes of links that sit close together, where capsules are too coarse: hips, shoulders and wrists."""
 
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, takewhile
 from typing import Any
 
 import coal
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
-from ik_node.geometry.rotations import Array, Vector
+from ik_node.geometry.rotations import Array, Vector, length
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, from_se3
 
 CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
+_LONGEST_SLIDE = 10.0  # metres, for a joint without a range
 _DEPTH = 0.001  # metres of overlap that make a pair worth watching
 
 
@@ -23,28 +24,31 @@ _DEPTH = 0.001  # metres of overlap that make a pair worth watching
 class Hull:
     site: Site
     geometry: Any  # coal's
+    extent: float  # metres from its body's joint to its furthest point
 
 
 @dataclass(frozen=True)
 class HullPair:
     first: Hull
     second: Hull
-    joints: list[int]  # between them
+    levers: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
 
 
 class Gauge:
-    """Measures between hulls."""
+    """Measures between a pair of hulls."""
 
-    def __init__(self) -> None:
+    def __init__(self, pair: HullPair) -> None:
+        self._pair = pair  # coal does not keep the geometries alive
+        self._measure = coal.ComputeDistance(pair.first.geometry, pair.second.geometry)
         self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
         self._request.gjk_initial_guess = coal.GJKInitialGuess.CachedGuess  # start from the last answer
         self._request.gjk_tolerance = self._request.epa_tolerance = 1e-5
 
-    def distance(self, pair: HullPair, kinematics: Kinematics) -> float:
+    def distance(self, kinematics: Kinematics) -> float:
         """Negative where they overlap."""
-        here, there = kinematics.placement(pair.first.site), kinematics.placement(pair.second.site)
+        here, there = kinematics.placement(self._pair.first.site), kinematics.placement(self._pair.second.site)
         self._result.clear()
-        return float(coal.distance(pair.first.geometry, here, pair.second.geometry, there, self._request, self._result))
+        return float(self._measure(here, there, self._request, self._result))
 
     def witness(self) -> tuple[Vector, Vector]:
         """Of the last distance: the direction in which the first hull would part from the second, and from where."""
@@ -53,10 +57,10 @@ class Gauge:
 
 def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     """Those collision shapes, a few joints apart, that are clear at rest and that some pose would make overlap."""
-    tree, gauge, kinematics = model.tree, Gauge(), model.kinematics(rest)
+    tree, kinematics = model.tree, model.kinematics(rest)
     fingers = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
     hulls = [
-        Hull(site.moved(shape.origin), geometry)
+        Hull(site.moved(shape.origin), geometry, _extent(site, shape))
         for site in map(tree.site, tree.links)
         for shape in tree.description.links[site.link].collisions
         if fingers.isdisjoint(tree.ancestry(site.body)[:-1]) and (geometry := _geometry(shape))
@@ -65,8 +69,8 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
         if len(between) in CLOSE:
-            pair = HullPair(first, second, [body - 2 for body in between])
-            unproven += [pair] if gauge.distance(pair, kinematics) > 0 else []
+            pair = HullPair(first, second, _levers(model, first, between) | _levers(model, second, between))
+            unproven += [(pair, gauge)] if (gauge := Gauge(pair)).distance(kinematics) > 0 else []
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
@@ -77,10 +81,26 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
                 rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))
             )
         )
-        overlaps = [gauge.distance(pair, kinematics) < -_DEPTH for pair in unproven]
-        pairs += [pair for pair, overlap in zip(unproven, overlaps, strict=True) if overlap]
-        unproven = [pair for pair, overlap in zip(unproven, overlaps, strict=True) if not overlap]
+        overlaps = [gauge.distance(kinematics) < -_DEPTH for _, gauge in unproven]
+        pairs += [pair for (pair, _), overlap in zip(unproven, overlaps, strict=True) if overlap]
+        unproven = [each for each, overlap in zip(unproven, overlaps, strict=True) if not overlap]
     return pairs
+
+
+def _extent(site: Site, shape: Shape) -> float:
+    corners = replace(shape, kind="box", size=2 * shape.size) if shape.kind == "sphere" else shape
+    return float(np.linalg.norm(from_se3(site.placement).apply(corners.points()), axis=1).max())
+
+
+def _levers(model: Model, hull: Hull, bodies: set[int]) -> dict[int, float]:
+    """Of those bodies' joints that carry the hull."""
+    tree, levers, reach = model.tree, {}, hull.extent
+    for body in takewhile(bodies.__contains__, reversed(tree.ancestry(hull.site.body))):
+        joint, slides = body - 2, tree.joint_of(body).kind == "prismatic"
+        levers[joint] = 1.0 if slides else reach
+        travel = min(max(-model.limits.lower[joint], model.limits.upper[joint]), _LONGEST_SLIDE) if slides else 0
+        reach += length(tree.pinocchio.jointPlacements[body].translation) + travel
+    return levers
 
 
 def _geometry(shape: Shape) -> Any:

@@ -17,11 +17,12 @@ from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.extrapolated import Extrapolated
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
-from ik_node.solver.constraints.self_collision import SelfCollision
-from ik_node.solver.levers import levers_of
+from ik_node.solver.constraints.self_collision import NEAR, SelfCollision
+from ik_node.solver.levers import levers_of, reaches_of
 
 # Radians that a hip may move between measurements. A straight line is then out by about 0.5 mm, or 3 mm.
 _ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.12
+_HUMAN_REACH = 1.5  # metres; a longer machine sweeps further between measurements
 _PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
 
@@ -55,10 +56,15 @@ class Clearance:
 
     @cached_property
     def from_itself(self) -> list[Constraint]:
-        constraints: list[Constraint] = [SelfCollision(self.capsules, self._margin)] if self.capsules.pairs.size else []
+        reaches, constraints = self._reaches(), list[Constraint]()
+        slides = [joint.kind == "prismatic" for joint in self._model.tree.joints]
+        radii = self._radius / np.where(slides, _PER_METRE, levers_of(reaches))
+        if self.capsules.pairs.size:
+            near = NEAR * max(reaches.max() / _HUMAN_REACH, 1)
+            constraints.append(SelfCollision(self.capsules, self._margin, near))
         if pairs := _close_pairs_of(self._model):
-            constraints.append(CloseLinks(pairs, len(self._model.joint_names)))
-        return [Extrapolated(constraints, self._radius / self._levers())] if constraints else []
+            constraints.append(CloseLinks(pairs, radii))
+        return [Extrapolated(constraints, radii)] if constraints else []
 
     @cached_property
     def from_obstacles(self) -> list[Constraint]:
@@ -68,9 +74,8 @@ class Clearance:
             raise ModelError("obstacles need a URDF with collision shapes, visual shapes or real inertias")
         return [Obstacles(self.capsules, list(self.obstacles.values()), self._margin)]
 
-    def _levers(self) -> Array:
+    def _reaches(self) -> Array:
         tree, capsules = self._model.tree, self.capsules
         extents = np.zeros(tree.pinocchio.njoints)
         np.maximum.at(extents, capsules.bodies, np.linalg.norm(capsules.ends, axis=2).max(1) + capsules.radii)
-        slides = [joint.kind == "prismatic" for joint in tree.joints]
-        return np.where(slides, _PER_METRE, levers_of(self._model, extents))
+        return reaches_of(self._model, extents)

@@ -8,8 +8,8 @@ from ik_node.model.model import Model
 _SHORTEST = 0.1  # of the longest reach
 
 
-def levers_of(model: Model, extents: Array | float = 0.0) -> Array:
-    """Up to 1, for every joint. A straight line is out by about the square of a joint's move times this.
+def reaches_of(model: Model, extents: Array | float = 0.0) -> Array:
+    """The furthest that anything on the base, and then on each joint, can be from it.
 
     `extents` are how far each body's shape reaches from its joint.
     """
@@ -18,4 +18,9 @@ def levers_of(model: Model, extents: Array | float = 0.0) -> Array:
     for body in range(tree.njoints - 1, 1, -1):
         parent = tree.parents[body]
         reaches[parent] = max(reaches[parent], reaches[body] + length(tree.jointPlacements[body].translation))
-    return np.asarray(np.sqrt(np.clip(reaches[2:] / max(reaches[1:].max(), 1e-9), _SHORTEST, 1)))
+    return reaches[1:]
+
+
+def levers_of(reaches: Array) -> Array:
+    """Up to 1, for every joint. A straight line is out by about the square of a joint's move times this."""
+    return np.asarray(np.sqrt(np.clip(reaches[1:] / max(reaches.max(), 1e-9), _SHORTEST, 1)))

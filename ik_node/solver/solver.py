@@ -13,7 +13,7 @@ from ik_node.solver.bounds import APPROACH, StepBounds
 from ik_node.solver.cascade import Problem, solve_levels
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import Damping
-from ik_node.solver.levers import levers_of
+from ik_node.solver.levers import levers_of, reaches_of
 from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
@@ -47,7 +47,8 @@ class Solver:
         self.bounds = StepBounds(model, limit_speed)
         self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
         self._limit_speed = limit_speed
-        self._levers = 1.0 if limit_speed else np.append(np.ones(model.base_size), levers_of(model)[model.limits.free])
+        levers = levers_of(reaches_of(model))[model.limits.free]
+        self._levers = 1.0 if limit_speed else np.append(np.ones(model.base_size), levers)
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())

@@ -12,7 +12,7 @@ from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
 from test.actor import HANDS_AHEAD, Actor, mix, path, play
-from test.urdfs import PLANAR_ARM, joint, load, urdf
+from test.urdfs import MASS, PLANAR_ARM, joint, load, urdf
 
 BAR = '<collision><origin xyz="0.15 0 0"/><geometry><box size="0.26 0.06 0.06"/></geometry></collision></link>'
 
@@ -83,13 +83,51 @@ def test_jacobians_match_finite_differences(robot):
     for model, start, constraint in (
         (robot, near, SelfCollision(capsules, 0.005)),
         (robot, near, Obstacles(capsules, things, 0.005)),
-        (bars, folded, CloseLinks(close_pairs(bars, bars.neutral()), 3)),
+        (bars, folded, CloseLinks(close_pairs(bars, bars.neutral()), np.full(3, 0.05))),
     ):
         step = random.normal(0, 1e-5, model.step_size)
         before, jacobian = constraint.linearise(model.kinematics(start))
         after = constraint.linearise(model.kinematics(model.advanced(start, step)))[0]
         assert len(before), constraint
         assert np.abs(after - before - model.reduced(jacobian) @ step).max() < 2e-7
+
+
+@pytest.mark.parametrize(("kind", "size", "between"), [("revolute", 0.8, 1), ("prismatic", 0.8, 1), ("revolute", 4, 4)])
+def test_a_long_or_sliding_link_stops_at_what_it_is_driven_into(kind, size, between):
+    def box(x, sides):
+        return f'<collision><origin xyz="{x} 0 0"/><geometry><box size="{sides}"/></geometry></collision></link>'
+
+    parts = [
+        joint("j0", "base", "link0", limits=(-0.01, 0.01)).replace("</link>", box(-0.6 * size, f"0.1 {1.2 * size} 0.1"))
+    ]
+    for n in range(between):  # few enough for hulls, or too many
+        parts.append(
+            joint(f"j{n + 1}", f"link{n}", f"link{n + 1}", axis="1 0 0", limits=(-0.01, 0.01)).replace(MASS, "")
+        )
+    rod = joint(
+        "move",
+        f"link{between}",
+        "rod",
+        kind,
+        axis="0 0 1" if kind == "revolute" else "1 0 0",
+        limits=(-0.7, 3),
+        speed=5,
+    )
+    parts += [
+        rod.replace("</link>", box(size / 2, f"{size} 0.05 0.05")),
+        joint("mount", "rod", "tip", "fixed", f"{size} 0 0"),
+    ]
+    model = load(urdf(*parts))
+
+    def target(way):
+        tip = size * np.array([np.cos(way), np.sin(way), 0]) if kind == "revolute" else np.array([size - way / 4, 0, 0])
+        return {"link:tip": Pose(tip)}
+
+    for pace in (0.6, 1, 1.3, 2):
+        pipeline = Pipeline(model, Settings(profile="robot"))
+        results = [pipeline.step(Frame(t, target(min(pace * t, 2.9)))) for t in np.arange(0, 12, 1 / 30)]
+        overlaps = [deepest_overlap(model, result, "link0", "rod") for result in results]
+        assert max(overlaps) < 0.0005 and overlaps[-1] > -0.1, pace
 
 
 @pytest.mark.parametrize("profile", ["avatar", "robot"])

@@ -6,18 +6,19 @@ from ik_node.geometry.rotations import Array
 from ik_node.model.hulls import Gauge, HullPair
 from ik_node.model.kinematics import Kinematics
 
-_NEAR = 0.008  # metres; such links close slowly, as their levers are short
-_LEVER = 0.25  # metres; no point where they can meet is further from the joints between them
+_SPARE = 0.004  # metres, for a step that strays from where it was linearised
 
 
 class CloseLinks:
     """clearance = the distance between two hulls, for every pair that is near."""
 
-    def __init__(self, pairs: list[HullPair], joints: int) -> None:
-        self._pairs, self._gauges = pairs, [Gauge() for _ in pairs]
-        self._levers = np.zeros((len(pairs), joints))
+    def __init__(self, pairs: list[HullPair], radii: Array) -> None:
+        """`radii` has how far each joint may move, if it alone does, before this is asked again."""
+        self._pairs, self._gauges = pairs, [Gauge(pair) for pair in pairs]
+        self._levers = np.zeros((len(pairs), len(radii)))
         for row, pair in zip(self._levers, pairs, strict=True):
-            row[pair.joints] = _LEVER
+            row[list(pair.levers)] = list(pair.levers.values())
+        self._near = np.linalg.norm(self._levers * radii, axis=1) + _SPARE  # what each pair can close by until then
         self._measured_at, self._distances = np.zeros_like(self._levers), np.zeros(len(pairs))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
@@ -25,11 +26,11 @@ class CloseLinks:
         positions = kinematics.configuration.positions
         travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._levers)
         rows = []
-        for index in (self._distances - travel < _NEAR).nonzero()[0].tolist():
+        for index in (self._distances - travel < self._near).nonzero()[0].tolist():
             pair, gauge = self._pairs[index], self._gauges[index]
-            distance = gauge.distance(pair, kinematics)
+            distance = gauge.distance(kinematics)
             self._distances[index], self._measured_at[index] = distance, positions
-            if distance < _NEAR:
+            if distance < self._near[index]:
                 rows.append((distance, *gauge.witness(), pair.first.site.body, pair.second.site.body))
         if not rows:
             return np.empty(0), np.empty((0, len(positions) + 6))

@@ -13,11 +13,11 @@ NEAR = 0.1  # metres; about what a fast hand covers in a frame at 30 Hz, so a gr
 class SelfCollision:
     """clearance = the distance between two capsules - margin, for every pair that is near."""
 
-    def __init__(self, capsules: Capsules, margin: float) -> None:
-        self._capsules = capsules
+    def __init__(self, capsules: Capsules, margin: float, near: float = NEAR) -> None:
+        self._capsules, self._near = capsules, near
         self._least = capsules.least_distances(margin)
         half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
-        self._far = self._least + half_lengths[capsules.pairs].sum(0) + NEAR
+        self._far = self._least + half_lengths[capsules.pairs].sum(0) + near
         self._places = np.ravel_multi_index(tuple(capsules.pairs), (len(half_lengths),) * 2)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
@@ -35,7 +35,7 @@ class SelfCollision:
         gaps = points - others
         distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + 1e-12
         clearances = distances - self._least[close]
-        near = (clearances < NEAR).nonzero()[0]
+        near = (clearances < self._near).nonzero()[0]
         normals, bodies = gaps[near] / distances[near, None], capsules.bodies
         return clearances[near], kinematics.rates_along(
             normals, points[near], bodies[first[near]], bodies[second[near]]
