@@ -3,7 +3,7 @@
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.solver.bounds import stoppable_speed
+from ik_node.geometry.smoothing import stoppable_speed
 
 _CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the tick is longer
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 from ik_node.geometry.rotations import Array, capped, length
 
 Value = TypeVar("Value", float, complex, Array)
+Amount = TypeVar("Amount", float, Array)
 
 
 def remaining(half_life: float, dt: float) -> float:
@@ -54,6 +55,13 @@ class Follower:
         return correction
 
 
+def stoppable_speed(room: Amount, acceleration: Amount | float, dt: float) -> Amount:
+    """The highest speed that can be kept for `dt`, and then still be braked within `room`."""
+    change = acceleration * dt
+    speed: Amount = (change * change + 2 * acceleration * room) ** 0.5 - change
+    return speed
+
+
 class Pacer:
     """Follows a moving vector no faster than a speed and an acceleration, and does not overshoot it."""
 
@@ -64,7 +72,7 @@ class Pacer:
     def follow(self, goal: Array, dt: float) -> Array:
         value, velocity = self._state or (goal, 0 * goal)
         gap, change = goal - value, self._acceleration * dt
-        stoppable = math.sqrt(change * change + 2 * self._acceleration * length(gap)) - change
+        stoppable = stoppable_speed(length(gap), self._acceleration, dt)
         velocity = velocity + capped(capped(gap / dt, min(stoppable, self._speed)) - velocity, change)
         self._state = value + velocity * dt, velocity
         return self._state[0]

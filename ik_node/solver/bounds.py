@@ -3,6 +3,7 @@
 import numpy as np
 
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import stoppable_speed
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
@@ -10,12 +11,6 @@ APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance ma
 _LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
 _AVATAR_SPEED = 40.0  # rad/s; faster than people move
 _UNBOUNDED = 1e9
-
-
-def stoppable_speed(room: Array, acceleration: Array | float, dt: float) -> Array:
-    """The highest speed that can be kept for `dt`, and then still be braked within `room`."""
-    change = acceleration * dt
-    return np.asarray(np.sqrt(change * change + 2 * acceleration * room) - change)
 
 
 class StepBounds:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
-from ik_node.solver.bounds import stoppable_speed
+from ik_node.geometry.smoothing import stoppable_speed
 from ik_node.solver.tasks.task import Rows, Task
 
 _BRAKING = 8.0  # m/s2; well within what joints at their usual acceleration give a hand
