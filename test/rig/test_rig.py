@@ -195,14 +195,16 @@ def test_a_rolled_foot_keeps_its_pivot(avatar):
         assert angle_between(foot.rotation, turn(y=roll)) < 1e-2
 
 
-def test_a_gaze_is_shared_along_the_spine(avatar):
-    take, target = Take(avatar, chains={"gaze": {"solver": "aim", "end": "head", "length": 9}}), at(1, 1.2, 1.6)
+@pytest.mark.parametrize("place", np.random.default_rng(0).uniform((0.8, -1.2, 1.3), (2, 1.2, 1.9), (8, 3)))
+def test_a_gaze_is_shared_along_the_spine_and_is_still(avatar, place):
+    take, target = Take(avatar, chains={"gaze": {"solver": "aim", "end": "head", "length": 9}}), at(*place)
     result = take.run(1, {"rig:gaze": target}, lambda time: standing(avatar))
     assert_allclose(
         result.link_pose("head").rotation[:, 0], unit(target.position - result.link_pose("head").position), atol=1e-3
     )
     twists = [result.positions[avatar.joint_index(f"{name}_twist")] for name in ("thoracic", "neck", "skull")]
     assert_allclose(twists, np.mean(twists), atol=0.03)
+    assert np.ptp([each.positions for each in take.results[20:]], axis=0).max() < 1e-4
 
 
 @pytest.mark.parametrize(

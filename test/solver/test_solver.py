@@ -19,6 +19,7 @@ from ik_node import (
 )
 from ik_node.solver import cascade, qp
 from ik_node.solver.constraints.floor import Floor, FloorPoints
+from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.frame import RelativePositionTask
 from test.urdfs import PLANAR_ARM, load, turn
 
@@ -58,6 +59,7 @@ def test_every_jacobian_matches_finite_differences(robot):
         RelativePositionTask(hand, robot.site("right_foot"), np.ones(3)),
         OrientationTask(hand, pose.rotation),
         PoseTask(hand, pose),
+        AimTask(hand, np.ones(3), pose.apply(np.ones(3))),
         CentreOfMassTask(np.ones(3)),
         PostureTask(start.positions),
     ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ik_node.geometry.rotations import IDENTITY, Array, Vector, length, skew, swing, to_rotation_vector, unit
+from ik_node.geometry.rotations import Array, Vector, from_x_and_z, length, skew, swing, to_rotation_vector, unit
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
 from ik_node.solver.tasks.task import Residual, Rows, Task
@@ -22,13 +22,13 @@ class AimTask(Task):
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         (eye, rotation), jacobian = kinematics.pose(self.site), kinematics.jacobian(self.site)
         look, way = unit(rotation.dot(self.forward)), self.target - eye
-        rate = (IDENTITY - look[:, None] * look).dot(jacobian[3:]) + skew(way).dot(jacobian[:3]) / max(
-            length(way), _NEAREST
-        ) ** 2
-        return to_rotation_vector(swing(look, way)), rate
+        rate = jacobian[3:] + skew(way).dot(jacobian[:3]) / max(length(way), _NEAREST) ** 2
+        # Two rows, for the axes across the look. A third would be almost zero, and still bind the levels below.
+        across = rotation.dot(from_x_and_z((1, 0, 0), self.forward.tolist())[:, :2])
+        return to_rotation_vector(swing(look, way)).dot(across), across.T.dot(rate)
 
     def rows(self) -> tuple[Rows, ...]:
-        return ((3, self.level, self.half_life, self.weight),)
+        return ((2, self.level, self.half_life, self.weight),)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         return Residual(radians=length(self.linearise(kinematics)[0]))
