@@ -17,6 +17,8 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.rig.bones import Bones
 from ik_node.rig.settings import ChainSettings
 
+_STRAIGHT = 0.01  # radians; a limb that is wanted straighter than this has no side
+
 
 @dataclass(frozen=True)
 class Request:
@@ -70,8 +72,11 @@ def _two_bone(request: Request) -> Shape:
         scales[part] = Stretch(100, shares[part]).scales(
             whole.lengths[part], whole.lengths[part].sum() + (scale - 1) * size
         )
-    must_flip = pole is not None and _must_flip(chain, solution)
-    return Shape([solution.end], {} if pole is None else {middle: solution.points[1]}, {}, scales, must_flip)
+    can_swivel = sum(len(bone.turning) for bone in bones.bones[root : middle + 1]) > 3
+    must_flip = pole is not None and not can_swivel and _must_flip(chain, solution)
+    # At full stretch the limb is singular. Given the true target, the whole-body solver damps that and comes to rest.
+    ends = [solution.end] if settings.softness else request.targets
+    return Shape(ends, {} if pole is None else {middle: solution.points[1]}, {}, scales, must_flip)
 
 
 def _must_flip(chain: Chain, solution: ChainSolution) -> bool:
@@ -80,7 +85,7 @@ def _must_flip(chain: Chain, solution: ChainSolution) -> bool:
     if not (isinstance(root, Hinge) and isinstance(middle, Hinge)):
         return False
     now, wanted = (angle_about(middle.axis, *bones) for bones in (chain.bones, np.diff(solution.points, axis=0)))
-    return now * wanted < 0 and middle.lower <= wanted - now <= middle.upper
+    return now * wanted < 0 and abs(wanted) > _STRAIGHT and middle.lower <= wanted - now <= middle.upper
 
 
 def _fabrik(request: Request) -> Shape:

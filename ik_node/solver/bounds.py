@@ -8,6 +8,8 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
 APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance may cover in a step
+# How far short of a limit a joint stops. An elbow that became exactly straight would be singular, and twitch.
+_SHY = 3e-4
 _LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
 _AVATAR_SPEED = 40.0  # rad/s; faster than people move
 _UNBOUNDED = 1e9
@@ -37,9 +39,10 @@ class StepBounds:
         back, forth = self._room
         positions = configuration.q[self._indices]
         below, above = self._lower - positions, self._upper - positions
+        down, up = np.minimum(APPROACH * (below + _SHY), 0), np.maximum(APPROACH * (above - _SHY), 0)
         # A joint outside its range goes straight back, as fast as it may.
-        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, APPROACH * below), above), back), forth)
-        upper = np.maximum(np.minimum(np.minimum(above, APPROACH * above), forth), lower)
+        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), back), forth)
+        upper = np.maximum(np.minimum(np.minimum(above, up), forth), lower)
         return lower, upper
 
     def smooth(

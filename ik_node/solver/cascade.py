@@ -1,5 +1,6 @@
 """Strict priorities: one damped QP for each level, which passes on what it achieved."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,13 +25,13 @@ class Problem:
     constraints: Array
 
 
-def solve_levels(problem: Problem, dampings: list[Array]) -> Array | None:
-    """The step, or None if there is none.
+def solve_levels(problem: Problem, dampings: list[Array]) -> tuple[Array | None, list[float]]:
+    """The step, or None if there is none. And for each level that was solved, how hard it strains at those above.
 
     `dampings` are the last levels'. Any levels above those are demanded exactly, which saves their QPs.
     """
     step, centre, first = None, problem.centre, len(problem.levels) - len(dampings)
-    settled = problem.wanted[: problem.levels[first].start]
+    settled, strains = problem.wanted[: problem.levels[first].start], []
     for level, damping in zip(problem.levels[first:], dampings, strict=True):
         weights = problem.weights[level]
         weighted = problem.jacobian[level] * weights[:, None]
@@ -48,7 +49,9 @@ def solve_levels(problem: Problem, dampings: list[Array]) -> Array | None:
             refined = solve_qp(hessian, gradient, rows, lower, upper, 0)
         if refined is None:
             break
-        step = centre = refined
+        step = centre = refined[0]
+        multipliers = refined[1][len(problem.lower) :]
+        strains.append(math.sqrt(multipliers.dot(multipliers)))
         if level.stop < len(problem.wanted):
             settled = problem.jacobian[: level.stop].dot(step)
-    return step
+    return step, strains

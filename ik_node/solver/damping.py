@@ -15,6 +15,8 @@ from ik_node.solver.stack import Layout
 
 _LEAST = 1e-5
 _PER_PULL = 1.0  # metres; about the longest lever in a body
+# A level that pulls against a nearly straight limb is geared up by it, and so is the spring.
+_PER_STRAIN, _MOST_STRAIN = 0.25, 12.0
 _MEMORY = 0.7  # per step, so that damping fades instead of flickering
 _WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
 _MOMENTUM, _HEAVY_MOMENTUM = 0.9, 0.15  # a body whose acceleration is limited needs damping to brake it
@@ -34,6 +36,7 @@ class Damping:
         self._is_wary = False
         self._stall, self._creeping, self._gained = 1.0, 0.0, 0.0
         self._pulls: dict[int, Array] = {}  # by level number
+        self._strains: dict[int, float] = {}
 
     def of_levels(self, layout: Layout, problem: Problem, pull: Array, first: int) -> list[Array]:
         """For each level from `first` on, a value for each entry of the step. A level inherits those above."""
@@ -47,6 +50,8 @@ class Damping:
                 is_tight = problem.lower[len(own) :] > -_TIGHT
                 held = np.concatenate((problem.jacobian[: level.start], problem.constraints[is_tight])).any(0)
                 own *= np.maximum(held, np.minimum(np.abs(rows).dot(problem.jacobian[level] != 0) / size, 1))
+            if (geared := _PER_STRAIN * min(self._strains.get(number, 0.0), _MOST_STRAIN)) > _LEAST:
+                own = np.maximum(own, geared)
             if number in self._pulls:
                 own = np.maximum(own, self._pulls[number] * _MEMORY)
             pulls[number] = own
@@ -54,6 +59,10 @@ class Damping:
             dampings.append(total)
         self._pulls = pulls
         return dampings
+
+    def after_levels(self, numbers: tuple[int, ...], strains: list[float]) -> None:
+        """Levels that were not solved have no strain."""
+        self._strains = dict(zip(numbers, strains, strict=False))
 
     def momentum(self) -> Array:
         """The share of each joint's speed that is not damped."""

@@ -11,8 +11,9 @@ import numpy as np
 from ik_node.geometry.rotations import Array
 
 # Takes H, g, rows, lower, upper, and how many of the last rows are equalities. Gives the x that
-# minimises x.H.x / 2 + g.x with lower <= (x, rows @ x) <= upper, or None when there is none.
-QpSolver: TypeAlias = Callable[[Array, Array, Array, Array, Array, int], Array | None]
+# minimises x.H.x / 2 + g.x with lower <= (x, rows @ x) <= upper, and the multipliers of those bounds.
+Answer: TypeAlias = tuple[Array, Array] | None  # None when there is no such x
+QpSolver: TypeAlias = Callable[[Array, Array, Array, Array, Array, int], Answer]
 
 _TOLERANCE = 1e-7
 _EQUALITY = 5  # DAQP's flag
@@ -29,16 +30,15 @@ def _senses(rows: int, equalities: int) -> Array:
 
 def _daqp(
     daqp: Any, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array, equalities: int
-) -> Array | None:
-    solution: Array
+) -> Answer:
     senses = _senses(len(lower), equalities)
-    solution, _, status, _ = daqp.solve(hessian, gradient, rows, upper, lower, senses, primal_tol=_TOLERANCE)
-    return solution if status > 0 else None
+    solution, _, status, details = daqp.solve(hessian, gradient, rows, upper, lower, senses, primal_tol=_TOLERANCE)
+    return (solution, details["lam"]) if status > 0 else None
 
 
 def _proxqp(
     proxsuite: Any, hessian: Array, gradient: Array, rows: Array, lower: Array, upper: Array, equalities: int
-) -> Array | None:
+) -> Answer:
     size, split = len(gradient), len(rows) - equalities
     problem = proxsuite.proxqp.dense.QP(size, equalities, size + split)
     problem.settings.eps_abs = _TOLERANCE
@@ -46,7 +46,8 @@ def _proxqp(
     ranges = np.vstack([np.eye(size), rows[:split]]), lower[: size + split], upper[: size + split]
     problem.init(hessian, gradient, rows[split:], lower[size + split :], *ranges)
     problem.solve()
-    return np.array(problem.results.x) if problem.results.info.pri_res < 10 * _TOLERANCE else None
+    found = problem.results
+    return (np.array(found.x), np.append(found.z, found.y)) if found.info.pri_res < 10 * _TOLERANCE else None
 
 
 solve_qp = load("daqp" if find_spec("daqp") else "proxsuite")

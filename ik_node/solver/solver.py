@@ -161,15 +161,19 @@ class Solver:
     def _solve(self, problem: Problem, layout: Layout, pull: Array, guess: Array) -> tuple[Array | None, float]:
         """The step, and how far it is from the guess. Most steps need only the last level's QP."""
         if first := min(self._levels_met, len(layout.levels) - 1):
-            step = solve_levels(problem, self._damping.of_levels(layout, problem, pull, first))
+            step = self._solve_from(first, problem, layout, pull)
             if step is not None and (strayed := _largest(step - guess)) < _SMALL_STEP:
                 return step, strayed
-        dampings = self._damping.of_levels(layout, problem, pull, 0)
-        step = solve_levels(problem, dampings)
+        step = self._solve_from(0, problem, layout, pull)
         if step is None and len(problem.constraints):  # a broken one cannot be mended yet: it only gets no worse
             problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], 0)
-            step = solve_levels(problem, dampings)
+            step = self._solve_from(0, problem, layout, pull)
         return (None, 0.0) if step is None or not math.isfinite(step.dot(step)) else (step, _largest(step - guess))
+
+    def _solve_from(self, first: int, problem: Problem, layout: Layout, pull: Array) -> Array | None:
+        step, strains = solve_levels(problem, self._damping.of_levels(layout, problem, pull, first))
+        self._damping.after_levels(layout.numbers[first:], strains)
+        return step
 
     def _take_stock(self, layout: Layout, error: Array, achieved: Array, dt: float, is_first_round: bool) -> None:
         left = error - achieved

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings, rest_configuration
+from ik_node import Configuration, Frame, IkError, Model, Pipeline, Pose, Settings, rest_configuration
 from ik_node.cli.main import main
 from ik_node.geometry.rotations import angle_between, unit
 from ik_node.tracking.frame import BASE_NAMES
@@ -193,6 +193,44 @@ def test_a_rolled_foot_keeps_its_pivot(avatar):
         foot = take.run(0.5, {"rig:foot": flat}).link_pose("left_foot")
         assert_allclose(foot.apply(np.array(pivot)), flat.apply(np.array(pivot)), atol=1e-3)
         assert angle_between(foot.rotation, turn(y=roll)) < 1e-2
+
+
+# As on many robots, the shoulder's axes do not meet, and the elbow is straight in the middle of its range.
+OFFSET_ARM = urdf(
+    joint("pitch", "base", "a", axis="0 1 0", speed=20),
+    joint("roll", "a", "b", xyz="0 0.04 -0.015", axis="1 0 0", speed=20),
+    joint("yaw", "b", "c", xyz="0 0.006 -0.1", speed=20),
+    joint("elbow", "c", "d", xyz="0.016 0 -0.08", axis="0 1 0", limits=(-1, 2.1), speed=20),
+    joint("twist", "d", "e", xyz="0.1 0 -0.01", axis="1 0 0", speed=20),
+    joint("bend", "e", "f", xyz="0.04 0 0", axis="0 1 0", speed=20),
+    joint("wave", "f", "hand", xyz="0.045 0 0", speed=20),
+)
+
+
+@pytest.mark.parametrize("profile", ["avatar", "robot"])
+def test_an_arm_with_a_pole_does_not_swing_at_the_edge_of_its_reach(profile):
+    model, random = load(OFFSET_ARM), np.random.default_rng(0)
+    for _ in range(12):
+        positions = random.uniform(-0.5, 0.5, 7) + np.eye(7)[3] * 1.2
+        hand = model.kinematics(Configuration.of(Pose(), positions)).pose(model.site("hand"))
+        poses = {
+            "rig:a": Pose(hand.position * random.uniform(1, 1.05), hand.rotation),
+            "rig:a_pole": at(-0.5, 0.1, -0.2),
+        }
+        take = Take(model, profile, chains={"a": {"end": "hand", "length": 7}})
+        take.run(4, poses)
+        steps = np.diff([each.positions for each in take.results[-60:]], axis=0)
+        assert (np.abs(steps).sum(0) - np.abs(steps.sum(0))).max() < 0.05  # it may creep, but not to and fro
+
+
+@pytest.mark.parametrize("solver", ["whole_body", "two_bone"])
+@pytest.mark.parametrize("beyond", [0.003, 0.006, 0.05])
+def test_an_elbow_that_straightens_at_its_limit_comes_to_rest(avatar, solver, beyond):
+    take = Take(avatar, chains={"a": {"solver": solver, "end": "left_hand", "length": 7}})
+    arm, rest = avatar.anatomy.arms[0], avatar.kinematics(rest_configuration(avatar))
+    place = rest.pose(arm.root).position + (arm.length + beyond) * unit(np.array([1, 0.5, -1]))
+    take.run(4, {"rig:a": Pose(place, rest.pose(avatar.site("left_hand")).rotation)}, lambda time: standing(avatar))
+    assert np.ptp([each.positions[arm.hinge] for each in take.results[-60:]]) < 0.001
 
 
 @pytest.mark.parametrize("place", np.random.default_rng(0).uniform((0.8, -1.2, 1.3), (2, 1.2, 1.9), (8, 3)))

@@ -112,7 +112,7 @@ def test_a_joint_pushed_against_its_limit_ends_inside_its_range(start):
     solver = Solver(load(PLANAR_ARM), Configuration.of(Pose(), np.array([start, 0, 0])))
     solutions = run(solver, [OrientationTask(solver.model.site("upper"), turn(z=3.0))], 1000)
     assert max(each.configuration.positions[0] for each in solutions) <= 2.5 + 1e-12
-    assert solutions[-1].configuration.positions[0] == pytest.approx(2.5, abs=1e-4)
+    assert solutions[-1].configuration.positions[0] == pytest.approx(2.5, abs=5e-4)
 
 
 def test_a_target_that_leaves_the_reach_straightens_the_arm_without_a_snap(arm):
