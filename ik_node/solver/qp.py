@@ -16,6 +16,7 @@ Answer: TypeAlias = tuple[Array, Array] | None  # None when there is no such x
 QpSolver: TypeAlias = Callable[[Array, Array, Array, Array, Array, int], Answer]
 
 _TOLERANCE = 1e-7
+_DEPENDENT = 1e-5
 _EQUALITY = 5  # DAQP's flag
 
 
@@ -46,8 +47,12 @@ def _proxqp(
     ranges = np.vstack([np.eye(size), rows[:split]]), lower[: size + split], upper[: size + split]
     problem.init(hessian, gradient, rows[split:], lower[size + split :], *ranges)
     problem.solve()
-    found = problem.results
-    return (np.array(found.x), np.append(found.z, found.y)) if found.info.pri_res < 10 * _TOLERANCE else None
+    found, tied = problem.results, rows[split:].T
+    if not found.info.pri_res < 10 * _TOLERANCE:
+        return None
+    # DAQP drops equalities that repeat others or all but vanish. ProxQP gives them huge multipliers that mean nothing.
+    multipliers = np.linalg.lstsq(tied, tied.dot(found.y), rcond=_DEPENDENT)[0] if equalities else ()
+    return np.array(found.x), np.append(found.z, multipliers)
 
 
 solve_qp = load("daqp" if find_spec("daqp") else "proxsuite")

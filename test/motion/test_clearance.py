@@ -8,6 +8,7 @@ from ik_node.checking.gauges import OverlapGauge
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs
+from ik_node.solver import cascade, qp
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
@@ -151,7 +152,10 @@ def test_a_hand_that_goes_into_the_chest_stops_at_it(robot, profile):
     assert results[-1].residuals["left_hand"].metres > 0.03
 
 
-def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes():
+@pytest.mark.parametrize("library", ["daqp", "proxsuite"])
+def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes(library, monkeypatch):
+    pytest.importorskip(library)
+    monkeypatch.setattr(cascade, "solve_qp", qp.load(library))
     bars = load(PLANAR_ARM.replace("</link>", BAR, 3).replace("2.5", "3"))
     results = play(
         bars,
