@@ -38,7 +38,7 @@ class Gauge:
     """Measures between a pair of hulls."""
 
     def __init__(self, pair: HullPair) -> None:
-        self._pair = pair  # coal does not keep the geometries alive
+        self.pair = pair  # coal does not keep the geometries alive
         self._measure = coal.ComputeDistance(pair.first.geometry, pair.second.geometry)
         self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
         self._request.gjk_initial_guess = coal.GJKInitialGuess.CachedGuess  # start from the last answer
@@ -46,7 +46,7 @@ class Gauge:
 
     def distance(self, kinematics: Kinematics) -> float:
         """Negative where they overlap."""
-        here, there = kinematics.placement(self._pair.first.site), kinematics.placement(self._pair.second.site)
+        here, there = kinematics.placement(self.pair.first.site), kinematics.placement(self.pair.second.site)
         self._result.clear()
         return float(self._measure(here, there, self._request, self._result))
 
@@ -69,8 +69,8 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
         if len(between) in CLOSE:
-            pair = HullPair(first, second, _levers(model, first, between) | _levers(model, second, between))
-            unproven += [(pair, gauge)] if (gauge := Gauge(pair)).distance(kinematics) > 0 else []
+            gauge = Gauge(HullPair(first, second, _levers(model, first, between) | _levers(model, second, between)))
+            unproven += [gauge] if gauge.distance(kinematics) > 0 else []
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
@@ -81,9 +81,9 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
                 rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))
             )
         )
-        overlaps = [gauge.distance(kinematics) < -_DEPTH for _, gauge in unproven]
-        pairs += [pair for (pair, _), overlap in zip(unproven, overlaps, strict=True) if overlap]
-        unproven = [each for each, overlap in zip(unproven, overlaps, strict=True) if not overlap]
+        overlaps = [gauge.distance(kinematics) < -_DEPTH for gauge in unproven]
+        pairs += [gauge.pair for gauge, overlap in zip(unproven, overlaps, strict=True) if overlap]
+        unproven = [gauge for gauge, overlap in zip(unproven, overlaps, strict=True) if not overlap]
     return pairs
 
 

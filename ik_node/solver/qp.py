@@ -16,7 +16,7 @@ Answer: TypeAlias = tuple[Array, Array] | None  # None when there is no such x
 QpSolver: TypeAlias = Callable[[Array, Array, Array, Array, Array, int], Answer]
 
 _TOLERANCE = 1e-7
-_DEPENDENT = 1e-5
+_DEPENDENT = 1e-5  # of the largest singular value
 _EQUALITY = 5  # DAQP's flag
 
 

@@ -47,8 +47,9 @@ class Solver:
         self.bounds = StepBounds(model, limit_speed)
         self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
         self._limit_speed = limit_speed
-        levers = levers_of(reaches_of(model))[model.limits.free]
-        self._levers = 1.0 if limit_speed else np.append(np.ones(model.base_size), levers)
+        self._levers = np.ones(model.step_size)
+        if not limit_speed:
+            self._levers[model.base_size :] = levers_of(reaches_of(model))[model.limits.free]
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())

@@ -40,7 +40,7 @@ def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot,
     for frame in range(48):
         poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(pace * frame)))
         depths.append(gauge.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
-    assert max(depths) < 0.01
+    assert -0.04 < max(depths) < 0.01
 
 
 def test_nearest_points_agree_with_a_search():

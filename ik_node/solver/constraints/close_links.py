@@ -14,7 +14,7 @@ class CloseLinks:
 
     def __init__(self, pairs: list[HullPair], radii: Array) -> None:
         """`radii` has how far each joint may move, if it alone does, before this is asked again."""
-        self._pairs, self._gauges = pairs, [Gauge(pair) for pair in pairs]
+        self._gauges = [Gauge(pair) for pair in pairs]
         self._levers = np.zeros((len(pairs), len(radii)))
         for row, pair in zip(self._levers, pairs, strict=True):
             row[list(pair.levers)] = list(pair.levers.values())
@@ -27,11 +27,11 @@ class CloseLinks:
         travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._levers)
         rows = []
         for index in (self._distances - travel < self._near).nonzero()[0].tolist():
-            pair, gauge = self._pairs[index], self._gauges[index]
+            gauge = self._gauges[index]
             distance = gauge.distance(kinematics)
             self._distances[index], self._measured_at[index] = distance, positions
             if distance < self._near[index]:
-                rows.append((distance, *gauge.witness(), pair.first.site.body, pair.second.site.body))
+                rows.append((distance, *gauge.witness(), gauge.pair.first.site.body, gauge.pair.second.site.body))
         if not rows:
             return np.empty(0), np.empty((0, len(positions) + 6))
         distances, *witnesses = map(np.array, zip(*rows, strict=True))
