@@ -10,7 +10,7 @@ EXTRAS = {
     "bags": ["rosbags>=0.11"],
 }
 # launch_pytest does not load under newer versions of pytest.
-TEST = ["pytest>=7,<8.4"]
+TEST = ["pytest>=7,<8.4", "pytest-timeout", "hypothesis"]
 LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(

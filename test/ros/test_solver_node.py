@@ -1,3 +1,4 @@
+import itertools
 import signal
 import time
 
@@ -99,13 +100,14 @@ def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, ava
 @pytest.mark.launch(fixture=on_simulated_time)
 def test_output_and_tf_go_on_when_simulated_time_jumps_back(probe):
     for first in (40, 10):
-        ticks = (Time(sec=first + tick // 50, nanosec=tick % 50 * 20_000_000) for tick in range(1000))
+        # However late the node starts, the ticks go on. They are so small that the two eras never meet.
+        ticks = (Time(sec=first + tick // 200, nanosec=tick % 200 * 5_000_000) for tick in itertools.count())
         probe.until(
-            lambda first=first: "pelvis" in probe.transforms and probe.transforms["pelvis"][2].sec == first + 1,
+            lambda first=first: "pelvis" in probe.transforms and first < probe.transforms["pelvis"][2].sec < first + 20,
             lambda ticks=ticks: probe.send("/clock", Clock(clock=next(ticks))),
             period=0.01,
         )
-        assert probe.joint_states[-1].header.stamp.sec in (first, first + 1)
+        assert first <= probe.joint_states[-1].header.stamp.sec < first + 20
 
 
 def test_calibrate_counts_down_names_unlabelled_trackers_and_saves(probe, start, tmp_path):
