@@ -16,6 +16,7 @@ from ik_node.tracking import gamepad
 from ik_node.tracking.gamepad import Gamepad
 
 _PERIOD = 1 / 90  # seconds
+_FACE_BUTTONS = (gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)  # by side: the lower and the upper
 _TRACKER_ROLES = {role: role for role in ROLES} | {"waist": "pelvis"}
 _TRACKER_ROLES |= {
     f"{side}_{part}": f"{side}_{end}" for side in SIDES for part, end in (("ankle", "foot"), ("wrist", "hand"))
@@ -81,20 +82,38 @@ class SteamVrSource(Source):
         except vr.OpenVRError:  # it has just been switched off
             return None
 
-    def _gamepad(self, hands: list[int | None]) -> Gamepad:
-        vr, axes, buttons = self._openvr, list(Gamepad().axes), list(Gamepad().buttons)
-        for side, (index, faces) in enumerate(
-            zip(hands, ((gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)), strict=True)
-        ):
-            has_state, state = (False, None) if index is None else self._system.getControllerState(index)
-            if has_state and state:
-                leftward, forward = gamepad.STICKS[side]
-                axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
-                axes[gamepad.TRIGGERS[side]] = -state.rAxis[1].x
-                bits = vr.k_EButton_A, vr.k_EButton_ApplicationMenu, vr.k_EButton_Axis0, vr.k_EButton_Grip
-                for button, bit in zip((*faces, gamepad.STICK_CLICKS[side], gamepad.GRIPS[side]), bits, strict=True):
-                    buttons[button] = bool(state.ulButtonPressed >> bit & 1)
-        return Gamepad(tuple(axes), tuple(buttons))
+    def _gamepad(self, hands: list[int | None]) -> Gamepad | None:
+        """None without controllers: a gamepad with nothing pressed would override the operator's pedals."""
+        vr, system, axes, buttons = self._openvr, self._system, list(Gamepad().axes), list(Gamepad().buttons)
+        states = {
+            side: (index, found[1])
+            for side, index in enumerate(hands)
+            if index is not None
+            and system.getTrackedDeviceClass(index) == vr.TrackedDeviceClass_Controller
+            and (found := system.getControllerState(index))[0]
+        }
+        for side, (index, state) in states.items():
+            (leftward, forward), (lower, upper) = gamepad.STICKS[side], _FACE_BUTTONS[side]
+            axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
+            axes[gamepad.TRIGGERS[side]] = -state.rAxis[1].x
+            bits = {upper: vr.k_EButton_ApplicationMenu, gamepad.STICK_CLICKS[side]: vr.k_EButton_Axis0}
+            if self._has_own_grip_bit(index):
+                bits |= {lower: vr.k_EButton_A, gamepad.GRIPS[side]: vr.k_EButton_Grip}
+            else:
+                bits[lower] = vr.k_EButton_Grip
+            for button, bit in bits.items():
+                buttons[button] = bool(state.ulButtonPressed >> bit & 1)
+        return Gamepad(tuple(axes), tuple(buttons)) if states else None
+
+    def _has_own_grip_bit(self, index: int) -> bool:
+        """The Valve Index sets one bit for both A and the grip, so that bit must not be taken for the dead-man."""
+        try:
+            return bool(
+                self._system.getStringTrackedDeviceProperty(index, self._openvr.Prop_ControllerType_String)
+                != "knuckles"
+            )
+        except self._openvr.OpenVRError:
+            return False
 
 
 def _pose(matrix: Any) -> Pose:

@@ -31,8 +31,8 @@ NUMBERS = {
 DEVICES = [
     (1, 0, "vive", 200),
     (4, 0, "base_station", 200),
-    (2, 2, "knuckles", 200),
-    (2, 1, "knuckles", 201),
+    (2, 2, "oculus_touch", 200),
+    (2, 1, "oculus_touch", 201),
     (3, 0, "vive_tracker_waist", 200),
     (3, 0, "vive_tracker_left_ankle", 200),
     (3, 0, "vive_tracker_camera", 200),
@@ -73,3 +73,17 @@ def test_it_says_when_steamvr_quits(source):
     source[1].pollNextEvent = lambda event: True
     with pytest.raises(IkError, match="quit"):
         source[0].read(1)
+
+
+def test_the_bit_that_an_index_sets_for_both_a_and_its_grip_is_not_the_dead_man(source):
+    source[1].getStringTrackedDeviceProperty = lambda index, key: {1002: f"LHR-{index}", 7000: "knuckles"}[key]
+    pad = source[0].read(1).gamepad
+    assert pad.is_down(gamepad.A) and sum(pad.buttons) == 1
+
+
+def test_trackers_on_the_wrists_send_no_gamepad_that_would_override_pedals(source):
+    kinds = ["vive", "vive_tracker_left_wrist", "vive_tracker_right_wrist"] + ["vive_tracker_camera"] * 4
+    source[1].getTrackedDeviceClass = lambda index: 3 if index else 1
+    source[1].getStringTrackedDeviceProperty = lambda index, key: {1002: f"LHR-{index}", 7000: kinds[index]}[key]
+    poses, pad = source[0].read(1)
+    assert "right_hand" in poses and pad is None
