@@ -1,7 +1,7 @@
 # ros2_control's side of mock_hardware.launch.py.
 /**/controller_manager:
   ros__parameters:
-    update_rate: 200
+    update_rate: 100
     joint_state_broadcaster: {type: joint_state_broadcaster/JointStateBroadcaster}
     forward_controller: {type: forward_command_controller/ForwardCommandController}
     trajectory_controller: {type: joint_trajectory_controller/JointTrajectoryController}

@@ -15,12 +15,13 @@ from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL
-from ik_node.model.roles import FEET, FINGERTIPS
+from ik_node.model.roles import FEET, FINGERTIPS, ROLES
 from ik_node.motion.approach import Approach, standing_in_place
 from ik_node.motion.avatar import AvatarBehaviour
 from ik_node.motion.clearance import Clearance
 from ik_node.motion.figure import Figure
 from ik_node.motion.grasping import Grasping
+from ik_node.motion.hand_speed import HandSpeedLimit
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
 from ik_node.motion.plan import Behaviour, Plan
@@ -37,6 +38,7 @@ from ik_node.solver.solver import TOP_TASK_SPEED, Solver
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.drivers import check_drivers
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, Frame, SortedPoses, sorted_poses
+from ik_node.tracking.tracker import GENTLE, QUICK
 from ik_node.tracking.tracking import Tracking
 
 _FIRST_DT = 1 / 60
@@ -53,12 +55,16 @@ class Pipeline:
         check_drivers(self.settings.trackers)
         self._is_robot = self.settings.profile == "robot"
         self._rest = rest_configuration(model)
-        self._figure = figure = Figure(model, model.anatomy, self._rest, self._is_robot) if model.anatomy else None
+        hand_speed = self.settings.hand_speed if self._is_robot else None
+        self._hand_speed = HandSpeedLimit(model, hand_speed) if hand_speed else None
+        self._figure = figure = Figure(model, model.anatomy, self._rest, hand_speed) if model.anatomy else None
         # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
         self.operator_shape = figure.shape if figure and figure.is_human else TYPICAL
         method = None if calibration else self.settings.calibration
         calibration = calibration or calibration_named(self.settings.calibration, figure.shape if figure else TYPICAL)
-        self.tracking = Tracking(self.operator_shape, calibration, self.settings.controllers)
+        self.tracking = Tracking(
+            self.operator_shape, calibration, self.settings.controllers, GENTLE if self._is_robot else QUICK
+        )
         self.tracking.await_t_pose(method == "t-pose")
         self.link_targets = LinkTargets(model, self.settings.targets)
         self.clearance = Clearance(model, self.settings.collision, self._is_robot)
@@ -71,6 +77,8 @@ class Pipeline:
         self.epoch = 0
         self._ranges = self._bounded = model.limits.lower, model.limits.upper
         self._approach: Approach | None = None
+        self._followed: set[str] = set()
+        self._targeted: frozenset[str] = frozenset()
         self._grasping, self.is_homing = Grasping(model), False
         self.steering: Steering | None = None
         self._behaviour = self._new_behaviour()
@@ -110,6 +118,7 @@ class Pipeline:
             math.inf if home else seconds, np.setdiff1d(np.arange(len(positions)), driven), positions
         )
         self._grasping.start_from(positions)
+        self.tracking.catch_up()  # the approach is slow already
         if self._figure:
             self._figure.forget_motion()
         controls, steps = self.settings.controls, self.model.floating and self.settings.balance.steps
@@ -151,13 +160,16 @@ class Pipeline:
             self._solver.task_speed = TOP_TASK_SPEED if has_targets or not self._has_operator else math.inf
         self._move_hands(frame.grips, poses, dt)
         body = self._body(frame.time, poses.devices, dt)
+        followed = {*self.link_targets.poses, *poses.controls}
+        followed |= {name for name, is_there in (("operator", body), ("layer", self.rig.layer.is_given)) if is_there}
+        if self._approach and followed != self._followed:
+            self._approach.restart()
+        self._followed = followed
 
         if (body is not None and not self._has_operator) or (has_targets and not self._is_following):
             plan, solution = self._begin(body, dt)
         elif self._is_following or self._last:
-            plan = self._plan(body, dt)
-            lead = None if body or self._is_robot else self.rig.layer.last_step()
-            solution = self._solver.step(plan.tasks, dt, plan.constraints, lead)
+            plan, solution = self._advance(body, dt)
         else:
             plan, solution = Plan(), self._solver.step([], dt)
         if not self._is_following:
@@ -170,8 +182,16 @@ class Pipeline:
             poses.devices,
             plan.contacts,
             self.epoch,
+            self._targeted,
         )
         return self._last
+
+    def _advance(self, body: Body | None, dt: float) -> tuple[Plan, Solution]:
+        plan = self._plan(body, dt)
+        if self._hand_speed:
+            plan.constraints += self._hand_speed.constraints(self._solver.kinematics, dt)
+        lead = None if body or self._is_robot else self.rig.layer.last_step()
+        return plan, self._solver.step(plan.tasks, dt, plan.constraints, lead)
 
     def _elapsed(self, time: float) -> float:
         """A clock that has gone back says nothing of how much time has passed, so the pace is kept."""
@@ -201,11 +221,20 @@ class Pipeline:
             grips, hands = {}, {}
         self._grasping.update(grips, hands, self._solver.configuration.positions, dt)
 
-    def _bound_joints(self, dt: float) -> None:
+    def _idle_joints(self, body: Body | None) -> list[int]:
+        """Those of each arm, and of the neck, that neither an operator nor a target asks anything of."""
+        anatomy, tree = self.model.anatomy, self.model.tree
+        if body or self.is_homing or self.rig.has_input or anatomy is None:
+            return []
+        asked = {above - 2 for each in self.link_targets.bodies for above in tree.ancestry(each)}
+        limbs = (*(arm.joints for arm in anatomy.arms), anatomy.neck_joints)
+        return [joint for joints in limbs if asked.isdisjoint(joints) for joint in joints]
+
+    def _bound_joints(self, body: Body | None, dt: float) -> None:
         """Fingers and sliders are put in place by closing their ranges there, so the solver's limits hold for them."""
         ranges = self.rig.narrowed(self._grasping.narrowed(self._ranges, self.link_targets.bodies), dt)
         if self._approach:
-            self._approach.steer(self._solver, ranges, dt)
+            self._approach.steer(self._solver, ranges, self._idle_joints(body), dt)
         elif ranges is not self._bounded:
             self._solver.bounds.narrow(*ranges)
         self._bounded = ranges
@@ -216,12 +245,13 @@ class Pipeline:
             plan = self._behaviour.plan(None, {}, kinematics, dt)
         else:
             placed = self.link_targets.placed(self.rig.solve_chains())
+            self._targeted = frozenset(ROLES[role] for role in placed)
             plan = (None if body else self.rig.authored_plan()) or self._behaviour.plan(body, placed, kinematics, dt)
             self.rig.amend(plan, self.link_targets.bodies, dt)
             plan.tasks += self.link_targets.tasks(without=FEET if isinstance(self._behaviour, RobotBehaviour) else ())
             if body and self._untangler and not (self.link_targets.poses or self.rig.has_input):
                 plan.tasks = self._untangler.amended(plan.tasks, kinematics, dt)
-        self._bound_joints(dt)
+        self._bound_joints(body, dt)
         if self.keeps_clear_of_itself and (body or self._is_robot):  # an avatar's link targets are taken as given
             plan.constraints += self.clearance.from_itself
         plan.constraints += self.clearance.from_obstacles
@@ -235,13 +265,12 @@ class Pipeline:
             limbs = anatomy.legs + (anatomy.arms if body or self._is_robot else ())
             self._ranges = unflipped_ranges(self.model, limbs, _LEAST_ROBOT_BEND * self._is_robot)
         base = self._behaviour.start(body, self.link_targets.placed({}), solver.kinematics)
-        is_authored = may_jump and not body and self.rig.authored_plan()
+        if not may_jump:
+            return self._advance(body, dt)
+        is_authored = not body and self.rig.authored_plan()
         solver.reset(
             self.rig.layer.configuration if is_authored else Configuration.of(base, solver.configuration.positions)
         )
-        if not may_jump:
-            plan = self._plan(body, dt)
-            return plan, solver.step(plan.tasks, dt, plan.constraints)
         for _ in range(_SETTLING_ROUNDS):
             plan = self._plan(body, 1e-6)
             before = solver.configuration.q

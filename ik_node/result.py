@@ -27,6 +27,8 @@ class Result:
     devices: dict[str, Pose]  # the valid poses of the frame, in ROS axes
     planted: dict[int, Pose]  # by side, the ankle of each foot that bears weight
     epoch: int  # changes whenever the motion does not continue from the last result
+    targeted: frozenset[str] = frozenset()  # the roles whose parts follow a link's or a rig's target, not the operator
+    command_state: str = ""  # in physics: `engaged`, or why the robot is not following
 
     @property
     def configuration(self) -> Configuration:

@@ -42,12 +42,22 @@ class SimulationSettings:
 
 
 @dataclass(frozen=True)
+class UnitreeSettings:
+    mode_machine: int | None = setting(
+        None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
+    )
+
+
+@dataclass(frozen=True)
 class Settings:
     robot: str = setting(
         "", "A URDF, xacro, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
     )
     profile: str = setting(
         "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
+    )
+    hand_speed: float = setting(
+        2.0, "Top speed of a hand in the room under the robot profile, in m/s.", within=(0.05, 10)
     )
     calibration: str = setting(
         "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the BVH file that is played."
@@ -68,6 +78,7 @@ class Settings:
     collision: CollisionSettings = field(default_factory=CollisionSettings)
     command: CommandSettings = field(default_factory=CommandSettings)
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
+    unitree: UnitreeSettings = field(default_factory=UnitreeSettings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":

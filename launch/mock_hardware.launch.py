@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction, SetLaunchConfiguration
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -53,6 +53,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             namespace=namespace,
             arguments=["joint_state_broadcaster", CONTROLLERS[message], "--param-file", controllers],
         ),
+        SetLaunchConfiguration("defaults", str(CONFIG / "mock_hardware.yaml")),
         IncludeLaunchDescription(
             demo, launch_arguments={"params_file": str(CONFIG / f"command_{message}.yaml")}.items()
         ),

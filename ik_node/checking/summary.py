@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from ik_node.checking.gauges import FootGauge, OverlapGauge
+from ik_node.command.commander import Mode
+from ik_node.command.watchdog import FALLEN
 from ik_node.model.model import Model
 from ik_node.result import Result
 from ik_node.solver.solution import Status
@@ -35,9 +37,22 @@ class Summary:
         self._statuses = Counter[Status]()
         self._time = -math.inf
         self.frames = self.followed = self._failed = 0
+        self._holds: list[tuple[float, str]] = []  # in physics: the time and the cause of each
+        self._command_state = ""
+
+    @property
+    def failure(self) -> str:
+        """Why a simulated robot's motion is of no use: it has fallen, or was never engaged. Else empty."""
+        if self._command_state.startswith(Mode.IDLE.value):
+            return f"the robot was never engaged: {self._command_state.partition(': ')[2]}"
+        return next((f"{cause} at {time:.2f} s" for time, cause in self._holds if cause == FALLEN), "")
 
     def add(self, result: Result) -> None:
         solution = result.solution
+        mode, _, cause = result.command_state.partition(": ")
+        if mode == Mode.HOLDING.value and result.command_state != self._command_state:
+            self._holds.append((result.time, cause))
+        self._command_state = result.command_state
         self.frames, self._failed = self.frames + 1, self._failed + solution.failed
         if not solution.tasks or result.time == self._time:
             return
@@ -59,6 +74,7 @@ class Summary:
             "floor_penetration_mm": 1000 * self._sink.worst,
             "self_penetration_mm": 1000 * self._overlap.worst,
         }
+        figures |= {"holds": len(self._holds)} if self._command_state else {}
         return {name: round(value, 2) for name, value in figures.items()}
 
     def report(self, seconds: float) -> str:
@@ -70,7 +86,8 @@ class Summary:
             values = 1000 * metres.mean, 1000 * metres.worst, math.degrees(radians.mean), math.degrees(radians.worst)
             lines.append(f"{name:{width}}{''.join(f'{value:10.2f}' for value in values)}")
         text = "slip {slip_cm_s} cm/s; in the floor by {floor_penetration_mm} mm, in itself by {self_penetration_mm} mm"
-        return "\n".join([*lines, text.format(**self.figures())])
+        holds = [f"held at {time:.2f} s: {cause}" for time, cause in self._holds]
+        return "\n".join([*lines, text.format(**self.figures()), *holds])
 
     def _look(self, result: Result) -> None:
         self._statuses[result.status] += 1

@@ -68,6 +68,8 @@ def run(arguments: Namespace) -> None:
     model, started = model_from(settings), time.perf_counter()
     summary = solve_clip(model, settings, first, arguments.output, arguments.simulate, arguments.save_calibration)
     print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")
+    if summary.failure:
+        raise InputError(summary.failure)
 
 
 def _solve_many(arguments: Namespace, settings: Settings, others: list[Path]) -> None:

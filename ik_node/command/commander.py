@@ -6,9 +6,10 @@ from enum import Enum
 
 import numpy as np
 
+from ik_node.command.hand_rates import HandRates
 from ik_node.command.limiter import Limiter
 from ik_node.command.stabiliser import Stabiliser
-from ik_node.command.watchdog import Measured, Watchdog
+from ik_node.command.watchdog import FALLEN, Measured, Watchdog
 from ik_node.errors import CommandError, SettingsError
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import ease
@@ -21,6 +22,7 @@ _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any ra
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is carried on while the next is awaited
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
 _BLEND_SPEED = 0.5  # rad/s, on average
+_NOT_ENGAGED = "not engaged yet"
 
 
 class Mode(Enum):
@@ -59,10 +61,11 @@ class Commander:
             (limits.lower[joints], limits.upper[joints]),
             (limits.speed[joints], limits.acceleration[joints]),
         )
-        self._motion = Limiter(*ranges, *rates)
+        self._hands = HandRates(model, joints, pipeline.settings.hand_speed)
+        self._motion = Limiter(*ranges, *rates, self._hands)
         # The stabiliser tells a loaded servo more than where it should be, which may be past a narrowed range.
-        self._output = Limiter(*((self._lower, self._upper) if has_legs else ranges), *rates)
-        self.mode, self.reason = Mode.IDLE, "not engaged yet"
+        self._output = Limiter(self._lower, self._upper, *rates) if has_legs else self._motion
+        self.mode, self.reason = Mode.IDLE, _NOT_ENGAGED
         self._now = self._blend_left = self._leisure = 0.0
         self._blend_time = settings.blend
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
@@ -96,11 +99,15 @@ class Commander:
         """
         if self.mode is Mode.ENGAGED:
             return
-        self._watchdog.needs_dead_man = by_button or self._settings.dead_man >= 0
+        self._watchdog.needs_dead_man = by_button or self._settings.needs_dead_man
+        if self._watchdog.has_fallen(measured):
+            raise CommandError(FALLEN)
         holding = self._output.positions if self.mode is Mode.HOLDING else None
         if fault := self._watchdog.fault(now, reference, measured, None):
             raise CommandError(fault)
-        assert measured is not None
+        assert measured and reference
+        if reference.epoch != self._pipeline.epoch:
+            raise CommandError("the solver was reset, and has not seen the head and hands since")
         positions = measured.positions[self._joints]
         if (excess := np.abs(positions - np.clip(positions, self._lower, self._upper))).max() > _OUT_OF_RANGE:
             raise CommandError(f"{self.joint_names[excess.argmax()]} is {excess.max():.2f} outside the URDF's range")
@@ -124,35 +131,40 @@ class Commander:
     def step(self, now: float, reference: Result | None, measured: Measured | None) -> Command | None:
         """Call it on a steady tick, whether or not frames come. None means: send nothing."""
         dt, self._now = now - self._now, now
+        has_fallen = self._watchdog.has_fallen(measured)
         if self.mode is Mode.IDLE:
+            self.reason = FALLEN if has_fallen else _NOT_ENGAGED
             return None
         if not 0 <= dt <= _LONGEST_TICK:
             self.hold("the clock has jumped")
-            dt = 1 / self._settings.rate
+            dt = self._settings.period
         if fault := self._watchdog.fault(now, reference, measured, self._output.positions):
             self.hold(fault)
+        if has_fallen:  # whatever else it may be holding for
+            self.mode, self.reason = Mode.HOLDING, FALLEN
         if self._pipeline.epoch != self._epoch:
             self.hold("the solver was reset or recalibrated")
         # What a late tick or reference left undone is made up over twice as long, and not in a rush.
         late = max(dt, now - reference.time if reference and self.mode is Mode.ENGAGED else 0)
         self._leisure = max(self._leisure - dt / 2, 2 * late)
         if dt > 0:  # a late tick must not make a leap
-            self._advance(min(dt, max(2 / self._settings.rate, _NO_LEAP)), reference, measured)
+            self._advance(min(dt, max(2 * self._settings.period, _NO_LEAP)), reference, measured)
         return Command(self._output.positions, self._output.velocities)
 
     def _advance(self, dt: float, reference: Result | None, measured: Measured | None) -> None:
         is_moving = self.mode is Mode.ENGAGED and reference is not None and reference.epoch == self._epoch
         if is_moving and reference and measured:
+            self._hands.others = np.where(np.isfinite(measured.positions), measured.positions, reference.positions)
+            if reference.planted and (anatomy := self._pipeline.model.anatomy):
+                self._hands.fixed_body = anatomy.legs[min(reference.planted)].end.body
             self._follow(reference, dt)
             self._pipeline.observe(measured.positions)
         else:
             self._motion.brake(dt)
-        goal = self._motion.positions
         if self._stabiliser:
-            goal = (
-                goal + self._stabiliser.offsets(self._watchdog.fresh_spin(self._now, measured), is_moving)[self._joints]
-            )
-        self._output.follow(goal, self._motion.velocities, dt)
+            spin = None if self.reason == FALLEN else self._watchdog.fresh_spin(self._now, measured)
+            offsets = self._stabiliser.offsets(spin, is_moving)[self._joints]
+            self._output.follow(self._motion.positions + offsets, self._motion.velocities, dt)
 
     def _follow(self, reference: Result, dt: float) -> None:
         if self._stabiliser and reference is not self._reference:

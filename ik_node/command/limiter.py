@@ -1,9 +1,12 @@
-"""The last word on every command: it keeps to its range, its speed and its acceleration."""
+"""The last word on every command: each joint's range, speed and acceleration, and each hand's speed."""
+
+import math
+from collections.abc import Callable
 
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import stoppable_speed
+from ik_node.geometry.smoothing import clamp, stoppable_speed
 
 _CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the tick is longer
 
@@ -11,7 +14,16 @@ _CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the
 class Limiter:
     """A joint that starts outside its range can only move toward it."""
 
-    def __init__(self, lower: Array, upper: Array, speed: Array, acceleration: Array) -> None:
+    def __init__(
+        self,
+        lower: Array,
+        upper: Array,
+        speed: Array,
+        acceleration: Array,
+        hands: Callable[[Array], Array] | None = None,
+    ) -> None:
+        """`hands` gives, for any positions, each hand's Jacobian over its top speed: (hands, 3, joints)."""
+        self._hands = hands
         self._lower, self._upper, self._speed, self._acceleration = lower, upper, speed, acceleration
         self.start_at(np.zeros(len(lower)))
 
@@ -45,6 +57,22 @@ class Limiter:
         )
         change = self._acceleration * dt
         wanted = np.clip(wanted, self.velocities - change, self.velocities + change)
-        self.velocities = np.clip(wanted, -back, forth)
+        wanted = np.clip(wanted, -back, forth)
+        if self._hands:
+            # Braking all joints in proportion slows the hands too, and any mix of the two keeps the joints' limits.
+            braked = np.clip(self.velocities * (1 - 1 / max((np.abs(self.velocities) / change).max(), 1)), -back, forth)
+            share = min(_share_within(each, braked, wanted) for each in self._hands(self.positions + wanted * dt / 2))
+            wanted = wanted if share == 1 else braked + share * (wanted - braked)
+        self.velocities = wanted
         lower, upper = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
         self.positions = np.clip(self.positions + self.velocities * dt, lower, upper)
+
+
+def _share_within(jacobian: Array, safe: Array, wanted: Array) -> float:
+    """The largest s from 0 to 1 with |J (safe + s (wanted - safe))| <= 1, or else the s for which that is least."""
+    start, end = jacobian.dot(safe), jacobian.dot(wanted)
+    if end.dot(end) <= 1:
+        return 1.0
+    way = end - start
+    a, b, c = way.dot(way) + 1e-12, start.dot(way), start.dot(start) - 1
+    return clamp(float((math.sqrt(max(b * b - a * c, 0)) - b) / a), 0, 1)

@@ -29,14 +29,15 @@ class CommandSettings:
     )
     hands: dict[str, HandCommandSettings] = setting({}, "")
     steps: bool = setting(False, "Whether commanded legs may step.")
-    rate: float = setting(100.0, "Commands a second.", within=(20, 1000))
+    rate: float | None = setting(
+        None, "Commands a second. The default is 100, or 50 where any is a trajectory.", within=(20, 1000)
+    )
     blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
     following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
     state_timeout: float = setting(0.2, "Seconds after which joint states, and the IMU, are stale.", within=(0.01, 2))
-    dead_man: int = setting(
-        -1,
-        "The `Joy` button that must be held. -1 is the right grip after engaging by a button, and else none.",
-        within=(-1, 63),
+    dead_man: int = setting(-1, "The `Joy` button that must be held. -1 is the right grip.", within=(-1, 63))
+    waive_dead_man: bool = setting(
+        False, "Let `~/engage` move the robot with no button held. A button that `dead_man` names is still needed."
     )
     stiffness: tuple[float, ...] = setting(
         (), "Of the servos in Nm/rad, for the stabiliser: one, or one for each joint.", within=(1e-3, 1e7)
@@ -45,6 +46,20 @@ class CommandSettings:
     @property
     def is_on(self) -> bool:
         return self.message != "none"
+
+    @property
+    def period(self) -> float:
+        """Seconds between commands.
+
+        Humble's trajectory controller stands still in the cycle in which a trajectory arrives. At its usual 100 Hz, it
+        needs a second cycle for each.
+        """
+        has_trajectory = "trajectory" in (self.message, *(hand.message for hand in self.hands.values()))
+        return 1 / (self.rate or (50 if has_trajectory else 100))
+
+    @property
+    def needs_dead_man(self) -> bool:
+        return self.dead_man >= 0 or not self.waive_dead_man
 
     @property
     def hand_topics(self) -> dict[str, str]:

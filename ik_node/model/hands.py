@@ -167,3 +167,14 @@ def _tip(model: Model, body: int) -> Site:
     centre, surface = tree.pinocchio.inertias[body].lever, tree.surface(body)
     way = unit(surface.mean(0) if len(surface) else centre)
     return sites[0].moved(Pose(way * (surface @ way).max() if len(surface) else 2 * centre))
+
+
+def hand_sites(model: Model) -> list[Site]:
+    """A humanoid's wrists. For any other model, the far end of each of its branches."""
+    if model.anatomy and model.anatomy.arms:
+        return [arm.end for arm in model.anatomy.arms]
+    tree = model.tree
+    leaves = [body for body in range(1, tree.pinocchio.njoints) if not len(tree.pinocchio.children[body])]
+    return [
+        max(map(tree.site, tree.links_of(body)), key=lambda site: length(site.placement.translation)) for body in leaves
+    ]

@@ -32,7 +32,12 @@ class Approach:
     def observe(self, positions: Array) -> None:
         self._measured = np.where(np.isfinite(positions), positions, self._measured)
 
-    def steer(self, solver: Solver, ranges: tuple[Array, Array], dt: float) -> None:
+    def restart(self) -> None:
+        """Go slowly again, as there is something new to follow."""
+        self._elapsed = 0.0
+
+    def steer(self, solver: Solver, ranges: tuple[Array, Array], idle: list[int], dt: float) -> None:
+        """`idle` are the joints that have nothing to follow, and stay where they are."""
         self._elapsed += dt
         # A joint that starts outside its narrowed range is led back, not rushed.
         now = solver.configuration.positions
@@ -41,6 +46,7 @@ class Approach:
             solver.model.limits.lower < solver.model.limits.upper
         )  # as a finger is, which is paced already
         lower[is_placed] = upper[is_placed] = ranges[0][is_placed]
+        lower[idle] = upper[idle] = now[idle]
         lower[self._followers] = upper[self._followers] = self._measured[self._followers]
         solver.bounds.narrow(lower, upper)
         # The pace rises smoothly and without bound, but hardly while the robot is still catching up.

@@ -43,17 +43,17 @@ _STIFFNESS = {
     "wrist": 0.01,
 }
 
-_HAND_PACE = (2.5, 45.0)  # m/s and m/s2, of a robot's hand from its shoulder
+_HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
 _SOFTNESS = 0.02
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
 _LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity
 
 
 class Figure:
-    def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration, is_paced: bool) -> None:
+    def __init__(self, model: Model, anatomy: Anatomy, rest: Configuration, hand_speed: float | None) -> None:
         self.model, self.anatomy, self.rest = model, anatomy, rest
         self.shape, self.at_rest = measure(model), model.kinematics(rest)
-        self._is_paced = is_paced
+        self._hand_speed = hand_speed
         self.forget_motion()
         # Only a body like a person's can put its head and hands where a person's are.
         self.is_human = (
@@ -72,7 +72,9 @@ class Figure:
 
     def forget_motion(self) -> None:
         """The next hand targets are taken as they come, and not paced from the last."""
-        self._hand_pacers = [Pacer(*_HAND_PACE) for _ in self.anatomy.arms] if self._is_paced else []
+        self._hand_pacers = (
+            [Pacer(self._hand_speed, _HAND_ACCELERATION) for _ in self.anatomy.arms] if self._hand_speed else []
+        )
 
     def head_and_arms_in_world(self, body: Body, placed: dict[int, Pose]) -> list[Task]:
         """A human figure's head and hands go where the operator's are, and the whole body helps."""

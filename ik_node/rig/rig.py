@@ -226,7 +226,7 @@ class Rig:
         if self._settings.root == "pinned":
             plan.tasks.append(PoseTask(base, self._anchor, level=Level.CONTACT))
         else:
-            plan.constraints.append(Box(base, self._anchor.position, np.array(self._settings.root_bounds)))
+            plan.constraints.append(Box(base, Pose(self._anchor.position), np.array(self._settings.root_bounds)))
 
 
 def _curve(joint: str, settings: DrivenSettings) -> Callable[[float], float]:

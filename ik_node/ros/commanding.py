@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import Point
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -16,7 +17,8 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from ik_node.command.commander import Command, Commander, Mode
 from ik_node.command.watchdog import Measured
 from ik_node.errors import ModelError
-from ik_node.geometry.rotations import Vector
+from ik_node.geometry.messages import from_parts
+from ik_node.geometry.rotations import Rotation, Vector
 from ik_node.model.commanded import hand_joints
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
@@ -25,7 +27,7 @@ from ik_node.ros.services import offer, seconds
 from ik_node.tracking.gamepad import GRIPS, Gamepad
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
-_PERIODS_AHEAD = 2  # at which a trajectory's one point is due
+_PERIODS_AHEAD = 1.5  # at which a trajectory's one point is due
 _CLOCK_PATIENCE = 1.0  # seconds
 
 
@@ -43,6 +45,7 @@ class Commanding:
         self._commanded = [self._indices[name] for name in self.commander.joint_names]
         self._positions, self._heard = np.full((2, len(self._indices)), math.nan)
         self._spin: Vector | None = None
+        self._attitude: Rotation | None = None
         self._spin_time = self._dead_man_time = -math.inf
         self._state = ""
 
@@ -53,7 +56,7 @@ class Commanding:
         if self._model.floating:
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
         offer(node, "~/hold", self._hold)
-        node.create_timer(1 / self._settings.rate, self._tick)
+        node.create_timer(self._settings.period, self._tick)
         self._clock_was = math.nan
         node.create_timer(_CLOCK_PATIENCE, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._announce()
@@ -68,7 +71,9 @@ class Commanding:
         if np.isnan(self._heard).all():
             return None
         oldest = float(self._heard[self._commanded].min())
-        return Measured(oldest, self._positions.copy(), self._spin, self._spin_time, self._dead_man_time)
+        return Measured(
+            oldest, self._positions.copy(), self._spin, self._spin_time, self._dead_man_time, self._attitude
+        )
 
     def _tick(self) -> None:
         if command := self.commander.step(seconds(self._node), self.reference, self.measured()):
@@ -103,7 +108,7 @@ class Commanding:
         if kind == "array":
             return Float64MultiArray(data=positions)
         if kind == "trajectory":  # no stamp and no velocity, which is what every distribution takes
-            due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD / self._settings.rate)).to_msg()
+            due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD * self._settings.period)).to_msg()
             return JointTrajectory(
                 joint_names=names, points=[JointTrajectoryPoint(positions=positions, time_from_start=due)]
             )
@@ -134,6 +139,8 @@ class Commanding:
         elif self.reference:
             to_base = self.reference.base.rotation.T @ self.reference.link_pose(link).rotation
             self._spin, self._spin_time = to_base @ [spin.x, spin.y, spin.z], seconds(self._node)
+            pose = from_parts(Point(), message.orientation) if message.orientation_covariance[0] >= 0 else None
+            self._attitude = pose.rotation @ to_base.T if pose else None
 
     def _hold(self) -> str:
         self.commander.hold("~/hold was called")

@@ -28,7 +28,7 @@ class Controls:
                 self._velocities = node.create_publisher(
                     TwistStamped if self._settings.stamped else Twist, "cmd_vel", 1
                 )
-        if self._settings.enabled or (commanding and pipeline.settings.command.dead_man >= 0):
+        if self._settings.enabled or (commanding and pipeline.settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
 
     def publish(self) -> None:

@@ -15,6 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from ik_node.errors import IkError
 
 _STOP_CHECK = 0.1  # seconds
+_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT  # SIGHUP is a terminal that has closed
 
 
 class _ToRos(logging.Handler):
@@ -25,7 +26,7 @@ class _ToRos(logging.Handler):
 def run_node(make_node: Callable[[], Node]) -> int:
     # rclpy's own handlers close the context under a running callback, and can miss a signal while waiting.
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     logging.getLogger("ik_node").addHandler(_ToRos())
@@ -33,14 +34,16 @@ def run_node(make_node: Callable[[], Node]) -> int:
         node, executor = make_node(), SingleThreadedExecutor()
         executor.add_node(node)
         gc.freeze()  # or a full collection walks every imported library, in the middle of a control loop
-        while not stop.is_set():
-            executor.spin_once(_STOP_CHECK)
-        node.destroy_node()
+        try:
+            while not stop.is_set():
+                executor.spin_once(_STOP_CHECK)
+        finally:  # a node that holds a robot's arms hands them back here
+            node.destroy_node()
     except IkError as error:
         get_logger("ik_node").fatal(str(error))
         return 1
     finally:
-        for number in (signal.SIGINT, signal.SIGTERM):  # launch repeats a terminal's Ctrl-C
+        for number in _STOP_SIGNALS:  # launch repeats a terminal's Ctrl-C
             signal.signal(number, signal.SIG_IGN)
         rclpy.shutdown()
     return 0

@@ -13,6 +13,7 @@ from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.unitree.arm_sdk import RATE, ArmSdk, checksum
+from ik_node.unitree.motors import check_variant
 
 
 class UnitreeNode(Node):
@@ -24,7 +25,8 @@ class UnitreeNode(Node):
             raise IkError("this needs the unitree_hg messages: build and source Unitree's unitree_ros2") from None
         settings, self._types = declare_settings(self), msg
         self._model = Model.load(settings.robot, settings.model)
-        self._arms, self._machine = ArmSdk(self._model), 0
+        self._arms, self._vouched = ArmSdk(self._model, settings.command), settings.unitree.mode_machine
+        self._machine = -1  # the robot's `mode_machine`, once it has been checked
         self._state: bytes | None = None
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._commands = self.create_publisher(msg.LowCmd, "/arm_sdk", 1)
@@ -37,6 +39,7 @@ class UnitreeNode(Node):
         self.get_logger().info(f"adapting a {self._arms.layout.name}")
 
     def destroy_node(self) -> None:
+        """Hands the arms back first, which takes up to four seconds."""
         self._arms.let_go()
         due = time.monotonic()
         while self._arms.has_the_arms:
@@ -51,13 +54,16 @@ class UnitreeNode(Node):
     def _tick(self) -> None:
         if self._state:
             state, self._state = deserialize_message(self._state, self._types.LowState), None
-            self._machine, motors = state.mode_machine, self._arms.layout.motors
-            positions = self._arms.observe([motor.q for motor in state.motor_state])
+            if state.mode_machine not in (self._machine, self._vouched):
+                check_variant(self._model, self._arms.layout, state.mode_machine)
+            self._machine = state.mode_machine
+            self._arms.observe([motor.q for motor in state.motor_state])
+            motors = [state.motor_state[index] for index in self._arms.modelled]
             message = JointState(
-                name=[self._model.joint_names[motor.joint] for motor in motors],
-                position=[float(positions[motor.joint]) for motor in motors],
-                velocity=[state.motor_state[motor.index].dq for motor in motors],
-                effort=[state.motor_state[motor.index].tau_est for motor in motors],
+                name=[self._model.joint_names[joint] for joint in self._arms.modelled.values()],
+                position=[motor.q for motor in motors],
+                velocity=[motor.dq for motor in motors],
+                effort=[motor.tau_est for motor in motors],
             )
             message.header.stamp = self.get_clock().now().to_msg()
             self._joint_states.publish(message)

@@ -1,11 +1,10 @@
 """Trackers to physics and back, without ROS: the pipeline, the commander and a simulated robot."""
 
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ik_node.command.commander import Commander
+from ik_node.command.commander import Commander, Mode
 from ik_node.command.setup import commanding_pipeline
 from ik_node.command.watchdog import Measured
 from ik_node.errors import CommandError
@@ -24,6 +23,7 @@ def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, An
     """The settings that drive every servo of this robot."""
     servos = robot.stiffness
     values = {"joints": list(servos), "stiffness": list(servos.values()), "steps": settings.balance.steps, "rate": RATE}
+    values["waive_dead_man"] = True
     return {f"command.{name}": value for name, value in values.items()}
 
 
@@ -49,12 +49,15 @@ class SimulatedPipeline:
         self._reference = self._pipeline.step(replace(frame, time=self._now))
         if is_first:
             self._robot.place(self._reference.configuration)
-        with suppress(CommandError):
+        state = self.commander.state  # from before it engages again, so that no hold goes unseen
+        try:
             self.commander.engage(self._tick, self._reference, self._measured())
+            state = self.commander.state if state.startswith(Mode.IDLE.value) else state
+        except CommandError as refusal:
+            state = f"{Mode.IDLE.value}: {refusal}" if self.commander.mode is Mode.IDLE else state
         moved = Configuration.of(self._robot.true_base(), self._robot.positions())
-        return replace(
-            self._reference, time=frame.time, solution=replace(self._reference.solution, configuration=moved)
-        )
+        solution = replace(self._reference.solution, configuration=moved)
+        return replace(self._reference, time=frame.time, solution=solution, command_state=state)
 
     def _run(self) -> None:
         while self._tick + 1 / RATE <= self._now:
@@ -65,4 +68,5 @@ class SimulatedPipeline:
         self._robot.run_until(self._now)
 
     def _measured(self) -> Measured:
-        return Measured(self._tick, self._robot.positions(), self._robot.gyroscope(), self._tick, self._tick)
+        robot = self._robot
+        return Measured(self._tick, robot.positions(), robot.gyroscope(), self._tick, self._tick, robot.attitude())

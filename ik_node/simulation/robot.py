@@ -9,7 +9,7 @@ import numpy as np
 
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Vector
+from ik_node.geometry.rotations import Array, Rotation, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
@@ -80,6 +80,10 @@ class SimulatedRobot:
     def gyroscope(self) -> Vector:
         """On the base, in its frame."""
         return np.zeros(3) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][3:6])
+
+    def attitude(self) -> Rotation:
+        """The base's orientation, as an IMU's filter gives it."""
+        return self.true_base().rotation
 
     def true_base(self) -> Pose:
         """For showing and recording. No real robot knows this, so nothing that controls it may read it."""

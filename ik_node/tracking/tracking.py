@@ -13,7 +13,7 @@ from ik_node.model.roles import ROLES
 from ik_node.tracking.auto import AutoCalibration, strapped_on
 from ik_node.tracking.calibration import AT_JOINT, Calibration, Mount
 from ik_node.tracking.t_pose import TPoseCalibrator
-from ik_node.tracking.tracker import Tracker, TrackerState
+from ik_node.tracking.tracker import QUICK, Handover, Tracker, TrackerState
 
 _log = logging.getLogger(__name__)
 _INDEX = {role: index for index, role in enumerate(ROLES)}
@@ -32,8 +32,10 @@ class Tracked:
 class Tracking:
     """Starts from a calibration, or else finds the operator's size as it goes."""
 
-    def __init__(self, shape: Proportions, calibration: Calibration | None, controllers: str) -> None:
-        self._shape, self._controllers = shape, controllers
+    def __init__(
+        self, shape: Proportions, calibration: Calibration | None, controllers: str, handover: Handover = QUICK
+    ) -> None:
+        self._shape, self._controllers, self._handover = shape, controllers, handover
         self._auto = None if calibration else AutoCalibration(shape, controllers)
         self.calibration = calibration or AutoCalibration(shape, controllers).calibration
         self._calibrator: TPoseCalibrator | None = None
@@ -62,6 +64,11 @@ class Tracking:
         self._auto = self._auto and AutoCalibration(self._shape, self._controllers)
         self._trackers, self._ignored = {}, set()
 
+    def catch_up(self) -> None:
+        """End the blends of all trackers that are being seen."""
+        for tracker in self._trackers.values():
+            tracker.catch_up()
+
     def await_t_pose(self, wanted: bool = True) -> None:
         self._calibrator = TPoseCalibrator(self._shape) if wanted else None
 
@@ -81,7 +88,9 @@ class Tracking:
                 self._ignored.add(name)
                 _log.warning("%s is ignored until a T-pose has measured how it is strapped on", name)
             elif mount:
-                self._trackers[name] = Tracker(devices[name], trusted=calibration.trusted, fade_in=not is_first)
+                self._trackers[name] = Tracker(
+                    devices[name], trusted=calibration.trusted, fade_in=not is_first, handover=self._handover
+                )
             else:
                 self.check_name(name)
                 self._ignored.add(name)

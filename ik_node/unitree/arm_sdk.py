@@ -9,8 +9,8 @@ import numpy as np
 import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import approach, ease
+from ik_node.model.commanded import CommandSettings, commanded_joints
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.unitree.motors import MOTOR_COUNT, layout_of
@@ -31,15 +31,26 @@ class MotorCommand(NamedTuple):
 
 
 class ArmSdk:
-    def __init__(self, model: Model) -> None:
+    """Takes the upper body from Unitree's controller, drives it, and hands it back.
+
+    While it has the upper body, each of its motors is either driven or held where it was found. None is left limp.
+    """
+
+    def __init__(self, model: Model, settings: CommandSettings) -> None:
+        """The waist is driven only if `settings.joints` names it: Unitree's controller balances on the legs alone."""
         self._model, self.layout = model, layout_of(model)
-        self._motors = [motor for motor in self.layout.motors if motor.gains]
-        self._driven = {model.joint_names[motor.joint]: motor.joint for motor in self._motors}
+        self.modelled = {motor.index: motor.joint for motor in self.layout.motors if motor.joint is not None}
+        asked = commanded_joints(model, settings) if settings.joints else []
+        self._driven = {
+            model.joint_names[motor.joint]: motor.joint
+            for motor in self.layout.motors
+            if motor.gains and motor.joint is not None and (motor.joint in asked or not motor.is_waist)
+        }
         self._dynamics = model.tree.pinocchio.createData()
         self._ranges = np.array([(joint.lower, joint.upper) for joint in model.tree.joints]).T
         self._efforts = np.array([joint.effort or np.inf for joint in model.tree.joints])
         self._goal, self._velocities, self._sent = np.zeros((3, len(model.joint_names)))
-        self._measured: Array | None = None
+        self._measured, self._found = [0.0] * MOTOR_COUNT, [0.0] * MOTOR_COUNT  # by motor: now, and on taking over
         self._since_command = self._since_state = np.inf
         self._blend = 0.0
 
@@ -47,52 +58,50 @@ class ArmSdk:
     def has_the_arms(self) -> bool:
         return self._blend > 0
 
-    def observe(self, motor_positions: Sequence[float]) -> Array:
-        """Gives every joint's position."""
-        positions = np.zeros(len(self._goal))
-        for motor in self.layout.motors:
-            positions[motor.joint] = motor_positions[motor.index]
-        if np.isfinite(positions).all():
-            self._measured, self._since_state = positions, 0.0
-        return positions
+    def observe(self, motor_positions: Sequence[float]) -> None:
+        """Take the measured positions, in radians by motor."""
+        if np.isfinite(motor_positions[: len(self.layout.motors)]).all():
+            self._measured, self._since_state = list(motor_positions), 0.0
 
     def command(self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float]) -> None:
-        """Legs and hands are not this interface's. A joint that is never named stays where it was found."""
+        """Joints that it does not drive are passed over. One that is never named stays where it was found."""
         speeds = dict(zip(names, velocities, strict=False))
         wanted = {name: position for name, position in zip(names, positions, strict=False) if name in self._driven}
-        if self._measured is None or not wanted or not np.isfinite([*wanted.values(), *speeds.values()]).all():
+        if not wanted or not np.isfinite([*wanted.values(), *speeds.values()]).all():
             return
         if not self.has_the_arms:
             if self._since_state > _STALE:
                 return
-            self._goal, self._sent = self._measured.copy(), self._measured.copy()
+            self._found, self._velocities = self._measured, 0 * self._velocities
+            self._goal[list(self.modelled.values())] = [self._found[index] for index in self.modelled]
+            self._sent = self._goal.copy()
         for name, position in wanted.items():
-            self._goal[self._driven[name]], self._velocities[self._driven[name]] = position, speeds.get(name, 0.0)
+            joint = self._driven[name]
+            self._goal[joint], self._velocities[joint] = np.clip(position, *self._ranges[:, joint]), speeds.get(name, 0)
         self._since_command = 0.0
 
     def let_go(self) -> None:
+        """Start to hand the upper body back."""
         self._since_command = np.inf
 
     def step(self, dt: float) -> list[MotorCommand] | None:
-        """For every motor. None while Unitree's controller has the arms."""
+        """A command for every motor. None while Unitree's controller has the arms."""
         self._since_command, self._since_state = self._since_command + dt, self._since_state + dt
         is_wanted = self._since_command < _SILENT
         if not (is_wanted or self.has_the_arms):
             return None
         self._blend = approach(self._blend, is_wanted, dt / (RAMP_IN if is_wanted else RAMP_OUT))
         speeds = self._model.limits.speed
-        self._sent = self._sent + np.clip(np.clip(self._goal, *self._ranges) - self._sent, -speeds * dt, speeds * dt)
+        self._sent = self._sent + np.clip(self._goal - self._sent, -speeds * dt, speeds * dt)
         velocities = np.clip(self._velocities, -speeds, speeds) * (self._since_command < _STALE)
         upright = Configuration.of(Pose(), self._sent).q
-        torques = np.clip(
-            pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, upright)[6:],
-            -self._efforts,
-            self._efforts,
-        )
+        gravity = pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, upright)[6:]
+        by_joint = np.column_stack((self._sent, velocities, np.clip(gravity, -self._efforts, self._efforts))).tolist()
         commands = [MotorCommand()] * MOTOR_COUNT
-        for motor in self._motors:
-            values = (float(each[motor.joint]) for each in (self._sent, velocities, torques))
-            commands[motor.index] = MotorCommand(1, *values, *motor.gains or ())
+        for motor in self.layout.motors:
+            if motor.gains:
+                q, dq, tau = (self._found[motor.index], 0.0, 0.0) if motor.joint is None else by_joint[motor.joint]
+                commands[motor.index] = MotorCommand(1, q, dq, tau, *motor.gains)
         commands[self.layout.weight_index] = MotorCommand(q=float(ease(self._blend)))
         return commands
 

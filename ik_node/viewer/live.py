@@ -41,7 +41,8 @@ class Live(Window):
             poses = {name: pose for name, pose in reading.poses.items() if self._is_known(name)} if reading else {}
             self.result = self._step(Frame(now, poses, self._desk.grips(now)))
             self._desk.update(self.result)
-        self._source.show(note := f"{self._desk.prompt}\n{self._problem}".strip())
+        note = f"{self._desk.prompt}\n{self._problem}".strip()
+        self._source.show(f"{self.result.command_state}\n{note}".strip())
         self.draw(self.result, note)
         self._problem = ""
 

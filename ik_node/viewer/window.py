@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 import viser
 
+from ik_node.command.commander import Mode
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.sources.live import avatar_sender
@@ -65,6 +66,11 @@ class Window(ABC):
         self.server.initial_camera.position = middle + size * (ahead[:, :2] @ [1.25, 0.5] + [0, 0, 0.25])
 
 
+def _headline(result: Result) -> str:
+    """A robot that is holding has reached nothing, whatever the solver has."""
+    return result.status.value if result.command_state in ("", Mode.ENGAGED.value) else result.command_state
+
+
 def _readout(result: Result, note: str) -> str:
     rows = "".join(
         f"<tr><td align='left'>{html.escape(name)}</td>"
@@ -73,7 +79,7 @@ def _readout(result: Result, note: str) -> str:
     )
     return (
         f"<div style='padding: 0 1em 1em; font-size: 0.8em; white-space: pre-line'>{html.escape(note)}\n"
-        f"{result.time:.2f} s: {result.status.value}"
+        f"{result.time:.2f} s: {html.escape(_headline(result))}"
         f"<table style='width: 100%; text-align: right'><tr><th align='left'>residual</th><th>mm</th><th>deg</th></tr>"
         f"{rows}</table></div>"
     )

@@ -10,6 +10,7 @@ from ik_node.command.limiter import Limiter
 from ik_node.command.setup import commanding_pipeline
 from ik_node.command.watchdog import Measured
 from test.actor import HANDS_AHEAD, Actor
+from test.urdfs import turn
 
 DT = 0.01
 
@@ -32,7 +33,9 @@ class Rig:
         self.run(0.05)
 
     def measured(self):
-        return self.spoil_measured(Measured(self.now, self.positions.copy(), np.zeros(3), self.now, self.now))
+        return self.spoil_measured(
+            Measured(self.now, self.positions.copy(), np.zeros(3), self.now, self.now, np.eye(3))
+        )
 
     def engage(self):
         self.commander.engage(self.now, self.reference, self.measured())
@@ -52,6 +55,9 @@ class Rig:
         assert ((limits.lower <= history) & (history <= limits.upper)).all()
         assert (np.abs(np.diff(history, axis=0)) <= limits.speed * DT + 1e-9).all()
         assert (np.abs(np.diff(history, 2, axis=0)) <= limits.acceleration * DT**2 + 1e-9).all()
+
+    def top_speed(self, link):
+        return np.linalg.norm(np.diff(self.path(link), axis=0), axis=1).max() / DT
 
     def path(self, link):
         model = self.pipeline.model
@@ -222,3 +228,98 @@ def test_no_command_passes_a_narrowed_range_and_a_joint_outside_it_only_returns(
     )
     elbow = np.array(rig.run(1).history)[:, model.joint_index("left_elbow")]
     assert elbow[0] > 1.39 and elbow[-1] <= 1 and (elbow[1:] <= np.maximum(elbow[:-1], 1) + 1e-12).all()
+
+
+RAISED = HANDS_AHEAD | {"right_shoulder_raise": 0.6, "right_elbow": 0.6}
+
+
+def only(*roles):
+    return lambda time: {role: pose for role, pose in swinging(time).items() if role in roles}
+
+
+def test_a_headset_alone_does_not_engage_the_arms_and_neither_does_one_just_after_a_reset(robot):
+    with pytest.raises(IkError, match="left_hand and right_hand must be tracked"):
+        Rig(robot, only("head")).engage()
+    rig = Rig(robot)
+    rig.pipeline.reset()
+    with pytest.raises(IkError, match="reset"):
+        rig.engage()
+    rig.poses_at = only("head")
+    with pytest.raises(IkError, match="left_hand and right_hand"):
+        rig.run(0.1).engage()
+    assert not rig.run(0.1).history
+
+
+def test_each_commanded_part_needs_its_own_tracker_and_no_other(robot):
+    with pytest.raises(IkError, match="head must be tracked"):
+        Rig(robot, only("left_hand", "right_hand")).engage()
+    left_arm = [robot.joint_names[joint] for joint in robot.anatomy.arms[0].joints]
+    for roles, joints in ((("left_hand", "right_hand"), ["arms"]), (("head", "left_hand"), left_arm)):
+        assert Rig(robot, only(*roles), joints=joints).engage().run(1).commander.mode is Mode.ENGAGED
+
+
+def test_an_arm_with_no_target_stays_still_and_approaches_one_that_appears_slowly(robot):
+    targets = {"link:left_hand": Pose(np.array([0.25, 0.15, 0.2]))}
+    rig = Rig(robot, lambda time: targets, {"left_elbow": 1.0, "right_elbow": 2.0}, joints=["arms"]).engage().run(6)
+    assert np.ptp(rig.path("right_hand"), axis=0).max() < 1e-3
+    targets["link:right_hand"] = Pose(np.array([0.1, -0.4, 0.1]))
+    rig.history.clear()
+    assert 0.1 < rig.run(3).top_speed("right_hand") < 0.5
+
+
+def test_an_operator_who_appears_while_targets_are_followed_is_approached_slowly(robot):
+    targets = {"link:left_hand": Pose(np.array([0.25, 0.15, 0.2]))}
+    rig = Rig(robot, lambda time: targets, {"left_elbow": 1.0, "right_elbow": 0.5}, joints=["arms"]).engage().run(6)
+    targets |= Actor().devices(RAISED)
+    rig.history.clear()
+    assert 0.1 < rig.run(3).top_speed("right_hand") < 0.6
+
+
+@pytest.mark.parametrize("unseen", [0.0, 0.4], ids=["jumps", "returns"])
+def test_a_hand_that_turns_up_elsewhere_is_approached_slowly(robot, unseen):
+    before, after = Actor().devices(HANDS_AHEAD), Actor().devices(RAISED)
+    rig = Rig(robot, lambda time: before, blend=0.5).engage().run(4)
+    rig.history.clear()
+    rig.poses_at = lambda time: before | {"right_hand": None}
+    rig.run(unseen).poses_at = lambda time: {
+        r: Pose(np.full(3, 1e-6 * np.sin(99 * time))) @ p for r, p in after.items()
+    }
+    assert rig.run(3.5).top_speed("right_hand") < 0.5 and rig.commander.mode is Mode.ENGAGED
+    assert np.ptp(rig.path("right_hand")[:, 2]) > 0.3
+
+
+def test_a_command_keeps_the_hands_top_speed_whatever_the_solver_gives(robot):
+    rig, shoulder = Rig(robot, blend=0.5).engage().run(3), robot.joint_index("right_shoulder_pitch")
+
+    def flailing(result):
+        q = result.configuration.q.copy()
+        q[7:][[0, shoulder]] = 1.5 * np.sign(np.sin(5 * result.time)) - np.array([0, 1])
+        return replace(result, solution=replace(result.solution, configuration=Configuration(q)))
+
+    rig.spoil_reference = flailing
+    assert 1.8 < rig.run(3).top_speed("right_hand") <= 2.0
+    rig.assert_within_limits()
+
+
+def test_a_dead_man_is_needed_unless_the_settings_waive_it(robot):
+    def without_button(**command):
+        rig = Rig(robot, **command)
+        rig.spoil_measured = lambda measured: replace(measured, dead_man_time=-np.inf)
+        return rig
+
+    for command in ({}, {"waive_dead_man": True, "dead_man": 2}):
+        with pytest.raises(IkError, match="dead-man"):
+            without_button(**command).engage()
+    assert without_button(waive_dead_man=True).engage().run(0.6).commander.mode is Mode.ENGAGED
+
+
+def test_a_fall_is_named_even_during_another_hold_and_forbids_engaging(robot):
+    start = dict(zip(robot.joint_names, rest_configuration(robot).positions, strict=True))
+    rig = Rig(robot, start=start, joints=["arms", "legs"], stiffness=500).engage().run(0.2)
+    rig.spoil_measured = lambda measured: replace(measured, attitude=turn(y=0.3, z=2))
+    assert rig.run(0.1).commander.mode is Mode.ENGAGED
+    rig.commander.hold("anything")
+    rig.spoil_measured = lambda measured: replace(measured, attitude=turn(x=1.0))
+    assert rig.run(0.1).commander.state == "holding: the robot has fallen"
+    with pytest.raises(IkError, match="fallen"):
+        rig.engage()

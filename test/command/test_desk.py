@@ -41,7 +41,9 @@ class Job:
         positions = np.minimum(
             self.positions, [self.most_curl if "curl" in name else 9 for name in self.model.joint_names]
         )
-        return Measured(self.now, positions, np.zeros(3), self.now, self.now if DEAD_MAN in self.down else -np.inf)
+        return Measured(
+            self.now, positions, np.zeros(3), self.now, self.now if DEAD_MAN in self.down else -np.inf, np.eye(3)
+        )
 
     def run(self, seconds, move=lambda pose, role: pose):
         """`move` gives where each device ends up."""

@@ -121,3 +121,20 @@ def test_an_upper_body_makes_the_gesture_wherever_the_operator_stands(robot):
     )
     assert np.abs(angles_of(here) - angles_of(there)).max() < 0.01
     assert angles_of(here, "left_elbow")[-1] == pytest.approx(1.5, abs=0.3)
+
+
+@pytest.mark.parametrize(("settings", "limit"), [({}, 2.0), ({"hand_speed": 0.8}, 0.8)])
+def test_a_hand_keeps_its_top_speed_in_the_room_when_the_trunk_and_the_arm_swing_together(robot, settings, limit):
+    def devices(time):
+        swing = np.sin(7 * time)
+        return Actor().devices(STANDING | {"shoulder_raise": -0.4 + swing, "lumbar_bend": 0.4 - 0.4 * swing})
+
+    results = play(robot, devices, 3, profile="robot", **settings)
+    speeds = np.linalg.norm(np.diff(path(results, "left_hand"), axis=0), axis=1) * 60
+    assert 0.85 * limit < speeds.max() <= limit and margins(results).min() > 0
+
+
+def test_a_robot_does_not_leap_to_an_operator_who_is_missing_from_the_first_frame(robot):
+    far = Actor().devices(STANDING | {"x": 1.0, "heading": 1.0})
+    results = play(robot, lambda time: far if time else dict.fromkeys(far), 0.2, rate=100, profile="robot")
+    assert np.abs(np.diff(path(results, "pelvis"), axis=0)).max() < 0.003

@@ -1,16 +1,19 @@
 """Commands over real DDS: to the simulator, to a robot that the test plays, and to ros2_control."""
 
+import json
 import time
 
 import launch_pytest
 import numpy as np
 import pytest
+import yaml
 from ament_index_python.packages import get_packages_with_prefixes
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
+from ik_node.cli.main import main
 from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, Actor, mix
 from test.ros.launching import including
@@ -123,6 +126,36 @@ def test_a_robot_gets_nothing_until_engaged_and_each_of_its_faults_ends_in_a_hol
     assert np.abs(np.diff([each.data for each in commands], axis=0)).max() < 0.1
 
 
+def test_engage_is_refused_until_a_dead_man_is_held(probe, start, robot):
+    start(robot="robot", profile="robot", **{"command.message": "array"})
+    operator, buttons = Operator(probe), [0] * 11
+
+    def both():
+        probe.send_frame(Actor().devices(HANDS_AHEAD))
+        probe.send("joint_states", JointState(name=robot.joint_names, position=[0.0] * len(robot.joint_names)))
+        probe.send("joy", Joy(buttons=buttons))
+
+    probe.until(lambda: probe.says("trackers") == "3 tracked", both)
+    assert "dead-man" in probe.call(Trigger, "ik_node/engage", both).message
+    buttons[10] = 1
+    engage(probe, both)
+    probe.until(operator.sees("engaged"), both)
+
+
+def test_a_simulated_fall_is_named_on_the_state_topic(probe, start, robot, tmp_path, capsys):
+    pytest.importorskip("mujoco")
+    from ik_node.simulation.mjcf import to_mjcf
+
+    (scene := tmp_path / "slope.xml").write_text(to_mjcf(robot).replace("<option ", '<option gravity="4 0 -9" '))
+    assert main(["urdf", "--json", f"--simulate={scene}"]) == 0
+    parameters = json.loads(capsys.readouterr().out)["parameters"]
+    (file := tmp_path / "settings.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    operator = Operator(probe)
+    for node in ("ik_node", "ik_node_simulator"):
+        start(node, params_file=str(file))
+    probe.until(operator.sees("fallen"), operator.act)
+
+
 def test_commands_are_refused_under_the_avatar_profile(start):
     process = start(robot="robot", **{"command.message": "array"})
     assert "profile: robot" in process.communicate(timeout=20)[1] and process.returncode == 1
@@ -150,7 +183,7 @@ def test_ros2_control_moves_the_upper_body_and_never_the_legs(probe):
     assert abs(angle("left_knee")) < 0.05 and probe.says("command") == "engaged"
     for message in trajectories[-1:]:
         (point,) = message.points
-        assert (message.header.stamp.sec, len(point.velocities), point.time_from_start.nanosec) == (0, 0, 20_000_000)
+        assert (message.header.stamp.sec, len(point.velocities), point.time_from_start.nanosec) == (0, 0, 30_000_000)
 
     # A hold sends one goal again and again. A joint that lags must not be pulled back at each.
     probe.call(Trigger, "ik_node/hold")

@@ -1,5 +1,6 @@
 """The whole job: from an emulated headset to a simulated robot, and from our commands to a mock Unitree."""
 
+import signal
 from types import SimpleNamespace
 
 import launch_pytest
@@ -160,7 +161,7 @@ def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unit
                 motor.q += (wanted.q - motor.q) * command.motor_cmd[29].q * (wanted.kp > 0)
         probe.send("/lowstate", state)
         probe.send_frame(poses)
-        probe.send("joy", Joy(axes=[0.0, pad.forward], buttons=[]))
+        probe.send("joy", Joy(axes=[0.0, pad.forward], buttons=[0] * 10 + [1]))
 
     probe.until(lambda: probe.joint_states and probe.says("trackers") == "3 tracked", act)
     assert probe.joint_states[-1].position[probe.joint_states[-1].name.index("left_knee_joint")] == 0.5 and not sent
@@ -175,19 +176,25 @@ def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unit
     motors = [MotorCommand(each.mode, each.q, each.dq, each.tau, each.kp, each.kd) for each in last.motor_cmd]
     assert last.crc == checksum(5, motors) and last.mode_machine == 5 and motors[29].q == 1 and motors[18].tau > 0.1
     assert sent[0].motor_cmd[29].q < 0.1 and sent[0].motor_cmd[16].q == pytest.approx(0.25, abs=0.01)
+    assert [each.q for each in motors[12:15]] == [0, 0, 0]  # the waist is held
     assert probe.count_publishers("/lowcmd") == 0 and not any(each.kp for each in motors[:12])
 
 
-def test_the_adapter_gives_the_arms_back_gently_when_it_is_stopped(probe, start, tmp_path):
+@pytest.mark.parametrize("way_out", [signal.SIGTERM, signal.SIGHUP, "an error"])
+def test_the_adapter_gives_the_arms_back_gently_on_every_way_out(probe, start, tmp_path, way_out):
     messages = pytest.importorskip("unitree_hg.msg")
-    (tmp_path / "h1_2.urdf").write_text(unitree_urdf("H1-2"))
-    process, sent = start("ik_node_unitree", robot=tmp_path / "h1_2.urdf"), probe.record(messages.LowCmd, "/arm_sdk")
+    (tmp_path / "g1.urdf").write_text(unitree_urdf())
+    process, sent = start("ik_node_unitree", robot=tmp_path / "g1.urdf"), probe.record(messages.LowCmd, "/arm_sdk")
 
-    def act():
-        probe.send("/lowstate", messages.LowState())
+    def act(mode_machine=5):
+        probe.send("/lowstate", messages.LowState(mode_machine=mode_machine))
         probe.send("joint_commands", JointState(name=["left_elbow_joint"], position=[0.5]))
 
-    probe.until(lambda: sent and sent[-1].motor_cmd[27].q > 0.3, act)
-    process.terminate()
-    probe.until(lambda: sent[-1].motor_cmd[27].q == 0 and process.poll() == 0)
-    assert np.diff([each.motor_cmd[27].q for each in sent]).min() > -0.05
+    probe.until(lambda: sent and sent[-1].motor_cmd[29].q > 0.1, act)
+    if way_out == "an error":
+        probe.until(lambda: process.poll() is not None, lambda: act(mode_machine=4))
+        assert "23 joints" in process.communicate()[1]
+    else:
+        process.send_signal(way_out)
+    probe.until(lambda: sent[-1].motor_cmd[29].q == 0 and process.poll() == (way_out == "an error"))
+    assert np.diff([each.motor_cmd[29].q for each in sent]).min() > -0.05

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -61,3 +63,28 @@ def test_solve_simulates_a_users_mjcf_and_explains_a_bad_one(robot, tmp_path):
     scene.write_text(to_mjcf(robot).replace("<position", "<!--").replace('dampratio="1" />', "-->"))
     with pytest.raises(IkError, match="no position actuator"):
         SimulatedRobot(robot, scene)
+
+
+def solve(tmp_path, poses_at, seconds, *options):
+    frames = [Frame(time, poses_at(time)) for time in np.arange(seconds * 30) / 30]
+    files = ["--input", str(write_table(tmp_path / "in.csv", frames)), "--output", str(tmp_path / "out.csv")]
+    return main(["solve", *files, "--simulate", *options])
+
+
+def test_solve_reports_each_hold_with_its_time_and_cause(tmp_path, capsys):
+    devices = Actor().devices(STANDING)
+    assert solve(tmp_path, lambda time: devices | ({"left_hand": None} if 1 < time < 2.5 else {}), 3) == 0
+    (time, cause), *others = re.findall(r"held at (\S+) s: (.*)", capsys.readouterr().out)
+    assert (float(time), cause, others) == (pytest.approx(1.5, abs=0.1), "the left_hand tracker is lost", [])
+
+
+def test_solve_says_that_the_robot_has_fallen_and_fails_but_keeps_the_motion(robot, tmp_path, capsys):
+    (scene := tmp_path / "slope.xml").write_text(to_mjcf(robot).replace("<option ", '<option gravity="4 0 -9" '))
+    assert solve(tmp_path, lambda time: Actor().devices(STANDING), 3, str(scene)) == 1
+    assert "the robot has fallen at" in capsys.readouterr().err
+    assert np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[-1, 3] < 0.4
+
+
+def test_solve_fails_if_the_robot_was_never_engaged(tmp_path, capsys):
+    assert solve(tmp_path, lambda time: {"head": Actor().devices(STANDING)["head"]}, 1) == 1
+    assert "never engaged: left_hand and right_hand must be tracked" in capsys.readouterr().err

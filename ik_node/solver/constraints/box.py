@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
@@ -14,11 +15,13 @@ class Box:
     """clearance = the distance inside each face."""
 
     site: Site
-    centre: Vector
+    pose: Pose  # of its centre, in the world
     half_sides: Vector
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        offset, jacobian = kinematics.pose(self.site).position - self.centre, kinematics.jacobian(self.site)[:3]
+        centre, axes = self.pose
+        offset = (kinematics.placement(self.site).translation - centre).dot(axes)
+        jacobian = axes.T.dot(kinematics.jacobian(self.site)[:3])
         return np.concatenate((self.half_sides - offset, self.half_sides + offset)), np.concatenate(
             (-jacobian, jacobian)
         )
