@@ -46,7 +46,7 @@ setup(
         "steamvr": ["openvr>=2", "python-osc>=1.9"],
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
-        "dev": [*TEST, *LINT, "pytest-xdist", "proxsuite", "playwright", "mcap-ros2-support"],
+        "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support"],
     },
     entry_points={
         "console_scripts": [

@@ -33,6 +33,7 @@ from ik_node import (
 )
 from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
+from ik_node.solver import cascade, qp
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
 PASSES = 5  # over a folder
@@ -84,6 +85,17 @@ def with_ik_node(problem: Problem) -> Contestant:
         solver.step([*tasks, CentreOfMassTask(problem.centres[index], 1.0, level=3)], DT)
 
     return Contestant(step, lambda: problem.miss([solver.kinematics.pose(site).position for site in sites]))
+
+
+def without_daqp(contestant: Contestant) -> Contestant:
+    """The same steps, with the SciPy solver that a plain ROS workspace has."""
+
+    def step(index: int) -> None:
+        cascade.solve_qp = qp.load("scipy")
+        contestant.step(index)
+        cascade.solve_qp = qp.solve_qp
+
+    return Contestant(step, contestant.miss)
 
 
 def with_mink(problem: Problem, mjcf: Path) -> Contestant:
@@ -165,8 +177,10 @@ def main() -> None:
         "mink": with_mink(problem, arguments.mjcf),
         "pink": with_pink(problem, arguments.urdf),
         "ik_node solver": with_ik_node(problem),
+        "ik_node solver, SciPy": without_daqp(with_ik_node(problem)),
         "ik_node pipeline, avatar": whole_pipeline(Model.load("avatar"), "avatar"),
         "ik_node pipeline, robot": whole_pipeline(problem.model, "robot"),
+        "the same, SciPy": without_daqp(whole_pipeline(problem.model, "robot")),
     }
     seconds: dict[str, list[float]] = {name: [] for name in contestants}
     for first in range(0, STEPS, TURN):

@@ -152,7 +152,7 @@ def test_a_hand_that_goes_into_the_chest_stops_at_it(robot, profile):
     assert results[-1].residuals["left_hand"].metres > 0.03
 
 
-@pytest.mark.parametrize("library", ["daqp", "proxsuite"])
+@pytest.mark.parametrize("library", ["daqp", "scipy"])
 def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes(library, monkeypatch):
     pytest.importorskip(library)
     monkeypatch.setattr(cascade, "solve_qp", qp.load(library))

@@ -26,7 +26,7 @@ from test.urdfs import PLANAR_ARM, load, turn
 DT = 0.01
 
 
-@pytest.fixture(autouse=True, params=["daqp", "proxsuite"])
+@pytest.fixture(autouse=True, params=["daqp", "scipy"])
 def either_qp_library(request, monkeypatch):
     pytest.importorskip(request.param)
     monkeypatch.setattr(cascade, "solve_qp", qp.load(request.param))
