@@ -32,6 +32,7 @@ setup(
     ],
     # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
     install_requires=[
+        "beautifulsoup4>=4.10",
         "daqp>=0.11",
         "numpy",
         "pin>=4; sys_platform != 'win32'",

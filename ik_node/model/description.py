@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
@@ -67,7 +67,7 @@ class Description:
         self._materials = {m.get("name"): m for m in robot.iter("material") if m.find("color") is not None}
         self.links = {name: self._link(name, element) for name, element in _by_name(robot, "link").items()}
         joints = [_joint(name, element) for name, element in _by_name(robot, "joint").items()]
-        self.root, self.joints = _tree(list(self.links), joints)
+        self.root, self.joints = _tree(list(self.links), _without_fixed_leaders(joints))
         if missing := [address for address, path in self._meshes.items() if path is None]:
             _log.warning("%d meshes were not found and are left out, such as %s", len(missing), missing[0])
 
@@ -98,30 +98,37 @@ class Description:
         mass = _number(element.find("inertial/mass"), "value", 0, owner)
         if mass < 0:
             raise ModelError(f"{owner} has a negative mass")
-        visuals, collisions = (
-            tuple(shape for child in element.findall(tag) if (shape := self._shape(child, owner)))
-            for tag in ("visual", "collision")
-        )
+        visuals = tuple(shape for child in element.findall("visual") if (shape := self._visual(child, owner)))
+        collisions = tuple(shape for child in element.findall("collision") if (shape := self._shape(child, owner)))
         return Link(name, mass, frame.position, frame.rotation @ inertia @ frame.rotation.T, visuals, collisions)
 
-    def _shape(self, element: Element, owner: str) -> Shape | None:
-        geometry, material = element.find("geometry/*"), element.find("material")
-        if geometry is None:
-            return None
+    def _visual(self, element: Element, owner: str) -> Shape | None:
+        """As in urdfdom, a fault in how a link is drawn does not stop it from loading."""
+        material, shape = element.find("material"), None
         if material is not None and material.find("color") is None:
             material = self._materials.get(material.get("name"))
-        colour = None if material is None else tuple(_numbers(material.find("color"), "rgba", [1] * 4, owner).tolist())
+        try:
+            shape = self._shape(element, owner)
+            if shape and material is not None:
+                return replace(shape, colour=tuple(_numbers(material.find("color"), "rgba", [1] * 4, owner).tolist()))
+        except ModelError as error:
+            _log.warning("%s, so the %s is left out", error, "colour" if shape else "visual")
+        return shape
+
+    def _shape(self, element: Element, owner: str) -> Shape | None:
+        if (geometry := element.find("geometry/*")) is None:
+            return None
         origin, radius = _origin(element, owner), _number(geometry, "radius", 0, owner)
         match geometry.tag:
             case "box":
-                return Shape("box", _numbers(geometry, "size", [0] * 3, owner), origin, colour)
+                return Shape("box", _numbers(geometry, "size", [0] * 3, owner), origin, None)
             case "sphere":
-                return Shape("sphere", np.full(3, radius), origin, colour)
+                return Shape("sphere", np.full(3, radius), origin, None)
             case "cylinder" | "capsule":
                 size = np.array([radius, radius, _number(geometry, "length", 0, owner)])
-                return Shape("cylinder", size, origin, colour)
+                return Shape("cylinder", size, origin, None)
             case "mesh" if file := self._meshes.get(geometry.get("filename", "")):
-                return Shape("mesh", _numbers(geometry, "scale", [1] * 3, owner), origin, colour, file)
+                return Shape("mesh", _numbers(geometry, "scale", [1] * 3, owner), origin, None, file)
         return None
 
 
@@ -138,11 +145,12 @@ def _joint(name: str, element: Element) -> Joint:
     if kind not in _JOINT_KINDS:
         raise ModelError(f"{owner}: {unknown('type', kind, _JOINT_KINDS)}")
     parent, child = (_text(element.find(end), "link") for end in ("parent", "child"))
-    origin, axis = _origin(element, owner), _numbers(element.find("axis"), "xyz", FORWARD.tolist(), owner)
+    origin = _origin(element, owner)
     if kind == "planar":
         _log.warning("%s is planar, and is held still, as robot_state_publisher holds it", owner)
     if kind in ("fixed", "floating", "planar"):
         return Joint(name, "floating" if kind == "floating" else "fixed", parent, child, origin, FORWARD)
+    axis = _numbers(element.find("axis"), "xyz", FORWARD.tolist(), owner)
     if length(axis) == 0:
         raise ModelError(f"{owner} has an axis of length zero")
     lower, upper = -math.inf, math.inf
@@ -152,6 +160,7 @@ def _joint(name: str, element: Element) -> Joint:
         lower, upper = (_number(limit, side, 0, owner) for side in ("lower", "upper"))
         if lower > upper:
             raise ModelError(f"{owner} has its lower limit {lower:g} above its upper limit {upper:g}")
+    lower, upper = _softened(lower, upper, element.find("safety_controller"), kind, owner)
     mimic = None
     if (tag := element.find("mimic")) is not None:
         mimic = Mimic(_text(tag, "joint"), _number(tag, "multiplier", 1, owner), _number(tag, "offset", 0, owner))
@@ -159,6 +168,32 @@ def _joint(name: str, element: Element) -> Joint:
     return Joint(
         name, kind, parent, child, origin, unit(axis), lower, upper, speed, effort, mimic, _text(limit, "provenance")
     )
+
+
+def _softened(lower: float, upper: float, safety: Element | None, kind: str, owner: str) -> tuple[float, float]:
+    """The range within a <safety_controller>'s soft limits. One that is not stated narrows nothing."""
+    low, high = (
+        _number(safety, key, 0, owner) if _text(safety, key).strip() else unstated
+        for key, unstated in (("soft_lower_limit", -math.inf), ("soft_upper_limit", math.inf))
+    )
+    if kind == "continuous" or low == high == 0:  # exporters write two zeros for none
+        return lower, upper
+    if max(lower, low) > min(upper, high):
+        if lower == upper:  # locked by its <limit>, with the soft limits of its full range left in
+            return lower, upper
+        raise ModelError(f"{owner} has soft limits {low:g} to {high:g}, which leave nothing of {lower:g} to {upper:g}")
+    return max(lower, low), min(upper, high)
+
+
+def _without_fixed_leaders(joints: list[Joint]) -> list[Joint]:
+    """A fixed joint is at zero, so one that mimics it stays at its offset."""
+    fixed = {joint.name for joint in joints if joint.kind == "fixed"}
+    return [
+        replace(joint, lower=joint.mimic.offset, upper=joint.mimic.offset, mimic=None)
+        if joint.mimic and joint.mimic.leader in fixed
+        else joint
+        for joint in joints
+    ]
 
 
 def _tree(links: list[str], joints: list[Joint]) -> tuple[str, list[Joint]]:

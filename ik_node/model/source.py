@@ -1,19 +1,39 @@
 """Finds a robot description, expands xacro, and resolves the files that it names."""
 
 import os
-import xml.etree.ElementTree as ElementTree
 from collections.abc import Mapping
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import unquote
+from xml.dom import expatbuilder
+from xml.etree.ElementTree import Element, tostring
 
 import xacro
 import xacro.substitution_args
 
-from ik_node.errors import ModelError
+from ik_node.errors import ModelError, SettingsError, unknown
+from ik_node.model.urdf_xml import parse as parse
 
 BUNDLED = {"avatar": "avatar.urdf.xacro", "robot": "robot.urdf.xacro"}
 LARGEST_FILE = 20_000_000  # bytes
+# A file with none of these defines no macro, so any other xacro tag in it is a leftover, which urdfdom skips.
+_XACRO_TAGS = {f"xacro:{tag}" for tag in ("include", "macro", "property", "arg", "if", "unless")}
+
+
+class _Arguments(dict[str, str]):
+    """Xacro's arguments, which note the names that a file declares or reads."""
+
+    def __init__(self, given: Mapping[str, str]) -> None:
+        super().__init__(given)
+        self.asked: set[str] = set()
+
+    def __contains__(self, name: object) -> bool:
+        self.asked.add(str(name))
+        return super().__contains__(name)
+
+    def __getitem__(self, name: str) -> str:
+        self.asked.add(name)
+        return super().__getitem__(name)
 
 
 def locate(robot: str | Path) -> Path:
@@ -26,25 +46,20 @@ def locate(robot: str | Path) -> Path:
     return path
 
 
-def read(path: Path, arguments: Mapping[str, str]) -> ElementTree.Element:
-    """The URDF in a file. It may be xacro, whatever its extension."""
+def read(path: Path, arguments: Mapping[str, str]) -> Element:
+    """The URDF in a file. It may be xacro, whatever its extension. An argument that it does not take is refused."""
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
     try:
         robot = parse(path.read_bytes(), str(path))
     except OSError as error:
         raise ModelError(f"cannot read {path}: {error.strerror}") from None
-    is_xacro = path.suffix == ".xacro" or any("xacro" in element.tag for element in robot.iter())
-    return parse(_expand(path, arguments), str(path)) if is_xacro else robot
-
-
-def parse(text: str | bytes, origin: str) -> ElementTree.Element:
-    try:
-        robot = ElementTree.fromstring(text.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise ModelError(f"{origin} is not valid XML: {error}") from None
-    if robot.tag != "robot":
-        raise ModelError(f"{origin} is not a URDF: it starts with <{robot.tag}>, not <robot>")
+    given = _Arguments(arguments)
+    if path.suffix == ".xacro" or any(element.tag in _XACRO_TAGS for element in robot.iter()):
+        robot = parse(_expand(robot, path, given), str(path))
+    for name in sorted(arguments.keys() - given.asked):
+        cause = unknown("argument", name, sorted(given.asked)) if given.asked else "it takes no xacro arguments"
+        raise SettingsError(f"setting model.xacro.{name} is not used by {path.name}: {cause}")
     return robot
 
 
@@ -70,7 +85,7 @@ def _package_folders(package: str, folder: Path) -> list[Path]:
     return [path for path in candidates if os.path.isdir(path)]
 
 
-def _expand(path: Path, arguments: Mapping[str, str]) -> str:
+def _expand(robot: Element, path: Path, arguments: _Arguments) -> str:
     def find(package: str) -> str:
         folders = _package_folders(package, path.parent)
         if not folders:
@@ -80,7 +95,10 @@ def _expand(path: Path, arguments: Mapping[str, str]) -> str:
     # xacro's own $(find) needs ROS and an installed package, and it offers no hook to replace it.
     with patch.object(xacro.substitution_args, "_eval_find", find):
         try:
-            return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+            document = expatbuilder.parseString(tostring(robot, encoding="unicode"), namespaces=False)
+            xacro.init_stacks(str(path))
+            xacro.process_doc(document, mappings=arguments)
+            return str(document.toxml())
         except Exception as error:  # a macro is code, and can raise anything
             raise ModelError(f"xacro failed on {path}: {' '.join(str(error).split())}") from None
 
