@@ -1,7 +1,7 @@
 """Link targets: poses for a link's own frame, taken as given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ik_node.geometry.pose import Pose
 from ik_node.model.model import Model
@@ -29,10 +29,16 @@ class TargetSettings(WeightSettings):
     level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
 
 
+_UNSET = TargetSettings()
+
+
 class LinkTargets:
+    """The poses that links are asked to take, and their tasks. `defaults` stand in for what settings leave unset."""
+
     def __init__(self, model: Model, settings: Mapping[str, TargetSettings]) -> None:
         self._model = model
         self.poses: dict[str, Pose] = {}
+        self.defaults: dict[str, TargetSettings] = {}
         self._unseen: dict[str, float] = {}
         parts = model.anatomy.parts() if model.anatomy else {}
         # Later roles give way: a torso that is both pelvis and chest counts as the pelvis.
@@ -69,12 +75,20 @@ class LinkTargets:
         """`without` has the roles whose targets a behaviour follows in its own way."""
         tasks: list[Task] = []
         for link, pose in self.poses.items():
-            site, chosen, name = self._model.site(link), self._settings.get(link, TargetSettings()), LINK_PREFIX + link
+            site, chosen, name = self._model.site(link), self._chosen(link), LINK_PREFIX + link
             if self._roles.get(site.body) not in without:
                 position, orientation = (chosen.level or level for level in self._levels(site))
                 weights = chosen.position_weights, chosen.orientation_weights
                 tasks.append(PoseTask(site, pose, *weights, orientation, name=name, level=position))
         return tasks
+
+    def _chosen(self, link: str) -> TargetSettings:
+        given = self._settings.get(link, _UNSET)
+        if link not in self.defaults:
+            return given
+        # By identity, so that weights which were given count even when they equal the usual ones.
+        changes = {key: value for key, value in vars(given).items() if value is not getattr(_UNSET, key)}
+        return replace(self.defaults[link], **changes)
 
     def _levels(self, site: Site) -> tuple[int, int]:
         """Of the position and of the orientation."""

@@ -52,7 +52,7 @@ class Poser:
         }
         if self._model.anatomy and self._model.anatomy.head:  # or it would share a level with the resting pelvis
             points[self._model.anatomy.head.link] = TargetSettings(level=2)
-        pipeline.link_targets.configure(points | dict(pipeline.settings.targets))
+        pipeline.link_targets.defaults = points
         self.result = self.step(Frame(0.0, {}))
 
     def step(self, frame: Frame) -> Result:

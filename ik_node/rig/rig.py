@@ -56,7 +56,8 @@ class Rig:
             Contacts(model, list(settings.surfaces.values()), settings.fade),
         )
         for chain in self.chains.values():
-            self._check_is_no_leg(chain.ends[0].link)
+            for end in chain.ends:
+                self._check_is_no_leg(end.link)
         self._poses: Mapping[str, Pose] = {}
         self._grounding = Grounding(self._feet, self.terrain) if self.terrain else None
         self._anchor: Pose | None = None
@@ -84,14 +85,14 @@ class Rig:
             raise InputError(unknown("rig target", name, self.names))
 
     def set(self, chain: str, **values: Any) -> None:
-        """Change a chain's blend, parent, roll, twist or pole angle while it runs."""
+        """Change a chain's blend, parent, roll, twist or pole angle while it runs. The change outlasts a reset."""
         if chain not in self.chains:
             raise SettingsError(unknown("chain", chain, self.chains))
         for name in values.keys() - LIVE:
             raise SettingsError(f"a chain's {name} cannot change while it runs, only its {', '.join(LIVE)}")
-        self.chains[chain].configure(
-            schema.updated(self.chains[chain].settings, values), self._solver.kinematics, self.layer
-        )
+        changed = schema.updated(self.chains[chain].settings, values)
+        self.chains[chain].configure(changed, self._solver.kinematics, self.layer)
+        self._settings = replace(self._settings, chains=self._settings.chains | {chain: changed})
 
     def drive(self, joint: str, driver: str, function: Callable[[float], float]) -> None:
         indices = self._model.joint_index(joint), self._model.joint_index(driver)
@@ -113,6 +114,8 @@ class Rig:
 
     def tie(self, link: str, other: str) -> None:
         """Hold two links as they now are to each other, as on one prop."""
+        self._check_is_no_leg(link)
+        self._check_is_no_leg(other)
         self._contacts.tie(link, other, self._solver.kinematics)
 
     def release(self, link: str = "") -> None:
@@ -201,7 +204,8 @@ class Rig:
 
     def _check_is_no_leg(self, link: str) -> None:
         legs = self._model.anatomy.legs if self._is_balanced and self._model.anatomy else ()
-        if any(self._model.site(link).body - 2 in leg.joints for leg in legs):
+        above = self._model.tree.ancestry(self._model.site(link).body)  # so that a toe counts too
+        if any(body - 2 in leg.joints for leg in legs for body in above):
             raise SettingsError(
                 f"{link} is on a leg that balances the robot: give the foot a link target, which it steps to"
             )

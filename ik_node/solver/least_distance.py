@@ -67,8 +67,10 @@ def _shortest(rows: Array, least: Array) -> tuple[Array, Array] | None:
     norms = np.maximum(np.linalg.norm(rows, axis=1), _DEPENDENT)
     scale = (least / norms).max()  # unit rows and a z of about unit length keep 1 - h.u well away from rounding
     system = np.vstack((rows.T, least / scale)) / norms
+    tall, goal = np.zeros((max(system.shape), len(rows))), np.zeros(max(system.shape))
+    tall[: len(system)], goal[len(system) - 1] = system, 1  # SciPy 1.15 gets a wide matrix wrong
     try:
-        weights, _ = nnls(system, np.eye(len(system))[-1], maxiter=10 * sum(system.shape))
+        weights, _ = nnls(tall, goal, maxiter=10 * sum(system.shape))
     except (RuntimeError, ValueError):  # it did not converge, or was given a NaN
         return None
     if (gap := 1 - system[-1].dot(weights)) <= 0:

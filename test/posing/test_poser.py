@@ -81,3 +81,21 @@ def test_the_browser_has_the_same_handles(avatar):
     window.server.stop()
     assert window.gizmos.keys() == window.poser.handles.keys()
     assert_allclose(window.poser.result.link_pose("left_hand").position, goal, atol=1e-3)
+
+
+def test_a_setting_changed_while_posing_leaves_the_handles_as_they_were(avatar):
+    def dragged(change):
+        poser = Poser(pipeline := Pipeline(avatar))
+        if change:
+            pipeline.link_targets.configure(Settings().updated(change).targets)
+        poser.drag("link:left_forearm", Pose(goal := poser.where("link:left_forearm").position + 0.1))
+        result = run(poser)[-1]
+        assert_allclose(result.solution.kinematics.pose(avatar.site("left_forearm")).position, goal, atol=2e-3)
+        return result.configuration.q
+
+    untouched = dragged({})
+    assert_allclose(dragged({"targets.right_foot.level": 1}), untouched)
+    assert_allclose(dragged({"targets.left_forearm.level": 2}), untouched)
+    assert not np.allclose(
+        dragged({"targets.left_forearm": {"orientation_weights": 0.3, "level": 1}}), untouched, atol=0.1
+    )

@@ -177,7 +177,7 @@ def test_a_driven_joint_follows_its_curve_without_lag():
 
 @pytest.mark.parametrize(("root", "least", "most"), [("pinned", 0, 1e-3), ("bounded", 0.045, 0.051), ("free", 0.1, 1)])
 def test_the_root_is_pinned_bounded_or_free(root, least, most, avatar):
-    take = Take(avatar, root=root, root_bounds=[0.05] * 3)
+    take = Take(avatar, root=root, **({"root_bounds": [0.05] * 3} if root == "bounded" else {}))
     take.run(0.1, joints=lambda time: standing(avatar))
     assert (
         least
@@ -284,3 +284,18 @@ def test_a_fast_authored_motion_is_followed_without_lag(avatar):
         angle = 0.5 * np.sin(n / 4)
         result = pipeline.step(Frame(n / 60, {}, joints=dict.fromkeys(swung, angle)))
         assert result.positions[[avatar.joint_index(name) for name in swung]] == pytest.approx(angle, abs=0.01)
+
+
+def test_a_chains_live_setting_outlasts_a_reset():
+    take = Take(ARM, chains={"a": {"end": "hand", "orientation_weights": 0}})
+    rest = path([take.run(0.1)], "hand")[0]
+    take.rig.set("a", blend=0.5)
+    take.pipeline.reset()
+    result = take.run(1, {"rig:a": at(0.3, 0.2, 0.6)})
+    assert_allclose(path([result], "hand")[0], (rest + np.array([0.3, 0.2, 0.6])) / 2, atol=1e-3)
+
+
+@pytest.mark.parametrize("links", [("left_foot", "left_hand"), ("left_hand", "left_foot")])
+def test_a_leg_that_balances_cannot_be_tied(links, robot):
+    with pytest.raises(IkError, match="left_foot is on a leg that balances"):
+        Take(robot, "robot").rig.tie(*links)

@@ -176,3 +176,11 @@ def test_no_request_gives_a_pose_outside_the_limits(robot, seed):
             before, after = solver.configuration.positions, solver.step(tasks, dt).configuration.positions
             assert ((robot.limits.lower - 1e-12 <= after) & (after <= robot.limits.upper + 1e-12)).all()
             assert (np.abs(after - before) <= robot.limits.speed * dt + 1e-12).all()
+
+
+def test_an_orientation_at_level_zero_outranks_its_position(arm):
+    # Pointing along y, the last bone cannot help the other two, which reach 0.6 m toward (2, 0).
+    task = PoseTask(arm.model.site("tip"), Pose(np.array([2, 0.3, 0]), turn(z=np.pi / 2)), orientation_level=0, level=1)
+    pose = run(arm, [task])[-1].kinematics.pose(task.site)
+    assert_allclose(pose.rotation, turn(z=np.pi / 2), atol=1e-3)
+    assert_allclose(pose.position, [0.6, 0.3, 0], atol=0.01)

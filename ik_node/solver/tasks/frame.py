@@ -93,7 +93,8 @@ class PoseTask(Task):
 
     def rows(self) -> tuple[Rows, ...]:
         position = 3, self.level, self.half_life, self.position_weights
-        return position, (3, self.orientation_level or self.level, self.half_life, self.orientation_weights)
+        level = self.level if self.orientation_level is None else self.orientation_level
+        return position, (3, level, self.half_life, self.orientation_weights)
 
     def residual(self, kinematics: Kinematics) -> Residual:
         position, rotation = kinematics.pose(self.site)
