@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -10,6 +10,7 @@ from ik_node.errors import SettingsError, unknown
 
 Section = TypeVar("Section")
 ANY_NAME = "NAME"
+ANGLE = (-6.3, 6.3)  # radians; a turn either way, so that degrees are refused
 _LARGEST = 1e9  # of any number, so that squares and sums stay finite
 
 
@@ -20,20 +21,34 @@ def setting(
     choices: tuple[str, ...] = (),
     within: tuple[float, float] = (-math.inf, math.inf),
     lengths: tuple[int, ...] | range = (),
+    only: tuple[str, ...] = (),
 ) -> Any:
-    """A dataclass field with its documentation and bounds. `lengths` are those that a list may have."""
-    rules = {"meaning": meaning, "choices": choices, "within": within, "lengths": lengths}
+    """A dataclass field with its documentation and bounds. `lengths` are those that a list may have.
+
+    `only` is another setting of the same section, and then those of its values under which this one has an effect.
+    """
+    rules = {"meaning": meaning, "choices": choices, "within": within, "lengths": lengths, "only": only}
     if isinstance(default, dict):
         return dataclasses.field(default_factory=dict, metadata=rules)
     return dataclasses.field(default=default, metadata=rules)
 
 
-def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested mappings as one mapping of dotted names."""
+def flatten(tree: Mapping[Any, Any]) -> dict[str, Any]:
+    """Nested mappings as one mapping of dotted names. A name that is given twice, in any spelling, is refused."""
     flat = {}
-    for key, value in tree.items():
-        flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value})
+    for name, value in _leaves(tree, ""):
+        if name in flat:
+            raise SettingsError(f"setting {name} is given twice")
+        flat[name] = value
     return flat
+
+
+def _leaves(tree: Mapping[Any, Any], prefix: str) -> Iterable[tuple[str, Any]]:
+    for key, value in tree.items():
+        if isinstance(value, Mapping) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def describe(section: type, prefix: str = "") -> Iterator[tuple[str, "dataclasses.Field[Any]"]]:
@@ -49,16 +64,37 @@ def describe(section: type, prefix: str = "") -> Iterator[tuple[str, "dataclasse
 
 
 def updated(section: Section, values: Mapping[str, Any]) -> Section:
-    """A copy of `section` with these dotted names set, each checked against its declaration."""
+    """A copy of `section` with these dotted names set. Each is checked, and one that has no effect is refused."""
     for name, value in values.items():
         try:
             section = _with(section, name, value)
         except KeyError:
-            known = (known for known, _ in describe(type(section)))
+            known = [known for known, _ in describe(type(section))]
+            if value in (None, {}):
+                if any(each.startswith(f"{name}.") for each in known):
+                    continue  # a heading with nothing under it
+                if any(each.startswith(f"{name.rpartition('.')[0]}.{ANY_NAME}.") for each in known):
+                    raise SettingsError(f"{name} is empty: indent its settings under it, or remove it") from None
             raise SettingsError(unknown("setting", name, known)) from None
         except ValueError as error:
             raise SettingsError(f"setting {name} must be {error}, not {value!r}") from None
+    for name in values:
+        _check_has_effect(section, name, name)
     return section
+
+
+def _check_has_effect(section: Any, name: str, whole_name: str) -> None:
+    first, _, rest = name.partition(".")
+    current = getattr(section, first)
+    if isinstance(current, dict):
+        key, _, rest = rest.rpartition(".")
+        current = current.get(key)
+    if rest and dataclasses.is_dataclass(current):
+        _check_has_effect(current, rest, whole_name)
+    elif only := section.__dataclass_fields__[first].metadata.get("only"):
+        other, *choices = only
+        if (chosen := getattr(section, other)) not in choices:
+            raise SettingsError(f"setting {whole_name} is for the {other} {' or '.join(choices)}, not {chosen}")
 
 
 def _with(section: Any, name: str, value: Any) -> Any:
@@ -104,5 +140,6 @@ def _checked(value: Any, kind: Any, rules: Mapping[str, Any]) -> Any:
     is_number = isinstance(value, int | kind) and not isinstance(value, bool) and abs(value) <= _LARGEST
     if not (is_number and low <= value <= high):
         bounds = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
-        raise ValueError(f"a {'whole ' if kind is int else ''}number{bounds}")
+        units = " (in metres, radians and seconds)" if kind is float else ""
+        raise ValueError(f"a {'whole ' if kind is int else ''}number{bounds}{units}")
     return kind(value)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ik_node import schema
+from ik_node.errors import SettingsError
 from ik_node.export.writing import OutputSettings
+from ik_node.formats.parameter_file import ROS_OWN, ParameterFile
 from ik_node.formats.recording import InputSettings
-from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.axes import AXES
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import ModelSettings
@@ -22,7 +23,6 @@ from ik_node.tracking.drivers import DriverSettings
 from ik_node.tracking.gamepad import ControlSettings
 
 PROFILES = ("avatar", "robot")
-_PARAMETERS = "ros__parameters."
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class SimulationSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    """Every setting, in metres, radians and seconds. docs/settings.md lists them."""
+
     robot: str = setting(
         "", "A URDF, xacro, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
     )
@@ -72,18 +74,24 @@ class Settings:
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """With these settings changed. Names may be dotted, nested, or both."""
-        return schema.updated(self, schema.flatten(values))
+        flat = schema.flatten(values)
+        return schema.updated(self, {name: value for name, value in flat.items() if not name.startswith(ROS_OWN)})
 
     @staticmethod
     def load(path: str | Path) -> "Settings":
+        """From plain YAML or a ROS parameter file. Every key is used, or refused with a SettingsError."""
         return Settings().updated(read_settings(path))
 
 
-def read_settings(path: str | Path) -> dict[str, Any]:
+def read_settings(file: str | Path | ParameterFile) -> dict[str, Any]:
     """By dotted name. From a ROS parameter file, those for `ik_node` or for every node."""
-    values = {}
-    for name, value in schema.flatten(read_yaml(Path(path))).items():
-        node, marker, parameter = name.rpartition(_PARAMETERS)
-        if parameter != "use_sim_time" and (not marker or node.endswith(("*.", "ik_node."))):
-            values[parameter] = value
-    return values
+    return (file if isinstance(file, ParameterFile) else ParameterFile(Path(file))).values(is_setting)
+
+
+def is_setting(name: str, value: Any) -> bool:
+    """Whether a parameter is plainly one of ours. Any node might have a `robot` or a `calibration`."""
+    try:
+        schema.updated(Settings(), {name: value})
+    except SettingsError:
+        return name.startswith(("model.joints.", "collision.obstacles."))  # these protect a robot, even if misspelt
+    return name not in ("robot", "calibration") and value not in (None, {})

@@ -1,6 +1,7 @@
 """The solver, robot_state_publisher and RViz, waiting for your trackers."""
 
 import json
+import re
 import subprocess
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -31,7 +32,12 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("params_file", default_value="", description="Settings, as YAML."),
             DeclareLaunchArgument("rviz", default_value="true", choices=BOOLEAN, description="Whether to open RViz."),
             DeclareLaunchArgument("namespace", default_value="", description="For every node and topic."),
-            DeclareLaunchArgument("use_sim_time", default_value="false", choices=BOOLEAN, description="Follow /clock."),
+            DeclareLaunchArgument(
+                "use_sim_time",
+                default_value="",
+                choices=["", *BOOLEAN],
+                description="Follow /clock. False, unless params_file says so.",
+            ),
             OpaqueFunction(function=nodes),
         ]
     )
@@ -40,9 +46,10 @@ def generate_launch_description() -> LaunchDescription:
 def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     model = describe(given)
+    is_sim_time = (given["use_sim_time"] or str(model["parameters"].get("use_sim_time"))).lower() == "true"
 
     def node(package: str, name: str, parameters: dict[str, Any], **options: Any) -> Node:
-        parameters = parameters | {"use_sim_time": given["use_sim_time"].lower() == "true"}
+        parameters = parameters | {"use_sim_time": is_sim_time}
         typed = {key: keep_type(value) for key, value in parameters.items()}
         return Node(
             package=package, executable=name, namespace=given["namespace"] or None, parameters=[typed], **options
@@ -57,7 +64,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         played = model["parameters"] | {"input": given["input"]}
         started.append(node("ik_node", "ik_node_player", played, output="screen", on_exit=stop_if_failed))
     if "recorded" in given:
-        started.append(recorder(given, model["topics"]))
+        started.append(recorder(given, model["topics"], is_sim_time))
     if "simulated" in given or "adapter" in given or not model["is_commanding"]:  # a real robot's bringup has its own
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
         started.append(node("robot_state_publisher", "robot_state_publisher", description))
@@ -67,11 +74,13 @@ def nodes(context: LaunchContext) -> list[Action]:
     return started
 
 
-def recorder(given: dict[str, str], commands: list[str]) -> ExecuteProcess:
+def recorder(given: dict[str, str], commands: list[str], is_sim_time: bool) -> ExecuteProcess:
     topics = ["trackers", "joy", "joint_states", "cmd_vel", "ik_node/reference", "ik_node/state", *commands]
     names = [str(PurePosixPath("/", given["namespace"], topic)) for topic in topics]
-    clock = ["--use-sim-time"] if given["use_sim_time"].lower() == "true" else []
-    command = ["ros2", "bag", "record", *clock, "--output", given["recorded"], *names]
+    clock = ["--use-sim-time"] if is_sim_time else []
+    # Humble takes a list of topics only without --topics, and Lyrical only with it. Every release takes --regex.
+    chosen = ["--regex", f"^({'|'.join(map(re.escape, names))})$"]
+    command = ["ros2", "bag", "record", *clock, "--storage", "mcap", "--output", given["recorded"], *chosen]
     return ExecuteProcess(cmd=command, name="recorder", output="screen", on_exit=stop_if_failed)
 
 
@@ -79,6 +88,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     """In a process of its own, because ik_node's libraries may be in another Python than launch's."""
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
+    options += [f"--namespace={given['namespace']}"]
     options += [f"--defaults={given['defaults']}"] if "defaults" in given else []
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
     options += [

@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from ik_node.cli.options import (
     add_pipeline_options,
@@ -10,12 +11,12 @@ from ik_node.cli.options import (
     add_trackers_option,
     given_values,
     model_from,
-    settings_from,
 )
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
 from ik_node.export.meshes import cached
 from ik_node.extras import require_extra
+from ik_node.formats.parameter_file import ParameterFile
 from ik_node.recordings import frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
 from ik_node.sources.live import avatar_sender
@@ -27,18 +28,21 @@ def add_options(parser: ArgumentParser) -> None:
     add_source_options(parser)
     add_trackers_option(parser)
     parser.add_argument("--defaults", metavar="FILE", help="settings that --settings overrides")
+    parser.add_argument("--namespace", default="", help="the ROS namespace whose section of --settings to take")
     parser.add_argument("--input", metavar="FILE", help="with --json: the recording that will be played")
     parser.add_argument("--json", action="store_true", help="check the settings too, and print both, for a launch file")
 
 
 def run(arguments: Namespace) -> None:
-    settings = settings_from(arguments)
+    parameters = _parameters(arguments)
+    settings = Settings().updated(parameters)
     model = model_from(settings)
     urdf = cached(model.skin.character).read_text("utf-8") if model.skin else model.tree.description.portable_xml()
     if not arguments.json:
         print(urdf)
         return
-    parameters = given_values(arguments) | {"robot": settings.robot or "avatar"}
+    parameters = {name: value for name, value in parameters.items() if value not in (None, {}, [])}  # ROS has no such
+    parameters["robot"] = settings.robot or "avatar"
     if arguments.input or settings.input.layer:
         recording = frames_for(arguments.input, settings, model)
         pipeline_for(model, settings, recording, arguments.input or settings.input.layer)
@@ -72,3 +76,15 @@ def run(arguments: Namespace) -> None:
     ]
     facts = {"frame": pipeline.frame, "is_commanding": is_commanding, "topics": topics}
     print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))
+
+
+def _parameters(arguments: Namespace) -> dict[str, Any]:
+    """By dotted name. The xacro arguments among a launch file's defaults are the bundled robot's, and no other's."""
+    file = arguments.settings and ParameterFile(arguments.settings, arguments.namespace)
+    values = given_values(Namespace(**vars(arguments) | {"settings": file}))
+    own = given_values(Namespace(**vars(arguments) | {"settings": file, "defaults": None}))
+    return {
+        name: value
+        for name, value in values.items()
+        if name in own or values.get("robot") == "robot" or not name.startswith("model.xacro.")
+    }

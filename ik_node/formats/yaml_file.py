@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from bs4 import UnicodeDammit
 
 from ik_node.errors import SettingsError
 
@@ -38,13 +39,16 @@ class Loader(yaml.SafeLoader):
 
 # ROS reads 1e-3 as a number, and PyYAML alone would not.
 Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789."))
+# This is how ros2 launch writes a list.
+Loader.add_constructor("tag:yaml.org,2002:python/tuple", yaml.SafeLoader.construct_yaml_seq)
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
+    """The mapping in a file, which is empty if the file is."""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise SettingsError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
-        content = yaml.load(path.read_bytes(), Loader)
+        content = yaml.load(UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"]).unicode_markup or "", Loader)
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:

@@ -26,7 +26,7 @@ from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.model.soles import Sole, find_sole
 from ik_node.model.tree import BASE_BODY, Site, Tree
-from ik_node.schema import setting
+from ik_node.schema import ANGLE, setting
 
 _ARM = {"root": "shoulder", "middle": "elbow", "end": "hand"}
 _LEG = {"root": "hip", "middle": "knee", "end": "foot"}
@@ -41,9 +41,11 @@ _SIDE_WORDS = tuple(
 class PartSettings:
     link: str = setting("", "The link that is this part. NAME is a part as `ik-node inspect` lists them.")
     offset: tuple[float, ...] = setting(
-        (0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", lengths=(3,)
+        (0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", within=(-5, 5), lengths=(3,)
     )
-    turn: tuple[float, ...] = setting((0, 0, 0), "Turn the part's T-pose frame: roll, pitch, yaw.", lengths=(3,))
+    turn: tuple[float, ...] = setting(
+        (0, 0, 0), "Turn the part's T-pose frame: roll, pitch, yaw.", within=ANGLE, lengths=(3,)
+    )
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ class AnatomySettings:
     forward: str = setting("auto", "The way that the root link faces.", choices=("auto", *_DIRECTIONS))
     parts: dict[str, PartSettings] = setting({}, "")
     soles: dict[str, tuple[float, ...]] = setting(
-        {}, "The `left` or `right` sole's corners, as x, y, z, x, ... in the foot link.", lengths=range(9, 49, 3)
+        {},
+        "The `left` or `right` sole's corners, as x, y, z, x, ... in the foot link.",
+        within=(-5, 5),
+        lengths=range(9, 49, 3),
     )
 
 

@@ -2,8 +2,10 @@
 
 import logging
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +17,11 @@ from ik_node.schema import setting
 CAREFUL_SPEED = {"revolute": 3.0, "continuous": 3.0, "prismatic": 0.2}  # rad/s or m/s
 _USUAL_ACCELERATION = {"revolute": 80.0, "continuous": 80.0, "prismatic": 5.0}
 _PLACEHOLDER_SPEED = 100.0  # no real joint is this fast, so the URDF's author did not know
+# Settings above these are plainly in degrees or millimetres. The quickest motors in humanoids do 37 rad/s.
+_FAST = {"radians": 4 * math.pi, "metres": 5.0}  # a second, where the URDF states less
+_FASTEST = {"radians": 40.0, "metres": 10.0}  # a second, where it states nothing
+_HARDEST = {"radians": 1000.0, "metres": 100.0}  # a second squared
+_TURN = 6.3  # radians, rounded up as people write it
 _log = logging.getLogger(__name__)
 
 
@@ -24,7 +31,9 @@ class JointSettings:
     lower: float | None = setting(None, "Narrow the range from below. It can never be widened.")
     upper: float | None = setting(None, "Narrow the range from above.")
     speed: float | None = setting(
-        None, "Top speed under the robot profile. It lowers the URDF's, or replaces a placeholder.", within=(1e-3, 99)
+        None,
+        "Top rad/s or m/s under the robot profile. It lowers the URDF's, or replaces a placeholder.",
+        within=(1e-3, 1e4),
     )
     acceleration: float | None = setting(
         None, "Top acceleration under the robot profile. The default is 80 rad/s2, or 5 m/s2.", within=(1e-2, 1e4)
@@ -43,6 +52,8 @@ class Limits:
         for name in settings.keys() - index.keys():
             raise SettingsError(unknown("joint", name, index))
         chosen = [settings.get(joint.name, JointSettings()) for joint in joints]
+        for joint, own in zip(joints, chosen, strict=True):
+            _check_units(joint, own)
         self.lower, self.upper = np.reshape(list(map(_range, joints, chosen)), (-1, 2)).T.copy()
         self.speed = np.array(list(map(_speed, joints, chosen)))
         usual = [_USUAL_ACCELERATION[joint.kind] for joint in joints]
@@ -80,6 +91,30 @@ class Limits:
 
     def clipped(self, positions: Array) -> Array:
         return self.coupled(np.clip(positions, self.lower, self.upper))
+
+
+def _check_units(joint: Joint, chosen: JointSettings) -> None:
+    """Refuses a value in degrees or millimetres, which would limit nothing."""
+    unit, mistaken = ("metres", "millimetres") if joint.kind == "prismatic" else ("radians", "degrees")
+    fastest = max(joint.speed, _FAST[unit]) if 0 < joint.speed < _PLACEHOLDER_SPEED else _FASTEST[unit]
+    for key, per, is_wrong in (
+        *((key, "", partial(_is_no_position, joint)) for key in ("lock", "lower", "upper", "preferred")),
+        ("speed", " a second", partial(operator.lt, fastest)),
+        ("acceleration", " a second squared", partial(operator.lt, _HARDEST[unit])),
+    ):
+        if (value := getattr(chosen, key)) is not None and is_wrong(value):
+            name = f"model.joints.{joint.name}.{key}"
+            raise SettingsError(f"setting {name} must be in {unit}{per}, and {value:g} looks like {mistaken}{per}")
+
+
+def _is_no_position(joint: Joint, value: float) -> bool:
+    """Whether it is far outside the joint's range. Past half a turn, a whole number is degrees, and 6.28 is not."""
+    size, reach = abs(value), max(abs(joint.lower), abs(joint.upper))
+    if joint.kind == "prismatic":
+        return size > max(1.0, 3 * reach)
+    if joint.kind == "continuous":
+        return size > (_TURN if size % 1 == 0 else 2 * _TURN)
+    return size > max(reach, math.pi if size % 1 == 0 else _TURN)
 
 
 def _range(joint: Joint, chosen: JointSettings) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from ik_node.solver.constraints.obstacles import Obstacle
 
 SOLVERS = ("whole_body", "two_bone", "fabrik", "ccd", "spline", "aim")
 LIVE = ("blend", "snap", "parent", "roll", "twist", "pole_angle")
+_ITERATING, _SPLINE = ("solver", "fabrik", "ccd"), ("solver", "spline")
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,26 @@ class ChainSettings(WeightSettings):
     snap: bool = setting(False, "Whether a switch of `blend` between 0 and 1 brings the other side to the pose.")
     pole_angle: float = setting(0.0, "Turns the bend about the line from the root to the target.")
     bend: float = setting(1.0, "1 bends toward the pole, and -1 away from it.", within=(-1, 1))
-    softness: float = setting(0.0, "The share of `two_bone`'s reach over which it eases straight.", within=(0, 0.5))
+    softness: float = setting(
+        0.0,
+        "The share of `two_bone`'s reach over which it eases straight.",
+        within=(0, 0.5),
+        only=("solver", "two_bone"),
+    )
     stretch: float = setting(1.0, "The most that a bone with a sliding joint grows by, as a factor.", within=(1, 100))
     shares: tuple[float, ...] = setting((), "Each bone's share of the stretch, or of an aim.", within=(0, 1e6))
-    iterations: int = setting(20, "The most passes of `fabrik` or `ccd` in a step.", within=(1, 1000))
-    tolerance: float = setting(1e-4, "Metres within which they stop.", within=(0, 1))
-    controls: int = setting(2, "How many targets a `spline` passes through, after the chain's root.", within=(2, 32))
-    pin: str = setting("root", "Whether a `spline`'s end is held on its last target too.", choices=("root", "both"))
-    twist: float = setting(0.0, "Radians of roll at a `spline`'s end.")
-    forward: tuple[float, ...] = setting((1, 0, 0), "The way that an `aim` looks, in its link.", lengths=(3,))
+    iterations: int = setting(20, "The most passes of `fabrik` or `ccd` in a step.", within=(1, 1000), only=_ITERATING)
+    tolerance: float = setting(1e-4, "Metres within which they stop.", within=(0, 1), only=_ITERATING)
+    controls: int = setting(
+        2, "How many targets a `spline` passes through, after the chain's root.", within=(2, 32), only=_SPLINE
+    )
+    pin: str = setting(
+        "root", "Whether a `spline`'s end is held on its last target too.", choices=("root", "both"), only=_SPLINE
+    )
+    twist: float = setting(0.0, "Radians of roll at a `spline`'s end.", only=_SPLINE)
+    forward: tuple[float, ...] = setting(
+        (1, 0, 0), "The way that an `aim` looks, in its link.", lengths=(3,), only=("solver", "aim")
+    )
     roll: float = setting(
         0.0, "A foot's roll: below 0 on its heel, and above on its ball and then its toe.", within=(-1.5, 2)
     )
@@ -68,7 +80,11 @@ class RigSettings:
     driven: dict[str, DrivenSettings] = setting({}, "")
     root: str = setting("free", "Whether a floating base gives way to targets.", choices=("free", "pinned", "bounded"))
     root_bounds: tuple[float, ...] = setting(
-        (0.1, 0.1, 0.1), "How far a `bounded` one does, along each axis.", within=(0, 1e3), lengths=(3,)
+        (0.1, 0.1, 0.1),
+        "How far a `bounded` one does, along each axis.",
+        within=(0, 1e3),
+        lengths=(3,),
+        only=("root", "bounded"),
     )
     fade: float = setting(0.3, "Seconds that a blend, a grab or a release takes.", within=(0.01, 10))
     feet: tuple[str, ...] = setting((), "The links that stand on the ground. The default is a humanoid's feet.")

@@ -1,8 +1,12 @@
 """Settings as ROS parameters."""
 
+import os
+import sys
 from array import array
 from collections.abc import Iterable
+from itertools import pairwise
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -10,9 +14,16 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ik_node import schema
-from ik_node.settings import Settings
+from ik_node.formats.parameter_file import ROS_OWN, ParameterFile
+from ik_node.formats.yaml_file import LARGEST_FILE
+from ik_node.settings import Settings, is_setting
 
-_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+def check_parameter_files(node: Node) -> None:
+    """ROS silently drops a section under another node's name, and the first of two spellings of a key."""
+    for option, file in pairwise(sys.argv):
+        if option == "--params-file" and os.path.getsize(file) <= LARGEST_FILE:
+            ParameterFile(Path(file)).check_reaches(node.get_fully_qualified_name(), is_setting)
 
 
 def declare_settings(node: Node, besides: tuple[str, ...] = ()) -> Settings:
@@ -33,5 +44,5 @@ def declare_settings(node: Node, besides: tuple[str, ...] = ()) -> Settings:
 
 
 def setting_values(parameters: Iterable[Parameter]) -> dict[str, Any]:
-    ours = (parameter for parameter in parameters if not parameter.name.startswith(_ROS_OWN))
+    ours = (parameter for parameter in parameters if not parameter.name.startswith(ROS_OWN))
     return {each.name: each.value.tolist() if isinstance(each.value, array) else each.value for each in ours}

@@ -18,7 +18,7 @@ from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
-from ik_node.ros.parameters import declare_settings, setting_values
+from ik_node.ros.parameters import check_parameter_files, declare_settings, setting_values
 from ik_node.ros.posing import Posing
 from ik_node.ros.qos import LATCHED
 from ik_node.ros.rigging import Rigging
@@ -37,6 +37,7 @@ class SolverNode(Node):
         super().__init__(
             "ik_node", allow_undeclared_parameters=True, automatically_declare_parameters_from_overrides=True
         )
+        check_parameter_files(self)
         self._settings = declare_settings(self)
         self._description: str | None = None
         self._result: Result | None = None

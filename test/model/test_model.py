@@ -48,7 +48,7 @@ def test_a_floating_joint_elsewhere_has_six_coordinates():
 
 
 def test_settings_lock_and_narrow_joints_but_never_widen_them():
-    model = load(PLANAR_ARM, joints={"shoulder": {"lock": 0.4}, "elbow": {"lower": -9, "upper": 1, "speed": 50}})
+    model = load(PLANAR_ARM, joints={"shoulder": {"lock": 0.4}, "elbow": {"lower": -3, "upper": 1, "speed": 5}})
     assert model.neutral().positions.tolist() == [0.4, 0, 0] and model.step_size == 2
     assert (model.limits.lower[1], model.limits.upper[1], model.limits.speed[1]) == (-2.5, 1, 2)
 

@@ -114,7 +114,7 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
     arms = ["elbow" in name or "shoulder" in name for name in commands[0].name]
     speeds = changes[:, arms].max(1) / np.maximum(np.diff(times), 1e-9)
     assert speeds.max() <= 3.0, times[speeds.argmax()] - times[0]  # rad/s, where a jump would take the limit of 10
-    assert sum(file.stat().st_size for file in (tmp_path / "bag").iterdir()) > 10**6
+    assert sum(file.stat().st_size for file in (tmp_path / "bag").glob("*.mcap")) > 10**6
 
 
 def test_a_pedal_engages_and_hands_have_topics_of_their_own(probe, start, handed):

@@ -10,20 +10,33 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, Array, from_roll_pitch_yaw
 from ik_node.model.capsules import Capsules
 from ik_node.model.kinematics import Kinematics
-from ik_node.schema import setting
+from ik_node.schema import ANGLE, setting
 from ik_node.solver.constraints.self_collision import NEAR
 
 _SPACING = 0.02  # metres between the spheres that stand for a capsule
+_THICKEST, _TALLEST, _FURTHEST = 10.0, 50.0, 250.0  # metres; a hall is within these, and a table in millimetres is not
 
 
 @dataclass(frozen=True)
 class Obstacle:
+    """A plane, a box or a capsule that stands in the world, in metres and radians."""
+
     shape: str = setting("box", "A plane keeps the body on its +z side.", choices=("plane", "box", "capsule"))
     position: tuple[float, ...] = setting((0, 0, 0), "Of its centre, in the solver's frame.", lengths=(3,))
-    turn: tuple[float, ...] = setting((0, 0, 0), "Roll, pitch and yaw.", lengths=(3,))
-    size: tuple[float, ...] = setting((1, 1, 1), "A box's sides.", within=(0, 1e3), lengths=(3,))
-    radius: float = setting(0.1, "A capsule's radius.", within=(0, 1e3))
-    length: float = setting(1.0, "A capsule's length along z, between the centres of its ends.", within=(0, 1e3))
+    turn: tuple[float, ...] = setting((0, 0, 0), "Roll, pitch and yaw.", within=ANGLE, lengths=(3,))
+    size: tuple[float, ...] = setting((1, 1, 1), "A box's sides.", within=(0, 1e6), lengths=(3,), only=("shape", "box"))
+    radius: float = setting(0.1, "A capsule's radius.", within=(0, 1e6), only=("shape", "capsule"))
+    length: float = setting(
+        1.0, "A capsule's length along z, between the centres of its ends.", within=(0, 1e6), only=("shape", "capsule")
+    )
+
+    def __post_init__(self) -> None:
+        if (
+            max(min(self.size), 2 * self.radius) > _THICKEST
+            or max(self.size[2], self.length, 2 * abs(self.position[2])) > _TALLEST
+            or max(max(self.size) / 2, *map(abs, self.position)) > _FURTHEST
+        ):
+            raise ValueError("in metres (it looks like millimetres or centimetres)")
 
     @cached_property
     def pose(self) -> Pose:
