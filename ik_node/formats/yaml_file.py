@@ -40,7 +40,7 @@ class Loader(yaml.SafeLoader):
 # ROS reads 1e-3 as a number, and PyYAML alone would not.
 Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+0123456789."))
 # This is how ros2 launch writes a list.
-Loader.add_constructor("tag:yaml.org,2002:python/tuple", yaml.SafeLoader.construct_yaml_seq)
+Loader.add_constructor("tag:yaml.org,2002:python/tuple", Loader.yaml_constructors["tag:yaml.org,2002:seq"])
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:

@@ -14,9 +14,9 @@ DEEPEST = 500  # levels of elements, as in urdfdom's TinyXML-2
 # substitute: it also closes the tags of a file that was cut short, which would load as part of a robot.
 _ATTRIBUTE = r"""\s*[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*')"""
 _SKIPPED = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<!(?!\[CDATA\[)[^<>]*>?|</robot>(?=\s*</robot>\s*\Z)"
-_MARKUP = re.compile(rf"(<!\[CDATA\[.*?(?:]]>|\Z))|({_SKIPPED})|<\s*([\w:.-]+)(?=\s)((?:{_ATTRIBUTE})+)", re.DOTALL)
+_MARKUP = re.compile(rf"(<!\[CDATA\[.*?(?:]]>|\Z))|({_SKIPPED})|<\s*([\w:.-]+)((?:{_ATTRIBUTE})*)|]]>", re.DOTALL)
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
-_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#(?:[12]?\d|3[01]|x1?[\da-fA-F]);")
 
 
 def parse(content: str | bytes, origin: str) -> Element:
@@ -38,7 +38,8 @@ def parse(content: str | bytes, origin: str) -> Element:
     if level:
         raise ModelError(f"{origin} has elements nested deeper than the limit of {DEEPEST}")
     if (robot := file.find("robot")) is None:
-        raise ModelError(f"{origin} is not a URDF: it has no <robot> at its top level")
+        cause = f"it starts with <{file[0].tag}>, not <robot>" if len(file) else "it is not valid XML"
+        raise ModelError(f"{origin} is not a URDF: {cause}")
     if any(each.tag in ("link", "joint") for top in file if top is not robot for each in top.iter()):
         raise ModelError(f"{origin} has a link or a joint outside its <robot>")
     robot.tail = None
@@ -48,5 +49,9 @@ def parse(content: str | bytes, origin: str) -> Element:
 def _standard(match: re.Match[str]) -> str:
     verbatim, skipped, tag, attributes = match.groups()
     if tag:
-        return f"<{tag}" + "".join(f" {each.replace('<', '&lt;')}" for each in re.findall(_ATTRIBUTE, attributes))
-    return verbatim or "\n" * skipped.count("\n")  # so that errors have the right line
+        return f"<{tag}" + "".join(
+            f" {each.replace('<', '&lt;').replace('>', '&gt;')}" for each in re.findall(_ATTRIBUTE, attributes)
+        )
+    if skipped:
+        return "\n" * skipped.count("\n")  # so that errors have the right line
+    return verbatim or "]]&gt;"

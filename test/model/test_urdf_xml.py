@@ -38,6 +38,7 @@ ODD = {
     "bare ampersands": holding('<gazebo who="R&D &nbsp;">a && b</gazebo>'),
     "brackets in an attribute": holding('<gazebo when="a < b > c" note="<!--"/>'),
     "character data": holding("<gazebo><![CDATA[ <!-- </robot> ]]></gazebo>"),
+    "forbidden text": holding("<gazebo>]]> &#27;</gazebo>"),
     "no space between attributes": PLANAR_ARM.replace('" upper', '"upper'),
     "a control character": holding("<gazebo>\x1b</gazebo>"),
     "zeros after the end": PLANAR_ARM + "\n\0\0\0",
