@@ -40,6 +40,8 @@ class Mimic:
 
 @dataclass(frozen=True)
 class Joint:
+    """As the URDF states it, in radians or metres."""
+
     name: str
     kind: str
     parent: str
@@ -52,6 +54,7 @@ class Joint:
     effort: float = 0.0
     mimic: Mimic | None = None
     provenance: str = ""  # of the limits, where the URDF states it
+    soft: tuple[float, float] = (-math.inf, math.inf)  # where it may be sent; it can rest anywhere in its range
 
 
 class Description:
@@ -160,13 +163,25 @@ def _joint(name: str, element: Element) -> Joint:
         lower, upper = (_number(limit, side, 0, owner) for side in ("lower", "upper"))
         if lower > upper:
             raise ModelError(f"{owner} has its lower limit {lower:g} above its upper limit {upper:g}")
-    lower, upper = _softened(lower, upper, element.find("safety_controller"), kind, owner)
+    soft = _softened(lower, upper, element.find("safety_controller"), kind, owner)
     mimic = None
     if (tag := element.find("mimic")) is not None:
         mimic = Mimic(_text(tag, "joint"), _number(tag, "multiplier", 1, owner), _number(tag, "offset", 0, owner))
     speed, effort = (abs(_number(limit, key, 0, owner)) for key in ("velocity", "effort"))
     return Joint(
-        name, kind, parent, child, origin, unit(axis), lower, upper, speed, effort, mimic, _text(limit, "provenance")
+        name,
+        kind,
+        parent,
+        child,
+        origin,
+        unit(axis),
+        lower,
+        upper,
+        speed,
+        effort,
+        mimic,
+        _text(limit, "provenance"),
+        soft,
     )
 
 
@@ -189,7 +204,7 @@ def _without_fixed_leaders(joints: list[Joint]) -> list[Joint]:
     """A fixed joint is at zero, so one that mimics it stays at its offset."""
     fixed = {joint.name for joint in joints if joint.kind == "fixed"}
     return [
-        replace(joint, lower=joint.mimic.offset, upper=joint.mimic.offset, mimic=None)
+        replace(joint, lower=joint.mimic.offset, upper=joint.mimic.offset, soft=Joint.soft, mimic=None)
         if joint.mimic and joint.mimic.leader in fixed
         else joint
         for joint in joints

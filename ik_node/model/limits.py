@@ -118,10 +118,11 @@ def _is_no_position(joint: Joint, value: float) -> bool:
 
 
 def _range(joint: Joint, chosen: JointSettings) -> tuple[float, float]:
-    lower = max(value for value in (joint.lower, chosen.lower, chosen.lock) if value is not None)
-    upper = min(value for value in (joint.upper, chosen.upper, chosen.lock) if value is not None)
+    least, most = max(joint.lower, joint.soft[0]), min(joint.upper, joint.soft[1])
+    lower = max(value for value in (least, chosen.lower, chosen.lock) if value is not None)
+    upper = min(value for value in (most, chosen.upper, chosen.lock) if value is not None)
     if lower > upper:
-        stated = f"{joint.lower:g} to {joint.upper:g}"
+        stated = f"{least:g} to {most:g}"
         raise SettingsError(f"the settings of joint {joint.name!r} leave nothing of its range, {stated}")
     return lower, upper
 

@@ -35,6 +35,12 @@ def test_soft_limits_narrow_a_range_and_never_widen_it(attributes, kind, expecte
     assert softened(attributes, kind) == expected
 
 
+def test_the_mechanical_range_is_kept_beside_the_soft_one():
+    """A robot that is switched off rests on its stops, and must still be able to engage from there."""
+    model = load(urdf(joint("hinge", "base", "arm", extra='<safety_controller soft_upper_limit="2"/>')))
+    assert (model.tree.joints[0].upper, model.limits.upper[0]) == (2.5, 2)
+
+
 def test_soft_limits_outside_the_range_are_refused():
     with pytest.raises(IkError, match="soft limits 2 to 3"):
         softened('soft_lower_limit="2" soft_upper_limit="3"')
