@@ -32,6 +32,7 @@ setup(
     ],
     # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
     install_requires=[
+        "beautifulsoup4>=4.10",
         "daqp>=0.11",
         "numpy",
         "pin>=4; sys_platform != 'win32'",
@@ -46,7 +47,7 @@ setup(
         "steamvr": ["openvr>=2", "python-osc>=1.9"],
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
-        "dev": [*TEST, *LINT, "pytest-xdist", "proxsuite", "playwright", "mcap-ros2-support"],
+        "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support"],
     },
     entry_points={
         "console_scripts": [
