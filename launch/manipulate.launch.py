@@ -1,5 +1,6 @@
 """Work a robot's arms and hands from a headset. It takes teleop.launch.py's arguments too."""
 
+import os
 import time
 from pathlib import Path
 
@@ -40,6 +41,7 @@ def choose(context: LaunchContext) -> list[Action]:
         chosen |= {"simulated": "true", "use_sim_time": "true"}
     elif given["hardware"] == "unitree":
         chosen["adapter"] = "ik_node_unitree"
+        chosen["defaults"] += os.pathsep + str(CONFIG / "unitree.yaml")
     if given["record"] == "true":
         if Path(given["bag"]).exists():
             raise RuntimeError(f"{given['bag']} exists, and a recording is never written over")

@@ -1,6 +1,7 @@
 """The solver, robot_state_publisher and RViz, waiting for your trackers."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path, PurePosixPath
@@ -89,7 +90,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
     options += [f"--namespace={given['namespace']}"]
-    options += [f"--defaults={given['defaults']}"] if "defaults" in given else []
+    options += [f"--defaults={file}" for file in given.get("defaults", "").split(os.pathsep) if file]
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
     options += [
         f"--{name}={given[name]}" for name in ("input", "trackers", "layer") if "played" in given and given[name]

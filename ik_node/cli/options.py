@@ -84,7 +84,7 @@ def settings_from(arguments: Namespace) -> Settings:
 
 def given_values(arguments: Namespace) -> dict[str, Any]:
     """By dotted name. Options override --set, which overrides the file."""
-    files = filter(None, (getattr(arguments, "defaults", None), arguments.settings))
+    files = filter(None, (*getattr(arguments, "defaults", ()), arguments.settings))
     values = {name: value for file in files for name, value in read_settings(file).items()}
     for assignment in arguments.set:
         name, _, text = assignment.partition("=")
