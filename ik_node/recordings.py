@@ -1,28 +1,32 @@
 """Opens a recording of any kind, and makes the pipeline that it calls for."""
 
+import logging
+from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.formats.bvh.capture import BvhCapture
 from ik_node.formats.gltf_motion import GltfMotion
+from ik_node.formats.joint_plausibility import check_joints
 from ik_node.formats.joint_table import JointTable
 from ik_node.formats.layered import Layered
-from ik_node.formats.plausibility import check_plausible
+from ik_node.formats.person import floor_problem, low_head_warning, person_problem, quaternion_problem
+from ik_node.formats.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
 from ik_node.formats.recording import Recording, Selection
 from ik_node.formats.tracker_table import TrackerTable
 from ik_node.geometry.axes import to_ros
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
+from ik_node.model.tree import BASE_BODY
 from ik_node.motion.stance import rest_configuration
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 from ik_node.skin.gltf import SUFFIXES
 from ik_node.sources.performer import Performer
-from ik_node.tracking.calibration import Calibration
+from ik_node.tabular.text import refuse_pipe
+from ik_node.tracking.calibration import Calibration, standard_mounts
 from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.tracking.t_pose import TPoseCalibrator
 
@@ -35,6 +39,8 @@ _NOT_READ = {
     ".glb": "give an animation as --layer, and a character as --robot",
     ".bag": "it is from ROS 1",
 }
+_SAMPLES = 100  # frames whose poses are judged
+_log = logging.getLogger(__name__)
 
 
 def is_bag(path: Path) -> bool:
@@ -45,6 +51,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
     """A tracker table, a BVH file or a ROS 2 bag, by its extension."""
     path, settings = Path(path), settings or Settings()
     recording: Recording
+    refuse_pipe(path)
     if reason := _NOT_READ.get(path.suffix.lower()):
         raise InputError(f"{path} cannot be an input: {reason}")
     if is_bag(path):
@@ -67,7 +74,7 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
     if (layer := Path(settings.input.layer)).suffix.lower() in SUFFIXES:
         return Layered(GltfMotion(layer, settings.input.animation, model), recording)
     if settings.input.layer:
-        return Layered(JointTable(layer, model.joint_names), recording)
+        return Layered(JointTable(layer, model, settings.input), recording)
     return Performer() if recording is None else recording
 
 
@@ -82,20 +89,60 @@ def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
     return values | ({"axes": "ros"} if recording.calibration else {})
 
 
+def base_for(recording: Recording, settings: Settings, model: Model) -> dict[str, Any]:
+    """The setting that frees the base, if the recording has a target for the root and nothing says that it is fixed."""
+    links = [name.removeprefix(LINK_PREFIX) for name in recording.names if name.startswith(LINK_PREFIX)]
+    is_open = model.settings.base == "auto" and not (model.floating or model.is_mounted or settings.command.is_on)
+    return {"model.base": "floating"} if is_open and any(model.site(link).body == BASE_BODY for link in links) else {}
+
+
 def pipeline_for(model: Model, settings: Settings, recording: Recording, label: str = "the recording") -> Pipeline:
-    """Its names, units and axes are checked, and its opening T-pose is read if that was asked for."""
-    settings = settings.updated(values_for(recording, settings))
+    """Its names, units and axes are checked, and its opening T-pose is read if that was asked for.
+
+    Where the root link has a target, the pipeline's `model` is this one with a floating base.
+    """
+    freeing = base_for(recording, settings, model)
+    settings = settings.updated(values_for(recording, settings) | freeing)
+    model = model.floated() if freeing else model
     pipeline = Pipeline(model, settings, recording.calibration if settings.calibration == "auto" else None)
     for name in recording.names:
         pipeline.check_name(name)
-    if settings.input.check and not recording.calibration:
-        size = max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
-        mounts = None if settings.calibration == "t-pose" else pipeline.tracking.calibration
-        check_plausible(recording, label, settings.axes, size, mounts, _standing_heights(model, recording))
+    if settings.input.check:
+        layer, trackers = (recording.motion, recording.targets) if isinstance(recording, Layered) else (None, recording)
+        if isinstance(layer, JointTable):
+            check_joints(layer, model, settings.input)
+        if trackers is not None and not trackers.calibration:
+            _check_trackers(trackers, pipeline, label)
     devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
         return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
     return pipeline
+
+
+def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> None:
+    model, settings, opening = pipeline.model, pipeline.settings, list(islice(recording, FRAMES))
+    sampled, size = opening[:: max(len(opening) // _SAMPLES, 1)], size_of(model)
+    samples = [{name: pose for name, pose in frame.poses.items() if pose} for frame in sampled]
+    refuse(label, time_problem(opening, settings.input.time))
+    if names := ", ".join(sorted(recording.never_oriented())):
+        refuse(label, f"{names} has a position but never a unit quaternion. Mend it, or leave it out with --trackers")
+    refuse(label, length_problem(samples, [frame.time for frame in sampled], size))
+    refuse(label, up_problem(samples, settings.axes, _standing_heights(model, recording), size))
+    if settings.calibration == "t-pose":  # the T-pose itself shows swapped hands, and where the floor is
+        usual = Calibration(pipeline.operator_shape, standard_mounts(0))
+        refuse(label, quaternion_problem(samples, settings.axes, usual))
+    elif model.anatomy:
+        calibration, is_auto = pipeline.tracking.calibration, settings.calibration == "auto"
+        refuse(label, person_problem(samples, settings.axes, calibration))
+        if opening and (model.floating or not calibration.exact):  # a fixed base may be at any height
+            refuse(
+                label, floor_problem(samples, opening[-1].time - opening[0].time, settings.axes, calibration, is_auto)
+            )
+        if is_auto and (warning := low_head_warning(samples, settings.axes, calibration)):
+            _log.warning("%s: %s", label, warning)
+    lost = [name for name in recording.names if not any(frame.poses.get(name) for frame in opening)]
+    if 0 < len(lost) < len(recording.names):
+        _log.warning("%s: %s is lost in all of the first %d rows", label, ", ".join(lost), len(opening))
 
 
 def _standing_heights(model: Model, recording: Recording) -> dict[str, float]:

@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import suppress
@@ -21,15 +22,17 @@ import ik_node
 from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import model_from
 from ik_node.errors import IkError, InputError
-from ik_node.export.writing import chosen_joints
-from ik_node.formats.output import refuse_to_overwrite, whole_file
+from ik_node.export.writing import chosen_joints, kind_of
+from ik_node.formats.output import Kind, check_replaceable, refuse_to_overwrite, whole_file
 from ik_node.formats.table import as_text
 from ik_node.model.model import Model
 from ik_node.recordings import RECORDINGS, is_bag
 from ik_node.settings import Settings
+from ik_node.tabular.text import lines_of
 
 REPORT = "report.csv"
 _RECEIPTS = ".ik_node"  # a folder of what each output was made from
+_A_REPORT = Kind("a report", lambda path: next(lines_of(path)).startswith("input,output,status,"))
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,18 @@ class Job:
     output: Path
     receipt: Path
 
+    @property
+    def relative_source(self) -> str:
+        """The source as seen from the output's folder, so that both can be moved together."""
+        return os.path.relpath(self.source.resolve(), self.output.parent.resolve())
+
 
 @dataclass(frozen=True, eq=False)
 class _Recipe:
     settings: Settings
     scene: str | None
     digest: str
+    force: bool
 
 
 def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
@@ -65,13 +74,27 @@ def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
 
 
 def solve_all(
-    jobs: list[Job], folder: Path, settings: Settings, scene: str | None, others: list[Path], workers: int
+    jobs: list[Job],
+    folder: Path,
+    settings: Settings,
+    scene: str | None,
+    others: list[Path],
+    workers: int,
+    force: bool = False,
 ) -> list[dict[str, Any]]:
-    """`others` are the files that the settings were read from, or name. Gives the report's rows."""
+    """`others` are the files that the settings were read from, or name. Gives the report's rows.
+
+    Without `force`, nothing is written unless every file in the way is an earlier output of the same input.
+    """
     refuse_to_overwrite([*others, *(job.source for job in jobs)], [folder / REPORT, *(job.output for job in jobs)])
+    if not force:
+        check_replaceable(folder / REPORT, _A_REPORT)
+        reported = _reported_inputs(folder)
+        for job in jobs:
+            _check_same_input(job, reported.get(job.output.resolve()))
     model = model_from(settings)
     chosen_joints(model, settings.output)
-    recipe = _Recipe(settings, scene, _digest(model, settings, scene))
+    recipe = _Recipe(settings, scene, _digest(model, settings, scene), force)
     rows = {job: row for job in jobs if (row := _done(job, recipe))}
     pending = sorted((job for job in jobs if job not in rows), key=lambda job: -_stamp(job.source)[0])  # longest first
     try:
@@ -95,6 +118,32 @@ def solve_all(
     return ordered
 
 
+def _reported_inputs(folder: Path) -> dict[Path, Path]:
+    """The input of each output in the last report."""
+    with suppress(IkError, KeyError, TypeError, ValueError, csv.Error):
+        rows = csv.DictReader(lines_of(folder / REPORT))
+        return {Path(row["output"]).resolve(): Path(row["input"]).resolve() for row in rows}
+    return {}
+
+
+def _check_same_input(job: Job, reported: Path | None) -> None:
+    """An input is known by its path or, once it has been moved, by its size and the time that it was changed."""
+    check_replaceable(job.output, kind_of(job.output))
+    if not (job.output.exists() and job.output.stat().st_size):
+        return
+    source = None
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        receipt = json.loads(job.receipt.read_bytes())
+        _, source_stamp, (size, _) = receipt["made_from"]
+        if size == job.output.stat().st_size:  # or else another command has written it since
+            source = (job.output.parent / receipt["input"]).resolve() if "input" in receipt else reported
+            is_moved = not (source and source.exists()) and source_stamp == _stamp(job.source)
+            if is_moved or source == job.source.resolve():
+                return
+    origin = f"was made from {source}, not from {job.source}" if source else f"is no batch's output for {job.source}"
+    raise InputError(f"{job.output} {origin}: choose another folder, delete it, or give --force")
+
+
 def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.resolve() == output:
@@ -111,10 +160,8 @@ def _in_parallel(jobs: list[Job], recipe: _Recipe, workers: int) -> Iterator[tup
     try:
         futures = {pool.submit(_solve_in_worker, job): job for job in jobs}
         for future in as_completed(futures):
-            yield (
-                futures[future],
-                {"status": "failed", "error": repr(error)} if (error := future.exception()) else future.result(),
-            )
+            died = {"status": "failed", "error": "a worker was killed, perhaps for lack of memory: try fewer --jobs"}
+            yield futures[future], died if future.exception() else future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for worker in multiprocessing.active_children():
@@ -127,8 +174,16 @@ _worker: list[tuple[_Recipe, Model]] = []
 def _start_worker(recipe: _Recipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     signal.signal(signal.SIGTERM, _leave)
+    threading.Thread(target=_follow_parent, daemon=True).start()
     logging.disable(logging.WARNING)  # the parent has given the model's warnings
     _worker.append((recipe, model_from(recipe.settings)))
+
+
+def _follow_parent() -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 
 def _leave(*_: Any) -> None:
@@ -145,9 +200,12 @@ def _solve_in_worker(job: Job) -> dict[str, Any]:
 def _solve(job: Job, recipe: _Recipe, model: Model) -> dict[str, Any]:
     try:
         source = _stamp(job.source)
-        figures = solve_clip(model, recipe.settings, job.source, job.output, recipe.scene, quiet=True).figures()
+        figures = solve_clip(
+            model, recipe.settings, job.source, job.output, recipe.scene, quiet=True, force=recipe.force
+        ).figures()
         with whole_file(job.receipt) as file:
-            json.dump({"made_from": [recipe.digest, source, _stamp(job.output)], "figures": figures}, file)
+            made_from = [recipe.digest, source, _stamp(job.output)]
+            json.dump({"input": job.relative_source, "made_from": made_from, "figures": figures}, file)
     except Exception as error:  # whatever one file does, the others go on
         return {"status": "failed", "error": str(error) if isinstance(error, IkError) else repr(error)}
     return {"status": "solved"} | figures
@@ -156,7 +214,8 @@ def _solve(job: Job, recipe: _Recipe, model: Model) -> dict[str, Any]:
 def _done(job: Job, recipe: _Recipe) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         receipt = json.loads(job.receipt.read_bytes())
-        if receipt["made_from"] == [recipe.digest, _stamp(job.source), _stamp(job.output)]:
+        made_from = [recipe.digest, _stamp(job.source), _stamp(job.output)]
+        if (receipt["input"], receipt["made_from"]) == (job.relative_source, made_from):
             return {"status": "skipped"} | dict(receipt["figures"])
     return {}
 

@@ -1,6 +1,8 @@
 """Look for faults in a joint table: limits, flips, jumps, slip, penetration and balance."""
 
 import math
+import re
+import struct
 from argparse import ArgumentParser, Namespace
 from array import array
 from pathlib import Path
@@ -9,11 +11,12 @@ import numpy as np
 from tqdm import tqdm
 
 from ik_node.checking.faults import CHECKS, ROBOTS_ONLY, Inspector
-from ik_node.cli.options import add_settings_options, model_from, names, settings_from
+from ik_node.cli.options import add_force_option, add_settings_options, model_from, names, settings_from
 from ik_node.errors import InputError, unknown
 from ik_node.extras import require_extra
+from ik_node.formats.joint_plausibility import check_joints
 from ik_node.formats.joint_table import JointTable
-from ik_node.formats.output import draft_of, refuse_to_overwrite
+from ik_node.formats.output import Kind, check_replaceable, draft_of, refuse_to_overwrite
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
@@ -21,6 +24,8 @@ from ik_node.model.model import Model
 from ik_node.motion.stance import rest_configuration
 from ik_node.settings import PROFILES
 from ik_node.tracking.frame import BASE_NAMES, Frame
+
+_PLOT_SIZE = (10, 10.4)  # inches
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -31,14 +36,22 @@ def add_options(parser: ArgumentParser) -> None:
         "--allow", type=names, default=[], metavar="A,B=BOUND", help="checks that are no fault, or their bounds"
     )
     parser.add_argument("--plot", type=Path, metavar="PNG|SVG|PDF", help="draw each over time")
+    add_force_option(parser)
     add_settings_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     refuse_to_overwrite([arguments.table, arguments.settings], [arguments.plot])
+    replaces = None if arguments.force else Kind("a plot", _is_our_plot)
+    if arguments.plot:
+        if arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
+        check_replaceable(arguments.plot, replaces)
     model, bounds = model_from(settings), _bounds(arguments.allow, settings.profile)
-    table, inspector = JointTable(arguments.table, model.joint_names), Inspector(model)
+    table, inspector = JointTable(arguments.table, model, settings.input), Inspector(model)
+    if settings.input.check:
+        check_joints(table, model, settings.input)
     if missing := [
         model.joint_names[joint] for joint in model.limits.free if model.joint_names[joint] not in table.columns
     ]:
@@ -65,7 +78,7 @@ def run(arguments: Namespace) -> None:
         place = f", at {time:.2f} s{', ' * bool(where)}{where}" if value else ""
         print(f"{name:8}{verdict:22}{value:8.2f} {check.unit} {check.meaning}{place}")
     if arguments.plot:
-        _plot(arguments.plot, times, series, bounds)
+        _plot(arguments.plot, replaces, times, series, bounds)
     if faults := [name for name, count in counts.items() if count]:
         raise InputError(f"{arguments.table} has faults: {', '.join(faults)}")
 
@@ -97,18 +110,36 @@ def _configuration(frame: Frame, model: Model, usual_base: Pose, neutral: Array)
     )
 
 
-def _plot(path: Path, times: "array[float]", series: "dict[str, array[float]]", bounds: dict[str, float]) -> None:
+def _plot(
+    path: Path,
+    replaces: Kind | None,
+    times: "array[float]",
+    series: "dict[str, array[float]]",
+    bounds: dict[str, float],
+) -> None:
     require_extra("plots", "matplotlib")
     from matplotlib.figure import Figure
 
-    figure = Figure((10, 1.3 * len(CHECKS)), layout="constrained")
+    figure = Figure(_PLOT_SIZE, layout="constrained")
     for axes, (name, check) in zip(figure.subplots(len(CHECKS), sharex=True), CHECKS.items(), strict=True):
         axes.plot(times, series[name], linewidth=1)
         axes.set_ylabel(f"{name}\n{check.unit}")
         if bounds[name] < math.inf:
             axes.axhline(bounds[name], color="red", linewidth=1, linestyle="--")
     figure.supxlabel("seconds")
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"a plot is a .png, .svg or .pdf file, not {path}")
-    with draft_of(path) as draft:
+    with draft_of(path, replaces) as draft:
         figure.savefig(draft)
+
+
+def _is_our_plot(path: Path) -> bool:
+    """Matplotlib signs its files, and ours have a shape of their own."""
+    with path.open("rb") as file:
+        head = file.read(4096)
+        file.seek(max(path.stat().st_size - 65_536, 0))
+        is_signed = b"Matplotlib" in head + file.read()
+    if head.startswith(b"\x89PNG"):
+        size = struct.unpack(">II", head[16:24])
+    else:
+        found = re.search(rb'MediaBox \[ 0 0 (\S+) (\S+) \]|<svg [^>]*width="(\S+)pt" height="(\S+)pt"', head)
+        size = tuple(map(float, filter(None, found.groups()))) if found else (1, 1)
+    return is_signed and math.isclose(size[1] / size[0], _PLOT_SIZE[1] / _PLOT_SIZE[0], rel_tol=2e-3)

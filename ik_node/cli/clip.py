@@ -26,10 +26,12 @@ def solve_clip(
     calibration: Path | None = None,
     *,
     quiet: bool = False,
+    force: bool = False,
 ) -> Summary:
-    """`calibration` is a file in which to save it."""
-    recording, summary = frames_for(source, settings, model), Summary(model)
-    pipeline = pipeline_for(model, settings, recording, str(source))
+    """`calibration` is a file in which to save it. With `force`, both outputs replace any file."""
+    recording = frames_for(source, settings, model)
+    pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
+    model, summary = pipeline.model, Summary(pipeline.model)
     step = stepper_for(pipeline, scene)
 
     def samples(frames: Iterable[Frame]) -> Iterator[Sample]:
@@ -39,8 +41,8 @@ def solve_clip(
         if not summary.followed:
             raise InputError(f"{source} holds no valid pose: every quaternion is empty, zero or far from unit length")
         if calibration:
-            save_calibration(pipeline.tracking.calibration, calibration)
+            save_calibration(pipeline.tracking.calibration, calibration, force)
 
     frames = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
-    write_motion(output, samples(frames), model, settings.output, settings.node.world_frame)
+    write_motion(output, samples(frames), model, settings.output, settings.node.world_frame, force=force)
     return summary

@@ -64,6 +64,10 @@ def add_simulate_option(parser: ArgumentParser) -> None:
     )
 
 
+def add_force_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that is no earlier output of this kind")
+
+
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 

@@ -20,8 +20,12 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    log, first = TrackerLog(arguments.output), math.inf
-    with closing(open_source(settings_from(arguments).source)) as source, suppress(KeyboardInterrupt):
+    settings, first = settings_from(arguments), math.inf
+    with (
+        closing(TrackerLog(arguments.output)) as log,
+        closing(open_source(settings.source)) as source,
+        suppress(KeyboardInterrupt),
+    ):
         print(f"Recording from {source.address}. Press Ctrl-C to stop.", flush=True)
         for time, reading in source.readings():
             if time - first > arguments.seconds:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ik_node.cli.batch import REPORT, jobs_for, solve_all
 from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import (
+    add_force_option,
     add_pipeline_options,
     add_simulate_option,
     add_trackers_option,
@@ -19,7 +20,8 @@ from ik_node.cli.options import (
 )
 from ik_node.errors import InputError
 from ik_node.export.writing import FORMATS
-from ik_node.formats.output import refuse_to_overwrite
+from ik_node.formats.calibration_file import CALIBRATION
+from ik_node.formats.output import check_replaceable, refuse_to_overwrite
 from ik_node.model import source
 from ik_node.recordings import is_bag
 from ik_node.settings import Settings
@@ -36,7 +38,6 @@ def add_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--output",
-        type=Path,
         required=True,
         metavar="FILE",
         help=f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder.",
@@ -45,7 +46,8 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames")
     parser.add_argument("--joints", type=names, dest="output.joints", metavar="A,B,...", help="to write, in this order")
     parser.add_argument("--jobs", type=int, default=0, metavar="N", help="files at a time; default: one for each core")
-    parser.add_argument("--save-calibration", type=Path, metavar="FILE", help="also write the calibration, as YAML")
+    parser.add_argument("--save-calibration", metavar="FILE", help="also write the calibration, as YAML")
+    add_force_option(parser)
     add_trackers_option(parser)
     add_pipeline_options(parser)
     add_simulate_option(parser)
@@ -59,26 +61,35 @@ def run(arguments: Namespace) -> None:
     named += settings.input.layer, settings.rig.terrain.file
     others = [Path(name) for name in named if name and Path(name).is_file()]
     is_many = len(arguments.input) > 1 or (first and first.is_dir() and not is_bag(first))
-    if is_many or arguments.format or arguments.output.is_dir():
+    if is_many or arguments.format or _is_folder(arguments.output):
         _solve_many(arguments, settings, others)
         return
-    refuse_to_overwrite([first, *others], [arguments.output, arguments.save_calibration])
+    output, calibration = Path(arguments.output), None
+    if arguments.save_calibration:
+        if _is_folder(arguments.save_calibration):
+            raise InputError(f"--save-calibration takes a file, and {arguments.save_calibration} is a folder")
+        check_replaceable(calibration := Path(arguments.save_calibration), None if arguments.force else CALIBRATION)
+    refuse_to_overwrite([first, *others], [output, calibration])
     if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(".bvh")):
         raise InputError("exact poses and BVH files are not measured, so there is no calibration to save")
     model, started = model_from(settings), time.perf_counter()
-    summary = solve_clip(model, settings, first, arguments.output, arguments.simulate, arguments.save_calibration)
+    summary = solve_clip(model, settings, first, output, arguments.simulate, calibration, force=arguments.force)
     print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")
 
 
+def _is_folder(name: str) -> bool:
+    return name.endswith(("/", os.sep)) or os.path.isdir(name)
+
+
 def _solve_many(arguments: Namespace, settings: Settings, others: list[Path]) -> None:
-    folder, started = arguments.output, time.perf_counter()
+    folder, started = Path(arguments.output), time.perf_counter()
     if arguments.save_calibration:
         raise InputError("--save-calibration takes one recording")
     if folder.suffix.lower().lstrip(".") in FORMATS and not folder.is_dir():
         raise InputError(f"for many inputs, give a folder: --output {folder.stem} --format {folder.suffix[1:]}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     jobs = jobs_for(arguments.input, folder, arguments.format or "csv")
-    rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores)
+    rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores, arguments.force)
     counts = Counter(row["status"] for row in rows)
     frames = sum(row["frames"] for row in rows if row["status"] == "solved")
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ik_node.export.samples import Sample, with_velocities
@@ -52,6 +52,13 @@ def write_bag(path: Path, samples: Iterable[Sample], model: Model, joints: list[
             placing = [(kinematics.pose(tree.site(root)), world, root)] if root != world else []
             bag.write("/tf", bag.transforms(placing + edges(is_fixed=False)))
     next(folder.glob(f"*{path.suffix.lower()}")).replace(path)
+
+
+def is_our_bag(path: Path) -> bool:
+    """By its topics, and by a start that no recorder's clock gives."""
+    with Reader(path) as reader:
+        topics = {connection.topic for connection in reader.connections}
+        return topics == {"/robot_description", "/tf_static", "/joint_states", "/tf"} and reader.start_time == _START
 
 
 class _Bag:

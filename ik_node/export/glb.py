@@ -52,6 +52,16 @@ def write_glb(path: Path, samples: Iterable[Sample], model: Model) -> None:
                 file.write(column.tobytes())
 
 
+def is_our_glb(path: Path) -> bool:
+    """Whether its first animation is laid out as `write_glb` does it: on the last accessors, in order."""
+    with path.open("rb") as file:
+        (size,) = struct.unpack("<12xI4x", file.read(20))
+        document = json.loads(file.read(min(size, path.stat().st_size)))
+    samplers, count = document["animations"][0]["samplers"], len(document["accessors"])
+    first = count - len(samplers) - 1
+    return bool(samplers == [{"input": first, "output": output} for output in range(first + 1, count)])
+
+
 def _add_accessor(document: dict[str, Any], column: Array, start: int) -> int:
     kind = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}[column.shape[1]]
     document["accessors"].append(

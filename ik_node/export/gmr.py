@@ -1,7 +1,9 @@
 """Writes the pickle that GMR does, which learned controllers read."""
 
 import pickle
+import pickletools
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,3 +30,10 @@ def write_gmr(path: Path, samples: Iterable[Sample], model: Model, joints: list[
     rows = ({"root_pos": q[:3], "root_rot": q[3:7], "dof_pos": q[7:][joints]} for _, (q,), _ in samples)
     with spooled(rows, path.parent) as arrays, path.open("wb") as file:
         _Pickler(file, protocol=5).dump({"fps": rate, **arrays, "local_body_pos": None, "link_body_list": None})
+
+
+def is_our_gmr(path: Path) -> bool:
+    """By its first strings, as loading it could run code. GMR's own files name numpy's private module."""
+    with path.open("rb") as file:
+        strings = (value for _, value, _ in pickletools.genops(file) if isinstance(value, str))
+        return list(islice(strings, 4)) == ["fps", "root_pos", "numpy", "ndarray"]

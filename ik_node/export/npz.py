@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pinocchio as pin
@@ -22,6 +23,12 @@ def write_npz(path: Path, samples: Iterable[Sample], model: Model, joints: list[
     with spooled(_rows(samples, model, joints), path.parent) as arrays, path.open("wb") as file:
         names |= arrays
         np.savez(file, **names)
+
+
+def is_our_npz(path: Path) -> bool:
+    """By the names of its arrays."""
+    with ZipFile(path) as archive:
+        return archive.namelist()[:4] == ["joint_names.npy", "link_names.npy", "contact_names.npy", "time.npy"]
 
 
 def _rows(samples: Iterable[Sample], model: Model, joints: list[int]) -> Iterator[dict[str, Any]]:

@@ -1,23 +1,22 @@
 """Chooses a format by its extension."""
 
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ik_node.errors import InputError, SettingsError, unknown
-from ik_node.export.glb import write_glb
-from ik_node.export.gmr import write_gmr
-from ik_node.export.joint_table import write_table
-from ik_node.export.npz import write_npz
+from ik_node.errors import InputError, SettingsError
+from ik_node.export.glb import is_our_glb, write_glb
+from ik_node.export.gmr import is_our_gmr, write_gmr
+from ik_node.export.joint_table import is_our_table, write_table
+from ik_node.export.npz import is_our_npz, write_npz
 from ik_node.export.samples import Sample, at_rate
 from ik_node.extras import require_extra
-from ik_node.formats.output import draft_of
+from ik_node.formats.output import Kind, draft_of
 from ik_node.model.model import Model
 from ik_node.schema import setting
 
-FORMATS = ("csv", "npz", "pkl", "mcap", "db3", "glb")
-# Any other name gets a table, but under one of these it would be taken for something else.
-_MISLEADING = ("bag", "pickle", "npy", "json", "bvh", "fbx", "xlsx", "h5", "gltf", "vrm")
+FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb")
 
 
 @dataclass(frozen=True)
@@ -32,26 +31,54 @@ class OutputSettings:
 
 
 def write_motion(
-    path: Path, samples: Iterable[Sample], model: Model, settings: OutputSettings, world: str = "world"
+    path: Path,
+    samples: Iterable[Sample],
+    model: Model,
+    settings: OutputSettings,
+    world: str = "world",
+    *,
+    force: bool = False,
 ) -> None:
-    """Whole or not at all: an error raised by `samples` leaves what was there."""
-    kind, joints = path.suffix.lower().lstrip("."), chosen_joints(model, settings)
-    if kind in _MISLEADING:
-        raise InputError(f"cannot write {path}: {unknown('format', kind, FORMATS)}")
+    """Whole or not at all: an error raised by `samples` leaves what was there.
+
+    Without `force`, it replaces only an earlier motion of the same format.
+    """
+    kind, suffix, joints = kind_of(path), path.suffix.lower(), chosen_joints(model, settings)
     if settings.rate:
         samples = at_rate(samples, settings.rate, model)
-    with draft_of(path) as draft:
-        if kind in ("mcap", "db3"):
-            require_extra("bags", "rosbags")
+    with draft_of(path, None if force else kind) as draft:
+        if suffix in (".mcap", ".db3"):
             from ik_node.export.bag import write_bag
 
-            write_bag(draft, samples, model, joints, world)
-        elif kind == "glb":
+            try:
+                write_bag(draft, samples, model, joints, world)
+            except sqlite3.Error as error:
+                raise InputError(f"cannot write {path}: {error}") from None
+        elif suffix == ".glb":
             write_glb(draft, samples, model)
-        elif kind == "pkl":
+        elif suffix == ".pkl":
             write_gmr(draft, samples, model, joints, settings.rate)
         else:
-            (write_npz if kind == "npz" else write_table)(draft, samples, model, joints)
+            (write_npz if suffix == ".npz" else write_table)(draft, samples, model, joints)
+
+
+def kind_of(path: Path) -> Kind:
+    """The kind of output that a name asks for. Raises if there is no such format."""
+    match path.suffix.lower():
+        case ".csv" | ".tsv" | ".txt" | "":
+            return Kind("a joint table", is_our_table)
+        case ".npz":
+            return Kind("a motion", is_our_npz)
+        case ".pkl":
+            return Kind("a motion", is_our_gmr)
+        case ".glb":
+            return Kind("an animation", is_our_glb)
+        case ".mcap" | ".db3":
+            require_extra("bags", "rosbags")
+            from ik_node.export.bag import is_our_bag
+
+            return Kind("a bag", is_our_bag)
+    raise InputError(f"cannot write {path}: {path.suffix} is not one of the formats {', '.join(FORMATS)}")
 
 
 def chosen_joints(model: Model, settings: OutputSettings) -> list[int]:

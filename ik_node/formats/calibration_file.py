@@ -8,7 +8,7 @@ import yaml
 
 from ik_node.errors import CalibrationError, unknown
 from ik_node.formats.bvh.capture import BvhCapture
-from ik_node.formats.output import whole_file
+from ik_node.formats.output import Kind, whole_file
 from ik_node.formats.yaml_file import read_yaml
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
@@ -19,9 +19,11 @@ from ik_node.tracking.calibration import Calibration, Mount, exact_calibration
 VERSION = 1
 _BONES = (0.01, 1.0)  # metres
 _FARTHEST_FLOOR = 100.0
+CALIBRATION = Kind("a calibration", lambda path: read_yaml(path).keys() == {"version", "floor", "operator", "devices"})
 
 
-def save_calibration(calibration: Calibration, path: str | Path) -> None:
+def save_calibration(calibration: Calibration, path: str | Path, force: bool = False) -> None:
+    """Writes it in metres. Without `force`, it replaces only an earlier calibration."""
     devices = {
         name: {
             "role": mount.role,
@@ -32,7 +34,7 @@ def save_calibration(calibration: Calibration, path: str | Path) -> None:
     }
     operator = {name: round(float(size), 6) for name, size in asdict(calibration.operator).items()}
     content = {"version": VERSION, "floor": round(calibration.floor, 6), "operator": operator, "devices": devices}
-    with whole_file(Path(path)) as file:
+    with whole_file(Path(path), None if force else CALIBRATION) as file:
         yaml.safe_dump(content, file, sort_keys=False, default_flow_style=None, width=120)
 
 

@@ -1,31 +1,58 @@
-"""Writes a file whole or not at all."""
+"""Writes a file whole or not at all, and only over an earlier output of the same kind."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from ik_node.errors import InputError
 
 
+class Kind(NamedTuple):
+    """A kind of output, and how to tell from a file's content that ik_node wrote it."""
+
+    name: str
+    is_ours: Callable[[Path], bool]
+
+
+def check_replaceable(path: Path, kind: Kind | None) -> None:
+    """Raises unless `path` is new, empty, or an earlier output of this kind. With None, any plain file may go."""
+    try:
+        if not path.exists():
+            return
+        if not path.is_file():
+            raise InputError(f"cannot write {path}: it is not a plain file")
+        if kind is None or not path.stat().st_size:
+            return
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with suppress(Exception):  # each format's library has errors of its own for a file that is something else
+        if kind.is_ours(path):
+            return
+    raise InputError(
+        f"{path} exists, and is not {kind.name} that ik-node wrote: choose another name, delete it, or give --force"
+    )
+
+
 @contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
+def draft_of(path: Path, replaces: Kind | None = None) -> Iterator[Path]:
     """A file in a scratch folder, which takes the place of `path` only once the block has finished."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"cannot write {path}: it is not a plain file")
+    check_replaceable(path, replaces)
     target = path.resolve()
     try:
         with TemporaryDirectory(prefix=".ik_node-", dir=target.parent) as folder:
             yield (draft := Path(folder, target.name))
+            check_replaceable(path, replaces)  # a recorder may have taken the name meanwhile
             draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[TextIO]:
-    with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def whole_file(path: Path, replaces: Kind | None = None) -> Iterator[TextIO]:
+    """`draft_of`, opened for text in UTF-8."""
+    with draft_of(path, replaces) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 

@@ -1,58 +1,68 @@
-"""Refuses a recording that is in other units or axes than it is being read in. Its result would be silently wrong."""
+"""Refuses a recording whose times, lengths or link targets cannot be right. Its result would be silently wrong."""
 
-from collections.abc import Iterable, Mapping
-from itertools import combinations, islice
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from ik_node.errors import InputError
-from ik_node.geometry.axes import AXES, to_ros
+from ik_node.geometry.axes import AXES
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEVEL, length, unit
-from ik_node.model.roles import HANDS, ROLES
-from ik_node.tracking.calibration import Calibration
+from ik_node.geometry.rotations import length
+from ik_node.model.model import Model
+from ik_node.tabular.units import SECONDS
 from ik_node.tracking.frame import TARGET_PREFIXES, Frame
 
-_FRAMES, _SAMPLES = 3000, 100  # from the start
-_SLOWEST = 0.9  # seconds between rows
+FRAMES = 3000  # that are judged, from the start
+_STEPS = (1e-4, 0.9)  # seconds between rows
+_FEW = 3  # steps between rows, which may be key poses at any times
+_STUCK = 0.75  # the share of changing rows that repeat a time; devices repeat a few
 _WIDEST, _HIGHEST, _FASTEST = 4.0, 20.0, 20.0  # metres and m/s, of an operator
-_STANDING = (0.9, 2.2)  # metres
-_CONVINCING = 0.9  # signs of a person by which other axes must do better
-_ASTRAY, _CONVINCING_HEIGHTS = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
-_OVERRIDE = "If it is right as it is, set input.check to false"
+_ASTRAY, _CONVINCING = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
 
 
-def check_plausible(
-    frames: Iterable[Frame],
-    label: str,
-    axes: str,
-    size: float,
-    calibration: Calibration | None,
-    heights: Mapping[str, float],
-) -> None:
-    """`size` is the model's, and `heights` are those of its link targets at rest, if it stands on the floor.
-
-    Without a `calibration`, nothing is known of which way the devices face.
-    """
-    opening = list(islice(frames, _FRAMES))
-    stride = max(len(opening) // _SAMPLES, 1)
-    samples = [{name: pose for name, pose in frame.poses.items() if pose} for frame in opening[::stride]]
-    problem = _time_problem(opening) or _length_problem(samples, [frame.time for frame in opening[::stride]], size)
-    problem = problem or _up_problem(samples, axes, heights, size)
-    if problem := problem or (_axes_problem(samples, axes, calibration) if calibration else ""):
-        raise InputError(f"{label}: {problem}. {_OVERRIDE}")
+def refuse(label: str, problem: str) -> None:
+    """Raises an InputError if there is a problem."""
+    if problem:
+        raise InputError(f"{label}: {problem}. If it is right as it is, set input.check to false")
 
 
-def _time_problem(frames: list[Frame]) -> str:
+def size_of(model: Model) -> float:
+    """Its longest side in metres, and half a metre at least."""
+    return max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
+
+
+def time_problem(frames: Sequence[Frame], unit: str) -> str:
+    """What is wrong with the times, which were read in `unit`. Empty if nothing is."""
     steps = np.diff([frame.time for frame in frames])
-    if len(steps) > 3 and (steps < 0).mean() > 0.25:
+    if len(steps) > _FEW and (steps < 0).mean() > 0.25:
         return "its rows are not in the order of their times"
-    if (steps > 0).sum() > 3 and (step := np.median(steps[steps > 0])) > _SLOWEST:
-        return f"its rows are {step:g} seconds apart. If `time` is in milliseconds, set input.time to ms"
-    return ""
+    stuck = sum(before.time == after.time and _has_moved(before, after) for before, after in pairwise(frames))
+    if (len(steps) > _FEW and not steps.any()) or stuck > _STUCK * max(stuck + (steps > 0).sum(), _FEW):
+        cause = "A spreadsheet rounds long numbers: save them with all their digits"
+        return f"its time stands still, in {(steps == 0).sum()} of {len(frames)} rows. {cause}"
+    if not (onward := steps[steps > 0]).size:
+        return ""
+    step = float(np.median(onward))
+    if _STEPS[0] < step <= _STEPS[1] * (1 if len(onward) > _FEW else 1000):
+        return ""
+    fitting = [name for name, factor in SECONDS.items() if step / SECONDS[unit] * factor <= _STEPS[1]]
+    if not fitting or fitting[0] == unit:
+        return f"its rows are {step:g} seconds apart. `time` must be in one of {', '.join(SECONDS)}"
+    advice = f"If `time` is in {fitting[0]}, set input.time to {fitting[0]}, or name the column `time ({fitting[0]})`"
+    return f"its rows are {step:g} seconds apart. {advice}{'. A frame number is no time' * math.isclose(step, 1)}"
 
 
-def _length_problem(samples: list[dict[str, Pose]], times: list[float], size: float) -> str:
+def _has_moved(before: Frame, after: Frame) -> bool:
+    pairs = ((pose, after.poses.get(name)) for name, pose in before.poses.items())
+    return before.joints != after.joints or any(
+        one and other and one.values() != other.values() for one, other in pairs
+    )
+
+
+def length_problem(samples: list[dict[str, Pose]], times: list[float], size: float) -> str:
+    """Whether the poses are too far apart or too fast for a person, or for a model of `size` metres."""
     advice = "If it is in centimetres or millimetres, set input.length to cm or mm"
     for is_link, widest, highest in ((False, _WIDEST, _HIGHEST), (True, 10 * size, _HIGHEST * size)):
         groups = [
@@ -81,48 +91,26 @@ def _length_problem(samples: list[dict[str, Pose]], times: list[float], size: fl
     )
 
 
-def _up_problem(samples: list[dict[str, Pose]], given: str, heights: Mapping[str, float], size: float) -> str:
-    """Link targets show which way is up, but not which way is left."""
-    targets = [(sample[name].position, heights[name]) for sample in samples for name in heights.keys() & sample.keys()]
-    if not targets:
+def up_problem(samples: list[dict[str, Pose]], given: str, heights: Mapping[str, float], size: float) -> str:
+    """Whether link targets have another way up. `heights` are those of the links at rest, in metres.
+
+    A model may hang at any height, so being too high is no sign by itself: the links must also be in the wrong
+    order from top to bottom, or down at the floor.
+    """
+    errors: dict[str, list[tuple[float, float, float]]] = {axes: [] for axes in AXES}
+    for sample in samples:
+        if names := sorted(heights.keys() & sample.keys()):
+            positions, usual = np.array([sample[name].position for name in names]), [heights[name] for name in names]
+            for axes, change in AXES.items():
+                error = (found := positions @ change[2]) - usual
+                errors[axes].append((np.abs(error).mean(), np.abs(error - error.mean()).mean(), found.min()))
+    if not errors[given]:
         return ""
-    positions, usual = map(np.array, zip(*targets, strict=True))
-    astray = {axes: np.abs(positions @ change[2] - usual).mean() for axes, change in AXES.items()}
-    better = [axes for axes in AXES if astray[given] > max(_ASTRAY * size, _CONVINCING_HEIGHTS * astray[axes])]
-    return f"its links are not upright in {given} axes. Set axes to {' or '.join(better)}" if better else ""
-
-
-def _axes_problem(samples: list[dict[str, Pose]], given: str, calibration: Calibration) -> str:
-    signs = {}
-    for axes in AXES:
-        bodies = [
-            {
-                mount.role: to_ros(sample[name], axes) @ mount.joint
-                for name, mount in calibration.mounts.items()
-                if name in sample
-            }
-            for sample in samples
-        ]
-        if not (rows := [_signs_of_a_person(body, calibration.floor) for body in bodies if "head" in body]):
-            return ""
-        signs[axes] = np.mean(rows, 0)
+    astray, misshapen, lowest = ({axes: np.mean(errors[axes], 0)[part] for axes in AXES} for part in range(3))
     better = [
-        axes for axes, each in signs.items() if each[:2].min() > 0.4 and each.sum() > signs[given].sum() + _CONVINCING
+        axes
+        for axes in AXES
+        if astray[given] > max(_ASTRAY * size, _CONVINCING * astray[axes])
+        and (lowest[given] < _ASTRAY * size or misshapen[given] > max(_ASTRAY * size, 2 * misshapen[axes]))
     ]
-    if not better:
-        return ""
-    best = max(better, key=lambda axes: float(signs[axes].sum()))
-    return f"it does not look like a person in {given} axes. Set axes to {best}"
-
-
-def _signs_of_a_person(body: dict[str, Pose], floor: float) -> list[float]:
-    """Each is up to 1: the head is upright, the left hand is on the left, the head is high, the hands low and ahead."""
-    position, rotation = body["head"]
-    signs = [rotation[2, 2], 1.0, float(_STANDING[0] < position[2] - floor < _STANDING[1]), 0.0, 0.0]
-    left, right = (body.get(ROLES[hand]) for hand in HANDS)
-    if left and right:
-        reach = (left.position + right.position) / 2 - position
-        signs[1] = unit(left.position - right.position) @ rotation[:, 1]
-        ahead = (reach * LEVEL) @ unit(np.cross(left.position - right.position, [0, 0, 1]))
-        signs[3:] = -unit(reach)[2], float(np.clip(ahead / 0.15, -1, 1))
-    return signs
+    return f"its links are not upright in {given} axes. Set axes to {' or '.join(better)}" if better else ""

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ik_node.schema import setting
+from ik_node.tabular.units import METRES, RADIANS, SECONDS
 from ik_node.tracking.calibration import Calibration
 from ik_node.tracking.frame import Frame
-
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
 @dataclass(frozen=True)
@@ -17,9 +15,12 @@ class InputSettings:
     trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
     layer: str = setting("", "An authored motion to solve over: a joint table, or a glTF animation.")
     animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
-    length: str = setting("m", "A tracker table's unit of length, unless its header has one.", choices=tuple(METRES))
+    length: str = setting(
+        "m", "The unit of length of a tracker or joint table, unless its header has one.", choices=tuple(METRES)
+    )
     time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
-    check: bool = setting(True, "Refuse a recording that looks as if it were in other units or axes.")
+    angle: str = setting("rad", "A joint table's unit of angle, likewise.", choices=tuple(RADIANS))
+    check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
 
 
 class Recording(ABC):
@@ -35,6 +36,10 @@ class Recording(ABC):
     def __len__(self) -> int:
         return sum(1 for _ in iter(self))
 
+    def never_oriented(self) -> set[str]:
+        """The names that have a position in some row, but a valid quaternion in none."""
+        return set()
+
 
 class Selection(Recording):
     def __init__(self, whole: Recording, names: Sequence[str]) -> None:
@@ -49,3 +54,6 @@ class Selection(Recording):
 
     def __len__(self) -> int:
         return len(self._whole)
+
+    def never_oriented(self) -> set[str]:
+        return self._whole.never_oriented() & set(self.names)

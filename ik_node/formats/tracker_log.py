@@ -6,20 +6,32 @@ from pathlib import Path
 from ik_node.errors import InputError
 from ik_node.formats.output import whole_file
 from ik_node.formats.table import FIELDS, as_text
-from ik_node.formats.text import lines_of
 from ik_node.formats.tracker_table import GRIPS
+from ik_node.tabular.text import lines_of
 from ik_node.tracking.frame import Frame
 
 _MOST_NAMES = 128
 
 
 class TrackerLog:
+    """It takes its name at once, so that a second recorder is refused before either has a pose."""
+
     def __init__(self, path: Path) -> None:
-        if path.exists():
-            raise InputError(f"{path} exists, and a recording is never written over")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        if path.suffix.lower() not in (".csv", ".txt"):
+            raise InputError(f"a recording is a tracker table, so name it .csv, not {path}")
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(",".join(["time", *GRIPS]) + "\n")
+        except FileExistsError:
+            raise InputError(f"{path} exists, and a recording is never written over") from None
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
         self.path, self.names, self.rows = path, list[str](), 0
+
+    def close(self) -> None:
+        """Gives the name up again if no row was written."""
+        if not self.rows:
+            self.path.unlink(missing_ok=True)
 
     def add(self, frame: Frame) -> None:
         if new := [name for name in frame.poses if name not in self.names][: _MOST_NAMES - len(self.names)]:

@@ -1,6 +1,7 @@
 """A tracker table: `time`, then NAME.x .y .z .qx .qy .qz .qw for each tracker."""
 
 import logging
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from ik_node.errors import InputError
-from ik_node.formats.recording import METRES, Recording
+from ik_node.formats.recording import Recording
 from ik_node.formats.table import FIELDS, Table
-from ik_node.geometry.pose import Pose
+from ik_node.geometry.pose import FARTHEST, Pose
 from ik_node.model.roles import ROLES, SIDES
+from ik_node.tabular.units import METRES
 from ik_node.tracking.frame import TARGET_PREFIXES, Frame
 
 _COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
@@ -21,6 +23,8 @@ _log = logging.getLogger(__name__)
 
 
 class TrackerTable(Recording):
+    """Its frames are in metres and seconds. The units given here are for columns whose header states none."""
+
     def __init__(self, path: str | Path, length_unit: str = "m", time_unit: str = "s") -> None:
         self.path = Path(path)
         self._table = table = Table(self.path, time_unit)
@@ -64,12 +68,25 @@ class TrackerTable(Recording):
         return len(self._table)
 
     def __iter__(self) -> Iterator[Frame]:
+        for time, cells, grips in self._rows():
+            yield Frame(time, {name: Pose.from_values(values) for name, values in cells.items()}, grips)
+
+    def never_oriented(self) -> set[str]:
+        pending, placed = set(self.names), set()
+        for _, cells, _ in self._rows():
+            if not (pending := {name for name in pending if Pose.from_values(cells[name]) is None}):
+                break
+            placed |= {name for name in pending if 0 < math.hypot(*cells[name][:3]) < FARTHEST}
+        return pending & placed
+
+    def _rows(self) -> Iterator[tuple[float, dict[str, list[float]], dict[str, float]]]:
+        """The time, each tracker's seven values, and the grips."""
         for time, row in self._table.rows(self._columns):
-            values, start, poses = (self._factors * row).tolist(), 0, {}
+            values, start, cells = (self._factors * row).tolist(), 0, {}
             for name in self.names:
                 end = start + (3 if name in self.unoriented else 7)
-                poses[name], start = Pose.from_values((values[start:end] + _UNTURNED)[:7]), end
-            yield Frame(time, poses, dict(zip(self._grips, values[start:], strict=True)))
+                cells[name], start = (values[start:end] + _UNTURNED)[:7], end
+            yield time, cells, dict(zip(self._grips, values[start:], strict=True))
 
     def _check_others(self, columns: list[str]) -> None:
         """A note or a frame number may be passed over, but not a misspelt part of a pose."""

@@ -1,6 +1,6 @@
 """The model that everything else works on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
 from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import JointSettings, Limits
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
@@ -26,7 +27,8 @@ from ik_node.skin.gltf import SUFFIXES
 class ModelSettings:
     base: str = setting(
         "auto",
-        "Whether the root link moves. `auto` frees it for a model with two legs or a floating root joint.",
+        "Whether the root link moves. `auto` frees it for a model with legs or a floating root joint, and for a "
+        "recording with a target for the root.",
         choices=("auto", "floating", "fixed"),
     )
     xacro: dict[str, str] = setting({}, "Arguments for a xacro file, such as the bundled avatar's `height`.")
@@ -48,7 +50,9 @@ class Model:
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
         self.limits = Limits(self.tree.joints, settings.joints)
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
-        walks = self.anatomy is not None and bool(self.anatomy.legs) and description.root != "world"
+        self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
+        has_legs = bool(self.anatomy.legs) if self.anatomy else not character and has_many_legs(self.tree)
+        walks = has_legs and not self.is_mounted
         self.floating = settings.base == "floating" or (
             settings.base == "auto" and (walks or self.tree.declares_floating_base)
         )
@@ -75,6 +79,11 @@ class Model:
     @staticmethod
     def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":
         return Model(Description(source.parse(urdf, "the robot description"), Path.cwd()), settings)
+
+    def floated(self) -> "Model":
+        """The same model with a floating base."""
+        character = self.skin.character if self.skin else None
+        return Model(self.tree.description, replace(self.settings, base="floating"), character)
 
     def site(self, link: str) -> Site:
         """A link's own frame."""

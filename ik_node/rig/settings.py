@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from ik_node.motion.links import WeightSettings
 from ik_node.schema import setting
 from ik_node.solver.constraints.obstacles import Obstacle
+from ik_node.tabular.units import METRES
 
 SOLVERS = ("whole_body", "two_bone", "fabrik", "ccd", "spline", "aim")
+UP_AXES = ("auto", "z", "y")
 LIVE = ("blend", "snap", "parent", "roll", "twist", "pole_angle")
 
 
@@ -57,9 +59,13 @@ class DrivenSettings:
 
 @dataclass(frozen=True)
 class TerrainSettings:
-    file: str = setting("", "A mesh, or a height map as `.npy` or `.csv`, with x along its first axis.")
+    file: str = setting("", "A mesh, or a height map as `.npy` or a table, with x along its first axis.")
     cell: float = setting(0.02, "Metres between a height map's points, or those taken from a mesh.", within=(1e-3, 100))
     origin: tuple[float, ...] = setting((0, 0, 0), "Where the file's own origin is.", lengths=(3,))
+    length: str = setting("m", "The unit of a mesh, or of heights unless a title states one.", choices=tuple(METRES))
+    up: str = setting(
+        "auto", "A mesh's axis that points up. `auto` takes z, and refuses a mesh that looks y-up.", choices=UP_AXES
+    )
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import time
 from abc import ABC, abstractmethod
 
 import numpy as np
-import viser
 
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.sources.live import avatar_sender
 from ik_node.viewer.scene import Scene
 from ik_node.viewer.scenery import draw_scenery
+from ik_node.viewer.server import start_server
 
 REFRESH = 1 / 30  # seconds
 _SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
@@ -20,7 +20,7 @@ _SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
 
 class Window(ABC):
     def __init__(self, pipeline: Pipeline, first: Result, host: str, port: int) -> None:
-        self.server = viser.ViserServer(host, port, label="ik_node", verbose=False)
+        self.server = start_server(host, port)
         gui, self._scene = self.server.gui, Scene(self.server.scene, pipeline.model)
         draw_scenery(self.server.scene, pipeline)
         gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party

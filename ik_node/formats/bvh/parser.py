@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from ik_node.errors import InputError
-from ik_node.formats.text import lines_of
 from ik_node.geometry.rotations import Array
 from ik_node.model.bone_axes import Poses
+from ik_node.tabular.text import lines_of
 
 MOST_JOINTS = 2000
 _CHUNK = 256  # frames

@@ -1,0 +1,1 @@
+"""Text files and tables of numbers, as people and spreadsheets save them."""
