@@ -5,13 +5,13 @@ are wrong as they are, and undoing that cause makes them a person's.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from ik_node.geometry.axes import AXES, to_ros
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT, LEVEL, UP, Array, from_quaternion, length, to_quaternion, unit
-from ik_node.model.proportions import Proportions
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.tracking.calibration import AT_JOINT, Calibration, standard_mounts
 
@@ -22,7 +22,8 @@ _LOWER_BODY = ("pelvis", "left_foot", "right_foot")
 _STANDING = (0.9, 2.2)  # metres, of the head
 _CONVINCING = 0.9  # signs of a person by which other axes must do better
 _UPRIGHT = 0.7  # the cosine of the head's tilt
-_BEHIND = -0.8  # the sign of hands that are 12 cm behind the head
+_TILTED, _GAZING_UP = 0.08, 0.2  # of the head: more than chance, and the sine of a gaze that is seldom held
+_BEHIND = -0.5  # the sign of hands that are 8 cm behind the head
 _APART, _CROSSABLE = 0.1, 0.9  # metres from hand to hand: whose sides can be told, and the most that arms cross by
 _MOSTLY = 0.8  # a share of the samples
 _OVERREACH = 0.05  # metres by which crossed arms would have to be longer than uncrossed ones
@@ -51,11 +52,13 @@ def quaternion_problem(samples: list[Poses], axes: str, calibration: Calibration
     then_upright, then_left, high, low, _ = _signs(mended, calibration.floor)
     if not (then_upright > _UPRIGHT and then_left > 0.3 and high > _MOSTLY and low >= 0):
         return ""
-    if upright > min(then_upright - 0.3, _UPRIGHT):
-        others = min(_overreach(bodies, calibration), _overreach(bodies, calibration, swapped=True))
-        if left > 0 or _overreach(mended, calibration) + _OVERREACH / 2 > others:
-            return ""
-    return "its quaternions look as if w came first. The columns qx, qy, qz, qw must hold x, y, z, w"
+    cause = "its quaternions look as if w came first. The columns qx, qy, qz, qw must hold x, y, z, w"
+    if upright < min(then_upright - 0.3, _UPRIGHT):
+        return cause
+    others = min(_overreach(bodies, calibration), _overreach(bodies, calibration, swapped=True))
+    is_straighter = then_upright > upright + _TILTED
+    is_easier = then_upright > upright - 0.01 and _overreach(mended, calibration) + _OVERREACH / 2 < others
+    return f"{cause}. If they do, its hands are swapped" if left < 0 and (is_straighter or is_easier) else ""
 
 
 def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: Calibration, is_auto: bool) -> str:
@@ -71,7 +74,8 @@ def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: 
     # Someone who once stands at full height may have gone down a slope since.
     if (depth := -np.percentile(lowest, 5 if is_low else 100)) > _UNDERGROUND:
         return f"its trackers are {depth:.2f} m below the floor. {advice}"
-    if is_auto and all(_is_upright(body) and body.keys().isdisjoint(_LOWER_BODY) for body in bodies):
+    is_upright = np.mean(list(map(_is_upright, bodies))) > _MOSTLY
+    if is_auto and is_upright and all(body.keys().isdisjoint(_LOWER_BODY) for body in bodies):
         if top < _LOW_HEAD and _travel(bodies) > _WALK:
             return f"it walks with the head only {top:.2f} m above the floor. {advice}"
         if top < _STANDING[0] and seconds > _HELD:
@@ -117,12 +121,20 @@ def _axes_problem(samples: list[Poses], given: str, calibration: Calibration) ->
     if not better:
         return ""
     best = max(better, key=lambda axes: float(signs[axes].sum()))
-    # With the same way up, the two differ only in front and back, and hands may well hang behind the head.
-    if (AXES[best][2] == AXES[given][2]).all():
-        gain = _overreach(bodies[given], calibration) - _overreach(bodies[best], calibration)
-        if signs[given][4] > _BEHIND or gain < 0:
-            return ""
+    if (AXES[best][2] == AXES[given][2]).all() and not _is_back_to_front(bodies[given], bodies[best], calibration):
+        return ""
     return f"it does not look like a person in {given} axes. Set axes to {best}"
+
+
+def _is_back_to_front(bodies: list[Poses], mirrored: list[Poses], calibration: Calibration) -> bool:
+    """Hands may well hang behind the head. But people also walk forward, and look down more than up."""
+    heads = [body["head"] for body in bodies]
+    walked = sum((after.position - head.position) * LEVEL @ head.rotation[:, 0] for head, after in pairwise(heads))
+    gaze = np.mean([head.rotation[2, 0] for head in heads])
+    if walked > _WALK / 2 or gaze < -_TILTED:
+        return False
+    gain = _overreach(bodies, calibration) - _overreach(mirrored, calibration)
+    return bool(walked < -_WALK or gaze > _GAZING_UP or gain > _OVERREACH / 2 or _signs(bodies, 0)[4] < _BEHIND)
 
 
 def _signs(bodies: list[Poses], floor: float) -> Array:

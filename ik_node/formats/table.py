@@ -83,7 +83,7 @@ class Table:
     def _read_units_row(self) -> None:
         """Loggers and lab software put the units in a row of their own, under the names."""
         row = next(self._filled_rows(), None)
-        if row and any(map(unit_named, row.cells)) and not any(map(_is_value, row.cells)):
+        if row and not any(map(_is_value, row.cells)) and any(unit_named(cell) or cell == "-" for cell in row.cells):
             self._header_line = row.line
             for column, cell in enumerate(row.cells[: len(self._units)]):
                 self._units[column] = self._units[column] or unit_named(cell) or cell.strip(" ()[]-")

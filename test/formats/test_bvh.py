@@ -66,3 +66,11 @@ def test_a_damaged_file_is_refused_with_its_cause(damage, cause, tmp_path):
     path.write_text(damage(path.read_text()))
     with pytest.raises(IkError, match=cause):
         list(open_recording(path))
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "épaule"), ("shift_jis", "ボーン表"), ("utf-16", "é")])
+def test_bones_that_are_named_in_a_windows_encoding_give_the_same_poses(encoding, word, tmp_path):
+    write_bvh(path := tmp_path / "a.bvh", [STANDING] * 2)
+    clean = [pose.values() for frame in open_recording(path) for pose in frame.poses.values()]
+    path.write_text(path.read_text().replace("JOINT ", f"JOINT {word}"), encoding)
+    assert [pose.values() for frame in open_recording(path) for pose in frame.poses.values()] == clean

@@ -37,6 +37,9 @@ HABITS = {
     "columns reversed": by_row(lambda cells: cells[::-1]),
     "quotes": by_row(lambda cells: [f'"{cell}"' for cell in cells]),
     "a column of notes": by_row(lambda cells: [*cells, "note"]),
+    "a unit in words": lambda text: text.replace("time", "Time (Seconds)").replace("head.x", "head.x [metres]"),
+    "a unit after an underscore": lambda text: text.replace("time", "time_s"),
+    "a row of units": in_body(lambda body: "s" + ",m,m,m,,,," * 3 + "\n" + body),
     "underscores": lambda text: text.replace("head.", "head_"),
 }
 
@@ -46,6 +49,36 @@ def test_a_table_as_people_save_it_gives_the_clean_ones_frames(habit, tmp_path):
     path = write_table(tmp_path / "a.csv", FRAMES)
     path.write_bytes(HABITS[habit](path.read_text()).encode())
     assert_allclose(values(open_recording(path)), values(FRAMES), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "title"), [("cp1252", "Prise de Zoé, 20 °C"), ("shift_jis", "表ソ ボーン"), ("utf-16", "Zoé の表")]
+)
+def test_a_table_in_a_windows_encoding_gives_the_clean_ones_frames(encoding, title, tmp_path):
+    path = write_table(tmp_path / "a.txt", FRAMES)
+    path.write_bytes(f"{title}\n{path.read_text()}".replace(",", "\t").replace("\n", "\r\n").encode(encoding))
+    assert_allclose(values(open_recording(path)), values(FRAMES), atol=1e-9)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_a_links_name_keeps_its_accent(encoding, tmp_path):
+    (tmp_path / "a.csv").write_text("time,link:épée.x,link:épée.y,link:épée.z\n0,1,2,3\n", encoding)
+    assert open_recording(tmp_path / "a.csv").names == ["link:épée"]
+
+
+def test_a_row_of_units_scales_its_columns(tmp_path):
+    (tmp_path / "a.csv").write_text("time,link:a.x,link:a.y,link:a.z\n[ms],mm,Centimeters,in\n250,100,20,10\n")
+    assert_allclose(values(open_recording(tmp_path / "a.csv")), [[0.25, 0.1, 0.2, 0.254, 0, 0, 0, 1]])
+
+
+@pytest.mark.parametrize(("lost", "rows"), [(1, 20), (5, 19), (9, 19), (60, 19)])
+def test_the_whole_rows_of_a_take_that_filled_the_disk_are_used(lost, rows, tmp_path, caplog):
+    log = TrackerLog(tmp_path / "a.csv")
+    for frame in FRAMES:
+        log.add(frame)
+    log.path.write_bytes(log.path.read_bytes()[:-lost])
+    assert_allclose(values(open_recording(log.path)), values(FRAMES[:rows]), atol=1e-5)
+    assert caplog.text.count("line 21: the last row is cut short") == 20 - rows
 
 
 def changed(time=1, length=1, axes="ros", frames=FRAMES):
@@ -58,6 +91,8 @@ def changed(time=1, length=1, axes="ros", frames=FRAMES):
     ("frames", "advice", "remedy"),
     [
         (changed(time=1000), "input.time to ms", {"input.time": "ms"}),
+        (changed(time=1e6), "input.time to us", {"input.time": "us"}),
+        ([Frame(1.76e18 + f.time * 1e9, f.poses) for f in FRAMES], "input.time to ns", {"input.time": "ns"}),
         (changed(length=100), "input.length to cm", {"input.length": "cm"}),
         (
             [Frame(f.time, {"head": f.poses["head"]}) for f in changed(length=100)],
@@ -115,6 +150,14 @@ def test_a_log_is_readable_after_every_row_and_takes_in_late_trackers(tmp_path):
     assert open_recording(log.path).names == ["head", "=x,y"] and '"\'=x,y.x"' in log.path.read_text()
     with pytest.raises(IkError, match="never written over"):
         TrackerLog(log.path)
+
+
+def test_a_second_recorder_is_refused_before_either_has_a_pose_and_an_unused_name_is_given_up(tmp_path):
+    first = TrackerLog(tmp_path / "a.csv")
+    with pytest.raises(IkError, match="never written over"):
+        TrackerLog(tmp_path / "a.csv")
+    first.close()
+    assert not first.path.exists()
 
 
 def test_a_pickle_is_never_loaded():

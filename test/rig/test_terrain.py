@@ -64,3 +64,54 @@ def test_feet_that_slide_in_the_authored_motion_do_not_on_terrain(avatar):
 def test_a_balancing_robot_takes_no_terrain(robot):
     with pytest.raises(IkError, match="avatar profile"):
         Pipeline(robot, Settings(profile="robot")).rig.stand_on(Terrain(lambda x, y: x))
+
+
+HEIGHTS = np.add.outer(0.15 * np.arange(5), 0.05 * np.arange(5))  # 0.3 x + 0.1 y, at 0.5 m
+
+
+def rows(separator=",", scale=1, index=False):
+    cells = [[str(number)] * index + [f"{scale * height:.2f}" for height in row] for number, row in enumerate(HEIGHTS)]
+    return "".join(separator.join(row) + "\n" for row in cells)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows(";").replace(".", ","),
+        rows("\t"),
+        rows(" "),
+        "Yard survey, 2024\n\n" + rows(),
+        "0,1,2,3,4\n" + rows(),
+        ",0,1,2,3,4\n" + rows(index=True),
+        rows(index=True),
+        '"V1","V2","V3","V4","V5"\n' + rows(),
+        "Heights (mm)\n" + rows(scale=1000),
+    ],
+)
+def test_a_height_map_as_people_save_it_gives_the_same_slope(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    terrain = Terrain.load(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
+    assert_allclose(terrain.heights(POINTS), POINTS @ [0.3, 0.1], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0,0,0\n#N/A,0.1,0.1\n0.2,0.2,0.2\n", "line 2: column 1 has no value"),
+        ("#REF!,0,0\n0.1,0.1,0.1\n", "line 1: column 1 is '#REF!'"),
+        ("0,0,0\n,,\n0.2,0.2,0.2\n", "line 2: every cell is empty"),
+        ("x,y,z\n0,0,0\n0,0.5,0.1\n", "list of points"),
+        (rows(scale=1000), "rig.terrain.length"),
+    ],
+)
+def test_a_height_map_that_would_be_shifted_or_scaled_is_refused_with_the_cause(text, cause, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(IkError, match=cause):
+        Terrain.load(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
+
+
+def test_a_mesh_with_y_up_is_refused_with_the_setting_that_then_reads_it(tmp_path):
+    (path := tmp_path / "a.obj").write_text("v 0 0 0\nv 2 0.6 0\nv 2 0.8 -2\nv 0 0.2 -2\nf 1 2 3\nf 1 3 4\n")
+    with pytest.raises(IkError, match=r"rig\.terrain\.up to y"):
+        Terrain.load(TerrainSettings(str(path)))
+    assert_allclose(Terrain.load(TerrainSettings(str(path), up="y")).heights(POINTS), POINTS @ [0.3, 0.1], atol=1e-6)
