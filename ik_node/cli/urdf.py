@@ -17,7 +17,7 @@ from ik_node.command.setup import pipeline_from
 from ik_node.export.meshes import cached
 from ik_node.extras import require_extra
 from ik_node.formats.parameter_file import ParameterFile
-from ik_node.recordings import frames_for, pipeline_for, values_for
+from ik_node.recordings import base_for, frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
 from ik_node.sources.live import avatar_sender
 
@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
     if arguments.input or settings.input.layer:
         recording = frames_for(arguments.input, settings, model)
         pipeline_for(model, settings, recording, arguments.input or settings.input.layer)
-        parameters |= values_for(recording, settings)
+        parameters |= values_for(recording, settings) | base_for(recording, settings, model)
         if recording.calibration and settings.calibration == "auto":
             parameters["calibration"] = arguments.input
     if arguments.simulate is not None:
