@@ -27,7 +27,9 @@ def add_options(parser: ArgumentParser) -> None:
     add_simulate_option(parser)
     add_source_options(parser)
     add_trackers_option(parser)
-    parser.add_argument("--defaults", action="append", default=[], metavar="FILE", help="settings that --settings overrides")
+    parser.add_argument(
+        "--defaults", action="append", default=[], metavar="FILE", help="settings that --settings overrides"
+    )
     parser.add_argument("--namespace", default="", help="the ROS namespace whose section of --settings to take")
     parser.add_argument("--input", metavar="FILE", help="with --json: the recording that will be played")
     parser.add_argument("--json", action="store_true", help="check the settings too, and print both, for a launch file")
