@@ -22,8 +22,8 @@ setup(
     packages=find_packages(include=["ik_node", "ik_node.*"]),
     package_data={
         "ik_node": ["py.typed"],
-        "ik_node.body": ["weights.npz"],
-        "ik_node.sources.webxr": ["*.html", "*.js"],
+        "ik_node.operator.estimation": ["weights.npz"],
+        "ik_node.io.sources.webxr": ["*.html", "*.js"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ik_node"]),

@@ -33,7 +33,7 @@ from ik_node import (
 )
 from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
-from ik_node.solver import cascade, qp
+from ik_node.solver import hierarchical_qp, qp
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
 PASSES = 5  # over a folder
@@ -91,9 +91,9 @@ def without_daqp(contestant: Contestant) -> Contestant:
     """The same steps, with the SciPy solver that a plain ROS workspace has."""
 
     def step(index: int) -> None:
-        cascade.solve_qp = qp.load("scipy")
+        hierarchical_qp.solve_qp = qp.load("scipy")
         contestant.step(index)
-        cascade.solve_qp = qp.solve_qp
+        hierarchical_qp.solve_qp = qp.solve_qp
 
     return Contestant(step, contestant.miss)
 

@@ -7,28 +7,28 @@ from typing import Any
 
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
-from ik_node.formats.bvh.capture import BvhCapture
-from ik_node.formats.gltf_motion import GltfMotion
-from ik_node.formats.joint_plausibility import check_joints
-from ik_node.formats.joint_table import JointTable
-from ik_node.formats.layered import Layered
-from ik_node.formats.person import floor_problem, low_head_warning, person_problem, quaternion_problem
-from ik_node.formats.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
-from ik_node.formats.recording import Recording, Selection
-from ik_node.formats.tracker_table import TrackerTable
+from ik_node.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.geometry.axes import to_ros
+from ik_node.io.read.bvh.capture import BvhCapture
+from ik_node.io.read.gltf_motion import GltfMotion
+from ik_node.io.read.joint_plausibility import check_joints
+from ik_node.io.read.joint_table import JointTable
+from ik_node.io.read.layered import Layered
+from ik_node.io.read.person import floor_problem, low_head_warning, person_problem, quaternion_problem
+from ik_node.io.read.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
+from ik_node.io.read.recording import Recording, Selection
+from ik_node.io.read.tracker_table import TrackerTable
+from ik_node.io.sources.performer import Performer
+from ik_node.io.tabular.text import refuse_pipe
+from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.model.tree import BASE_BODY
-from ik_node.motion.stance import rest_configuration
+from ik_node.motion.rest import rest_configuration
+from ik_node.operator.tracking.calibration import Calibration, standard_mounts
+from ik_node.operator.tracking.t_pose import TPoseCalibrator
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
-from ik_node.skin.gltf import SUFFIXES
-from ik_node.sources.performer import Performer
-from ik_node.tabular.text import refuse_pipe
-from ik_node.tracking.calibration import Calibration, standard_mounts
-from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
-from ik_node.tracking.t_pose import TPoseCalibrator
 
 BAGS = (".mcap", ".db3")
 RECORDINGS = (".csv", ".tsv", ".bvh", *BAGS)
@@ -56,7 +56,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
         raise InputError(f"{path} cannot be an input: {reason}")
     if is_bag(path):
         require_extra("bags", "rosbags")
-        from ik_node.formats.tracker_bag import TrackerBag
+        from ik_node.io.read.tracker_bag import TrackerBag
 
         recording = TrackerBag(path, settings.trackers, settings.axes, settings.node.world_frame)
     elif path.suffix.lower() == ".bvh":
@@ -129,10 +129,10 @@ def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> Non
     refuse(label, length_problem(samples, [frame.time for frame in sampled], size))
     refuse(label, up_problem(samples, settings.axes, _standing_heights(model, recording), size))
     if settings.calibration == "t-pose":  # the T-pose itself shows swapped hands, and where the floor is
-        usual = Calibration(pipeline.operator_shape, standard_mounts(0))
+        usual = Calibration(pipeline.operator.shape, standard_mounts(0))
         refuse(label, quaternion_problem(samples, settings.axes, usual))
     elif model.anatomy:
-        calibration, is_auto = pipeline.tracking.calibration, settings.calibration == "auto"
+        calibration, is_auto = pipeline.operator.tracking.calibration, settings.calibration == "auto"
         refuse(label, person_problem(samples, settings.axes, calibration))
         if opening and (model.floating or not calibration.exact):  # a fixed base may be at any height
             refuse(
@@ -154,7 +154,7 @@ def _standing_heights(model: Model, recording: Recording) -> dict[str, float]:
 
 
 def _opening_t_pose(pipeline: Pipeline, recording: Recording, devices: list[str]) -> Calibration:
-    calibrator, start = TPoseCalibrator(pipeline.operator_shape), None
+    calibrator, start = TPoseCalibrator(pipeline.operator.shape), None
     for frame in recording:
         start = frame.time if start is None else start
         if frame.time - start > _T_POSE_WITHIN:

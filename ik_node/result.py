@@ -11,11 +11,12 @@ from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
+from ik_node.operator.tracking.calibration import Calibration
+from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.solver.solution import Solution, Status
 from ik_node.solver.tasks.chained import ChainedTask
 from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
 from ik_node.solver.tasks.task import Residual
-from ik_node.tracking.tracker import TrackerState
 
 
 @dataclass
@@ -26,8 +27,11 @@ class Result:
     unseen: dict[str, float]  # by role, the seconds since its last good sample
     devices: dict[str, Pose]  # the valid poses of the frame, in ROS axes
     planted: dict[int, Pose]  # by side, the ankle of each foot that bears weight
-    epoch: int  # changes whenever the motion does not continue from the last result
-    targeted: frozenset[str] = frozenset()  # the roles whose parts follow a link's or a rig's target, not the operator
+    targeted: frozenset[str]  # the roles whose parts follow a link's or a rig's target, not the operator
+    calibration: Calibration
+    calibration_problem: str | None  # why the T-pose that is awaited has not been accepted
+    epoch: int  # changes at each reset or recalibration
+    engagement: int  # the number of the one that this continues from, or 0
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
 
     @property

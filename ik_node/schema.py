@@ -63,6 +63,22 @@ def describe(section: type, prefix: str = "") -> Iterator[tuple[str, "dataclasse
             yield name, field
 
 
+def changes(section: Any, prefix: str = "") -> dict[str, Any]:
+    """The settings of a section that are not at their defaults, by dotted name. `updated` is its inverse."""
+    found, usual = dict[str, Any](), type(section)()
+    for name in (field.name for field in dataclasses.fields(section)):
+        value = getattr(section, name)
+        entries = {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
+        for key, each in entries.items():
+            if dataclasses.is_dataclass(each):
+                found |= changes(each, f"{prefix}{key}.")
+                if key != name:  # an entry that has only defaults must still be named
+                    found |= next({f"{prefix}{key}.{k}": v} for k, v in vars(each).items() if v not in (None, ()))
+            elif each != getattr(usual, name):
+                found[prefix + key] = each
+    return found
+
+
 def updated(section: Section, values: Mapping[str, Any]) -> Section:
     """A copy of `section` with these dotted names set. Each is checked, and one that has no effect is refused."""
     for name, value in values.items():

@@ -7,20 +7,20 @@ from typing import Any
 
 from ik_node import schema
 from ik_node.errors import SettingsError
-from ik_node.export.writing import OutputSettings
-from ik_node.formats.parameter_file import ROS_OWN, ParameterFile
-from ik_node.formats.recording import InputSettings
 from ik_node.geometry.axes import AXES
+from ik_node.goals import TargetSettings
+from ik_node.io.read.parameter_file import ROS_OWN, ParameterFile
+from ik_node.io.read.recording import InputSettings
+from ik_node.io.sources.source import SourceSettings
+from ik_node.io.write.writing import OutputSettings
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings
-from ik_node.motion.links import TargetSettings
-from ik_node.motion.stepping import BalanceSettings
+from ik_node.motion.feet.stepping import BalanceSettings
+from ik_node.operator.gamepad import ControlSettings
+from ik_node.operator.tracking.drivers import DriverSettings
 from ik_node.rig.settings import RigSettings
 from ik_node.schema import setting
-from ik_node.sources.source import SourceSettings
-from ik_node.tracking.drivers import DriverSettings
-from ik_node.tracking.gamepad import ControlSettings
 
 PROFILES = ("avatar", "robot")
 

@@ -56,6 +56,8 @@ def nodes(context: LaunchContext) -> list[Action]:
             package=package, executable=name, namespace=given["namespace"] or None, parameters=[typed], **options
         )
 
+    if "recorded" in given:
+        model["parameters"].setdefault("command.take", f"{given['recorded'].rstrip('/')}.take")
     ours = ["ik_node", "ik_node_simulator"] if "simulated" in given else ["ik_node"]
     ours += [given["adapter"]] if "adapter" in given else []
     if has_source := model["parameters"].get("source.name", "none") != "none":

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ik_node import Configuration, Frame, Model, Pipeline, Pose, Settings
 from ik_node.model.roles import ROLES
-from ik_node.tracking.calibration import STANDARD_DEVICES
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from test.urdfs import turn
 
 THREE, SIX = ROLES[:3], ROLES[:6]

@@ -1,6 +1,6 @@
 import csv
 
-from ik_node.formats.table import FIELDS
+from ik_node.io.read.table import FIELDS
 
 
 def write_table(path, frames):

@@ -10,8 +10,8 @@ import pytest
 
 from ik_node import Frame, Performer, Pose, Settings, TrackerTable
 from ik_node.cli.main import main
+from ik_node.io.sources.source import Reading
 from ik_node.simulation.mjcf import to_mjcf
-from ik_node.sources.source import Reading
 from test.actor import STANDING
 from test.figures import write_figure
 from test.network import free_port
@@ -80,7 +80,7 @@ def test_commands_run(line, desk, monkeypatch, capsys):
         monkeypatch.setattr(f"ik_node.viewer.{window}.run", lambda self: self.advance(0.01))
     if words[0] == "record":
         monkeypatch.setattr(
-            "ik_node.sources.webxr.server.WebXrSource.read",
+            "ik_node.io.sources.webxr.server.WebXrSource.read",
             Mock(side_effect=[Reading({"head": Pose()}), KeyboardInterrupt]),
         )
     if "steamvr" in words:  # it gets as far as asking for the runtime

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from tqdm import trange
 
-from ik_node.body.features import PARTS
-from ik_node.body.network import WEIGHTS
 from ik_node.geometry.rotations import Array
+from ik_node.operator.estimation.features import PARTS
+from ik_node.operator.estimation.network import WEIGHTS
 from training import augment, clips
 from training.batches import LimbBatches, TrunkBatches
 

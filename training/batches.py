@@ -4,11 +4,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from ik_node.body import features
-from ik_node.body.features import DELAYS, PARTS
-from ik_node.body.limbs import BEND_AXES
 from ik_node.geometry.rotations import Array
 from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, PELVIS
+from ik_node.operator.estimation import features
+from ik_node.operator.estimation.features import DELAYS, PARTS
+from ik_node.operator.estimation.limbs import BEND_AXES
 from training.augment import HIPS, SHOULDERS
 from training.clips import RATE, Clip
 

@@ -24,13 +24,13 @@ def iterate(
     scales = chain.scales_toward(goals, stretch)
     best = turns = np.tile(IDENTITY, (len(scales), 1, 1))
     least, last, has_curled = math.inf, math.inf, False
-    for remaining in range(iterations, -1, -1):
+    for decay_factor in range(iterations, -1, -1):
         points = chain.posed(turns, scales)
         misses = [length(points[point] - goal) for point, goal in goals.items()]
         if (miss := math.hypot(*misses)) < least:
             best, least = turns, miss
         is_stuck, last = abs(last - miss) <= _STUCK * chain.lengths.sum(), miss
-        if max(misses) <= tolerance or not remaining or (is_stuck and has_curled):
+        if max(misses) <= tolerance or not decay_factor or (is_stuck and has_curled):
             break
         if is_stuck:
             turns, has_curled = chain.curled(_CURL), True

@@ -22,13 +22,13 @@ import ik_node
 from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import model_from
 from ik_node.errors import IkError, InputError
-from ik_node.export.writing import chosen_joints, kind_of
-from ik_node.formats.output import Kind, check_replaceable, refuse_to_overwrite, whole_file
-from ik_node.formats.table import as_text
+from ik_node.io.output import Kind, check_replaceable, refuse_to_overwrite, whole_file
+from ik_node.io.read.table import as_text
+from ik_node.io.tabular.text import lines_of
+from ik_node.io.write.writing import chosen_joints, kind_of
 from ik_node.model.model import Model
 from ik_node.recordings import RECORDINGS, is_bag
 from ik_node.settings import Settings
-from ik_node.tabular.text import lines_of
 
 REPORT = "report.csv"
 _RECEIPTS = ".ik_node"  # a folder of what each output was made from

@@ -10,20 +10,20 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ik_node.checking.faults import CHECKS, ROBOTS_ONLY, Inspector
+from ik_node.cli.checking.faults import CHECKS, ROBOTS_ONLY, Inspector
 from ik_node.cli.options import add_force_option, add_settings_options, model_from, names, settings_from
 from ik_node.errors import InputError, unknown
 from ik_node.extras import require_extra
-from ik_node.formats.joint_plausibility import check_joints
-from ik_node.formats.joint_table import JointTable
-from ik_node.formats.output import Kind, check_replaceable, draft_of, refuse_to_overwrite
+from ik_node.frame import BASE_NAMES, Frame
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
+from ik_node.io.output import Kind, check_replaceable, draft_of, refuse_to_overwrite
+from ik_node.io.read.joint_plausibility import check_joints
+from ik_node.io.read.joint_table import JointTable
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
-from ik_node.motion.stance import rest_configuration
+from ik_node.motion.rest import rest_configuration
 from ik_node.settings import PROFILES
-from ik_node.tracking.frame import BASE_NAMES, Frame
 
 _PLOT_SIZE = (10, 10.4)  # inches
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ik_node.checking.summary import Summary
-from ik_node.cli.options import stepper_for
+from ik_node.cli.checking.summary import Summary
+from ik_node.cli.options import session_for
 from ik_node.errors import InputError
-from ik_node.export.samples import Sample
-from ik_node.export.writing import write_motion
-from ik_node.formats.calibration_file import save_calibration
+from ik_node.frame import Frame
+from ik_node.io.calibration_file import save_calibration
+from ik_node.io.write.samples import Sample
+from ik_node.io.write.writing import write_motion
 from ik_node.model.model import Model
 from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
-from ik_node.tracking.frame import Frame
 
 
 def solve_clip(
@@ -32,7 +32,7 @@ def solve_clip(
     recording = frames_for(source, settings, model)
     pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
     model, summary = pipeline.model, Summary(pipeline.model)
-    step = stepper_for(pipeline, scene)
+    step = session_for(pipeline, scene).step
 
     def samples(frames: Iterable[Frame]) -> Iterator[Sample]:
         for frame in frames:
@@ -41,7 +41,7 @@ def solve_clip(
         if not summary.followed:
             raise InputError(f"{source} holds no valid pose: every quaternion is empty, zero or far from unit length")
         if calibration:
-            save_calibration(pipeline.tracking.calibration, calibration, force)
+            save_calibration(result.calibration, calibration, force)
 
     frames = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
     write_motion(output, samples(frames), model, settings.output, settings.node.world_frame, force=force)

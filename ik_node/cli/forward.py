@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 
 from ik_node.cli.options import add_settings_options, add_source_options, settings_from
 from ik_node.extras import require_extra
-from ik_node.sources.live import open_source
+from ik_node.io.sources.live import open_source
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -16,7 +16,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     require_extra("sources", "pythonosc")
-    from ik_node.sources.vmc.sender import VmcSender
+    from ik_node.io.sources.vmc.sender import VmcSender
 
     with closing(VmcSender(arguments.to)) as sender, closing(open_source(settings_from(arguments).source)) as source:
         print(f"Forwarding from {source.address} to {arguments.to}. Press Ctrl-C to stop.", flush=True)

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from ik_node.cli import check, convert, forward, inspect, record, settings, solve, urdf, view
+from ik_node.cli import check, convert, forward, inspect, record, replay, settings, solve, urdf, view
 from ik_node.errors import IkError
 
 _COMMANDS = {
@@ -14,6 +14,7 @@ _COMMANDS = {
     "view": view,
     "check": check,
     "record": record,
+    "replay": replay,
     "forward": forward,
     "inspect": inspect,
     "convert": convert,

@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +8,16 @@ import yaml
 
 from ik_node.errors import SettingsError
 from ik_node.extras import require_extra
-from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES
+from ik_node.io.sources.live import values_for
+from ik_node.io.sources.source import SOURCES
+from ik_node.io.yaml_file import Loader
+from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
-from ik_node.skin.gltf import SUFFIXES
-from ik_node.sources.live import values_for
-from ik_node.sources.source import SOURCES
-from ik_node.tracking.frame import Frame
+from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
@@ -72,14 +70,14 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def stepper_for(pipeline: Pipeline, scene: str | None) -> Callable[[Frame], Result]:
-    """The pipeline's step, with physics after it if --simulate was given."""
+def session_for(pipeline: Pipeline, scene: str | None) -> Session:
+    """With physics after each step, if --simulate was given."""
     if scene is None:
-        return pipeline.step
+        return Session(pipeline)
     require_extra("simulation", "mujoco")
-    from ik_node.simulation.loop import SimulatedPipeline
+    from ik_node.simulation.loop import SimulatedSession
 
-    return SimulatedPipeline(pipeline, scene).step
+    return SimulatedSession(pipeline, scene)
 
 
 def settings_from(arguments: Namespace) -> Settings:

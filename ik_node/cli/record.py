@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ik_node.cli.options import add_settings_options, add_source_options, settings_from
 from ik_node.errors import InputError
-from ik_node.formats.tracker_log import TrackerLog
-from ik_node.sources.live import open_source
-from ik_node.tracking.frame import Frame
+from ik_node.frame import Frame
+from ik_node.io.read.tracker_log import TrackerLog
+from ik_node.io.sources.live import open_source
 
 
 def add_options(parser: ArgumentParser) -> None:

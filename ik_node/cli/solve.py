@@ -19,9 +19,9 @@ from ik_node.cli.options import (
     settings_from,
 )
 from ik_node.errors import InputError
-from ik_node.export.writing import FORMATS
-from ik_node.formats.calibration_file import CALIBRATION
-from ik_node.formats.output import check_replaceable, refuse_to_overwrite
+from ik_node.io.calibration_file import CALIBRATION
+from ik_node.io.output import check_replaceable, refuse_to_overwrite
+from ik_node.io.write.writing import FORMATS
 from ik_node.model import source
 from ik_node.recordings import is_bag
 from ik_node.settings import Settings

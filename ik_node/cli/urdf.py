@@ -14,12 +14,12 @@ from ik_node.cli.options import (
 )
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
-from ik_node.export.meshes import cached
 from ik_node.extras import require_extra
-from ik_node.formats.parameter_file import ParameterFile
+from ik_node.io.read.parameter_file import ParameterFile
+from ik_node.io.sources.live import avatar_sender
+from ik_node.io.write.meshes import cached
 from ik_node.recordings import base_for, frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
-from ik_node.sources.live import avatar_sender
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def run(arguments: Namespace) -> None:
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:
-        Commander(pipeline)
+        Commander(pipeline.model, pipeline.settings)
     topics = [
         settings.command.topic,
         *settings.command.hand_topics.values(),

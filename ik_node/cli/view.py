@@ -14,15 +14,15 @@ from ik_node.cli.options import (
     add_source_options,
     add_trackers_option,
     model_from,
+    session_for,
     settings_from,
-    stepper_for,
 )
 from ik_node.errors import InputError
 from ik_node.extras import require_extra
+from ik_node.io.sources.live import open_source
 from ik_node.pipeline import Pipeline
 from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
-from ik_node.sources.live import open_source
 
 if TYPE_CHECKING:
     from ik_node.viewer.window import Window
@@ -60,7 +60,7 @@ def _play(arguments: Namespace, settings: Settings) -> None:
     if not 0 < (count := len(frames)) <= _MOST_FRAMES:
         raise InputError(f"{arguments.input} has {count} frames, and the viewer takes 1 to {_MOST_FRAMES}")
     pipeline = pipeline_for(model, settings, frames, str(arguments.input or "the performer"))
-    step = stepper_for(pipeline, arguments.simulate)
+    step = session_for(pipeline, arguments.simulate).step
     results = [step(frame) for frame in tqdm(frames, total=count, unit=" frames", disable=None, leave=False)]
     _show(Player(pipeline, results, arguments.host, arguments.port), arguments)
 
@@ -68,11 +68,10 @@ def _play(arguments: Namespace, settings: Settings) -> None:
 def _follow(arguments: Namespace, settings: Settings) -> None:
     from ik_node.viewer.live import Live
 
-    pipeline = Pipeline(model_from(settings), settings)
-    step = stepper_for(pipeline, arguments.simulate)
+    session = session_for(Pipeline(model_from(settings), settings), arguments.simulate)
     with closing(open_source(settings.source)) as source:
         print(f"Waiting for trackers: {source.address}", flush=True)
-        _show(Live(pipeline, step, source, arguments.host, arguments.port), arguments)
+        _show(Live(session, source, arguments.host, arguments.port), arguments)
 
 
 def _pose(arguments: Namespace, settings: Settings) -> None:

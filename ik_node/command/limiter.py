@@ -1,71 +1,76 @@
 """The last word on every command: each joint's range, speed and acceleration, and each hand's speed."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
 from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import clamp, stoppable_speed
+from ik_node.geometry.smoothing import clamp
+from ik_node.model.hands import hand_sites
+from ik_node.model.kinematics import Configuration
+from ik_node.model.limits import Limits
+from ik_node.model.model import Model
+from ik_node.model.tree import BASE_BODY
+from ik_node.solver.bounds import Ranges
 
-_CLOSING_TIME = 0.01  # seconds in which the last of a gap is closed, unless the tick is longer
+_CLOSING_TIME = 0.01  # seconds over which the last of a gap is closed, at least
+_HAND_MARGIN = 0.99  # of a hand's top speed; the rest is for the curve of its path within a tick
 
 
-class Limiter:
-    """A joint that starts outside its range can only move toward it."""
+class HandRates:
+    """How fast commanded joints move the hands in the room, as shares of their top speed."""
 
-    def __init__(
-        self,
-        lower: Array,
-        upper: Array,
-        speed: Array,
-        acceleration: Array,
-        hands: Callable[[Array], Array] | None = None,
-    ) -> None:
-        """`hands` gives, for any positions, each hand's Jacobian over its top speed: (hands, 3, joints)."""
-        self._hands = hands
-        self._lower, self._upper, self._speed, self._acceleration = lower, upper, speed, acceleration
-        self.start_at(np.zeros(len(lower)))
+    def __init__(self, model: Model, joints: list[int], speed: float) -> None:
+        self._model, self._joints, self._speed = model, joints, speed * _HAND_MARGIN
+        self._sites, self._kinematics = hand_sites(model), model.kinematics(model.neutral())
+        self._bodies = np.repeat([site.body for site in self._sites], 3)
+        self._axes = np.tile(np.eye(3), (len(self._sites), 1))
+        self.others = model.neutral().positions  # where the joints that are not commanded are
+        self.fixed_body = BASE_BODY  # the one that stands still in the room: the base, or a foot
 
-    def start_at(self, positions: Array) -> None:
-        self.positions: Array = positions.copy()
-        self.velocities: Array = np.zeros(len(positions))
+    def jacobians(self, commanded: Array) -> Array:
+        """(hands, 3, commanded joints), at these positions."""
+        positions, fixed = self.others.copy(), np.full_like(self._bodies, self.fixed_body)
+        positions[self._joints] = commanded
+        self._kinematics.update(Configuration.of(Pose(), self._model.limits.coupled(positions)))
+        points = np.repeat([self._kinematics.pose(site).position for site in self._sites], 3, axis=0)
+        rates = self._kinematics.rates_along(self._axes, points, self._bodies, fixed)[:, 6:]
+        return np.asarray(rates[:, self._joints].reshape(len(self._sites), 3, -1) / self._speed)
 
-    def follow(self, goal: Array, goal_velocities: Array, dt: float, leisure: float = 0.0) -> None:
-        """As closely as the limits allow, and without overshooting. What is not finite means: stop.
 
-        `leisure` is the seconds over which a gap may be closed.
-        """
-        goal, goal_velocities = (
-            np.where(np.isfinite(goal), goal, self.positions),
-            np.where(np.isfinite(goal_velocities), goal_velocities, 0),
-        )
-        gap = goal - self.positions - goal_velocities * dt
-        closing = np.minimum(
-            np.abs(gap) / max(dt, _CLOSING_TIME, leisure), stoppable_speed(np.abs(gap), self._acceleration, dt)
-        )
-        self._advance(goal_velocities + np.sign(gap) * closing, dt)
+class JointLimiter(RateLimiter):
+    """A rate limiter that also keeps ranges and hand speeds. A joint that starts outside its range only returns."""
+
+    def __init__(self, limits: Limits, ranges: Ranges, joints: list[int], hands: HandRates | None = None) -> None:
+        """For these `joints`. `ranges` are over all of the model's."""
+        self._rates, self._hands = (limits.speed[joints], limits.acceleration[joints]), hands
+        self._lower, self._upper = ranges[0][joints], ranges[1][joints]
+        super().__init__(*self._rates, np.zeros(len(joints)))
+
+    def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
+        """A goal that is not finite means: stop."""
+        goal = np.where(np.isfinite(goal), goal, self.positions)
+        goal_velocities = np.where(np.isfinite(goal_velocities), goal_velocities, 0)
+        return super().follow(goal, dt, goal_velocities, max(catch_up, _CLOSING_TIME))
 
     def brake(self, dt: float) -> None:
+        """Slow down as fast as the limits allow."""
         self._advance(0 * self.velocities, dt)
 
     def _advance(self, wanted: Array, dt: float) -> None:
-        # Never faster than can still stop at the end of the range, so the three limits never conflict.
-        forth, back = (
-            np.minimum(stoppable_speed(np.maximum(room, 0), self._acceleration, dt), self._speed)
-            for room in (self._upper - self.positions, self.positions - self._lower)
-        )
-        change = self._acceleration * dt
-        wanted = np.clip(wanted, self.velocities - change, self.velocities + change)
-        wanted = np.clip(wanted, -back, forth)
+        rooms = self.positions - self._lower, self._upper - self.positions
+        bounds = velocity_bounds(rooms, self.velocities, *self._rates, dt)
+        wanted = np.clip(wanted, *bounds)
         if self._hands:
             # Braking all joints in proportion slows the hands too, and any mix of the two keeps the joints' limits.
-            braked = np.clip(self.velocities * (1 - 1 / max((np.abs(self.velocities) / change).max(), 1)), -back, forth)
-            share = min(_share_within(each, braked, wanted) for each in self._hands(self.positions + wanted * dt / 2))
-            wanted = wanted if share == 1 else braked + share * (wanted - braked)
-        self.velocities = wanted
-        lower, upper = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
-        self.positions = np.clip(self.positions + self.velocities * dt, lower, upper)
+            ticks_to_stop = max((np.abs(self.velocities) / (self._acceleration * dt)).max(), 1)
+            braked = np.clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
+            jacobians = self._hands.jacobians(self.positions + wanted * dt / 2)
+            wanted = braked + min(_share_within(each, braked, wanted) for each in jacobians) * (wanted - braked)
+        ranges = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
+        self.velocities, self.positions = wanted, np.clip(self.positions + wanted * dt, *ranges)
 
 
 def _share_within(jacobian: Array, safe: Array, wanted: Array) -> float:

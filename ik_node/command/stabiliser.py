@@ -3,9 +3,9 @@
 import numpy as np
 import pinocchio as pin
 
-from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, capped, cross
-from ik_node.geometry.smoothing import clamp, remaining
-from ik_node.model.anatomy import Anatomy
+from ik_node.errors import SettingsError
+from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, clamp_length, cross
+from ik_node.geometry.smoothing import clamp, decay_factor
 from ik_node.model.model import Model
 from ik_node.result import Result
 
@@ -18,16 +18,22 @@ _MOST_DAMPING = 0.1  # radians
 class Stabiliser:
     """Servos sag under load and then ring. So each is offset by its load, and the ankles damp the sway."""
 
-    def __init__(self, model: Model, anatomy: Anatomy, stiffness: Array) -> None:
-        """`stiffness` is over all joints."""
-        self._model, self._anatomy, self._stiffness = model, anatomy, stiffness
+    def __init__(self, model: Model, joints: list[int], gains: tuple[float, ...]) -> None:
+        """`gains` are the servos' in Nm/rad: one, or one for each of the commanded `joints`."""
+        if len(gains) not in (1, len(joints)):
+            raise SettingsError(f"commanding the legs needs command.stiffness: one value, or {len(joints)}")
+        assert model.anatomy
+        self._model, self._anatomy = model, model.anatomy
+        self._stiffness = stiffness = np.full(len(model.joint_names), np.inf)
+        self._stiffness[joints] = gains
+        self._reference: Result | None = None
         self._dynamics = model.tree.pinocchio.createData()
         self._sag = np.zeros(len(stiffness))
-        self._ankles = np.zeros((len(stiffness), 3))  # from the error in spin to each joint's offset
-        self._spin = self._acceleration = np.zeros(3)
-        self._last: tuple[int, float, Vector] | None = None  # the last reference's epoch, time and velocity
+        self._ankles = np.zeros((len(stiffness), 3))  # from the error in angular velocity to each joint's offset
+        self._angular_velocity = self._acceleration = np.zeros(3)
+        self._last: tuple[int, float, Vector] | None = None  # the last reference's engagement, time and velocity
 
-    def set_reference(self, reference: Result) -> None:
+    def _set_reference(self, reference: Result) -> None:
         kinematics, legs = reference.solution.kinematics, self._anatomy.legs
         centre, mass = kinematics.centre_of_mass(), self._model.tree.mass
         acceleration = self._sway(reference)
@@ -49,24 +55,27 @@ class Stabiliser:
             level_axes = jacobian[3:, joints + 6].T * LEVEL
             self._ankles[joints] = _ANKLE_DAMPING * min(2 * shares[side], 1) * level_axes @ reference.base.rotation
         self._sag = torques[6:] / self._stiffness
-        self._spin = reference.solution.velocity[3:6]
+        self._angular_velocity = reference.solution.velocity[3:6]
 
     def _sway(self, reference: Result) -> Vector:
         """The level acceleration of the reference's centre of mass."""
         velocity = reference.solution.kinematics.centre_of_mass_jacobian() @ reference.solution.velocity * LEVEL
-        if self._last and self._last[0] == reference.epoch and (dt := reference.time - self._last[1]) > 0:
-            now = capped((velocity - self._last[2]) / dt, _MOST_SWAY)
-            self._acceleration = now + (self._acceleration - now) * remaining(_SWAY_HALF_LIFE, dt)
-        self._last = reference.epoch, reference.time, velocity
+        if self._last and self._last[0] == reference.engagement and (dt := reference.time - self._last[1]) > 0:
+            now = clamp_length((velocity - self._last[2]) / dt, _MOST_SWAY)
+            self._acceleration = now + (self._acceleration - now) * decay_factor(_SWAY_HALF_LIFE, dt)
+        self._last = reference.engagement, reference.time, velocity
         return self._acceleration
 
-    def offsets(self, spin: Vector | None, is_moving: bool) -> Array:
-        """`spin` is the base's angular velocity in its own frame, or None if that is not known."""
-        if spin is None:
-            return self._sag
-        return np.asarray(
-            self._sag + np.clip(self._ankles @ (spin - self._spin * is_moving), -_MOST_DAMPING, _MOST_DAMPING)
-        )
+    def offsets(self, reference: Result | None, gyroscope: Vector | None) -> Array:
+        """For all joints, in radians: torque / stiffness, plus the ankles' gain times the error in angular velocity.
+
+        Without a `reference` the robot is holding the last one. `gyroscope` is in the base's frame, if it is known.
+        """
+        if reference and reference is not self._reference:
+            self._set_reference(reference)
+        self._reference, wanted = reference, self._angular_velocity if reference else 0.0
+        damping = 0.0 if gyroscope is None else self._ankles @ (gyroscope - wanted)
+        return np.asarray(self._sag + np.clip(damping, -_MOST_DAMPING, _MOST_DAMPING))
 
 
 def _load_shares(middles: dict[int, Vector], centre: Vector) -> dict[int, float]:

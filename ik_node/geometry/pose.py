@@ -12,8 +12,8 @@ from ik_node.geometry.rotations import (
     Array,
     Rotation,
     Vector,
-    between,
     from_quaternion,
+    slerp,
     to_quaternion,
 )
 
@@ -53,4 +53,4 @@ class Pose(NamedTuple):
 
     def toward(self, other: "Pose", share: float) -> "Pose":
         position = self.position + share * (other.position - self.position)
-        return Pose(position, between(self.rotation, other.rotation, share))
+        return Pose(position, slerp(self.rotation, other.rotation, share))

@@ -49,11 +49,11 @@ def heading(rotation: Rotation) -> float:
     return math.atan2(yx - xy, xx + yy)
 
 
-def wrapped(angle: float) -> float:
+def wrap_angle(angle: float) -> float:
     return math.remainder(angle, math.tau)
 
 
-def between(start: Rotation, end: Rotation, share: float) -> Rotation:
+def slerp(start: Rotation, end: Rotation, share: float) -> Rotation:
     """The rotation `share` of the shortest way from `start` to `end`."""
     return np.asarray(start.dot(from_rotation_vector(share * to_rotation_vector(start.T.dot(end)))))
 
@@ -91,7 +91,7 @@ def across(vector: Vector, direction: Vector) -> Vector:
     return np.asarray(vector - direction * direction.dot(vector))
 
 
-def capped(vector: Array, longest: float) -> Array:
+def clamp_length(vector: Array, longest: float) -> Array:
     size = length(vector)
     return vector if size <= longest else vector * (longest / size)
 

@@ -3,13 +3,13 @@
 import math
 from typing import TypeVar
 
-from ik_node.geometry.rotations import Array, capped, length
+from ik_node.geometry.rotations import Array
 
 Value = TypeVar("Value", float, complex, Array)
 Amount = TypeVar("Amount", float, Array)
 
 
-def remaining(half_life: float, dt: float) -> float:
+def decay_factor(half_life: float, dt: float) -> float:
     """The share of a decaying quantity that is left after `dt`."""
     return math.pow(0.5, dt / half_life)
 
@@ -18,13 +18,13 @@ def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
 
 
-def ease(value: float, start: float = 0.0, end: float = 1.0) -> float:
+def smoothstep(value: float, start: float = 0.0, end: float = 1.0) -> float:
     """0 at `start`, 1 at `end`, and level at both. `end` may be the smaller."""
     share = clamp((value - start) / (end - start), 0.0, 1.0)
     return share * share * (3 - 2 * share)
 
 
-def approach(value: float, goal: float, most: float) -> float:
+def move_toward(value: float, goal: float, most: float) -> float:
     return value + clamp(goal - value, -most, most)
 
 
@@ -36,7 +36,7 @@ def spring(offset: Value, velocity: Value, half_life: float, dt: float) -> tuple
     return (offset + push * dt) * decay, (velocity - push * (rate * dt)) * decay
 
 
-class Follower:
+class TrackingFilter:
     """The memory of a filter that follows a moving value. It has no lag at a steady speed.
 
     Its user predicts by `rate`, and corrects the prediction by `correction`. All three poles are at the
@@ -60,19 +60,3 @@ def stoppable_speed(room: Amount, acceleration: Amount | float, dt: float) -> Am
     change = acceleration * dt
     speed: Amount = (change * change + 2 * acceleration * room) ** 0.5 - change
     return speed
-
-
-class Pacer:
-    """Follows a moving vector no faster than a speed and an acceleration, and does not overshoot it."""
-
-    def __init__(self, speed: float, acceleration: float) -> None:
-        self._speed, self._acceleration = speed, acceleration
-        self._state: tuple[Array, Array] | None = None  # the value and its velocity
-
-    def follow(self, goal: Array, dt: float) -> Array:
-        value, velocity = self._state or (goal, 0 * goal)
-        gap, change = goal - value, self._acceleration * dt
-        stoppable = stoppable_speed(length(gap), self._acceleration, dt)
-        velocity = velocity + capped(capped(gap / dt, min(stoppable, self._speed)) - velocity, change)
-        self._state = value + velocity * dt, velocity
-        return self._state[0]

@@ -39,6 +39,9 @@ class CommandSettings:
     waive_dead_man: bool = setting(
         False, "Let `~/engage` move the robot with no button held. A button that `dead_man` names is still needed."
     )
+    take: str = setting(
+        "", "A new file in which the node records all that `ik-node replay` needs to give the same commands."
+    )
     stiffness: tuple[float, ...] = setting(
         (), "Of the servos in Nm/rad, for the stabiliser: one, or one for each joint.", within=(1e-3, 1e7)
     )

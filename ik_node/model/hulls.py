@@ -34,7 +34,7 @@ class HullPair:
     levers: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
 
 
-class Gauge:
+class DistanceQuery:
     """Measures between a pair of hulls."""
 
     def __init__(self, pair: HullPair) -> None:
@@ -69,8 +69,10 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
         if len(between) in CLOSE:
-            gauge = Gauge(HullPair(first, second, _levers(model, first, between) | _levers(model, second, between)))
-            unproven += [gauge] if gauge.distance(kinematics) > 0 else []
+            query = DistanceQuery(
+                HullPair(first, second, _levers(model, first, between) | _levers(model, second, between))
+            )
+            unproven += [query] if query.distance(kinematics) > 0 else []
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
@@ -81,9 +83,9 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
                 rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))
             )
         )
-        overlaps = [gauge.distance(kinematics) < -_DEPTH for gauge in unproven]
-        pairs += [gauge.pair for gauge, overlap in zip(unproven, overlaps, strict=True) if overlap]
-        unproven = [gauge for gauge, overlap in zip(unproven, overlaps, strict=True) if not overlap]
+        overlaps = [query.distance(kinematics) < -_DEPTH for query in unproven]
+        pairs += [query.pair for query, overlap in zip(unproven, overlaps, strict=True) if overlap]
+        unproven = [query for query, overlap in zip(unproven, overlaps, strict=True) if not overlap]
     return pairs
 
 

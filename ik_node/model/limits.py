@@ -55,6 +55,8 @@ class Limits:
         for joint, own in zip(joints, chosen, strict=True):
             _check_units(joint, own)
         self.lower, self.upper = np.reshape(list(map(_range, joints, chosen)), (-1, 2)).T.copy()
+        # As the URDF has them, before the settings narrow them.
+        self.stated = np.array([joint.lower for joint in joints]), np.array([joint.upper for joint in joints])
         self.speed = np.array(list(map(_speed, joints, chosen)))
         usual = [_USUAL_ACCELERATION[joint.kind] for joint in joints]
         self.acceleration = np.array([own.acceleration or each for own, each in zip(chosen, usual, strict=True)])

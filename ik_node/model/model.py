@@ -15,12 +15,12 @@ from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
+from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import JointSettings, Limits
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
-from ik_node.skin.gltf import SUFFIXES
 
 
 @dataclass(frozen=True)

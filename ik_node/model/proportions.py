@@ -62,9 +62,6 @@ class Proportions:
         pairs = zip(vars(self).values(), vars(other.with_head_height(self.head_height)).values(), strict=True)
         return bool(max(abs(own - theirs) for own, theirs in pairs) < tolerance * self.head_height)
 
-    def is_human(self) -> bool:
-        return self.is_like(TYPICAL, _HUMAN_SPREAD)
-
 
 # An adult of 1.75 m: the mean shape of the people that the estimator was trained on.
 TYPICAL = Proportions(0.080, 0.448, 0.395, 0.498, 0.149, 0.091, 0.181, 0.291, 0.261)
@@ -93,3 +90,14 @@ def measure(model: Model) -> Proportions:
     factor = sum(sizes.values()) / sum(getattr(TYPICAL, name) for name in sizes)
     typical = TYPICAL.with_head_height(factor * TYPICAL.head_height)
     return replace(typical, **{name: float(size) for name, size in sizes.items()})
+
+
+@lru_cache(maxsize=8)
+def has_human_build(model: Model) -> bool:
+    """Only a body with a person's proportions, spine and neck can put its head and hands where a person's are."""
+    anatomy = model.anatomy
+    if not (anatomy and anatomy.arms and anatomy.legs):
+        return False
+    return min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3 and measure(model).is_like(
+        TYPICAL, _HUMAN_SPREAD
+    )

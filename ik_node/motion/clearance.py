@@ -11,17 +11,15 @@ from ik_node.geometry.rotations import Array
 from ik_node.model.capsules import Capsules, fit_capsules
 from ik_node.model.hulls import HullPair, close_pairs
 from ik_node.model.model import Model
-from ik_node.motion.stance import rest_configuration
+from ik_node.motion.rest import rest_configuration
 from ik_node.schema import setting
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.extrapolated import Extrapolated
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import NEAR, SelfCollision
-from ik_node.solver.levers import levers_of, reaches_of
+from ik_node.solver.lever_arms import lever_arms, relative_lever_arms
 
-# Radians that a hip may move between measurements. A straight line is then out by about 0.5 mm, or 3 mm.
-_ROBOT_RADIUS, _AVATAR_RADIUS = 0.05, 0.12
 _HUMAN_REACH = 1.5  # metres; a longer machine sweeps further between measurements
 _PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
@@ -45,9 +43,9 @@ def _close_pairs_of(model: Model) -> list[HullPair]:
 class Clearance:
     """Capsules take a moment to fit, so that waits until they are needed."""
 
-    def __init__(self, model: Model, settings: CollisionSettings, is_robot: bool) -> None:
-        self._model, self._margin = model, settings.margin
-        self._radius = _ROBOT_RADIUS if is_robot else _AVATAR_RADIUS
+    def __init__(self, model: Model, settings: CollisionSettings, remeasure_after: float) -> None:
+        """`remeasure_after` is the radians that a hip may move before self-collision is measured again."""
+        self._model, self._margin, self._radius = model, settings.margin, remeasure_after
         self.obstacles: Mapping[str, Obstacle] = settings.obstacles
 
     @property
@@ -58,7 +56,7 @@ class Clearance:
     def from_itself(self) -> list[Constraint]:
         reaches, constraints = self._reaches(), list[Constraint]()
         slides = [joint.kind == "prismatic" for joint in self._model.tree.joints]
-        radii = self._radius / np.where(slides, _PER_METRE, levers_of(reaches))
+        radii = self._radius / np.where(slides, _PER_METRE, relative_lever_arms(reaches))
         if self.capsules.pairs.size:
             near = NEAR * max(reaches.max() / _HUMAN_REACH, 1)
             constraints.append(SelfCollision(self.capsules, self._margin, near))
@@ -78,4 +76,4 @@ class Clearance:
         tree, capsules = self._model.tree, self.capsules
         extents = np.zeros(tree.pinocchio.njoints)
         np.maximum.at(extents, capsules.bodies, np.linalg.norm(capsules.ends, axis=2).max(1) + capsules.radii)
-        return reaches_of(self._model, extents)
+        return lever_arms(self._model, extents)

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ik_node.control import Phase
+from ik_node.frame import SortedPoses
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import Array, length
-from ik_node.geometry.smoothing import clamp, ease, remaining
+from ik_node.geometry.smoothing import clamp, smoothstep
+from ik_node.goals import Goals
 from ik_node.model.hands import Hand, hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERS, OUTWARD, SIDES
-from ik_node.tracking.calibration import STANDARD_DEVICES
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 
-_HALF_LIFE = 0.04  # seconds
+_CATCH_UP = 0.06  # seconds; the time constant that smooths a trigger
 _SPEED_SHARE, _QUICKEST = 0.9, 0.2  # of a joint's top speed; and the seconds that its whole travel takes at least
 _TAKEOVER = 0.1  # of the closure, within which the operator's grip meets a held one
 # These are an operator's, in metres and radians.
@@ -26,51 +30,39 @@ _BEND = (0.25, 3.6)  # of a fingertip from the palm, open and closed
 class Grasping:
     """A hand is left to the solver until something is known of it. From then on it keeps its last grip."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._goals: dict[str, Array] = {}  # by side
-        self._positions: dict[str, Array] = {}
-        self._held: set[str] = set()
+    def __init__(self, model: Model, start: Array | None) -> None:
+        """`start` has a real robot's joint positions, whose grips are kept until the operator's are as firm."""
+        self._model, self._limiters = model, dict[str, RateLimiter]()
+        if start is not None:
+            self._limiters = {side: self._new_limiter(hand, start) for side, hand in hands_of(model).items()}
+        self._held = set(self._limiters)
 
-    def hold(self) -> None:
-        """Keep the grip until the operator's is as firm, so that a finger off the trigger drops nothing."""
-        self._held = set(self._goals)
-
-    def start_from(self, positions: Array) -> None:
-        for side, hand in hands_of(self._model).items():
-            self._goals[side] = self._positions[side] = positions[hand.joints]
-        self.hold()
-
-    def update(self, grips: Mapping[str, float], poses: Mapping[str, Pose], now: Array, dt: float) -> None:
-        """`poses` has the hands and the fingertips, and `now` the joints."""
-        if not (grips or poses or self._goals):
+    def update(self, grips: Mapping[str, float], poses: SortedPoses, phase: Phase, now: Array, dt: float) -> None:
+        """`now` has all joints' positions."""
+        if phase in (Phase.HOMING, Phase.CLUTCHED):  # a finger that comes off the trigger then must drop nothing
+            self._held = set(self._limiters)
             return
-        for side, hand in hands_of(self._model).items():
-            wanted = _after_fingers(hand, poses)
+        for side, hand in hands_of(self._model).items() if grips or poses.tips else ():
+            wanted = _after_fingers(hand, poses.tips | poses.devices) if poses.tips else None
             if wanted is None and math.isfinite(grips.get(side, math.nan)):
                 wanted = hand.at(clamp(grips[side], 0, 1))
-            goal = self._goals.get(side, now[hand.joints])
-            if wanted is not None and (
-                side not in self._held or hand.closure(wanted) > min(hand.closure(goal), 1) - _TAKEOVER
-            ):
+            if wanted is None:
+                continue
+            limiter = self._limiters[side] = self._limiters.get(side) or self._new_limiter(hand, now)
+            if side not in self._held or hand.closure(wanted) > min(hand.closure(limiter.positions), 1) - _TAKEOVER:
                 self._held.discard(side)
-                speeds = np.minimum(
-                    _SPEED_SHARE * self._model.limits.speed[hand.joints],
-                    np.abs(hand.closed - hand.opened).max() / _QUICKEST,
-                )
-                goal = self._goals[side] = goal + np.clip(wanted - goal, -speeds * dt, speeds * dt)
-            if side in self._goals:
-                self._positions[side] = goal + (self._positions.get(side, goal) - goal) * remaining(_HALF_LIFE, dt)
+                limiter.follow(wanted, dt, catch_up=_CATCH_UP)
 
-    def narrowed(self, ranges: tuple[Array, Array], targeted: set[int]) -> tuple[Array, Array]:
-        """Closed at each hand's positions, unless a link target is on one of its bodies."""
-        if not self._positions:
-            return ranges
-        lower, upper = ranges[0].copy(), ranges[1].copy()
-        for side, positions in self._positions.items():
+    def add_goals(self, goals: Goals, targeted: set[int]) -> None:
+        """Fixes each hand's joints, unless a link target is on one of its bodies."""
+        for side, limiter in self._limiters.items():
             if targeted.isdisjoint((hand := hands_of(self._model)[side]).bodies):
-                lower[hand.joints] = upper[hand.joints] = positions
-        return lower, upper
+                goals.fixed.update(zip(hand.joints, limiter.positions.tolist(), strict=True))
+
+    def _new_limiter(self, hand: Hand, positions: Array) -> RateLimiter:
+        limits, travel = self._model.limits, np.abs(hand.closed - hand.opened).max()
+        speeds = np.minimum(_SPEED_SHARE * limits.speed[hand.joints], travel / _QUICKEST)
+        return RateLimiter(speeds, limits.acceleration[hand.joints], positions[hand.joints])
 
 
 def _after_fingers(hand: Hand, poses: Mapping[str, Pose]) -> Array | None:
@@ -90,7 +82,7 @@ def _after_fingers(hand: Hand, poses: Mapping[str, Pose]) -> Array | None:
     positions = hand.at(closure)
     for name in sorted(hand.pinches, key=gaps.__getitem__, reverse=True):  # the nearest has the last word
         joints = hand.fingers["thumb"].joints + hand.fingers[name].joints
-        positions[joints] += ease(gaps[name], *_PINCH) * (hand.pinches[name] - positions)[joints]
+        positions[joints] += smoothstep(gaps[name], *_PINCH) * (hand.pinches[name] - positions)[joints]
     return positions
 
 

@@ -4,18 +4,16 @@ import numpy as np
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEVEL, UP, Vector, from_heading, heading
+from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, from_heading, heading
+from ik_node.goals import RESTING_HALF_LIFE, Goals, resting_posture
 from ik_node.model.anatomy import Anatomy
-from ik_node.model.kinematics import Kinematics
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
 from ik_node.model.roles import CHEST, FEET, PELVIS
-from ik_node.motion.figure import Figure, joint_stiffness
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
 from ik_node.solver.tasks.frame import OrientationTask
-from ik_node.solver.tasks.posture import PostureTask
-from ik_node.solver.tasks.task import Level, Task
+from ik_node.solver.tasks.task import Level
 
-_TOUCHING = 0.012  # leg lengths above the floor
-_HALF_LIFE = 0.3
 _JOINT_WEIGHT, _UPRIGHT_WEIGHT = 0.05, 0.06  # per radian, against a metre of the centre of mass
 
 
@@ -26,11 +24,6 @@ def upright_at(pose: Pose) -> Pose:
 
 def midway(feet: list[Pose]) -> Pose:
     return upright_at(Pose((feet[0].position + feet[-1].position) / 2, feet[0].rotation + feet[-1].rotation))
-
-
-def touches_floor(anatomy: Anatomy, side: int, ankle: Pose) -> bool:
-    """With its whole sole."""
-    return bool(ankle.apply(anatomy.soles[side].outline)[:, 2].max() < _TOUCHING * anatomy.legs[side].length)
 
 
 def flat_on_floor(anatomy: Anatomy, side: int, ankle: Pose) -> Pose:
@@ -61,23 +54,31 @@ def base_under_targets(anatomy: Anatomy, placed: dict[int, Pose], rest: Kinemati
     return lift @ midway(list(feet.values())) @ midway(resting).inverse() @ base
 
 
-class Poise:
+def standing_in_place(model: Model, kinematics: Kinematics, positions: Array) -> Configuration:
+    """These joint positions, with the base moved so that the lower foot is flat on the floor where it is now."""
+    base, anatomy = kinematics.configuration.base, model.anatomy
+    if not (model.floating and anatomy and anatomy.legs):
+        return Configuration.of(base, positions)
+    places = [flat_on_floor(anatomy, side, kinematics.pose(leg.end)) for side, leg in enumerate(anatomy.legs)]
+    kinematics.update(Configuration.of(Pose(), positions))
+    ankles = [kinematics.pose(leg.end) for leg in anatomy.legs]
+    side = int((ankles[0].inverse() @ ankles[1]).position @ UP < 0)
+    return Configuration.of(places[side] @ ankles[side].inverse(), positions)
+
+
+class Standing:
     """Below every target: weight over the feet, trunk upright, joints at rest. So the pelvis counters a reach."""
 
-    def __init__(self, figure: Figure) -> None:
-        self._anatomy, model = figure.anatomy, figure.model
-        self._has_mass = model.tree.mass > 0
-        self._posture = PostureTask(
-            figure.rest.positions, joint_stiffness(model, np.full(len(model.joint_names), _JOINT_WEIGHT))
-        )
+    def __init__(self, model: Model, anatomy: Anatomy) -> None:
+        self._anatomy, self._has_mass = anatomy, model.tree.mass > 0
+        self._posture = resting_posture(model, _JOINT_WEIGHT)
 
-    def tasks(self, feet: dict[int, Pose]) -> list[Task]:
-        tasks: list[Task] = [self._posture]
+    def add_goals(self, goals: Goals) -> None:
+        """Over the feet in `goals.contacts`."""
+        goals.posture, feet, level, half_life = self._posture, goals.contacts, Level.POSTURE, RESTING_HALF_LIFE
         if feet:
             facing = midway(list(feet.values())).rotation
             for site in (self._anatomy.pelvis, self._anatomy.chest):
-                tasks.append(OrientationTask(site, facing, _UPRIGHT_WEIGHT, level=Level.POSTURE, half_life=_HALF_LIFE))
-            if self._has_mass:
-                centre = support_centre(self._anatomy, feet)
-                tasks.append(CentreOfMassTask(centre, level=Level.POSTURE, half_life=_HALF_LIFE))
-        return tasks
+                goals.tasks.append(OrientationTask(site, facing, _UPRIGHT_WEIGHT, level=level, half_life=half_life))
+        if feet and self._has_mass:
+            goals.tasks.append(CentreOfMassTask(support_centre(self._anatomy, feet), level=level, half_life=half_life))

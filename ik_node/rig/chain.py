@@ -5,9 +5,11 @@ from collections.abc import Mapping, Set
 import numpy as np
 
 from ik_node.errors import SettingsError
+from ik_node.frame import RIG_PREFIX
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import across, between, from_rotation_vector, length, unit
-from ik_node.geometry.smoothing import ease
+from ik_node.geometry.rotations import across, from_rotation_vector, length, slerp, unit
+from ik_node.geometry.smoothing import smoothstep
+from ik_node.goals import Goals, Owner
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.model.tree import Site
@@ -20,8 +22,6 @@ from ik_node.rig.shapes import SHAPES, Request, Shape, limb_root, middle_of
 from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.chained import ChainedTask, SiteTask
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
-from ik_node.solver.tasks.task import Task
-from ik_node.tracking.frame import RIG_PREFIX
 
 _BONE_WEIGHT = 0.05  # per radian of a bone, against a metre of a point
 _FEWEST_BONES = {"whole_body": 0, "aim": 0, "two_bone": 2}
@@ -53,8 +53,7 @@ class RigChain:
         self._last: list[Pose] = []  # in the world, for fading out after a release
         self.settings, self._weight, self._roll = settings, 0.0, self._checked(settings)
         self._blending, self._progress = (0.0, 0.0), 1.0  # from and to
-        self.placed: dict[str, Pose] = {}  # by link, where it is wanted
-        self.positions: dict[int, float] = {}  # of the joints that it sets outright
+        self._fixed: dict[int, float] = {}  # the positions of the joints that it sets outright
 
     @property
     def is_active(self) -> bool:
@@ -83,47 +82,38 @@ class RigChain:
         if goal != self._blending[1]:
             self._blending, self._progress = (self._weight, goal), 0.0
         self._progress = 1.0 if is_first else self._progress + dt / self._fade
-        self._weight = goal + (self._blending[0] - goal) * (1 - ease(self._progress))
+        self._weight = goal + (self._blending[0] - goal) * (1 - smoothstep(self._progress))
 
-    def tasks(self, expected: Configuration, layer: Layer) -> list[Task]:
-        self.placed, self.positions = {}, self._authored_sliders(layer)
-        if not self.is_active:
-            return []
-        settings, joints = self.settings, self.bones.joints
-        now = self._now.at(_with(expected, self.positions))
-        authored = (
-            layer.kinematics
-            if self.is_whole
-            else self._authored.at(
-                _with(expected, {j: layer.configuration.positions[j] for j in joints} | self.positions)
-            )
-        )
+    def add_goals(self, goals: Goals, expected: Configuration, layer: Layer) -> dict[str, Pose]:
+        """`expected` is where the model will be without it. Gives where it wants its end links."""
+        self._fixed = self._authored_sliders(layer)
+        placed = self._add_tasks(goals, expected, layer) if self.is_active else {}
+        goals.fixed |= self._fixed
+        return placed
+
+    def _add_tasks(self, goals: Goals, expected: Configuration, layer: Layer) -> dict[str, Pose]:
+        settings, share, now = self.settings, self._weight, self._now.at(_with(expected, self._fixed))
+        own = {joint: layer.configuration.positions[joint] for joint in self.bones.joints} | self._fixed
+        authored = layer.kinematics if self.is_whole else self._authored.at(_with(expected, own))
         parent = self._parent_pose(settings, now)
         targets, pole = self._wanted(parent, authored)
         shape = SHAPES[settings.solver](Request(settings, self.bones, now, authored, targets, pole and pole.position))
-        share = self._weight
         self._stretch(shape, share, now)
-        carrier = (
-            (self._model.site(settings.parent), parent.inverse())
-            if settings.parent and share == 1 and not settings.relative
-            else None
-        )
-        tasks: list[Task] = [
-            ChainedTask(task, self._columns, carrier, level=task.level)
-            for task in self._fitting(shape, targets, authored, share)
-        ]
+        is_carried = settings.parent and share == 1 and not settings.relative
+        carrier = (self._model.site(settings.parent), parent.inverse()) if is_carried else None
+        ends = zip(self.ends, targets if settings.solver == "aim" else shape.ends, strict=False)
+        reaching = [self._reaching(site, end, authored, share, settings.level + shape.must_flip) for site, end in ends]
+        for task in (*reaching, *self._fitting(shape, authored, share)):
+            goals.tasks.append(ChainedTask(task, self._columns, carrier, level=task.level))
         for site, name, target in zip(self.ends[::-1], self._targets[::-1], targets[::-1], strict=False):
-            watched = self._reaching(site, target, authored, share)
-            tasks.append(ChainedTask(watched, 0.0, carrier, True, name=RIG_PREFIX + name, level=settings.level))
-        return tasks
+            watched = self._reaching(site, target, authored, share, settings.level)
+            goals.tasks.append(ChainedTask(watched, 0.0, carrier, True, name=RIG_PREFIX + name, level=settings.level))
+        goals.claims += [(end.body, Owner.CHAIN) for end in self.ends]
+        goals.claims += [] if self.is_whole else [(body, Owner.TARGET) for body in self.bones.bodies]
+        return {t.site.link: t.target @ t.site.offset.inverse() for t in reaching if isinstance(t, PoseTask)}
 
-    def _fitting(self, shape: Shape, targets: list[Pose], authored: Kinematics, share: float) -> list[SiteTask]:
+    def _fitting(self, shape: Shape, authored: Kinematics, share: float) -> list[SiteTask]:
         settings, bones, tasks = self.settings, self.bones, list[SiteTask]()
-        for site, end in zip(self.ends, targets if settings.solver == "aim" else shape.ends, strict=False):
-            tasks.append(task := self._reaching(site, end, authored, share))
-            if isinstance(task, PoseTask):
-                self.placed[site.link] = task.target @ site.offset.inverse()
-            task.level += shape.must_flip
         level = settings.level + (not shape.must_flip)
         for point, position in shape.points.items():
             start = authored.pose(bones.sites[point]).position
@@ -131,21 +121,19 @@ class RigChain:
         for bone, rotation in shape.rotations.items():
             site = self._model.site(self._model.tree.joint_of(bones.bones[bone].body).child)
             tasks.append(
-                OrientationTask(site, between(authored.pose(site).rotation, rotation, share), _BONE_WEIGHT, level=level)
+                OrientationTask(site, slerp(authored.pose(site).rotation, rotation, share), _BONE_WEIGHT, level=level)
             )
         return tasks
 
-    def _reaching(self, site: Site, target: Pose, authored: Kinematics, share: float) -> SiteTask:
+    def _reaching(self, site: Site, target: Pose, authored: Kinematics, share: float, level: int) -> SiteTask:
         settings, start = self.settings, authored.pose(site)
         if settings.solver == "aim":
             forward = np.array(settings.forward, float)
             ahead = start.apply(forward * length(target.position - start.position) / length(forward))
-            return AimTask(site, forward, ahead + share * (target.position - ahead), level=settings.level)
+            return AimTask(site, forward, ahead + share * (target.position - ahead), level=level)
         weights = settings.position_weights, settings.orientation_weights if settings.solver in _ORIENTED else 0.0
         # A contact keeps its orientation too. A reach gives that up first.
-        return PoseTask(
-            site, start.toward(target, share), *weights, settings.level + (settings.level > 1), level=settings.level
-        )
+        return PoseTask(site, start.toward(target, share), *weights, settings.level + (settings.level > 1), level=level)
 
     def _wanted(self, parent: Pose, authored: Kinematics) -> tuple[list[Pose], Pose | None]:
         given = [pose for name in self._targets if (pose := self.controls[name].pose)]
@@ -163,7 +151,7 @@ class RigChain:
         targets = list(self._last)
         if self._roll:
             targets[0], toes = self._roll.rolled(targets[0], self.settings.roll)
-            self.positions |= toes
+            self._fixed |= toes
         pole = self.controls.get(f"{self.name}_pole")
         return targets, parent @ pole.pose if pole and pole.pose else None
 
@@ -197,9 +185,7 @@ class RigChain:
         if shape.scales is not None and self.settings.stretch > 1:
             for bone, way, scale in zip(self.bones.bones, self.bones.chain(now).bones, shape.scales, strict=True):
                 if bone.slider:
-                    self.positions[bone.slider - 2] += (
-                        share * (scale - 1) * float(way @ self.bones.axis(bone.slider, now))
-                    )
+                    self._fixed[bone.slider - 2] += share * (scale - 1) * float(way @ self.bones.axis(bone.slider, now))
 
     def _parent_pose(self, settings: ChainSettings, kinematics: Kinematics) -> Pose:
         return kinematics.pose(self._model.site(settings.parent)) if settings.parent else Pose()

@@ -8,19 +8,19 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT, UP, Array, Vector, length, swing
-from ik_node.geometry.smoothing import ease
+from ik_node.geometry.smoothing import smoothstep
+from ik_node.goals import Goal, Goals, Owner, Priority
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.roles import OUTWARD
 from ik_node.model.tree import Site
 from ik_node.rig.terrain import Terrain
-from ik_node.solver.bounds import APPROACH
 from ik_node.solver.constraints.obstacles import Obstacle
-from ik_node.solver.tasks.frame import PoseTask
-from ik_node.solver.tasks.task import Level, Task
+from ik_node.solver.tasks.task import Level
 from ik_node.solver.tasks.tie import TieTask
 
 _PALM = (0.14, 0.04)  # arm lengths from the wrist: along the hand, and to its inner face
+_HOLD = Priority(Level.CONTACT, orientation_level=Level.REACH)
 _LET_GO_SPEED = 3.0  # rad/s, after three fades
 
 
@@ -40,8 +40,10 @@ class Contacts:
         self._letting_go: list[int] = []  # joints
         self._speed, self._before = 0.0, model.neutral().positions
 
-    def __bool__(self) -> bool:
-        return bool(self._holds or self._ties or self._letting_go)
+    @property
+    def names(self) -> list[str]:
+        """Of all that it is now doing."""
+        return [*self._holds, *map(" ".join, self._ties), *["letting go"] * bool(self._letting_go)]
 
     @property
     def bodies(self) -> set[int]:
@@ -72,26 +74,19 @@ class Contacts:
         self._holds = {held: hold for held, hold in self._holds.items() if held not in links}
         self._ties = {pair: tie for pair, tie in self._ties.items() if pair not in pairs}
 
-    def tasks(self, dt: float) -> list[Task]:
-        tasks: list[Task] = list(self._ties.values())
+    def add_goals(self, goals: Goals, positions: Array, dt: float) -> None:
+        """A limb that lets go gathers speed, and does not leap to where it is wanted."""
+        goals.tasks += self._ties.values()
+        goals.claims += [(site.body, Owner.OPERATOR) for tie in self._ties.values() for site in (tie.site, tie.other)]
         for link, hold in self._holds.items():
             hold.progress += dt / self._fade
-            target = hold.start.toward(hold.goal, ease(hold.progress))
-            tasks.append(
-                PoseTask(hold.site, target, orientation_level=Level.REACH, name=f"hold:{link}", level=Level.CONTACT)
-            )
-        return tasks
-
-    def narrow(self, lower: Array, upper: Array, positions: Array, dt: float) -> None:
-        """A limb that lets go gathers speed, and does not leap to where it is wanted."""
-        joints, moved, self._before = self._letting_go, positions - self._before, positions
-        has_arrived = np.abs(moved[joints]).max(initial=0) < 0.9 * self._speed * dt
-        if self._speed > _LET_GO_SPEED and has_arrived:
+            target = hold.start.toward(hold.goal, smoothstep(hold.progress))
+            goals.poses.append(Goal(f"hold:{link}", hold.site, target, _HOLD, Owner.HOLD))
+        moved, self._before = np.abs(positions - self._before)[self._letting_go], positions
+        if self._speed > _LET_GO_SPEED and moved.max(initial=0) < 0.9 * self._speed * dt:  # it has arrived
             self._letting_go = []
         self._speed += _LET_GO_SPEED * dt / (3 * self._fade)
-        room = self._speed * dt / APPROACH
-        ends = positions[joints] - room, positions[joints] + room
-        lower[joints], upper[joints] = np.clip(ends, lower[joints], upper[joints])
+        goals.slowed |= dict.fromkeys(self._letting_go, self._speed)
 
     def _touching_site(self, link: str) -> Site:
         """A palm, a sole, or else the link's own origin. It touches with its -z."""

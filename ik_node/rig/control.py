@@ -2,7 +2,7 @@
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import angle_between, length
-from ik_node.geometry.smoothing import ease
+from ik_node.geometry.smoothing import smoothstep
 
 
 class Control:
@@ -18,7 +18,7 @@ class Control:
     def pose(self) -> Pose | None:
         """In its parent's frame."""
         if self._kept and self._given:
-            return self._kept.toward(self._given, ease(self._faded))
+            return self._kept.toward(self._given, smoothstep(self._faded))
         return self._kept or self._given
 
     def update(self, given: Pose | None, dt: float) -> None:

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pinocchio as pin
 
+from ik_node.frame import BASE_NAMES
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.tracking.frame import BASE_NAMES
 
 
 class Layer:

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
-from ik_node.body.limbs import BONE_TO_T_POSE
 from ik_node.chains.two_bone import upper_bone
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import cross, length
+from ik_node.goals import Goal, Owner, Priority
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.limb import Limb
 from ik_node.model.roles import SIDES
-from ik_node.solver.tasks.frame import OrientationTask
+from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 from ik_node.solver.tasks.task import Level
 
-_WEIGHT = 0.15  # per radian, as for an operator's elbow
+_PRIORITY = Priority(Level.SHAPE, None, 0.15)  # as for an operator's elbow
 
 
 def poled_limbs(anatomy: Anatomy | None) -> dict[str, tuple[Limb, int]]:
@@ -26,17 +26,15 @@ def poled_limbs(anatomy: Anatomy | None) -> dict[str, tuple[Limb, int]]:
     }
 
 
-def pole_tasks(
-    limbs: Mapping[str, tuple[Limb, int]], poses: Mapping[str, Pose], kinematics: Kinematics
-) -> list[OrientationTask]:
-    tasks = []
+def pole_goals(limbs: Mapping[str, tuple[Limb, int]], poses: Mapping[str, Pose], kinematics: Kinematics) -> list[Goal]:
+    """Each turns a limb's upper bone so that its middle joint points at the pole."""
+    goals = []
     for name, (limb, place) in limbs.items():
         if name in poses:
             root = kinematics.pose(limb.root).position
             reach = kinematics.pose(limb.end).position - root
             if length(axis := cross(poses[name].position - root, reach)) > 1e-6:
                 rotation = upper_bone(reach, axis, limb.upper, limb.lower) @ BONE_TO_T_POSE[place]
-                tasks.append(
-                    OrientationTask(limb.middle, rotation, _WEIGHT, name=name.removesuffix("_pole"), level=Level.SHAPE)
-                )
-    return tasks
+                part = name.removesuffix("_pole")
+                goals.append(Goal(part, limb.middle, Pose(rotation=rotation), _PRIORITY, Owner.TARGET))
+    return goals

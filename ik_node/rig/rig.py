@@ -1,6 +1,6 @@
-"""Adds a rig's chains, contacts and terrain to whatever else a model is asked to do."""
+"""A rig's chains, holds, driven joints and authored motion, as goals."""
 
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,59 +9,55 @@ from scipy.interpolate import PchipInterpolator
 
 from ik_node import schema
 from ik_node.errors import InputError, SettingsError, unknown
+from ik_node.frame import RIG_PREFIX
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
-from ik_node.model.kinematics import Configuration
-from ik_node.motion.figure import joint_stiffness
-from ik_node.motion.plan import Plan
+from ik_node.goals import Goal, Goals, Owner, Posture, Priority, joint_stiffness
+from ik_node.model.feet import feet_of
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
 from ik_node.rig.chain import RigChain
 from ik_node.rig.contacts import Contacts
-from ik_node.rig.grounding import Grounding, feet_of
 from ik_node.rig.layer import Layer
-from ik_node.rig.poles import pole_tasks, poled_limbs
+from ik_node.rig.poles import pole_goals, poled_limbs
 from ik_node.rig.settings import LIVE, DrivenSettings, RigSettings
 from ik_node.rig.terrain import Terrain
 from ik_node.solver.constraints.box import Box
-from ik_node.solver.constraints.floor import Floor
-from ik_node.solver.solver import Solver
-from ik_node.solver.stack import row_weights
 from ik_node.solver.tasks.driven import DrivenTask
 from ik_node.solver.tasks.frame import PoseTask
-from ik_node.solver.tasks.posture import PostureTask
-from ik_node.solver.tasks.task import Level, Task
+from ik_node.solver.tasks.task import Level
 
+LAYER = "the authored motion"  # among a rig's inputs
 _ABOVE_CONTACTS = 0
 
 
 class Rig:
-    def __init__(self, solver: Solver, settings: RigSettings, rest: Configuration, is_balanced: bool) -> None:
-        """A body that `is_balanced` keeps its own feet and base, and takes an authored motion only as its posture."""
-        self._solver, self._settings, self._rest, self._is_balanced = solver, settings, rest, is_balanced
-        self._model = model = solver.model
-        self._feet, self._poled = feet_of(model, settings.feet, solver.kinematics), poled_limbs(model.anatomy)
-        self._stiffness = joint_stiffness(model, np.ones(len(model.joint_names)))
-        self._driven: dict[int, DrivenTask] = {}
+    """An animator's controls on a model. Its public methods may be called between any two steps."""
+
+    def __init__(
+        self, model: Model, settings: RigSettings, rest: Configuration, now: Callable[[], Kinematics], is_balanced: bool
+    ) -> None:
+        """`now` gives the present pose. A body that `is_balanced` keeps its own feet and base."""
+        self._model, self._settings, self._rest, self._now, self.is_balanced = model, settings, rest, now, is_balanced
+        self.feet, self._poled = feet_of(model, settings.feet), poled_limbs(model.anatomy)
+        self._base, self._posture = (
+            model.site(model.tree.base_link),
+            Posture(joint_stiffness(model, 1), Level.POSTURE, 0),
+        )
+        self.driven: dict[int, DrivenTask] = {}  # by joint
         for joint, driven in settings.driven.items():
             self.drive(joint, driven.driver, _curve(joint, driven))
         self.terrain: Terrain | None = None
         self.reset()
-        if settings.terrain.file:
-            self.stand_on(Terrain.load(settings.terrain))
 
     def reset(self) -> None:
+        """Forget every target, hold and authored pose."""
         settings, model = self._settings, self._model
         self.chains = {name: RigChain(model, name, chain, settings.fade) for name, chain in settings.chains.items()}
-        self.layer, self._contacts = (
-            Layer(model, self._rest),
-            Contacts(model, list(settings.surfaces.values()), settings.fade),
-        )
-        for chain in self.chains.values():
-            for end in chain.ends:
-                self._check_is_no_leg(end.link)
+        self.layer = Layer(model, self._rest)
+        self._contacts = Contacts(model, list(settings.surfaces.values()), settings.fade)
+        self._check_are_no_legs(*(end.link for chain in self.chains.values() for end in chain.ends))
         self._poses: Mapping[str, Pose] = {}
-        self._grounding = Grounding(self._feet, self.terrain) if self.terrain else None
         self._anchor: Pose | None = None
-        self._chain_tasks: list[Task] = []
 
     @property
     def names(self) -> list[str]:
@@ -69,13 +65,10 @@ class Rig:
         return [*(name for chain in self.chains.values() for name in chain.controls), *self._poled]
 
     @property
-    def has_input(self) -> bool:
-        return bool(
-            self._poses
-            or self.layer.is_given
-            or self._contacts
-            or any(chain.is_active for chain in self.chains.values())
-        )
+    def inputs(self) -> frozenset[str]:
+        """The names of all that it is now following."""
+        names = [*self._poses, *(name for name, chain in self.chains.items() if chain.is_active), *self._contacts.names]
+        return frozenset([RIG_PREFIX + name for name in names] + [LAYER] * self.layer.is_given)
 
     def parent_of(self, target: str) -> str:
         return next((chain.settings.parent for chain in self.chains.values() if target in chain.controls), "")
@@ -91,32 +84,31 @@ class Rig:
         for name in values.keys() - LIVE:
             raise SettingsError(f"a chain's {name} cannot change while it runs, only its {', '.join(LIVE)}")
         changed = schema.updated(self.chains[chain].settings, values)
-        self.chains[chain].configure(changed, self._solver.kinematics, self.layer)
+        self.chains[chain].configure(changed, self._now(), self.layer)
         self._settings = replace(self._settings, chains=self._settings.chains | {chain: changed})
 
     def drive(self, joint: str, driver: str, function: Callable[[float], float]) -> None:
         indices = self._model.joint_index(joint), self._model.joint_index(driver)
         if indices[0] not in self._model.limits.free or joint == driver:
             raise SettingsError(f"{joint} cannot be driven: it is locked, a mimic, or its own driver")
-        self._driven[indices[0]] = DrivenTask(*indices, function, name=f"driven:{joint}", level=_ABOVE_CONTACTS)
+        self.driven[indices[0]] = DrivenTask(*indices, function, name=f"driven:{joint}", level=_ABOVE_CONTACTS)
 
     def stand_on(self, terrain: Terrain) -> None:
-        if self._is_balanced or not (self._feet and self._model.floating):
+        if self.is_balanced or not (self.feet and self._model.floating):
             raise SettingsError(
                 "terrain needs the avatar profile, a floating base and feet: see model.base and rig.feet"
             )
-        self.terrain, self._grounding = terrain, Grounding(self._feet, terrain)
+        self.terrain = terrain
 
     def grab(self, link: str) -> Pose:
         """Hold a link on the nearest surface until it is released. Gives the point, with z as the normal."""
-        self._check_is_no_leg(link)
-        return self._contacts.grab(link, self._solver.kinematics, self.terrain)
+        self._check_are_no_legs(link)
+        return self._contacts.grab(link, self._now(), self.terrain)
 
     def tie(self, link: str, other: str) -> None:
         """Hold two links as they now are to each other, as on one prop."""
-        self._check_is_no_leg(link)
-        self._check_is_no_leg(other)
-        self._contacts.tie(link, other, self._solver.kinematics)
+        self._check_are_no_legs(link, other)
+        self._contacts.tie(link, other, self._now())
 
     def release(self, link: str = "") -> None:
         self._contacts.release(link)
@@ -130,107 +122,53 @@ class Rig:
         for chain in self.chains.values():
             chain.update(self._poses, dt, is_first, self._contacts.bodies)
 
-    def solve_chains(self) -> dict[str, Pose]:
-        """Gives where they put their end links."""
-        if not self.chains:
-            return {}
-        expected = self.layer.expected(self._solver.configuration)
-        self._chain_tasks = [task for chain in self.chains.values() for task in chain.tasks(expected, self.layer)]
-        return {link: pose for chain in self.chains.values() for link, pose in chain.placed.items()}
+    def add_goals(self, goals: Goals, dt: float) -> dict[str, Pose]:
+        """Those of its chains, poles, holds and driven joints. Gives where the chains put their end links."""
+        placed = dict[str, Pose]()
+        if self.chains:
+            expected = self.layer.expected(self._now().configuration)
+            for chain in self.chains.values():
+                placed |= chain.add_goals(goals, expected, self.layer)
+        if self._poses:
+            goals.poses += pole_goals(self._poled, self._poses, self._now())
+        if self._contacts.names:
+            self._contacts.add_goals(goals, self._now().configuration.positions, dt)
+        goals.tasks += self.driven.values()
+        return placed
 
-    def narrowed(self, ranges: tuple[Array, Array], dt: float) -> tuple[Array, Array]:
-        positions = {joint: position for chain in self.chains.values() for joint, position in chain.positions.items()}
-        if not (positions or self._contacts):
-            return ranges
-        lower, upper = ranges[0].copy(), ranges[1].copy()
-        lower[list(positions)] = upper[list(positions)] = list(positions.values())
-        self._contacts.narrow(lower, upper, self._solver.configuration.positions, dt)
-        return lower, upper
-
-    def authored_plan(self) -> Plan | None:
+    def add_authored_goals(self, goals: Goals) -> None:
         """In place of a behaviour's. Feet that the motion has on the floor stay there, whatever the chains do."""
-        if not self.layer.is_given or self._is_balanced:
-            return None
-        plan, authored = Plan([self._posture()]), self.layer.kinematics
-        if self._model.floating:
-            base = self._model.site(self._model.tree.base_link)
-            plan.tasks.append(PoseTask(base, authored.pose(base), level=Level.SHAPE))
-            for side, foot in enumerate(self._feet):
-                pose, turn = authored.pose(foot.site), 0.3 * (len(foot.sole) > 1)
-                if foot.is_down(pose) or self.terrain:
-                    plan.tasks.append(
-                        PoseTask(
-                            foot.site,
-                            pose,
-                            1.0,
-                            turn,
-                            name=foot.site.link,
-                            level=Level.CONTACT if foot.is_down(pose) else Level.REACH,
-                        )
-                    )
-                if foot.is_down(pose) and not self._settings.feet:
-                    plan.contacts[side] = pose
-        return plan
-
-    def amend(self, plan: Plan, taken: Set[int], dt: float) -> None:
-        """`taken` has the bodies that link targets are on."""
-        if not (self.has_input or self._driven or self._grounding or self._settings.root != "free"):
+        goals.posture, authored = self._posture, self.layer.kinematics
+        if not self._model.floating:
             return
-        kinematics = self._solver.kinematics
-        if self._grounding:
-            plan.tasks = self._grounding.grounded(plan.tasks, dt)
-            plan.constraints = [each for each in plan.constraints if not isinstance(each, Floor)]
-            plan.contacts = {
-                side: kinematics.pose(self._feet[side].site) for side in plan.contacts if not self._settings.feet
-            }
-        self._hold_root(plan)
-        poles = pole_tasks(self._poled, self._poses, kinematics)
-        taken = {*taken, *self._contacts.bodies, *(task.site.body for task in poles)}
-        for chain in filter(lambda chain: chain.is_active, self.chains.values()):
-            taken |= {*(end.body for end in chain.ends), *(() if chain.is_whole else chain.bones.bodies)}
-        if self._is_balanced:  # nothing may take a balancing robot's feet from under it
-            taken -= {foot.site.body for foot in self._feet}
-            plan.tasks = [
-                replace(task, preferred=self.layer.configuration.positions)
-                if isinstance(task, PostureTask) and self.layer.is_given
-                else task
-                for task in plan.tasks
-            ]
-        plan.tasks = [
-            self._freed(task) if isinstance(task, PostureTask) and self._driven else task for task in plan.tasks
-        ]
-        plan.tasks = [task for task in plan.tasks if not (hasattr(task, "site") and task.site.body in taken)]
-        plan.tasks += [*self._chain_tasks, *poles, *self._contacts.tasks(dt), *self._driven.values()]
+        goals.poses.append(Goal("", self._base, authored.pose(self._base), Priority(Level.SHAPE)))
+        for side, foot in enumerate(self.feet):
+            is_down = foot.is_down(pose := authored.pose(foot.site))
+            if is_down or self.terrain:
+                priority = Priority(Level.CONTACT if is_down else Level.REACH, 1.0, 0.3 * (len(foot.sole) > 1))
+                goals.poses.append(Goal(foot.site.link, foot.site, pose, priority))
+            if is_down and not self._settings.feet:
+                goals.contacts[side] = pose
 
-    def _check_is_no_leg(self, link: str) -> None:
-        legs = self._model.anatomy.legs if self._is_balanced and self._model.anatomy else ()
-        above = self._model.tree.ancestry(self._model.site(link).body)  # so that a toe counts too
-        if any(body - 2 in leg.joints for leg in legs for body in above):
-            raise SettingsError(
-                f"{link} is on a leg that balances the robot: give the foot a link target, which it steps to"
-            )
-
-    def _freed(self, posture: PostureTask) -> PostureTask:
-        """A driven joint that had a posture of its own would hold its driver back."""
-        weights = row_weights(posture.rows()[0])
-        return replace(
-            posture, stiffness=tuple(0.0 if joint in self._driven else weight for joint, weight in enumerate(weights))
-        )
-
-    def _posture(self) -> Task:
-        return PostureTask(self.layer.configuration.positions, self._stiffness, half_life=0)
-
-    def _hold_root(self, plan: Plan) -> None:
-        """Where the motion has it, or else where it first was."""
+    def hold_root(self, goals: Goals) -> None:
+        """Pins or bounds a floating base where the authored motion has it, or else where it first was."""
         if self._settings.root == "free" or not self._model.floating:
             return
-        base = self._model.site(self._model.tree.base_link)
-        wanted = [task.target for task in plan.tasks if isinstance(task, PoseTask) and task.site is base]
-        self._anchor = wanted[0] if wanted else self._anchor or self._solver.configuration.base
+        wanted = [goal.target for goal in goals.poses if goal.site is self._base and goal.owner is Owner.OPERATOR]
+        self._anchor = wanted[0] if wanted else self._anchor or self._now().configuration.base
         if self._settings.root == "pinned":
-            plan.tasks.append(PoseTask(base, self._anchor, level=Level.CONTACT))
+            goals.tasks.append(PoseTask(self._base, self._anchor, level=Level.CONTACT))
         else:
-            plan.constraints.append(Box(base, Pose(self._anchor.position), np.array(self._settings.root_bounds)))
+            goals.constraints.append(Box(self._base, Pose(self._anchor.position), np.array(self._settings.root_bounds)))
+
+    def _check_are_no_legs(self, *links: str) -> None:
+        legs = self._model.anatomy.legs if self.is_balanced and self._model.anatomy else ()
+        for link in links:
+            above = self._model.tree.ancestry(self._model.site(link).body)  # so that a toe counts too
+            if any(body - 2 in leg.joints for leg in legs for body in above):
+                raise SettingsError(
+                    f"{link} is on a leg that balances the robot: give the foot a link target, which it steps to"
+                )
 
 
 def _curve(joint: str, settings: DrivenSettings) -> Callable[[float], float]:

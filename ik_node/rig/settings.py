@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from ik_node.motion.links import WeightSettings
+from ik_node.geometry.units import METRES
+from ik_node.goals import WeightSettings
 from ik_node.schema import setting
 from ik_node.solver.constraints.obstacles import Obstacle
-from ik_node.tabular.units import METRES
 
 SOLVERS = ("whole_body", "two_bone", "fabrik", "ccd", "spline", "aim")
 UP_AXES = ("auto", "z", "y")

@@ -2,24 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-import coal
 import numpy as np
 from scipy.ndimage import map_coordinates
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import LEVEL, ORIGIN, Array, Vector, unit
-from ik_node.rig.settings import TerrainSettings
-from ik_node.tabular.grid import read_grid
-from ik_node.tabular.text import refuse_pipe
-from ik_node.tabular.units import METRES
 
-MOST_POINTS, LARGEST_FILE = 25_000_000, 200_000_000
+MOST_POINTS = 25_000_000
 _NUDGES = 0.01 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # metres
-_TABLES = (".csv", ".tsv", ".txt")
-_STEEPEST = 1.3  # rise over run of a whole mesh; stairs have 0.7
-_HIGHEST_STEP, _HIGHEST_RELIEF = 1.0, 3.0  # metres up to which a mesh, or a height map, may be of any shape
 
 
 class Terrain:
@@ -83,46 +74,3 @@ class Terrain:
                 is_inside = (shares.min(-1) > -1e-6) & (shares.sum(-1) < 1 + 1e-6)
                 np.maximum(patch, tops[0] + shares @ (tops[1:] - tops[0]), out=patch, where=is_inside)
         return Terrain.from_height_map(heights, cell, (corner - cell) * LEVEL)
-
-    @staticmethod
-    def load(settings: TerrainSettings) -> "Terrain":
-        """From a mesh, or a height map as `.npy` or a table. One in other units or axes is refused."""
-        path, origin = Path(settings.file), np.array(settings.origin, float)
-        refuse_pipe(path)
-        try:
-            if path.stat().st_size > LARGEST_FILE:
-                raise ValueError(f"it is larger than the limit of {LARGEST_FILE // 10**6} MB")
-            if path.suffix.lower() in (".npy", *_TABLES):
-                return Terrain.from_height_map(_heights_in(path, settings), settings.cell, origin)
-            vertices, faces = _mesh_in(path, settings)
-            return Terrain.from_mesh(vertices + origin, faces, settings.cell)
-        except (OSError, ValueError, TypeError, RuntimeError, EOFError) as error:
-            raise InputError(f"cannot read the terrain {path}: {' '.join(str(error).split())[:200]}") from None
-
-
-def _heights_in(path: Path, settings: TerrainSettings) -> Array:
-    is_table = path.suffix.lower() in _TABLES
-    numbers, stated = read_grid(path, MOST_POINTS) if is_table else (np.load(path, mmap_mode="r"), "")
-    heights: Array = METRES[stated or settings.length] * numbers
-    side = settings.cell * max(heights.shape, default=0)
-    if (relief := np.ptp(heights)) > max(side, _HIGHEST_RELIEF):
-        raise InputError(
-            f"{path}: its heights differ by {relief:g} m across {side:g} m of ground. Set rig.terrain.length if they "
-            "are in cm or mm, and rig.terrain.cell to their spacing. Every cell must be a height, and not a label"
-        )
-    return heights
-
-
-def _mesh_in(path: Path, settings: TerrainSettings) -> tuple[Array, Array]:
-    """Its vertices in metres with z up, and its faces."""
-    mesh = coal.MeshLoader().load(str(path))
-    faces = np.array([[mesh.tri_indices(index)[corner] for corner in range(3)] for index in range(mesh.num_tris)])
-    vertices = METRES[settings.length] * np.array(mesh.vertices())
-    if settings.up == "y":
-        return vertices[:, [0, 2, 1]] * [1, -1, 1], faces
-    first, second, third = vertices[faces.T]
-    _, facing_y, facing_z = np.abs(np.cross(second - first, third - first)).sum(0)
-    _, along_y, along_z = np.ptp(vertices, axis=0)
-    if settings.up == "auto" and facing_y > _STEEPEST * facing_z and along_z > max(along_y, _HIGHEST_STEP):
-        raise InputError(f"{path} looks as if y were up in it. Set rig.terrain.up to y, or to z if it is a wall")
-    return vertices, faces

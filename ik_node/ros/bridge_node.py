@@ -7,11 +7,11 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
+from ik_node.io.sources.live import open_source
 from ik_node.ros.messages import to_frame
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.running import run_node
-from ik_node.sources.live import open_source
 
 _HEALTH_PERIOD = 0.2  # seconds
 

@@ -31,8 +31,8 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
         for end in ends:
             add(group, frame, Marker.SPHERE, Pose(end), np.full(3, 2 * radius))
 
-    tree, clearance = pipeline.model.tree, pipeline.clearance
-    if pipeline.keeps_clear_of_itself or clearance.obstacles:
+    tree, clearance = pipeline.model.tree, pipeline.safeguards.clearance
+    if pipeline.safeguards.avoids_itself or clearance.obstacles:
         capsules = clearance.capsules
         for body, ends, radius in zip(capsules.bodies, capsules.ends, capsules.radii, strict=True):
             if links := tree.links_of(body):

@@ -6,42 +6,37 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_msgs.msg import String
 
-from ik_node.command.desk import Desk
-from ik_node.pipeline import Pipeline
-from ik_node.ros.commanding import Commanding
+from ik_node.operator.gamepad import Gamepad
 from ik_node.ros.qos import LATCHED
 from ik_node.ros.services import offer, seconds
-from ik_node.tracking.gamepad import Gamepad
+from ik_node.teleop.session import Session
 
 
 class Controls:
-    def __init__(self, node: Node, pipeline: Pipeline, commanding: Commanding | None) -> None:
-        self._node, self._commanding, self._settings = node, commanding, pipeline.settings.controls
-        self.desk = desk = Desk(pipeline, commanding.commander, commanding.measured) if commanding else Desk(pipeline)
-        self._prompt, self._calibration, self._base = "", desk.calibrating.state, pipeline.model.tree.base_link
+    """`joy` and `~/calibrate` in; `~/prompt` and `cmd_vel` out."""
+
+    def __init__(self, node: Node, session: Session) -> None:
+        model, settings = session.pipeline.model, session.pipeline.settings
+        self._node, self._session, self._settings = node, session, settings.controls
+        self._prompt, self._calibration, self._base = "", session.t_pose.state, model.tree.base_link
         self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
-        offer(node, "~/calibrate", desk.calibrate)
-        if commanding:
-            offer(node, "~/engage", lambda: desk.engage(seconds(node)))
-            offer(node, "~/home", lambda: desk.go_home(seconds(node)))
-            if self._settings.enabled and not pipeline.model.floating:
-                self._velocities = node.create_publisher(
-                    TwistStamped if self._settings.stamped else Twist, "cmd_vel", 1
-                )
-        if self._settings.enabled or (commanding and pipeline.settings.command.needs_dead_man):
+        offer(node, "~/calibrate", session.calibrate)
+        if settings.command.is_on and settings.controls.enabled and not model.floating:
+            self._velocities = node.create_publisher(TwistStamped if settings.controls.stamped else Twist, "cmd_vel", 1)
+        if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
 
     def publish(self) -> None:
         """Call it on a steady tick."""
-        if self._velocities and (velocity := self.desk.velocity(seconds(self._node))):
+        if self._velocities and (velocity := self._session.velocity(seconds(self._node))):
             message = TwistStamped()
             message.header.stamp, message.header.frame_id = self._node.get_clock().now().to_msg(), self._base
             message.twist.linear.x, message.twist.linear.y, message.twist.angular.z = velocity
             self._velocities.publish(message if self._settings.stamped else message.twist)
-        if (prompt := self.desk.prompt) != self._prompt:
+        if (prompt := self._session.prompt) != self._prompt:
             self._prompt = prompt
             self._prompts.publish(String(data=prompt))
-        if (state := self.desk.calibrating.state) != self._calibration:
+        if (state := self._session.t_pose.state) != self._calibration:
             self._calibration = state
             if state.startswith("waiting"):  # its reason changes with every move
                 self._node.get_logger().info(state, throttle_duration_sec=2)
@@ -49,8 +44,4 @@ class Controls:
                 self._node.get_logger().info(f"calibration: {state}")
 
     def _on_joy(self, message: Joy) -> None:
-        gamepad = Gamepad(tuple(message.axes), tuple(map(bool, message.buttons)))
-        if self._commanding:
-            self._commanding.read_dead_man(gamepad)
-        if self._settings.enabled:
-            self.desk.work(gamepad, seconds(self._node))
+        self._session.read(Gamepad(tuple(message.axes), tuple(map(bool, message.buttons))), seconds(self._node))

@@ -4,10 +4,10 @@ import math
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
-from ik_node.command.commander import Commander, Mode
+from ik_node.command.supervisor import Supervisor
+from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.result import Result
 from ik_node.solver.solution import Status
-from ik_node.tracking.tracker import TrackerState
 
 _LEVELS = {
     Status.REACHED: DiagnosticStatus.OK,
@@ -29,9 +29,9 @@ def solver_status(node: str, result: Result, rate: float, step_seconds: float) -
     return status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
 
 
-def command_status(node: str, commander: Commander) -> DiagnosticStatus:
-    level = DiagnosticStatus.OK if commander.mode is Mode.ENGAGED else DiagnosticStatus.WARN
-    return status(f"{node}: command", level, commander.state, {})
+def command_status(node: str, supervisor: Supervisor) -> DiagnosticStatus:
+    level = DiagnosticStatus.OK if supervisor.phase.is_engaged else DiagnosticStatus.WARN
+    return status(f"{node}: command", level, supervisor.state, {})
 
 
 def tracker_status(node: str, result: Result, calibration: str) -> DiagnosticStatus:

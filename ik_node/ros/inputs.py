@@ -14,14 +14,14 @@ from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import IkError, SettingsError
+from ik_node.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.messages import POSE, TRANSFORM, stamped_pose
 from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES
+from ik_node.operator.tracking.drivers import TransformTree, axes_of
 from ik_node.pipeline import Pipeline
 from ik_node.ros.qos import subscribe_to_newest
-from ik_node.tracking.drivers import TransformTree, axes_of
-from ik_node.tracking.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 
 _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds

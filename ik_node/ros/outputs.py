@@ -9,13 +9,13 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from ik_node.geometry.pose import Pose
+from ik_node.io.sources.live import avatar_sender
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
 from ik_node.ros.messages import fill, to_transform
 from ik_node.ros.qos import LATCHED
-from ik_node.sources.live import avatar_sender
 
 
 class Outputs:

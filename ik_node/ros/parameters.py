@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ik_node import schema
-from ik_node.formats.parameter_file import ROS_OWN, ParameterFile
-from ik_node.formats.yaml_file import LARGEST_FILE
+from ik_node.io.read.parameter_file import ROS_OWN, ParameterFile
+from ik_node.io.yaml_file import LARGEST_FILE
 from ik_node.settings import Settings, is_setting
 
 

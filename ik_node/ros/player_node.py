@@ -8,13 +8,13 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
+from ik_node.frame import Frame
 from ik_node.model.model import Model
 from ik_node.recordings import frames_for
 from ik_node.ros.messages import to_frame
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
-from ik_node.tracking.frame import Frame
 
 _POLL_PERIOD = 0.002  # seconds
 _LONGEST_PAUSE, _LOOP_PAUSE = 1.0, 1 / 60

@@ -18,11 +18,11 @@ from visualization_msgs.msg import (
 
 from ik_node.errors import IkError, InputError
 from ik_node.geometry.messages import from_parts
-from ik_node.pipeline import Pipeline
-from ik_node.posing.arcs import limit_arcs
-from ik_node.posing.poser import Poser
 from ik_node.ros.messages import fill, to_point
 from ik_node.ros.rigging import listen
+from ik_node.teleop.posing.arcs import limit_arcs
+from ik_node.teleop.posing.poser import Poser
+from ik_node.teleop.session import Session
 
 _COLOURS = {"end": (0.15, 0.75, 0.35), "pole": (0.67, 0.3, 0.86), "link": (0.95, 0.75, 0.1)}
 _HALF = math.sqrt(0.5)
@@ -30,9 +30,9 @@ _RINGS = [Quaternion(x=x, y=y, z=z, w=_HALF) for x, y, z in ((_HALF, 0.0, 0.0), 
 
 
 class Posing:
-    def __init__(self, node: Node, pipeline: Pipeline) -> None:
-        self._node, self._model, self._frame = node, pipeline.model, pipeline.frame
-        self.poser = Poser(pipeline)
+    def __init__(self, node: Node, session: Session) -> None:
+        self._node, self._model, self._frame = node, session.pipeline.model, session.pipeline.frame
+        self.poser = Poser(session)
         self._server = InteractiveMarkerServer(node, f"{node.get_name()}/handles")
         self._limits = node.create_publisher(Marker, "~/limits", 1)
         self._dragged, self._shown = "", self.poser.result.configuration.q + 1

@@ -11,9 +11,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 
 from ik_node.errors import IkError, InputError
+from ik_node.frame import BASE_NAMES
 from ik_node.pipeline import Pipeline
 from ik_node.ros.qos import NEWEST
-from ik_node.tracking.frame import BASE_NAMES
 
 
 def listen(node: Node, kind: type, topic: str, act: Callable[[Any], object]) -> None:

@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from ik_node.model.model import Model
-from ik_node.motion.stance import rest_configuration
+from ik_node.motion.rest import rest_configuration
 from ik_node.ros.messages import to_transform
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
@@ -11,6 +12,8 @@ from std_msgs.msg import String
 
 from ik_node.command.setup import pipeline_from
 from ik_node.errors import IkError, SettingsError
+from ik_node.frame import Frame
+from ik_node.model.commanded import commanded_joints
 from ik_node.model.model import Model
 from ik_node.result import Result
 from ik_node.ros.commanding import Commanding
@@ -22,9 +25,11 @@ from ik_node.ros.parameters import check_parameter_files, declare_settings, sett
 from ik_node.ros.posing import Posing
 from ik_node.ros.qos import LATCHED
 from ik_node.ros.rigging import Rigging
+from ik_node.ros.robot_state import RobotState
 from ik_node.ros.running import run_node
 from ik_node.ros.services import offer
-from ik_node.tracking.frame import Frame
+from ik_node.teleop.session import Session
+from ik_node.teleop.take import TakeWriter
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
 _LONGEST_WAIT = 0.025  # seconds; over a slow source's longer gaps, commands would stop and then rush to catch up
@@ -58,14 +63,17 @@ class SolverNode(Node):
     def _start(self, model: Model) -> None:
         settings = self._settings
         # Axes are turned before TF is applied, so the pipeline gets ROS axes.
-        self._pipeline = pipeline_from(model, replace(settings, axes="ros"))
-        self._inputs = Inputs(self, self._pipeline, settings.axes, self._step)
-        self._outputs = Outputs(self, self._pipeline)
-        self._commanding = Commanding(self, self._pipeline) if settings.command.is_on else None
-        self._controls = Controls(self, self._pipeline, self._commanding)
-        self._desk = self._controls.desk
-        self._rigging = Rigging(self, self._pipeline)
-        self._posing = Posing(self, self._pipeline) if settings.node.posing else None
+        self._pipeline = pipeline = pipeline_from(model, replace(settings, axes="ros"))
+        self._inputs, self._outputs = Inputs(self, pipeline, settings.axes, self._step), Outputs(self, pipeline)
+        if settings.command.is_on:
+            robot = RobotState(self, pipeline.model, commanded_joints(pipeline.model, settings.command))
+            take = TakeWriter(Path(settings.command.take), pipeline.settings) if settings.command.take else None
+            self._session = Session(pipeline, robot.measured, take)
+            Commanding(self, self._session)
+        else:
+            self._session = Session(pipeline)
+        self._controls, self._rigging = Controls(self, self._session), Rigging(self, pipeline)
+        self._posing = Posing(self, self._session) if settings.node.posing else None
         offer(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
@@ -76,7 +84,7 @@ class SolverNode(Node):
     def _tick(self) -> None:
         if not self._inputs.trackers_set_the_pace:
             self._step(shortest=0.9 / self._settings.node.rate)
-        elif self._commanding:
+        elif self._session.commander:
             self._step(shortest=_LONGEST_WAIT)
 
     def _step(self, shortest: float = _SHORTEST_STEP) -> None:
@@ -85,12 +93,9 @@ class SolverNode(Node):
         seconds = now.nanoseconds / 1e9
         if self._result and 0 <= seconds - self._result.time < shortest:
             return
-        frame = Frame(seconds, self._inputs.take(), self._desk.grips(seconds), self._rigging.take_layer())
-        self._result = self._posing.poser.step(frame) if self._posing else self._pipeline.step(frame)
-        if self._commanding:
-            self._commanding.reference = self._result
+        frame = Frame(seconds, self._inputs.take(), joints=self._rigging.take_layer())
+        self._result = (self._posing.poser if self._posing else self._session).step(frame)
         self._outputs.publish(self._result, now)
-        self._desk.update(self._result)
         self._steps, self._busy = self._steps + 1, self._busy + time.perf_counter() - started
 
     def _show(self) -> None:
@@ -106,16 +111,16 @@ class SolverNode(Node):
         solver = solver_status(
             name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
         )
-        message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._desk.calibrating.state)])
-        if self._commanding:
-            message.status.append(command_status(name, self._commanding.commander))
+        message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._session.t_pose.state)])
+        if self._session.supervisor:
+            message.status.append(command_status(name, self._session.supervisor))
         message.header.stamp = self.get_clock().now().to_msg()
         self._outputs.diagnostics.publish(message)
         self._steps, self._busy, self._counted_since = 0, 0.0, now
 
     def _reset(self) -> str:
         self._inputs.release()
-        self._pipeline.reset()
+        self._session.reset()
         return "the operator and every target are forgotten"
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
@@ -134,10 +139,13 @@ class SolverNode(Node):
                 if name.startswith("rig.chains."):
                     chain, _, key = name.removeprefix("rig.chains.").rpartition(".")
                     self._pipeline.rig.set(chain, **{key: value})
-            self._pipeline.link_targets.configure(settings.targets)
+            for link in settings.targets:
+                self._pipeline.model.site(link)
         except IkError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._settings = settings
+        self._settings, self._session.targets = settings, settings.targets
+        if self._posing:
+            self._posing.poser.configure(settings.targets)
         return SetParametersResult(successful=True)
 
 

@@ -7,13 +7,13 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
+from ik_node.command.unitree.arm_sdk import RATE, ArmSdk, checksum
+from ik_node.command.unitree.motors import check_variant
 from ik_node.errors import IkError
 from ik_node.model.model import Model
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
-from ik_node.unitree.arm_sdk import RATE, ArmSdk, checksum
-from ik_node.unitree.motors import check_variant
 
 
 class UnitreeNode(Node):

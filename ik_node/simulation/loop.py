@@ -4,16 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ik_node.command.commander import Commander, Mode
 from ik_node.command.setup import commanding_pipeline
 from ik_node.command.watchdog import Measured
+from ik_node.control import Phase
 from ik_node.errors import CommandError
+from ik_node.frame import Frame
 from ik_node.model.kinematics import Configuration
+from ik_node.operator.gamepad import Gamepad
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.simulation.robot import SimulatedRobot
-from ik_node.tracking.frame import Frame
+from ik_node.teleop.session import Session
 
 RATE = 250.0  # commands a second
 _LONGEST_GAP = 1.0  # seconds of a recording's silence that are simulated
@@ -27,46 +29,47 @@ def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, An
     return {f"command.{name}": value for name, value in values.items()}
 
 
-class SimulatedPipeline:
-    """Steps as a pipeline does, but its results hold the motion that physics produced. It engages by itself."""
+class SimulatedSession(Session):
+    """A session whose results hold the motion that physics produced. It engages by itself, and again after a hold."""
 
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
-        self.model = pipeline.model
         self._robot = SimulatedRobot(pipeline.model, scene)
         settings = pipeline.settings.updated(simulation_values(self._robot, pipeline.settings))
-        self._pipeline = commanding_pipeline(pipeline.model, settings)
-        self._pipeline.tracking = pipeline.tracking  # with whatever it has measured, and will
-        self.commander = Commander(self._pipeline)
-        self._reference: Result | None = None
-        self._last_frame = self._now = self._tick = 0.0
+        super().__init__(commanding_pipeline(pipeline.model, settings, pipeline.given_calibration), self._sense)
+        self._last_frame: float | None = None
+        self._now = self._tick = 0.0  # physics has a clock of its own, which never jumps
+
+    def read(self, gamepad: Gamepad, now: float) -> None:
+        super().read(gamepad, self._tick)
 
     def step(self, frame: Frame) -> Result:
-        # Physics has a clock of its own, which never jumps.
-        if self._reference:
-            self._now += min(max(frame.time - self._last_frame, 0), _LONGEST_GAP)
-            self._run()
-        self._last_frame, is_first = frame.time, self._reference is None
-        self._reference = self._pipeline.step(replace(frame, time=self._now))
-        if is_first:
-            self._robot.place(self._reference.configuration)
-        state = self.commander.state  # from before it engages again, so that no hold goes unseen
-        try:
-            self.commander.engage(self._tick, self._reference, self._measured())
-            state = self.commander.state if state.startswith(Mode.IDLE.value) else state
-        except CommandError as refusal:
-            state = f"{Mode.IDLE.value}: {refusal}" if self.commander.mode is Mode.IDLE else state
+        assert self.supervisor
+        if self._last_frame is not None:
+            self._run_for(min(max(frame.time - self._last_frame, 0), _LONGEST_GAP))
+        reference = super().step(replace(frame, time=self._now))
+        if self._last_frame is None:
+            self._robot.place(reference.configuration)
+        self._last_frame, phase, state = frame.time, self.phase, self.supervisor.state
+        if not phase.is_engaged:
+            try:
+                answer = self.engage(self._tick)
+            except CommandError as refusal:
+                answer = f"{phase.value}: {refusal}"
+            state = answer if phase is Phase.IDLE else state  # a hold shows for a frame at least
         moved = Configuration.of(self._robot.true_base(), self._robot.positions())
-        solution = replace(self._reference.solution, configuration=moved)
-        return replace(self._reference, time=frame.time, solution=solution, command_state=state)
+        solution = replace(reference.solution, configuration=moved)
+        return replace(reference, time=frame.time, solution=solution, command_state=state)
 
-    def _run(self) -> None:
+    def _run_for(self, seconds: float) -> None:
+        assert self.commander
+        self._now += seconds
         while self._tick + 1 / RATE <= self._now:
             self._tick += 1 / RATE
             self._robot.run_until(self._tick)
-            if command := self.commander.step(self._tick, self._reference, self._measured()):
+            if command := self.tick(self._tick):
                 self._robot.command(self.commander.joint_names, command.positions.tolist())
         self._robot.run_until(self._now)
 
-    def _measured(self) -> Measured:
+    def _sense(self) -> Measured:
         robot = self._robot
-        return Measured(self._tick, robot.positions(), robot.gyroscope(), self._tick, self._tick, robot.attitude())
+        return Measured(self._tick, robot.positions(), robot.gyroscope(), self._tick, robot.attitude())

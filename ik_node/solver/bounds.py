@@ -1,11 +1,15 @@
 """How far each joint may move in one step."""
 
+from typing import TypeAlias
+
 import numpy as np
 
+from ik_node.geometry.rate_limiter import velocity_bounds
 from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import stoppable_speed
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
+
+Ranges: TypeAlias = tuple[Array, Array]  # the lower and upper ends, over all joints
 
 APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance may cover in a step
 # How far short of a limit a joint stops. An elbow that became exactly straight would be singular, and twitch.
@@ -23,16 +27,17 @@ class StepBounds:
         self._speed = self._with_base(model.limits.speed if limit_speed else _AVATAR_SPEED, np.inf)
         self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
         self._dt, self._room = 0.0, (self._speed, self._speed)
-        self.narrow(model.limits.lower, model.limits.upper)
+        self._narrow(None)
 
-    def narrow(self, lower: Array, upper: Array) -> None:
-        """Use these ranges, over all joints, where they are narrower than the model's."""
-        limits = self._model.limits
-        self._lower = self._with_base(np.clip(lower, limits.lower, limits.upper), -np.inf)
-        self._upper = self._with_base(np.clip(upper, limits.lower, limits.upper), np.inf)
+    def _narrow(self, ranges: Ranges | None) -> None:
+        limits, self._ranges = self._model.limits, ranges
+        lower, upper = np.clip(ranges or (limits.lower, limits.upper), limits.lower, limits.upper)
+        self._lower, self._upper = self._with_base(lower, -np.inf), self._with_base(upper, np.inf)
 
-    def over(self, dt: float, configuration: Configuration) -> tuple[Array, Array]:
-        """By range and speed."""
+    def over(self, dt: float, configuration: Configuration, ranges: Ranges | None) -> tuple[Array, Array]:
+        """By range and speed. `ranges` count where they are narrower than the model's."""
+        if ranges is not self._ranges:
+            self._narrow(ranges)
         if dt != self._dt:
             room = np.minimum(self._speed * dt, _LONGEST_STEP)
             self._dt, self._room = dt, (-room, room)
@@ -50,14 +55,10 @@ class StepBounds:
     ) -> tuple[Array, Array]:
         """Within `bounds`, and by acceleration too, with room left to brake before the end of each range."""
         positions = configuration.q[self._indices]
-        rooms = np.maximum((positions - self._lower, self._upper - positions), 0)
-        back, forth = stoppable_speed(rooms, self._acceleration, dt) * dt
-        lower = np.minimum(np.maximum(bounds[0], -back), bounds[1])
-        upper = np.maximum(np.minimum(bounds[1], forth), lower)
-        coasting, change = velocity * dt, self._acceleration * (dt * dt)
-        return np.minimum(np.maximum(coasting - change, lower), upper), np.maximum(
-            np.minimum(coasting + change, upper), lower
-        )
+        rooms = positions - self._lower, self._upper - positions
+        speeds = velocity_bounds(rooms, velocity, self._speed, self._acceleration, dt)
+        lower, upper = np.minimum(np.maximum(np.multiply(speeds, dt), bounds[0]), bounds[1])
+        return lower, upper
 
     def _with_base(self, joints: Array | float, base: float) -> Array:
         free = np.broadcast_to(joints, len(self._model.joint_names))[self._model.limits.free]

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.solver.cascade import Problem
+from ik_node.solver.hierarchical_qp import Problem
 from ik_node.solver.stack import Layout
 
 _LEAST = 1e-5

@@ -9,11 +9,11 @@ from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.solver.bounds import APPROACH, StepBounds
-from ik_node.solver.cascade import Problem, solve_levels
+from ik_node.solver.bounds import APPROACH, Ranges, StepBounds
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import Damping
-from ik_node.solver.levers import levers_of, reaches_of
+from ik_node.solver.hierarchical_qp import Problem, solve_levels
+from ik_node.solver.lever_arms import lever_arms, relative_lever_arms
 from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
@@ -44,12 +44,11 @@ class Solver:
 
     def __init__(self, model: Model, start: Configuration | None = None, *, limit_speed: bool = False) -> None:
         self.model = model
-        self.bounds = StepBounds(model, limit_speed)
-        self.task_speed = TOP_TASK_SPEED if limit_speed else math.inf  # m/s
+        self._bounds = StepBounds(model, limit_speed)
         self._limit_speed = limit_speed
         self._levers = np.ones(model.step_size)
         if not limit_speed:
-            self._levers[model.base_size :] = levers_of(reaches_of(model))[model.limits.free]
+            self._levers[model.base_size :] = relative_lever_arms(lever_arms(model))[model.limits.free]
         self._no_constraints = np.empty((0, model.step_size))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
@@ -71,14 +70,23 @@ class Solver:
         self._left = np.zeros(0)  # of each row's error, after the last step
 
     def step(
-        self, tasks: Sequence[Task], dt: float, constraints: Sequence[Constraint] = (), lead: Array | None = None
+        self,
+        tasks: Sequence[Task],
+        dt: float,
+        constraints: Sequence[Constraint] = (),
+        ranges: Ranges | None = None,
+        task_speed: float = TOP_TASK_SPEED,
+        lead: Array | None = None,
     ) -> Solution:
-        """Advance by `dt` seconds. `lead` is a part of the step that is known, such as an authored motion's."""
+        """Advance by `dt` seconds. `ranges` narrow the model's, and `task_speed` is in m/s.
+
+        `lead` is a part of the step that is known, such as an authored motion's.
+        """
         if not 0 < dt < math.inf:
             raise InputError(f"dt must be a positive number of seconds, not {dt}")
         # Linearising where the motion is heading makes one round as exact as two would be.
         trust = min(dt / self._last_dt, 2) / (1 + (self._short / _SHORT) ** 2)
-        bounds, guess = self.bounds.over(dt, self.configuration), self._last_step * trust
+        bounds, guess = self._bounds.over(dt, self.configuration, ranges), self._last_step * trust
         if lead is not None:
             guess, self._last_lead = guess + lead - self._last_lead * trust, lead
         if not self._limit_speed:
@@ -86,17 +94,22 @@ class Solver:
             return self._step(
                 tasks, dt, constraints, bounds, guess, math.inf, min(int(dt / _CATCH_UP_DT), _MOST_CATCH_UP)
             )
-        smooth = self.bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
-        solution = self._step(tasks, dt, constraints, smooth, guess, self.task_speed)
-        return self._step(tasks, dt, constraints, bounds, guess, self.task_speed) if solution.failed else solution
+        smooth = self._bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
+        solution = self._step(tasks, dt, constraints, smooth, guess, task_speed)
+        return self._step(tasks, dt, constraints, bounds, guess, task_speed) if solution.failed else solution
 
     def settle(
-        self, tasks: Sequence[Task], constraints: Sequence[Constraint] = (), steps: int = 200, within: float = 1e-5
+        self,
+        tasks: Sequence[Task],
+        constraints: Sequence[Constraint] = (),
+        steps: int = 200,
+        within: float = 1e-5,
+        ranges: Ranges | None = None,
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within`."""
         still = np.zeros(self.model.step_size)
         for _ in range(steps):
-            bounds, guess = self.bounds.over(1e6, self.configuration), _SETTLING_MOMENTUM * self._last_step
+            bounds, guess = self._bounds.over(1e6, self.configuration, ranges), _SETTLING_MOMENTUM * self._last_step
             solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess, math.inf)
             if _largest(self._last_step) < within:
                 break

@@ -8,11 +8,12 @@ import numpy as np
 import viser
 
 from ik_node.errors import IkError
+from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.pipeline import Pipeline
-from ik_node.posing.arcs import limit_arcs
-from ik_node.posing.poser import Poser
-from ik_node.tracking.frame import Frame
+from ik_node.teleop.posing.arcs import limit_arcs
+from ik_node.teleop.posing.poser import Poser
+from ik_node.teleop.session import Session
 from ik_node.viewer.scene import place
 from ik_node.viewer.window import Window
 
@@ -24,7 +25,7 @@ _NONE = "(none)"
 
 class Posing(Window):
     def __init__(self, pipeline: Pipeline, host: str, port: int) -> None:
-        self.poser = poser = Poser(pipeline)
+        self.poser = poser = Poser(Session(pipeline))
         super().__init__(pipeline, poser.result, host, port)
         self._model, self._note = pipeline.model, "Drag a handle. Click a ball to get one there."
         self._requests = queue.SimpleQueue[Callable[[], object]]()  # the page's callbacks run in threads of their own

@@ -12,7 +12,9 @@ _GROUND, _THING = (150, 170, 130), (235, 140, 70)
 def draw_scenery(scene: viser.SceneApi, pipeline: Pipeline) -> None:
     if terrain := pipeline.rig.terrain:
         scene.add_mesh_simple("/terrain", *terrain.mesh(), color=_GROUND, flat_shading=True)
-    for number, thing in enumerate((*pipeline.clearance.obstacles.values(), *pipeline.settings.rig.surfaces.values())):
+    for number, thing in enumerate(
+        (*pipeline.settings.collision.obstacles.values(), *pipeline.settings.rig.surfaces.values())
+    ):
         mesh = _mesh(thing)
         scene.add_mesh_simple(
             f"/things/{number}",

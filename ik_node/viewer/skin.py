@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.avatar.skin import Skin
+from ik_node.model.gltf.skinning import skinned
+from ik_node.model.gltf.surfaces import Material
 from ik_node.model.kinematics import Kinematics
-from ik_node.skin.skinning import skinned
-from ik_node.skin.surfaces import Material
 
 _FINE_FACES, _FINEST = 40_000, 16  # in all; and the most parts into which an edge is cut
 _COLOURS, _FEWEST_COLOURS = 96, 6  # in all, and for one surface

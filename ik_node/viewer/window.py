@@ -7,10 +7,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ik_node.command.commander import Mode
+from ik_node.io.sources.live import avatar_sender
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
-from ik_node.sources.live import avatar_sender
 from ik_node.viewer.scene import Scene
 from ik_node.viewer.scenery import draw_scenery
 from ik_node.viewer.server import start_server
@@ -68,7 +67,7 @@ class Window(ABC):
 
 def _headline(result: Result) -> str:
     """A robot that is holding has reached nothing, whatever the solver has."""
-    return result.status.value if result.command_state in ("", Mode.ENGAGED.value) else result.command_state
+    return result.status.value if result.command_state in ("", "engaged") else result.command_state
 
 
 def _readout(result: Result, note: str) -> str:

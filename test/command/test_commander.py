@@ -1,15 +1,14 @@
 from contextlib import suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from ik_node import Configuration, Frame, IkError, Model, Pose, Settings, rest_configuration
-from ik_node.command.commander import Commander, Mode
-from ik_node.command.limiter import Limiter
-from ik_node.command.setup import commanding_pipeline
-from ik_node.command.watchdog import Measured
+from ik_node import Configuration, IkError, Model, Pose, Settings, rest_configuration
+from ik_node.command.limiter import JointLimiter
 from test.actor import HANDS_AHEAD, Actor
+from test.robots import DEAD_MAN, ObedientRobot, trembling
 from test.urdfs import turn
 
 DT = 0.01
@@ -19,35 +18,19 @@ def swinging(time):
     return Actor().devices(HANDS_AHEAD | {"elbow": 1.2 + 0.6 * np.sin(3 * time)})
 
 
-class Rig:
-    """A robot that is always exactly where it was last told to be."""
-
+class Rig(ObedientRobot):
     def __init__(self, model, poses_at=swinging, start=None, **command):
-        settings = Settings().updated({"profile": "robot", "command": {"message": "array", **command}})
-        self.pipeline = commanding_pipeline(model, settings)
-        self.commander = Commander(self.pipeline)
-        self.joints = [model.joint_index(name) for name in self.commander.joint_names]
-        self.positions = np.array([(start or {}).get(name, 0.0) for name in model.joint_names])
-        self.now, self.poses_at, self.history = 0.0, poses_at, []
-        self.spoil_reference = self.spoil_measured = lambda value: value
+        super().__init__(model, DT, start or {}, **{f"command.{name}": value for name, value in command.items()})
+        self.poses_at = poses_at
         self.run(0.05)
 
-    def measured(self):
-        return self.spoil_measured(
-            Measured(self.now, self.positions.copy(), np.zeros(3), self.now, self.now, np.eye(3))
-        )
-
     def engage(self):
-        self.commander.engage(self.now, self.reference, self.measured())
+        self.session.engage(self.now)
         return self
 
     def run(self, seconds):
         for _ in range(round(seconds / DT)):
-            self.now += DT
-            self.reference = self.spoil_reference(self.pipeline.step(Frame(self.now, self.poses_at(self.now))))
-            if command := self.commander.step(self.now, self.reference, self.measured()):
-                self.positions[self.joints] = command.positions
-                self.history.append(self.positions.copy())
+            self.tick(self.poses_at)
         return self
 
     def assert_within_limits(self):
@@ -60,16 +43,12 @@ class Rig:
         return np.linalg.norm(np.diff(self.path(link), axis=0), axis=1).max() / DT
 
     def path(self, link):
-        model = self.pipeline.model
-        kinematics = model.kinematics(model.neutral())
-        return np.array(
-            [kinematics.at(Configuration.of(Pose(), each)).pose(model.site(link)).position for each in self.history]
-        )
+        return np.array([self.position(link, each) for each in self.history])
 
 
 def test_nothing_is_commanded_until_engaged_and_then_only_the_upper_body_from_where_it_is(robot):
     rig = Rig(robot, start={"left_elbow": 2.0, "left_knee": 0.7}).run(0.3)
-    assert rig.history == [] and not any("knee" in name or "hip" in name for name in rig.commander.joint_names)
+    assert rig.history == [] and not any("knee" in name or "hip" in name for name in rig.session.commander.joint_names)
     start = rig.positions.copy()
     rig.engage().run(4)
     assert np.abs(rig.history[0] - start).max() < 0.01
@@ -109,7 +88,7 @@ def test_engaging_toward_a_target_is_a_slow_approach_that_stops_clear_of_the_bod
 FAULTS = {
     "the head tracker is lost": ("poses_at", lambda time: swinging(time) | {"head": None}),
     "the right_hand tracker is lost": ("poses_at", lambda time: swinging(time) | {"right_hand": None}),
-    "dead-man": ("spoil_measured", lambda measured: replace(measured, dead_man_time=-np.inf)),
+    "dead-man": ("down", set()),
     "stale": ("spoil_measured", lambda measured: replace(measured, time=0)),
     "following error: neck_yaw": ("spoil_measured", lambda m: replace(m, positions=m.positions + (np.arange(31) == 3))),
     "the solver has failed": ("spoil_reference", lambda r: replace(r, solution=replace(r.solution, failed=True))),
@@ -119,15 +98,15 @@ FAULTS = {
 
 @pytest.mark.parametrize("reason", FAULTS)
 def test_each_fault_brakes_to_a_hold_that_needs_a_new_engage(robot, reason):
-    rig, (place, fault) = Rig(robot, dead_man=0, blend=0.5).engage().run(3).run(1.6), FAULTS[reason]
+    rig, (place, fault) = Rig(robot, blend=0.5).engage().run(3).run(1.6), FAULTS[reason]
     sound = getattr(rig, place)
     setattr(rig, place, fault)
-    assert reason in rig.run(0.55).commander.state
+    assert reason in rig.run(0.55).state
     if "following" not in reason:
         with pytest.raises(IkError, match=reason):
             rig.engage()
     setattr(rig, place, sound)
-    assert rig.run(0.6).commander.mode is Mode.HOLDING and np.ptp(rig.history[-30:], axis=0).max() < 1e-6
+    assert rig.run(0.6).state.startswith("holding") and np.ptp(rig.history[-30:], axis=0).max() < 1e-6
     assert np.ptp(rig.engage().run(0.6).history[-30:], axis=0).max() > 0.01
     rig.assert_within_limits()
 
@@ -141,18 +120,18 @@ def test_commands_do_not_rush_after_each_of_a_slow_solvers_answers(robot):
 
 def test_a_quarter_second_dropout_is_ridden_through(robot):
     rig = Rig(robot, lambda time: swinging(time) | ({"left_hand": None} if 0.5 < time < 0.75 else {}))
-    assert rig.engage().run(1.2).commander.mode is Mode.ENGAGED
+    assert rig.engage().run(1.2).state == "engaged"
 
 
 @pytest.mark.parametrize("upset", ["recalibration", "clock back", "clock ahead"])
 def test_recalibration_and_clock_jumps_cannot_make_it_jump(robot, upset):
     rig = Rig(robot, blend=0.5).engage().run(3).run(1.6)
     if upset == "recalibration":
-        rig.pipeline.tracking.await_t_pose()
+        rig.pipeline.operator.tracking.await_t_pose()
         rig.poses_at = lambda time: Actor(1.5).devices({"x": 3})
     else:
         rig.now += -30 if upset == "clock back" else 30
-    assert rig.run(0.8).commander.mode is Mode.HOLDING
+    assert rig.run(0.8).state.startswith("holding")
     rig.engage().run(0.5).assert_within_limits()
 
 
@@ -173,7 +152,7 @@ def test_no_input_sequence_yields_a_command_past_a_limit(robot, seed):
         rig.poses_at = swinging if random.random() < 0.7 else lambda time, poses=poses: poses
         rig.run(random.uniform(0.01, 0.15))
         if random.random() < 0.3:
-            rig.commander.hold("for the test")
+            rig.session.hold("for the test")
         with suppress(IkError):
             rig.engage()
     assert np.ptp(rig.history, axis=0).max() > 0.2
@@ -182,12 +161,14 @@ def test_no_input_sequence_yields_a_command_past_a_limit(robot, seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_limiter_keeps_all_three_limits_at_any_tick(seed):
-    random, limiter = np.random.default_rng(seed), Limiter(*np.outer([-1, 0.5, 3, 20], np.ones(8)))
+    lower, upper, speed, acceleration = np.outer([-1, 0.5, 3, 20], np.ones(8))
+    limits = SimpleNamespace(speed=speed, acceleration=acceleration)
+    random, limiter = np.random.default_rng(seed), JointLimiter(limits, (lower, upper), list(range(8)))
     for _ in range(60):
         goal, velocities = random.choice([np.nan, np.inf, -9, 9, 0.2], (2, 8))
         for dt in random.uniform(1e-4, 0.05, 10):
             position, velocity = limiter.positions, limiter.velocities
-            limiter.follow(goal, velocities, dt)
+            limiter.follow(goal, dt, velocities)
             moved = (limiter.positions - position) / dt
             assert ((limiter.positions >= -1) & (limiter.positions <= 0.5)).all() and np.abs(moved).max() <= 3 + 1e-9
             assert np.abs(moved - velocity).max() <= 20 * dt + 1e-6
@@ -209,7 +190,7 @@ def test_a_bad_choice_of_joints_is_explained(robot, command, cause):
 
 def test_legs_need_an_imu_and_do_not_step_unless_asked(robot):
     rig = Rig(robot, joints=["arms", "legs"], stiffness=500)
-    rig.spoil_measured = lambda measured: replace(measured, spin=None)
+    rig.spoil_measured = lambda measured: replace(measured, gyroscope=None)
     assert not rig.pipeline.settings.balance.steps
     with pytest.raises(IkError, match="IMU"):
         rig.engage()
@@ -241,8 +222,8 @@ def test_a_headset_alone_does_not_engage_the_arms_and_neither_does_one_just_afte
     with pytest.raises(IkError, match="left_hand and right_hand must be tracked"):
         Rig(robot, only("head")).engage()
     rig = Rig(robot)
-    rig.pipeline.reset()
-    with pytest.raises(IkError, match="reset"):
+    rig.session.reset()
+    with pytest.raises(IkError, match="no operator"):
         rig.engage()
     rig.poses_at = only("head")
     with pytest.raises(IkError, match="left_hand and right_hand"):
@@ -255,7 +236,7 @@ def test_each_commanded_part_needs_its_own_tracker_and_no_other(robot):
         Rig(robot, only("left_hand", "right_hand")).engage()
     left_arm = [robot.joint_names[joint] for joint in robot.anatomy.arms[0].joints]
     for roles, joints in ((("left_hand", "right_hand"), ["arms"]), (("head", "left_hand"), left_arm)):
-        assert Rig(robot, only(*roles), joints=joints).engage().run(1).commander.mode is Mode.ENGAGED
+        assert Rig(robot, only(*roles), joints=joints).engage().run(1).state == "engaged"
 
 
 def test_an_arm_with_no_target_stays_still_and_approaches_one_that_appears_slowly(robot):
@@ -281,10 +262,8 @@ def test_a_hand_that_turns_up_elsewhere_is_approached_slowly(robot, unseen):
     rig = Rig(robot, lambda time: before, blend=0.5).engage().run(4)
     rig.history.clear()
     rig.poses_at = lambda time: before | {"right_hand": None}
-    rig.run(unseen).poses_at = lambda time: {
-        r: Pose(np.full(3, 1e-6 * np.sin(99 * time))) @ p for r, p in after.items()
-    }
-    assert rig.run(3.5).top_speed("right_hand") < 0.5 and rig.commander.mode is Mode.ENGAGED
+    rig.run(unseen).poses_at = lambda time: trembling(after, time)
+    assert rig.run(3.5).top_speed("right_hand") < 0.5 and rig.state == "engaged"
     assert np.ptp(rig.path("right_hand")[:, 2]) > 0.3
 
 
@@ -304,22 +283,22 @@ def test_a_command_keeps_the_hands_top_speed_whatever_the_solver_gives(robot):
 def test_a_dead_man_is_needed_unless_the_settings_waive_it(robot):
     def without_button(**command):
         rig = Rig(robot, **command)
-        rig.spoil_measured = lambda measured: replace(measured, dead_man_time=-np.inf)
-        return rig
+        rig.down.remove(DEAD_MAN)
+        return rig.run(DT)
 
     for command in ({}, {"waive_dead_man": True, "dead_man": 2}):
         with pytest.raises(IkError, match="dead-man"):
             without_button(**command).engage()
-    assert without_button(waive_dead_man=True).engage().run(0.6).commander.mode is Mode.ENGAGED
+    assert without_button(waive_dead_man=True).engage().run(0.6).state == "engaged"
 
 
 def test_a_fall_is_named_even_during_another_hold_and_forbids_engaging(robot):
     start = dict(zip(robot.joint_names, rest_configuration(robot).positions, strict=True))
     rig = Rig(robot, start=start, joints=["arms", "legs"], stiffness=500).engage().run(0.2)
     rig.spoil_measured = lambda measured: replace(measured, attitude=turn(y=0.3, z=2))
-    assert rig.run(0.1).commander.mode is Mode.ENGAGED
-    rig.commander.hold("anything")
+    assert rig.run(0.1).state == "engaged"
+    rig.session.hold("anything")
     rig.spoil_measured = lambda measured: replace(measured, attitude=turn(x=1.0))
-    assert rig.run(0.1).commander.state == "holding: the robot has fallen"
+    assert rig.run(0.1).state == "holding: the robot has fallen"
     with pytest.raises(IkError, match="fallen"):
         rig.engage()

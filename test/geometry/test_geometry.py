@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from ik_node import Polygon, Pose
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.rotations import from_x_and_z, heading
-from ik_node.geometry.smoothing import Follower, spring
+from ik_node.geometry.smoothing import TrackingFilter, spring
 from test.urdfs import turn
 
 
@@ -59,7 +59,7 @@ def test_a_spring_halves_in_its_half_life_at_any_rate(steps):
 
 
 def test_a_follower_has_no_lag_at_a_steady_speed():
-    follower, value = Follower(np.zeros(1)), np.zeros(1)
+    follower, value = TrackingFilter(np.zeros(1)), np.zeros(1)
     for step in range(1, 201):
         value = value + follower.rate * 0.01
         value = value + follower.correction(0.02 * step - value, 20, 0.01)

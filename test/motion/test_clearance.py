@@ -4,11 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
-from ik_node.checking.gauges import OverlapGauge
+from ik_node.cli.checking.meters import PenetrationMeter
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs
-from ik_node.solver import cascade, qp
+from ik_node.solver import hierarchical_qp, qp
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
@@ -35,11 +35,11 @@ def deepest_overlap(model, result, first, second):
 
 @pytest.mark.parametrize("pace", [0.55, 0.7, 0.75])
 def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot, pace):
-    pipeline, gauge, depths = Pipeline(robot, Settings(calibration="exact")), OverlapGauge(robot), []
+    pipeline, meter, depths = Pipeline(robot, Settings(calibration="exact")), PenetrationMeter(robot), []
     out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_raise": -0.6, "shoulder_sweep": 2.0}
     for frame in range(48):
         poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(pace * frame)))
-        depths.append(gauge.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
+        depths.append(meter.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
     assert -0.04 < max(depths) < 0.01
 
 
@@ -155,7 +155,7 @@ def test_a_hand_that_goes_into_the_chest_stops_at_it(robot, profile):
 @pytest.mark.parametrize("library", ["daqp", "scipy"])
 def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes(library, monkeypatch):
     pytest.importorskip(library)
-    monkeypatch.setattr(cascade, "solve_qp", qp.load(library))
+    monkeypatch.setattr(hierarchical_qp, "solve_qp", qp.load(library))
     bars = load(PLANAR_ARM.replace("</link>", BAR, 3).replace("2.5", "3"))
     results = play(
         bars,

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from ik_node import Frame, Pipeline, Pose, Settings, open_recording
-from ik_node.formats.tracker_log import TrackerLog
+from ik_node.control import Phase
+from ik_node.frame import sorted_poses
+from ik_node.goals import Goals
+from ik_node.io.read.tracker_log import TrackerLog
 from ik_node.model.hands import hands_of
 from ik_node.model.roles import FINGERS
 from ik_node.motion.grasping import Grasping
@@ -89,10 +92,12 @@ def test_a_thumb_and_a_finger_that_touch_do_touch_within_the_speed_limits(finger
 
 def test_a_pinch_closes_a_gripper_and_a_lost_hand_keeps_its_grip():
     model, poses = gripper("prismatic", (0, 0.03), ("0 -1 0", "0 1 0")), tracked_hands({}, touching="index")
-    grasping = Grasping(model)
+    grasping, goals = Grasping(model, None), Goals()
     for time in np.arange(0, 2, 0.02):
-        grasping.update({}, poses if time < 1 else {}, np.zeros(5), 0.02)
-    assert grasping.narrowed((model.limits.lower, model.limits.upper), set())[0][3] == pytest.approx(0.03, abs=1e-4)
+        seen = sorted_poses(Frame(time, poses if time < 1 else {}), "ros")
+        grasping.update({}, seen, Phase.FOLLOWING, np.zeros(5), 0.02)
+    grasping.add_goals(goals, set())
+    assert goals.fixed[3] == pytest.approx(0.03, abs=1e-4)
 
 
 def test_a_recording_keeps_the_triggers(tmp_path):

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, IkError, Model, Pipeline, Pose, Settings, rest_configuration
 from ik_node.cli.main import main
+from ik_node.frame import BASE_NAMES
 from ik_node.geometry.rotations import angle_between, unit
-from ik_node.tracking.frame import BASE_NAMES
 from test.actor import HANDS_AHEAD, Actor, angles_of, path, soles
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 

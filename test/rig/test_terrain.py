@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, IkError, Pipeline, Settings, Terrain
+from ik_node.io.read.terrain_file import load_terrain
 from ik_node.rig.settings import TerrainSettings
 from test.actor import HANDS_AHEAD, Actor, soles
 from test.rig.test_rig import standing
@@ -17,7 +18,7 @@ def test_a_mesh_a_height_map_and_a_function_give_one_slope(tmp_path):
     heights = np.add.outer(0.3 * np.arange(5), 0.1 * np.arange(5)) * 0.5
     np.save(tmp_path / "ramp.npy", heights), np.savetxt(tmp_path / "ramp.csv", heights, delimiter=",")
     loaded = [
-        Terrain.load(TerrainSettings(str(tmp_path / f"ramp.{kind}"), cell))
+        load_terrain(TerrainSettings(str(tmp_path / f"ramp.{kind}"), cell))
         for kind, cell in (("obj", 0.02), ("npy", 0.5), ("csv", 0.5))
     ]
     for terrain in (*loaded, Terrain(lambda x, y: 0.3 * x + 0.1 * y)):
@@ -38,7 +39,7 @@ def test_a_mesh_a_height_map_and_a_function_give_one_slope(tmp_path):
 def test_a_bad_terrain_is_refused(name, text, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(IkError):
-        Terrain.load(TerrainSettings(str(tmp_path / name)))
+        load_terrain(TerrainSettings(str(tmp_path / name)))
 
 
 def test_an_operators_feet_lie_on_a_slope_and_the_pelvis_follows(avatar):
@@ -90,7 +91,7 @@ def rows(separator=",", scale=1, index=False):
 )
 def test_a_height_map_as_people_save_it_gives_the_same_slope(text, tmp_path):
     (tmp_path / "a.csv").write_text(text)
-    terrain = Terrain.load(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
+    terrain = load_terrain(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
     assert_allclose(terrain.heights(POINTS), POINTS @ [0.3, 0.1], atol=1e-6)
 
 
@@ -107,11 +108,11 @@ def test_a_height_map_as_people_save_it_gives_the_same_slope(text, tmp_path):
 def test_a_height_map_that_would_be_shifted_or_scaled_is_refused_with_the_cause(text, cause, tmp_path):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(IkError, match=cause):
-        Terrain.load(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
+        load_terrain(TerrainSettings(str(tmp_path / "a.csv"), 0.5))
 
 
 def test_a_mesh_with_y_up_is_refused_with_the_setting_that_then_reads_it(tmp_path):
     (path := tmp_path / "a.obj").write_text("v 0 0 0\nv 2 0.6 0\nv 2 0.8 -2\nv 0 0.2 -2\nf 1 2 3\nf 1 3 4\n")
     with pytest.raises(IkError, match=r"rig\.terrain\.up to y"):
-        Terrain.load(TerrainSettings(str(path)))
-    assert_allclose(Terrain.load(TerrainSettings(str(path), up="y")).heights(POINTS), POINTS @ [0.3, 0.1], atol=1e-6)
+        load_terrain(TerrainSettings(str(path)))
+    assert_allclose(load_terrain(TerrainSettings(str(path), up="y")).heights(POINTS), POINTS @ [0.3, 0.1], atol=1e-6)

@@ -12,14 +12,14 @@ from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
 from ik_node import Pose, rest_configuration
+from ik_node.command.unitree.arm_sdk import MotorCommand, checksum
 from ik_node.ros.qos import LATCHED, NEWEST
-from ik_node.unitree.arm_sdk import MotorCommand, checksum
 from test.actor import HANDS_AHEAD, Actor
+from test.command.unitree.robots import unitree_urdf
 from test.headset import headset_at
 from test.network import free_port
 from test.ros.launching import SHARE, including
 from test.ros.test_sources import needs_rosbag
-from test.unitree.robots import unitree_urdf
 
 
 @launch_pytest.fixture

@@ -10,13 +10,13 @@ from test.tables import write_table
 
 pytest.importorskip("mujoco")
 from ik_node.command.stabiliser import Stabiliser
-from ik_node.simulation.loop import SimulatedPipeline
+from ik_node.simulation.loop import SimulatedSession
 from ik_node.simulation.mjcf import to_mjcf
 from ik_node.simulation.robot import SimulatedRobot
 
 
 def simulate(robot, angles_at, seconds):
-    simulation, actor = SimulatedPipeline(Pipeline(robot, Settings(profile="robot"))), Actor()
+    simulation, actor = SimulatedSession(Pipeline(robot, Settings(profile="robot"))), Actor()
     return [simulation.step(Frame(time, actor.devices(angles_at(time)))) for time in np.arange(seconds * 30) / 30]
 
 
@@ -43,11 +43,10 @@ def test_nothing_hidden_holds_it_up(robot):
 def test_the_stabilisers_offsets_cancel_the_sag(robot):
     reference = Pipeline(robot, Settings(profile="robot")).step(Frame(0, Actor().devices(SQUATTING)))
     simulated, sags = SimulatedRobot(robot), []
-    stabiliser = Stabiliser(robot, robot.anatomy, np.array(list(simulated.stiffness.values())))
-    stabiliser.set_reference(reference)
+    stabiliser = Stabiliser(robot, list(range(len(robot.joint_names))), tuple(simulated.stiffness.values()))
     for share in (0, 1):
         simulated.place(reference.configuration)
-        simulated.command(robot.joint_names, reference.positions + share * stabiliser.offsets(None, False))
+        simulated.command(robot.joint_names, reference.positions + share * stabiliser.offsets(reference, None))
         simulated.run_until(simulated.time + 2)
         sags.append(np.abs(simulated.positions() - reference.positions).max())
     assert sags[1] < 0.2 * sags[0]

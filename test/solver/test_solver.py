@@ -17,7 +17,7 @@ from ik_node import (
     Support,
     rest_configuration,
 )
-from ik_node.solver import cascade, qp
+from ik_node.solver import hierarchical_qp, qp
 from ik_node.solver.constraints.floor import Floor, FloorPoints
 from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.frame import RelativePositionTask
@@ -29,7 +29,7 @@ DT = 0.01
 @pytest.fixture(autouse=True, params=["daqp", "scipy"])
 def either_qp_library(request, monkeypatch):
     pytest.importorskip(request.param)
-    monkeypatch.setattr(cascade, "solve_qp", qp.load(request.param))
+    monkeypatch.setattr(hierarchical_qp, "solve_qp", qp.load(request.param))
 
 
 @pytest.fixture

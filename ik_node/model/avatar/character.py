@@ -10,11 +10,11 @@ from ik_node.geometry.rotations import FORWARD, Array, Vector, length, unit
 from ik_node.model.avatar.body_map import map_body
 from ik_node.model.avatar.hinges import ball_hinges, human_hinges
 from ik_node.model.avatar.t_pose import FROM_GLTF, facing, t_pose
+from ik_node.model.gltf.armature import Armature
+from ik_node.model.gltf.gltf import Gltf, reading
+from ik_node.model.gltf.skinning import skinned
+from ik_node.model.gltf.surfaces import Surface, read_surfaces
 from ik_node.model.skeleton import Skeleton
-from ik_node.skin.armature import Armature
-from ik_node.skin.gltf import Gltf, reading
-from ik_node.skin.skinning import skinned
-from ik_node.skin.surfaces import Surface, read_surfaces
 
 _LIKELY_SIZES = (0.05, 20.0)  # metres; outside them, an exporter has mixed up metres and centimetres
 _MOST_BALLS = 60

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from ik_node.errors import InputError, unknown
-from ik_node.geometry.rotations import LEFT, Array, from_rotation_vector, to_quaternion, wrapped
+from ik_node.geometry.rotations import LEFT, Array, from_rotation_vector, to_quaternion, wrap_angle
 from ik_node.model.avatar.character import Character
+from ik_node.model.gltf.skinning import skinned
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.skeleton import TWIST_WORDS
 from ik_node.model.tree import Tree
-from ik_node.skin.skinning import skinned
 
 _LONE_FOREARM = 0.5  # of the wrist's roll, for a forearm without twist bones
 
@@ -40,7 +40,7 @@ class Skin:
         bodies, into_body = kinematics.body_poses(), self._into_body.copy()
         for before, after, shares in self._rolls:
             _, along, _, cosine = to_quaternion(bodies[before, :3, :3].T @ bodies[after, :3, :3])
-            roll = wrapped(2 * math.atan2(along, cosine))
+            roll = wrap_angle(2 * math.atan2(along, cosine))
             for bone, share in shares.items():  # an arm lies along its link's y axis
                 into_body[bone, :3] = from_rotation_vector(share * roll * LEFT) @ into_body[bone, :3]
         return np.asarray(bodies[self._bodies] @ into_body)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.model.hulls import Gauge, HullPair
+from ik_node.model.hulls import DistanceQuery, HullPair
 from ik_node.model.kinematics import Kinematics
 
 _SPARE = 0.004  # metres, for a step that strays from where it was linearised
@@ -14,7 +14,7 @@ class CloseLinks:
 
     def __init__(self, pairs: list[HullPair], radii: Array) -> None:
         """`radii` has how far each joint may move, if it alone does, before this is asked again."""
-        self._gauges = [Gauge(pair) for pair in pairs]
+        self._queries = [DistanceQuery(pair) for pair in pairs]
         self._levers = np.zeros((len(pairs), len(radii)))
         for row, pair in zip(self._levers, pairs, strict=True):
             row[list(pair.levers)] = list(pair.levers.values())
@@ -27,11 +27,11 @@ class CloseLinks:
         travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._levers)
         rows = []
         for index in (self._distances - travel < self._near).nonzero()[0].tolist():
-            gauge = self._gauges[index]
-            distance = gauge.distance(kinematics)
+            query = self._queries[index]
+            distance = query.distance(kinematics)
             self._distances[index], self._measured_at[index] = distance, positions
             if distance < self._near[index]:
-                rows.append((distance, *gauge.witness(), gauge.pair.first.site.body, gauge.pair.second.site.body))
+                rows.append((distance, *query.witness(), query.pair.first.site.body, query.pair.second.site.body))
         if not rows:
             return np.empty(0), np.empty((0, len(positions) + 6))
         distances, *witnesses = map(np.array, zip(*rows, strict=True))

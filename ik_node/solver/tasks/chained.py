@@ -13,14 +13,6 @@ from ik_node.solver.tasks.task import Residual, Rows, Task
 SiteTask = PoseTask | PositionTask | OrientationTask | AimTask
 
 
-def moved(task: SiteTask, by: Pose) -> SiteTask:
-    if isinstance(task, PoseTask):
-        return replace(task, target=by @ task.target)
-    return replace(
-        task, target=by.rotation.dot(task.target) if isinstance(task, OrientationTask) else by.apply(task.target)
-    )
-
-
 @dataclass(slots=True)
 class ChainedTask(Task):
     inner: SiteTask
@@ -29,7 +21,15 @@ class ChainedTask(Task):
     is_watched_only: bool = False  # it pulls on nothing, and is there for its residual
 
     def at(self, kinematics: Kinematics) -> SiteTask:
-        return moved(self.inner, kinematics.pose(self.carrier[0]) @ self.carrier[1]) if self.carrier else self.inner
+        """The inner task, with its target where the carrier now has it."""
+        if self.carrier is None:
+            return self.inner
+        task, by = self.inner, kinematics.pose(self.carrier[0]) @ self.carrier[1]
+        if isinstance(task, PoseTask):
+            return replace(task, target=by @ task.target)
+        return replace(
+            task, target=by.rotation.dot(task.target) if isinstance(task, OrientationTask) else by.apply(task.target)
+        )
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         error, jacobian = self.at(kinematics).linearise(kinematics)

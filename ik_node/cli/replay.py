@@ -1,0 +1,37 @@
+"""Replay a take that the node recorded, and write the commands that it gave."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ik_node.cli.options import add_force_option, add_settings_options, given_values, model_from
+from ik_node.command.setup import commanding_pipeline
+from ik_node.io.write.samples import Sample
+from ik_node.io.write.writing import write_motion
+from ik_node.model.commanded import commanded_joints
+from ik_node.model.kinematics import Configuration
+from ik_node.settings import Settings
+from ik_node.teleop.take import replay, take_settings
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("take", type=Path, help="the file that command.take named")
+    parser.add_argument("--output", type=Path, required=True, metavar="FILE", help="as for solve")
+    parser.add_argument("--robot", help="in place of the one that the take names")
+    add_force_option(parser)
+    add_settings_options(parser)
+
+
+def run(arguments: Namespace) -> None:
+    settings = Settings().updated(take_settings(arguments.take) | given_values(arguments))
+    pipeline = commanding_pipeline(model_from(settings), settings)
+    joints = commanded_joints(pipeline.model, settings.command)
+
+    def samples() -> Iterator[Sample]:
+        for time, command, reference in replay(arguments.take, pipeline):
+            positions = reference.positions.copy()
+            positions[joints] = command.positions
+            yield Sample(time, Configuration.of(reference.base, positions))
+
+    write_motion(arguments.output, samples(), pipeline.model, settings.output, pipeline.frame, force=arguments.force)
+    print(f"Wrote {arguments.output}")

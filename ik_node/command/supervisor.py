@@ -1,0 +1,110 @@
+"""Decides whether a robot may move. It reads no clock: time is passed in."""
+
+import math
+
+import numpy as np
+
+from ik_node.command.commander import LONGEST_TICK, Command
+from ik_node.command.watchdog import FALLEN, Measured, Watchdog
+from ik_node.control import Engagement, Phase
+from ik_node.errors import CommandError
+from ik_node.model.commanded import CommandSettings
+from ik_node.model.model import Model
+from ik_node.operator.gamepad import BUTTON_TIMEOUT, GRIPS, Gamepad
+from ik_node.result import Result
+
+_OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
+_AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to be home
+_NOT_ENGAGED, _RELEASED = "not engaged yet", "the dead-man button is released"
+
+
+class Supervisor:
+    """The state machine. Only `engage` leads into motion, and any fault leads out of it.
+
+    idle ──engage──► following or homing ──fault──► holding ──engage──► following or homing
+    """
+
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
+        self._model, self._joints, self._settings = model, joints, settings
+        self.watchdog = Watchdog(model, joints, settings)
+        self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
+        self.engagement: Engagement | None = None
+        self._needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
+        self._now, self._rested, self._epoch = 0.0, 0.0, 0
+
+    @property
+    def state(self) -> str:
+        """`engaged`, or `idle` or `holding` with the reason."""
+        return "engaged" if self.phase.is_engaged else f"{self.phase.value}: {self.reason}"
+
+    def read_dead_man(self, gamepad: Gamepad, now: float) -> None:
+        """A release holds at once, so that one between two ticks is not missed."""
+        is_held = gamepad.is_down(self._settings.dead_man if self._settings.dead_man >= 0 else GRIPS[1])
+        self._dead_man_time = now if is_held else -math.inf
+        if self._needs_dead_man and not is_held:
+            self.hold(_RELEASED)
+
+    def engage(
+        self,
+        now: float,
+        reference: Result | None,
+        measured: Measured | None,
+        last: Command | None,
+        phase: Phase,
+        by_button: bool,
+    ) -> None:
+        """Start to follow or to home. Raises a CommandError that says why, if it may not.
+
+        Someone who engages by a button has a controller, so they must hold its dead-man whatever the settings waive.
+        """
+        if self.phase is phase:
+            return
+        self.hold("it was asked to turn back")
+        self._needs_dead_man = by_button or self._settings.needs_dead_man
+        if fault := self._fault(now, reference, measured):
+            raise CommandError(fault)
+        assert measured and reference
+        start, joints = measured.positions.copy(), self._joints
+        inside = np.clip(start, *self._model.limits.stated)
+        if (excess := np.abs(start - inside)[joints]).max() > _OUT_OF_RANGE:
+            name = self._model.joint_names[joints[excess.argmax()]]
+            raise CommandError(f"{name} is {excess.max():.2f} outside the URDF's range")
+        start[joints] = inside[joints]
+        if last:
+            # A joint that is where it was told goes on from its command, or it would sag a second time. So does a
+            # finger, or its grip would go slack.
+            is_lagging = bool(self.watchdog.lag(measured, last.positions))
+            start[joints] = np.where(is_lagging & ~self.watchdog.fingers, start[joints], last.planned)
+        number = self.engagement.number + 1 if self.engagement else 1
+        self.engagement = Engagement(number, tuple(start.tolist()), tuple(joints))
+        self.phase, self.reason, self._now, self._rested, self._epoch = phase, "", now, 0.0, reference.epoch
+
+    def hold(self, reason: str) -> None:
+        """Brake to a stop, and stay there until the next `engage`."""
+        if self.phase.is_engaged:
+            self.phase, self.reason = Phase.HOLDING, reason
+
+    def check(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> None:
+        """Call it on every tick, before the command is made. `last` is the command before."""
+        dt, self._now = now - self._now, now
+        if not self.phase.is_engaged:  # a fall is named whatever else it is waiting for
+            usual = _NOT_ENGAGED if self.phase is Phase.IDLE else self.reason
+            self.reason = FALLEN if self.watchdog.has_fallen(measured) else usual
+        elif not 0 <= dt <= LONGEST_TICK:
+            self.hold("the clock has jumped")
+        elif reference and reference.epoch != self._epoch:
+            self.hold("the solver was reset or recalibrated")
+        elif fault := self._fault(now, reference, measured):
+            self.hold(fault)
+        elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
+            is_still = self.phase is Phase.HOMING and np.abs(reference.velocities).max() < _AT_REST
+            self._rested = self._rested + dt if is_still else 0.0
+            if lag := self.watchdog.lag(measured, last.positions):
+                self.hold(lag)
+            elif self._rested > _REST_TIME and last.has_blended:
+                self.hold("at home")
+
+    def _fault(self, now: float, reference: Result | None, measured: Measured | None) -> str:
+        is_released = self._needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
+        watchdog = self.watchdog
+        return watchdog.robot_fault(now, measured) or _RELEASED * is_released or watchdog.operator_fault(now, reference)

@@ -1,0 +1,47 @@
+"""What the operator's controls and the supervisor want of the pipeline. It goes in beside each frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from ik_node.goals import TargetSettings
+
+
+class Phase(Enum):
+    """What a commanded robot is doing. A model that is not commanded is always following."""
+
+    IDLE = "idle"  # nothing has been commanded yet
+    FOLLOWING = "following"
+    CLUTCHED = "clutched"  # engaged, but the operator's motion is not passed on
+    HOMING = "homing"  # on the way to the rest pose
+    HOLDING = "holding"  # stopped, until it is engaged again
+
+    @property
+    def is_engaged(self) -> bool:
+        return self not in (Phase.IDLE, Phase.HOLDING)
+
+
+@dataclass(frozen=True)
+class Engagement:
+    """One start of a robot's motion. The pipeline and the commander both start afresh when they see a new one."""
+
+    number: int
+    positions: tuple[float, ...]  # of all joints, from which the motion starts. NaN where not known.
+    joints: tuple[int, ...]  # those that are commanded
+
+
+@dataclass(frozen=True)
+class Control:
+    """It is state, not events: a request is a count that has changed. So none is lost with a frame that is dropped."""
+
+    phase: Phase = Phase.FOLLOWING
+    engagement: Engagement | None = None
+    measured: tuple[float, ...] = ()  # all joints' positions, which those that are not commanded follow
+    scale: float = 1.0  # of the operator's motion, in relative teleoperation
+    recentres: int = 0  # how often the way that the operator looks has been made the robot's forward
+    resets: int = 0
+    t_pose: int = 0  # the number of the T-pose that is awaited, or 0 for none
+    targets: Mapping[str, TargetSettings] | None = None  # by link, in place of the settings' `targets`
+
+
+FOLLOWING = Control()

@@ -1,0 +1,64 @@
+"""Following a goal within a top speed and a top acceleration."""
+
+from typing import Any
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array, clamp_length, length
+from ik_node.geometry.smoothing import stoppable_speed
+
+
+class RateLimiter:
+    """Follows a moving goal as closely as its limits allow, and does not overshoot one that stops.
+
+        v' = v + cap(v_goal + cap(gap / max(dt, catch_up), sqrt(2 a |gap|)) - v, a dt),    |v'| <= speed
+
+    Limits that are numbers bound the length of a vector. Limits that are arrays bound each of its entries.
+    """
+
+    def __init__(self, speed: float | Array, acceleration: float | Array, start: Array | None = None) -> None:
+        """Without a `start`, it starts at the first goal."""
+        self._speed, self._acceleration = speed, acceleration
+        self._is_per_entry, self._has_started = isinstance(speed, np.ndarray), False
+        if start is not None:
+            self.start_at(start)
+
+    def start_at(self, positions: Array) -> None:
+        """Go on from here, at rest."""
+        self.positions: Array = positions.copy()
+        self.velocities: Array = np.zeros(len(positions))
+        self._has_started = True
+
+    def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
+        """Gives the positions after `dt` seconds. A gap is closed over no less than `catch_up` seconds."""
+        if not self._has_started:
+            self.start_at(goal)
+        gap = goal - self.positions - goal_velocities * dt
+        size: Any = np.abs(gap) if self._is_per_entry else length(gap)
+        stoppable = stoppable_speed(size, self._acceleration, dt)
+        self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
+        return self.positions
+
+    def _advance(self, wanted: Array, dt: float) -> None:
+        change = self._capped(self._capped(wanted, self._speed) - self.velocities, self._acceleration * dt)
+        self.velocities = self.velocities + change
+        self.positions = self.positions + self.velocities * dt
+
+    def _capped(self, values: Array, limit: float | Array) -> Array:
+        return np.clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))
+
+
+def velocity_bounds(
+    rooms: tuple[Array, Array], velocities: Array, speed: Array, acceleration: Array, dt: float
+) -> tuple[Array, Array]:
+    """The lowest and highest velocity that each joint may have for the next `dt` seconds.
+
+    `rooms` are the distances down and up to the ends of its range. It is never faster than can still stop there, so
+    the range, the speed and the acceleration do not conflict.
+    """
+    back, forth = np.minimum(stoppable_speed(np.maximum(rooms, 0), acceleration, dt), speed)
+    change = acceleration * dt
+    return (
+        np.minimum(np.maximum(velocities - change, -back), forth),
+        np.maximum(np.minimum(velocities + change, forth), -back),
+    )

@@ -1,0 +1,134 @@
+"""What each body part is asked to do, and who decides when several ask."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.model.model import Model
+from ik_node.model.tree import Site
+from ik_node.schema import setting
+from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.constraints.floor import FloorPoints
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
+from ik_node.solver.tasks.task import Level, Task, Weights
+
+RESTING_HALF_LIFE = 0.3  # seconds
+
+
+class Owner(IntEnum):
+    """Of all who ask for a rigid body, only the first in this table is heard. What nobody asks for goes to rest."""
+
+    BALANCE = 0  # the feet of a robot that balances. A target only tells them where to step.
+    HOLD = 1  # a link that was told to grab a surface
+    CHAIN = 2  # the end of a rig's chain
+    TARGET = 3  # a link target, a pole, or the bones of a chain
+    RECOVERY = 4  # a limb that is being unwound
+    OPERATOR = 5  # or, without one, the authored motion or the standing feet
+
+
+@dataclass(frozen=True)
+class WeightSettings:
+    position_weights: tuple[float, ...] = setting(
+        (1.0,), "One weight, or one for each of the world's axes. Zero frees an axis.", within=(0, 1e6), lengths=(1, 3)
+    )
+    orientation_weights: tuple[float, ...] = setting(
+        (0.3,), "The same, for orientation.", within=(0, 1e6), lengths=(1, 3)
+    )
+
+
+@dataclass(frozen=True)
+class TargetSettings(WeightSettings):
+    level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
+
+
+class Priority(NamedTuple):
+    """A goal's level, and its weights per metre and per radian. None leaves the position free."""
+
+    level: int
+    position: Weights | None = 1.0
+    orientation: Weights = 0.3
+    orientation_level: int | None = None  # where it is not the position's
+
+    def toward(self, other: "Priority", share: float) -> "Priority":
+        """With weights that share of the way to the other's, as while a tracker takes over from an estimate."""
+        if share in (0, 1):
+            return other if share else self
+        position, orientation = (
+            own and theirs and tuple(np.atleast_1d(np.add(own, share * np.subtract(theirs, own))).tolist())
+            for own, theirs in ((self.position, other.position), (self.orientation, other.orientation))
+        )
+        return self._replace(position=position, orientation=orientation or 0.0)
+
+
+class Goal(NamedTuple):
+    """A site is wanted at a pose in the world, or only at a position in the frame of `root`."""
+
+    name: str  # of its residual
+    site: Site
+    target: Pose
+    priority: Priority
+    owner: Owner = Owner.OPERATOR
+    root: Site | None = None
+
+    def task(self) -> Task:
+        name, site, target, (level, position, orientation, orientation_level), _, root = self
+        if position is None:
+            return OrientationTask(site, target.rotation, orientation, name=name, level=level)
+        if root:
+            return RelativePositionTask(site, root, target.position, position, name=name, level=level)
+        return PoseTask(site, target, position, orientation, orientation_level, name=name, level=level)
+
+
+class Posture(NamedTuple):
+    """How the joints are drawn to their preferred positions: each one's weight, a level, and a half-life in seconds."""
+
+    stiffness: tuple[float, ...]
+    level: int
+    half_life: float
+
+
+def joint_stiffness(model: Model, usual: Array | float) -> tuple[float, ...]:
+    """The usual weight of each joint, times the `stiffness` in its settings."""
+    chosen = model.settings.joints
+    factors = [chosen[name].stiffness if name in chosen else 1.0 for name in model.joint_names]
+    return tuple(np.multiply(usual, factors).tolist())
+
+
+def resting_posture(model: Model, weight: float = 1.0) -> Posture:
+    """Below all else, every joint drifts to its preferred position."""
+    return Posture(joint_stiffness(model, weight), Level.POSTURE, RESTING_HALF_LIFE)
+
+
+@dataclass
+class Goals:
+    """All that is asked of one step. Each who asks adds to it, and changes nothing that is there."""
+
+    poses: list[Goal] = field(default_factory=list)
+    claims: list[tuple[int, Owner]] = field(default_factory=list)  # on bodies that `tasks` move
+    tasks: list[Task] = field(default_factory=list)  # for what is no pose of one site, such as the centre of mass
+    posture: Posture | None = None
+    constraints: list[Constraint] = field(default_factory=list)
+    floor: list[FloorPoints] = field(default_factory=list)  # points to keep above z = 0
+    contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
+    fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
+    slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s
+
+    def extend(self, other: "Goals") -> None:
+        """Add a behaviour's."""
+        self.poses, self.claims, self.tasks = (
+            other.poses + self.poses,
+            other.claims + self.claims,
+            other.tasks + self.tasks,
+        )
+        self.constraints += other.constraints
+        self.posture, self.floor, self.contacts = other.posture, other.floor, other.contacts
+
+    def granted(self) -> list[Goal]:
+        """The goals whose owners have the first claim to their bodies."""
+        claims = self.claims + [(goal.site.body, goal.owner) for goal in self.poses]
+        owners = dict(sorted(claims, reverse=True))
+        return [goal for goal in self.poses if owners[goal.site.body] is goal.owner]

@@ -1,0 +1,1 @@
+"""All that meets a file or a device."""

@@ -1,0 +1,140 @@
+"""A BVH file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ik_node.errors import InputError
+from ik_node.frame import Frame
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array, Vector, from_x_and_z, length
+from ik_node.io.read.bvh.parser import BvhFile
+from ik_node.io.read.recording import Recording
+from ik_node.model.bone_axes import Poses, is_a_pose, t_pose_frames
+from ik_node.model.proportions import TYPICAL, Proportions
+from ik_node.model.roles import FEET, ROLES, SIDES
+from ik_node.model.skeleton import Skeleton
+from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
+
+_SURVEYED = 100  # frames at least, spread over the file
+_AXES = np.vstack((np.eye(3), -np.eye(3)))
+_ON_FLOOR = 0.15  # the share of frames in which the lower foot is at least as low as the floor is put
+_LEAST_WALK, _STEEPEST = 0.25, 0.035  # metres within which no slope shows, and the most that is levelled
+_LEAP = 0.2  # metres by which the first frame must be further from the second than that is from the third
+
+
+class BvhCapture(Recording):
+    names = ROLES
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._file = file = BvhFile(self.path)
+        rest = file.rest()
+        motion = file.poses(np.vstack(list(file.chunks(max(file.frame_count // _SURVEYED, 1)))))
+        names, parents = [bone.name for bone in file.bones], [bone.parent for bone in file.bones]
+        skeleton = Skeleton(names, parents, motion.positions[len(motion.positions) // 2])
+        if (body := skeleton.humanoid()) is None:
+            raise InputError(f"{path} holds no humanoid: two arms, two legs and a head were not found")
+        self._body = body
+        self._needed = {
+            bone for end in (body.head, *(limb[2] for limb in body.arms + body.legs)) for bone in skeleton.ancestry(end)
+        }
+        up = self._up(rest, motion)
+        self._frames = t_pose_frames(skeleton, body, rest, motion, up)
+        # A y-up file faces +z. A z-up file keeps its axes.
+        self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
+        own = self._measured(motion)
+        self._scale, self._floor = TYPICAL.leg / own.leg, np.zeros(3)
+        self._floor = _floor_under(self._points(motion)[:, FEET])
+        person = replace(own.with_head_height(own.head_height * self._scale), ankle=TYPICAL.ankle)
+        self.calibration = Calibration(person, {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True)
+
+    def __len__(self) -> int:
+        return max(self._file.frame_count, 0)
+
+    def __iter__(self) -> Iterator[Frame]:
+        count = 0
+        for rows in self._file.chunks():
+            motion = self._file.poses(rows, self._needed)
+            points = self._points(motion)
+            turns = np.stack(
+                [
+                    self._to_ros @ motion.rotations[:, bone] @ frame
+                    for bone, frame in map(self._frames.__getitem__, ROLES)
+                ],
+                1,
+            )
+            if not count and len(rows) > 2 and _opens_with_a_still(points):
+                points[0], turns[0] = points[1], turns[1]
+            for positions, rotations in zip(points, turns, strict=True):
+                yield Frame(
+                    round(count * self._file.frame_time, 9),
+                    dict(zip(ROLES, map(Pose, positions, rotations), strict=True)),
+                )
+                count += 1
+
+    def _up(self, rest: Poses, motion: Poses) -> Vector:
+        """The way that the body mostly stands. If the rest pose stands otherwise, whichever has a floor near zero."""
+        body = self._body
+        ups = [
+            _AXES[(_AXES @ (poses.middle(body.arms) - poses.middle(body.legs, 2)).mean(0)).argmax()]
+            for poses in ([motion, rest] if is_a_pose(rest, body) else [motion])
+        ]
+        return np.asarray(min(ups, key=lambda up: float(np.abs((motion.positions @ up).min(1)).mean())))
+
+    def _points(self, motion: Poses) -> Array:
+        """(frames, roles, 3)."""
+        body = self._body
+        points = {
+            "head": motion.positions[:, body.head],
+            "pelvis": motion.middle(body.legs),
+            "chest": motion.middle(body.arms),
+        }
+        for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
+            for part, bone in zip(("elbow", "hand", "knee", "foot"), arm[1:] + leg[1:], strict=True):
+                points[f"{side}_{part}"] = motion.positions[:, bone]
+        found: Array = np.stack([points[role] for role in ROLES], 1) @ self._to_ros.T * self._scale
+        found[..., 2] -= found[..., :2] @ self._floor[:2] + self._floor[2]
+        return found
+
+    def _measured(self, motion: Poses) -> Proportions:
+        """In the file's units. It says nothing of the ankle's height."""
+        body = self._body
+
+        def size(*ways: Array) -> float:
+            """At about its longest, as a spine bends."""
+            return max(float(np.quantile(np.linalg.norm(ways, axis=-1).mean(0), 0.8)), 1e-6)
+
+        thigh, shin, upper_arm, forearm = (
+            size(*(motion.way(limb[joint], limb[joint + 1]) for limb in limbs))
+            for limbs in (body.legs, body.arms)
+            for joint in (0, 1)
+        )
+        hip, shoulder = (size(motion.way(left[0], right[0])) / 2 for left, right in (body.legs, body.arms))
+        chest = motion.middle(body.arms)
+        trunk, neck = size(chest - motion.middle(body.legs)), size(motion.positions[:, body.head] - chest)
+        return Proportions(0.0, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
+
+
+def _floor_under(ankles: Array) -> Vector:
+    """Its slope along x and y, and its height. A studio's floor is often a degree off level; stairs are more."""
+    lower = ankles[np.arange(len(ankles)), ankles[..., 2].argmin(1)]
+    slope, heights = np.zeros(2), lower[:, 2]
+    for _ in range(3):
+        down = lower[heights <= np.quantile(heights, 0.6)]
+        spread = down - down.mean(0)
+        slope = np.linalg.solve(
+            spread[:, :2].T @ spread[:, :2] / len(down) + _LEAST_WALK**2 * np.eye(2),
+            spread[:, 2] @ spread[:, :2] / len(down),
+        )
+        heights = lower[:, 2] - lower[:, :2] @ slope
+    slope *= length(slope) < _STEEPEST
+    return np.append(slope, np.quantile(lower[:, 2] - lower[:, :2] @ slope, _ON_FLOOR) - TYPICAL.ankle)
+
+
+def _opens_with_a_still(points: Array) -> bool:
+    """Converters put a T-pose before the motion. It is no part of it."""
+    first, second = np.linalg.norm(np.diff(points[:3], axis=0), axis=-1).max(1)
+    return bool(first > _LEAP + 2 * second)

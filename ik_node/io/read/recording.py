@@ -1,0 +1,59 @@
+"""What every recording of trackers has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ik_node.frame import Frame
+from ik_node.geometry.units import METRES, RADIANS, SECONDS
+from ik_node.operator.tracking.calibration import Calibration
+from ik_node.schema import setting
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
+    layer: str = setting("", "An authored motion to solve over: a joint table, or a glTF animation.")
+    animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
+    length: str = setting(
+        "m", "The unit of length of a tracker or joint table, unless its header has one.", choices=tuple(METRES)
+    )
+    time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
+    angle: str = setting("rad", "A joint table's unit of angle, likewise.", choices=tuple(RADIANS))
+    check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
+
+
+class Recording(ABC):
+    """Frames are read as they are needed, so a recording of any length takes the same memory."""
+
+    names: Sequence[str]
+    unoriented: Sequence[str] = ()  # the link targets that have only a position
+    calibration: Calibration | None = None  # where the recording knows its own performer
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    def __len__(self) -> int:
+        return sum(1 for _ in iter(self))
+
+    def never_oriented(self) -> set[str]:
+        """The names that have a position in some row, but a valid quaternion in none."""
+        return set()
+
+
+class Selection(Recording):
+    def __init__(self, whole: Recording, names: Sequence[str]) -> None:
+        self._whole, self.names, self.calibration = whole, names, whole.calibration
+        self.unoriented = [name for name in whole.unoriented if name in names]
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in self._whole:
+            yield Frame(
+                frame.time, {name: pose for name, pose in frame.poses.items() if name in self.names}, frame.grips
+            )
+
+    def __len__(self) -> int:
+        return len(self._whole)
+
+    def never_oriented(self) -> set[str]:
+        return self._whole.never_oriented() & set(self.names)

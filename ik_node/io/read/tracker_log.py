@@ -1,0 +1,62 @@
+"""Writes a tracker table as it happens. Whatever stops it, the file has every row so far."""
+
+import csv
+from pathlib import Path
+
+from ik_node.errors import InputError
+from ik_node.frame import Frame
+from ik_node.io.output import whole_file
+from ik_node.io.read.table import FIELDS, as_text
+from ik_node.io.read.tracker_table import GRIPS
+from ik_node.io.tabular.text import lines_of
+
+_MOST_NAMES = 128
+
+
+class TrackerLog:
+    """It takes its name at once, so that a second recorder is refused before either has a pose."""
+
+    def __init__(self, path: Path) -> None:
+        if path.suffix.lower() not in (".csv", ".txt"):
+            raise InputError(f"a recording is a tracker table, so name it .csv, not {path}")
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(",".join(["time", *GRIPS]) + "\n")
+        except FileExistsError:
+            raise InputError(f"{path} exists, and a recording is never written over") from None
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        self.path, self.names, self.rows = path, list[str](), 0
+
+    def close(self) -> None:
+        """Gives the name up again if no row was written."""
+        if not self.rows:
+            self.path.unlink(missing_ok=True)
+
+    def add(self, frame: Frame) -> None:
+        if new := [name for name in frame.poses if name not in self.names][: _MOST_NAMES - len(self.names)]:
+            self._widen(new)
+        cells = [
+            f"{frame.time:.6f}",
+            *(f"{frame.grips[side]:.3f}" if side in frame.grips else "" for side in GRIPS.values()),
+        ]
+        for name in self.names:
+            cells += (
+                [f"{value:.6f}" for value in pose.values()] if (pose := frame.poses.get(name)) else [""] * len(FIELDS)
+            )
+        try:
+            with self.path.open("a", encoding="utf-8") as file:
+                file.write(",".join(cells) + "\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+        self.rows += 1
+
+    def _widen(self, names: list[str]) -> None:
+        """A tracker has joined."""
+        self.names += names
+        with whole_file(self.path) as file:
+            header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]
+            csv.writer(file, lineterminator="\n").writerow(["time", *GRIPS, *header])
+            if self.rows:
+                next(lines := lines_of(self.path))
+                file.writelines(line.rstrip("\n") + "," * len(FIELDS) * len(names) + "\n" for line in lines)

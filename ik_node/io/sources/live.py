@@ -1,0 +1,57 @@
+"""Opens a live source by its name. Each needs libraries of its own, so it is imported only then."""
+
+from typing import TYPE_CHECKING, Any
+
+from ik_node.errors import InputError, SettingsError, unknown
+from ik_node.extras import require_extra
+from ik_node.io.sources.source import SOURCES, Source, SourceSettings
+from ik_node.model.model import Model
+from ik_node.model.roles import ROLES
+
+if TYPE_CHECKING:
+    from ik_node.io.sources.vmc.avatar import AvatarSender
+
+
+def open_source(settings: SourceSettings) -> Source:
+    roles = _roles_by_serial(settings)
+    try:
+        if settings.name == "webxr":
+            require_extra("sources", "aiohttp", "cryptography")
+            from ik_node.io.sources.webxr.server import WebXrSource
+
+            return WebXrSource(settings.host, settings.port)
+        if settings.name == "vmc":
+            require_extra("sources", "pythonosc")
+            from ik_node.io.sources.vmc.receiver import VmcSource
+
+            return VmcSource(settings.host, settings.port, roles)
+    except OSError as error:
+        raise InputError(f"{settings.name} cannot listen on {settings.host}: {error.strerror or error}") from None
+    if settings.name == "steamvr":
+        require_extra("steamvr", "openvr")
+        from ik_node.io.sources.steamvr import SteamVrSource
+
+        return SteamVrSource(roles)
+    raise SettingsError(f"choose a source: {', '.join(SOURCES)}")
+
+
+def values_for(source: str) -> dict[str, Any]:
+    """What the solver can take as known about a source."""
+    return {"controls.enabled": True} | ({"controllers": "grip"} if source == "webxr" else {})
+
+
+def _roles_by_serial(settings: SourceSettings) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for role, serial in settings.roles.items():
+        if role not in ROLES:
+            raise SettingsError(f"source.roles: {unknown('role', role, ROLES)}")
+        if roles.setdefault(serial, role) != role:
+            raise SettingsError(f"source.roles gives {serial!r} both {roles[serial]} and {role}")
+    return roles
+
+
+def avatar_sender(model: Model, destination: str) -> "AvatarSender":
+    require_extra("sources", "pythonosc")
+    from ik_node.io.sources.vmc.avatar import AvatarSender
+
+    return AvatarSender(model, destination)

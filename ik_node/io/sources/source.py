@@ -1,0 +1,51 @@
+"""What every live source has in common."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ik_node.geometry.pose import Pose
+from ik_node.operator.gamepad import Gamepad
+from ik_node.schema import setting
+
+SOURCES = ("webxr", "vmc", "steamvr")
+MOST_DEVICES = 64
+_PATIENCE = 0.05  # seconds
+
+
+@dataclass(frozen=True)
+class SourceSettings:
+    name: str = setting("none", "The live source that launch files and commands start.", choices=("none", *SOURCES))
+    host: str = setting("127.0.0.1", "The address to listen on. 0.0.0.0 opens it to the network.")
+    port: int = setting(0, "The port to listen on. 0 means 8443 for webxr, and 39539 for vmc.", within=(0, 65535))
+    roles: dict[str, str] = setting({}, "The serial of the device that has the role NAME.")
+
+
+class Reading(NamedTuple):
+    poses: Mapping[str, Pose]  # in ROS axes, by role, or by serial where the role is not known
+    gamepad: Gamepad | None = None
+
+
+class Source(ABC):
+    """Poses come out as a headset, controllers and trackers at the joint centres, as `auto` calibration takes them."""
+
+    address: str  # where the operator, or their software, finds it
+
+    @abstractmethod
+    def read(self, timeout: float) -> Reading | None:
+        """The newest poses that have not been read. Lost devices are left out."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def show(self, text: str) -> None:  # noqa: B027
+        """Tell the operator, if this source has a display."""
+
+    def readings(self) -> Iterator[tuple[float, Reading | None]]:
+        """Without end, and with the seconds since the first call. None comes now and then during a silence."""
+        start = time.perf_counter()
+        while True:
+            reading = self.read(_PATIENCE)
+            yield time.perf_counter() - start, reading

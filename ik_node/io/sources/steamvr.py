@@ -1,0 +1,121 @@
+"""A headset, controllers and Vive trackers, from a SteamVR that is running on this machine."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ik_node.errors import InputError
+from ik_node.geometry.axes import to_ros
+from ik_node.geometry.pose import Pose
+from ik_node.io.sources.naming import Naming
+from ik_node.io.sources.source import Reading, Source
+from ik_node.model.roles import ROLES, SIDES
+from ik_node.operator import gamepad
+from ik_node.operator.gamepad import Gamepad
+
+_PERIOD = 1 / 90  # seconds
+_FACE_BUTTONS = (gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)  # by side: the lower and the upper
+_TRACKER_ROLES = {role: role for role in ROLES} | {"waist": "pelvis"}
+_TRACKER_ROLES |= {
+    f"{side}_{part}": f"{side}_{end}" for side in SIDES for part, end in (("ankle", "foot"), ("wrist", "hand"))
+}
+
+
+class SteamVrSource(Source):
+    address = "SteamVR on this machine"
+
+    def __init__(self, roles: Mapping[str, str]) -> None:
+        try:
+            import openvr
+        except OSError:
+            raise InputError("the openvr package has no library for this machine: it needs x86") from None
+        try:
+            self._system = openvr.init(openvr.VRApplication_Background)
+        except openvr.OpenVRError as error:
+            raise InputError(f"SteamVR is not running, or has no headset: {type(error).__name__}") from None
+        self._openvr, self._naming, self._due = openvr, Naming(roles), 0.0
+
+    def read(self, timeout: float) -> Reading | None:
+        time.sleep(min(max(self._due - time.perf_counter(), 0), timeout))
+        self._due = time.perf_counter() + _PERIOD
+        vr, event = self._openvr, self._openvr.VREvent_t()
+        while self._system.pollNextEvent(event):
+            if event.eventType == vr.VREvent_Quit:
+                raise InputError("SteamVR has quit")
+        states = self._system.getDeviceToAbsoluteTrackingPose(vr.TrackingUniverseStanding, 0, ())
+        # A lost device keeps a valid pose, which is a guess.
+        tracked = [
+            i
+            for i, state in enumerate(states)
+            if state.bPoseIsValid and state.eTrackingResult == vr.TrackingResult_Running_OK
+        ]
+        devices = {found[0]: (index, found[1]) for index in tracked if (found := self._serial_and_role(index))}
+        names = self._naming.names({serial: role for serial, (_, role) in devices.items()})
+        indices = {name: devices[serial][0] for serial, name in names.items()}
+        poses = {name: _pose(states[index].mDeviceToAbsoluteTracking) for name, index in indices.items()}
+        return Reading(poses, self._gamepad([indices.get(f"{side}_hand") for side in SIDES])) if poses else None
+
+    def close(self) -> None:
+        self._openvr.shutdown()
+
+    def _serial_and_role(self, index: int) -> tuple[str, str] | None:
+        """None for a base station."""
+        vr, system = self._openvr, self._system
+        try:
+            kind = system.getTrackedDeviceClass(index)
+            if kind == vr.TrackedDeviceClass_HMD:
+                role = "head"
+            elif kind == vr.TrackedDeviceClass_Controller:
+                hands = {
+                    vr.TrackedControllerRole_LeftHand: "left_hand",
+                    vr.TrackedControllerRole_RightHand: "right_hand",
+                }
+                role = hands.get(system.getControllerRoleForTrackedDeviceIndex(index), "")
+            elif kind == vr.TrackedDeviceClass_GenericTracker:
+                profile = system.getStringTrackedDeviceProperty(index, vr.Prop_ControllerType_String)
+                role = _TRACKER_ROLES.get(profile.removeprefix("vive_tracker_"), "")
+            else:
+                return None
+            return system.getStringTrackedDeviceProperty(index, vr.Prop_SerialNumber_String), role
+        except vr.OpenVRError:  # it has just been switched off
+            return None
+
+    def _gamepad(self, hands: list[int | None]) -> Gamepad | None:
+        """None without controllers: a gamepad with nothing pressed would override the operator's pedals."""
+        vr, system, axes, buttons = self._openvr, self._system, list(Gamepad().axes), list(Gamepad().buttons)
+        states = {
+            side: (index, found[1])
+            for side, index in enumerate(hands)
+            if index is not None
+            and system.getTrackedDeviceClass(index) == vr.TrackedDeviceClass_Controller
+            and (found := system.getControllerState(index))[0]
+        }
+        for side, (index, state) in states.items():
+            (leftward, forward), (lower, upper) = gamepad.STICKS[side], _FACE_BUTTONS[side]
+            axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
+            axes[gamepad.TRIGGERS[side]] = -state.rAxis[1].x
+            bits = {upper: vr.k_EButton_ApplicationMenu, gamepad.STICK_CLICKS[side]: vr.k_EButton_Axis0}
+            if self._has_own_grip_bit(index):
+                bits |= {lower: vr.k_EButton_A, gamepad.GRIPS[side]: vr.k_EButton_Grip}
+            else:
+                bits[lower] = vr.k_EButton_Grip
+            for button, bit in bits.items():
+                buttons[button] = bool(state.ulButtonPressed >> bit & 1)
+        return Gamepad(tuple(axes), tuple(buttons)) if states else None
+
+    def _has_own_grip_bit(self, index: int) -> bool:
+        """The Valve Index sets one bit for both A and the grip, so that bit must not be taken for the dead-man."""
+        try:
+            return bool(
+                self._system.getStringTrackedDeviceProperty(index, self._openvr.Prop_ControllerType_String)
+                != "knuckles"
+            )
+        except self._openvr.OpenVRError:
+            return False
+
+
+def _pose(matrix: Any) -> Pose:
+    rows = np.array([list(row) for row in matrix.m])
+    return to_ros(Pose(rows[:, 3], rows[:, :3]), "openxr")

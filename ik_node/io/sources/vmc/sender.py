@@ -1,0 +1,41 @@
+"""Sends VMC."""
+
+import socket
+from contextlib import suppress
+
+from ik_node.errors import InputError
+from ik_node.io.sources.source import Reading
+from ik_node.io.sources.vmc import protocol
+from ik_node.io.sources.vmc.protocol import Message
+
+_ADDRESSES = {"head": protocol.HEADSET, "left_hand": protocol.CONTROLLER, "right_hand": protocol.CONTROLLER}
+
+
+class VmcSender:
+    def __init__(self, destination: str) -> None:
+        """`destination` is HOST or HOST:PORT."""
+        host, _, port = destination.partition(":")
+        try:
+            self._destination = socket.gethostbyname(host), int(port or protocol.PORT)
+            if not 0 < self._destination[1] < 2**16:
+                raise ValueError
+        except (OSError, ValueError):
+            raise InputError(f"cannot send to {destination!r}: it should be a known HOST, or HOST:PORT") from None
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+
+    def send(self, messages: list[Message]) -> None:
+        with suppress(OSError):  # a network that is down for a moment loses packets, as any may
+            self._socket.sendto(protocol.packed(messages), self._destination)
+
+    def send_reading(self, reading: Reading) -> None:
+        """Each pose under its name as the serial, which a `vmc` source takes as its role."""
+        messages = [
+            protocol.pose_message(_ADDRESSES.get(name, protocol.TRACKER), name, pose)
+            for name, pose in reading.poses.items()
+        ]
+        if pad := reading.gamepad:
+            messages.append((protocol.GAMEPAD, [*map(float, pad.axes + pad.buttons)]))
+        self.send(messages)
+
+    def close(self) -> None:
+        self._socket.close()

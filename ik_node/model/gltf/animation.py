@@ -1,0 +1,77 @@
+"""Reads a glTF animation, for the bones of a character."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline, make_interp_spline
+from scipy.spatial.transform import Rotation as Rotations
+from scipy.spatial.transform import Slerp
+
+from ik_node.errors import InputError, unknown
+from ik_node.geometry.rotations import Array
+from ik_node.model.gltf.armature import AT_REST, Armature
+from ik_node.model.gltf.gltf import Gltf, reading
+
+_LONGEST = 86_400  # seconds
+
+
+class Animation:
+    """It may come from another file, whose bones have the same names."""
+
+    def __init__(self, gltf: Gltf, name: str, armature: Armature, own: Gltf) -> None:
+        self._armature = armature
+        self._tracks: list[tuple[str, int, Array, Callable[[float], Array]]] = []
+        with reading(gltf.path):
+            names = [each.get("name", str(index)) for index, each in enumerate(gltf.json.get("animations", []))]
+            if not names or (name and name not in names):
+                raise InputError(
+                    f"{gltf.path}: {unknown('animation', name, names) if names else 'it has no animation'}"
+                )
+            animation = gltf.entry("animations", names.index(name) if name else 0)
+            bones = {_identity(own, node): bone for bone, node in enumerate(armature.nodes[1:], 1)}
+            for channel in animation["channels"]:
+                node, kind = channel["target"].get("node"), channel["target"]["path"]
+                if kind in AT_REST and node is not None and (bone := bones.get(_identity(gltf, node))):
+                    sampler = animation["samplers"][channel["sampler"]]
+                    times, values = (gltf.numbers(sampler[key]).astype(float) for key in ("input", "output"))
+                    curve = _curve(times[:, 0], values, sampler.get("interpolation", "LINEAR"), kind)
+                    self._tracks.append((kind, bone, times[:, 0], curve))
+            if not self._tracks:
+                raise InputError(f"{gltf.path}: its animation moves no bone that {own.path.name} has")
+            self.start, self.end = (
+                min(track[2][0] for track in self._tracks),
+                max(track[2][-1] for track in self._tracks),
+            )
+            if self.end - self.start > _LONGEST:
+                raise InputError(f"{gltf.path}: its animation is longer than the limit of {_LONGEST} s")
+            self.keys = max(len(track[2]) for track in self._tracks)
+            self.at(self.start)
+
+    def at(self, time: float) -> Array:
+        """(bones, 4, 4), in the file's scene."""
+        parts = {kind: values.copy() for kind, values in self._armature.parts.items()}
+        for kind, bone, times, curve in self._tracks:
+            parts[kind][bone] = curve(min(max(time, times[0]), times[-1]))
+        return self._armature.placed(parts)
+
+
+def _identity(gltf: Gltf, node: int) -> str | int:
+    return str(name) if (name := gltf.entry("nodes", node).get("name")) else node
+
+
+def _curve(times: Array, values: Array, interpolation: str, kind: str) -> Callable[[float], Array]:
+    values = values.reshape(len(times), 3 if interpolation == "CUBICSPLINE" else 1, len(AT_REST[kind]))
+    keys = values[:, values.shape[1] // 2]
+    if interpolation == "STEP" or len(times) == 1:
+        return lambda time: keys[np.searchsorted(times, time, "right") - 1]
+    if interpolation == "CUBICSPLINE":  # each key has one slope for arriving, and another for leaving
+        spans = [
+            CubicHermiteSpline(times[i : i + 2], keys[i : i + 2], [values[i, 2], values[i + 1, 0]])
+            for i in range(len(times) - 1)
+        ]
+        return lambda time: spans[np.searchsorted(times[1:-1], time)](time)
+    if kind == "rotation":
+        turning = Slerp(times, Rotations.from_quat(keys))
+        return lambda time: turning(time).as_quat()
+    line = make_interp_spline(times, keys, k=1)
+    return lambda time: line(time)

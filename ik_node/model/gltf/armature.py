@@ -1,0 +1,105 @@
+"""A character's bones, as its file has them."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation as Rotations
+
+from ik_node.errors import ModelError
+from ik_node.geometry.rotations import Array, nearest_rotation
+from ik_node.model.gltf.gltf import Gltf
+
+MOST_BONES, _MOST_NODES = 1000, 20_000
+_LONGEST_NAME = 100
+AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
+
+
+class Armature:
+    """Parents come before their children. Bone 0 is the scene's origin, and no node of the file."""
+
+    def __init__(self, gltf: Gltf) -> None:
+        if len(gltf.json.get("nodes", [])) > _MOST_NODES:
+            raise ModelError(f"{gltf.path} has more nodes than the limit of {_MOST_NODES}")
+        self.node_parents = _node_parents(gltf)
+        mapped = _vrm_nodes(gltf.json.get("extensions", {}))
+        wanted = [node for skin in gltf.json.get("skins", []) for node in skin["joints"]]
+        if not wanted:
+            raise ModelError(f"{gltf.path} has no skin: export it with its armature and its skin weights")
+        self.bone_of = {-1: 0}  # by node
+        for node in (*wanted, *mapped.values()):
+            gltf.entry("nodes", node)
+            for each in reversed(self.way_to_bone(node)):
+                self.bone_of[each] = len(self.bone_of)
+            if len(self.bone_of) > MOST_BONES:
+                raise ModelError(f"{gltf.path} has more bones than the limit of {MOST_BONES}")
+        self.nodes = list(self.bone_of)
+        self.parents = [-1, *(self.bone_of[self.node_parents[node]] for node in self.nodes[1:])]
+        self.vrm_bones = {name: self.bone_of[node] for name, node in mapped.items()}  # by VRM's own names
+        entries = [{"name": "origin"}, *(gltf.entry("nodes", node) for node in self.nodes[1:])]
+        roles = {bone: name for name, bone in self.vrm_bones.items()}
+        self.names = [
+            _plain(entry.get("name") or "") or roles.get(bone, f"bone_{self.nodes[bone]}")
+            for bone, entry in enumerate(entries)
+        ]
+        parts = [node_parts(entry) for entry in entries]
+        self.parts = {key: np.array([each[key] for each in parts]) for key in AT_REST}  # relative to the parent
+        self.rest = self.placed(self.parts)
+
+    def placed(self, parts: dict[str, Array]) -> Array:
+        """(bones, 4, 4) in the file's scene, from each bone's translation, rotation and scale."""
+        matrices = composed(**parts)
+        for bone, parent in enumerate(self.parents[1:], 1):
+            matrices[bone] = matrices[parent] @ matrices[bone]
+        return matrices
+
+    def way_to_bone(self, node: int) -> list[int]:
+        """This node and its ancestors, up to the first that is a bone."""
+        way: list[int] = []
+        while node not in self.bone_of:
+            if len(way) > MOST_BONES:
+                raise ValueError("its nodes form a loop")
+            way.append(node)
+            node = self.node_parents[node]
+        return way
+
+
+def composed(translation: Array, rotation: Array, scale: Array) -> Array:
+    matrices = np.zeros((*translation.shape[:-1], 4, 4))
+    matrices[..., :3, :3] = Rotations.from_quat(rotation).as_matrix() * scale[..., None, :]
+    matrices[..., :3, 3], matrices[..., 3, 3] = translation, 1
+    return matrices
+
+
+def node_parts(node: dict[str, Any]) -> dict[str, Array]:
+    if "matrix" in node:
+        matrix = np.array(node["matrix"], float).reshape(4, 4).T
+        scale = np.linalg.norm(matrix[:3, :3], axis=0) * np.sign(np.linalg.det(matrix[:3, :3]))
+        rotation = Rotations.from_matrix(nearest_rotation(matrix[:3, :3] / scale)).as_quat()
+        node = {"translation": matrix[:3, 3], "rotation": rotation, "scale": scale}
+    parts = {key: np.array(node.get(key, usual), float).reshape(len(usual)) for key, usual in AT_REST.items()}
+    if not all(np.isfinite(values).all() for values in parts.values()):
+        raise ValueError("a node's place is not finite")
+    return parts | {"scale": np.where(parts["scale"] == 0, 1e-6, parts["scale"])}  # a bone is hidden by shrinking it
+
+
+def _node_parents(gltf: Gltf) -> list[int]:
+    parents = [-1] * len(gltf.json.get("nodes", []))
+    for index in range(len(parents)):
+        for child in gltf.entry("nodes", index).get("children", []):
+            gltf.entry("nodes", child)
+            if parents[child] >= 0:
+                raise ValueError(f"node {child} has two parents")
+            parents[child] = index
+    return parents
+
+
+def _vrm_nodes(extensions: dict[str, Any]) -> dict[str, int]:
+    if "VRMC_vrm" in extensions:
+        return {name: bone["node"] for name, bone in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
+    bones = extensions.get("VRM", {}).get("humanoid", {}).get("humanBones", [])
+    return {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
+
+
+def _plain(name: str) -> str:
+    """XML cannot hold control characters, and TF takes no name that starts with a slash."""
+    return "".join(filter(str.isprintable, name[:_LONGEST_NAME])).lstrip("/ ").rstrip()

@@ -1,0 +1,140 @@
+"""A robot's footsteps, one at a time, each with the weight moved off the foot before it lifts."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ik_node.geometry.polygon import Polygon
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import LEFT, UP, Vector, angle_between, length
+from ik_node.geometry.smoothing import smoothstep
+from ik_node.model.anatomy import Anatomy
+from ik_node.model.feet import stands_flat
+from ik_node.model.roles import OUTWARD
+from ik_node.motion.standing import support_centre, support_polygon
+from ik_node.schema import setting
+
+_SHIFT_SHARE, _SWING_SHARE = 0.6, 0.36  # of a step's time; the rest is a pause on both feet
+_LIFT = 0.05  # leg lengths
+_USUAL_SHIFT = 0.3
+_ARRIVED = 0.002  # metres or radians
+
+
+@dataclass(frozen=True)
+class BalanceSettings:
+    margin: float = setting(
+        0.02, "Metres that the centre of mass keeps inside the support. Narrow feet get less.", within=(0.002, 0.2)
+    )
+    steps: bool = setting(True, "Whether a robot steps after the operator. If not, it stands where it is.")
+    step_time: float = setting(3.2, "Seconds for each step, with its shift of weight.", within=(1, 30))
+
+
+@dataclass(frozen=True)
+class Footing:
+    """Where the feet are wanted, and which of them bear the weight."""
+
+    ankles: list[Pose]
+    contacts: dict[int, Pose]
+    support: Polygon
+    margin: float
+    centre: Vector  # where the centre of mass is wanted
+    is_stepping: bool  # if so, it is needed there
+
+
+class _Phase(Enum):
+    STAND = auto()
+    SHIFT = auto()
+    SWING = auto()
+    LAND = auto()
+
+
+class Stepper:
+    def __init__(self, anatomy: Anatomy, settings: BalanceSettings, ankles: list[Pose], centre_of_mass: Vector) -> None:
+        self._anatomy, self._settings = anatomy, settings
+        self.ankles = ankles  # where each foot is, or was when it lifted
+        self._phase, self._elapsed = _Phase.STAND, 0.0
+        self._side, self._goal = 0, ankles[0]
+        self._centre = self._centre_from = centre_of_mass
+        self._stand_on((0, 1))
+
+    @property
+    def is_ready(self) -> bool:
+        return self._phase is _Phase.STAND
+
+    def step_to(self, side: int, goal: Pose) -> None:
+        """Start a step. While that foot is on its way, a new goal steers it."""
+        if self.is_ready:
+            self._side = side
+            self._enter(_Phase.SHIFT)
+        if side == self._side and self._phase is not _Phase.LAND:
+            self._goal = goal
+
+    def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
+        has_centred = self._elapsed > _SHIFT_SHARE
+        self._elapsed += dt / (self._settings.step_time * self._slowness())
+        side, ankles = self._side, list(self.ankles)
+        if self._phase is _Phase.STAND:
+            if not has_centred:
+                self._move_centre(dict(enumerate(ankles)))
+        elif self._phase is _Phase.SHIFT:
+            self._shift(centre_of_mass)
+        elif self._phase is _Phase.SWING:
+            ankles[side] = self._swing(actual[side])
+        elif self._elapsed > 1 - _SHIFT_SHARE - _SWING_SHARE:
+            self._enter(_Phase.STAND)
+        return Footing(ankles, self._contacts, self._support, self._margin, self._centre, not self.is_ready)
+
+    def _slowness(self) -> float:
+        """A longer shift of weight takes longer, so that its acceleration stays the same."""
+        if self._phase is not _Phase.SHIFT:
+            return 1.0
+        way = support_centre(self._anatomy, {1 - self._side: self.ankles[1 - self._side]}) - self._centre_from
+        return math.sqrt(max(length(way[:2]) / (_USUAL_SHIFT * self._anatomy.legs[0].length), 0.6))
+
+    def _shift(self, centre_of_mass: Vector) -> None:
+        stance = {1 - self._side: self.ankles[1 - self._side]}
+        if self._elapsed < 0.02 and length((centre_of_mass - self._centre_from)[:2]) > self._margin:
+            self._centre_from = centre_of_mass  # a reach had carried it away from where it was wanted
+        inward = 0.15 * self._anatomy.soles[1 - self._side].outline[:, 1].max() * OUTWARD[self._side]
+        self._move_centre(
+            {side: ankle @ Pose(LEFT * inward) for side, ankle in stance.items()}
+        )  # a slip inward is caught
+        if self._elapsed < _SHIFT_SHARE:
+            return
+        sole = support_polygon(self._anatomy, stance)
+        if sole.depth(centre_of_mass) >= self._margin_in(sole):
+            self._stand_on((1 - self._side,))
+            self._enter(_Phase.SWING)
+        elif self._elapsed > 2 * _SHIFT_SHARE:  # the weight cannot get there, so the foot stays down
+            self._enter(_Phase.STAND)
+
+    def _swing(self, actual: Pose) -> Pose:
+        side, goal, done = self._side, self._goal, min(self._elapsed / _SWING_SHARE, 1.0)
+        ankle = self.ankles[side].toward(goal, smoothstep(done, 0.2, 0.8))
+        lift = _LIFT * self._anatomy.legs[side].length * math.sin(math.pi * done) ** 2
+        if done == 1 and stands_flat(self._anatomy, side, goal):
+            miss = length(actual.position - goal.position) + angle_between(actual.rotation, goal.rotation)
+            if miss < _ARRIVED:
+                self.ankles[side] = goal
+                self._stand_on((0, 1))
+                self._enter(_Phase.LAND)
+            elif self._elapsed > 2 * _SWING_SHARE:  # out of reach, so it goes back
+                self.ankles[side], self._goal = goal, self.ankles[side]
+                self._enter(_Phase.SWING)
+        return Pose(ankle.position + UP * lift, ankle.rotation)
+
+    def _move_centre(self, feet: dict[int, Pose]) -> None:
+        done = min(self._elapsed / _SHIFT_SHARE, 1)
+        share = done**3 * (10 - 15 * done + 6 * done**2)  # least jerk, so the pressure stays inside the feet
+        self._centre = self._centre_from + share * (support_centre(self._anatomy, feet) - self._centre_from)
+
+    def _enter(self, phase: _Phase) -> None:
+        self._phase, self._elapsed, self._centre_from = phase, 0.0, self._centre
+
+    def _stand_on(self, sides: tuple[int, ...]) -> None:
+        self._contacts = {side: self.ankles[side] for side in sides}
+        self._support = support_polygon(self._anatomy, self._contacts)
+        self._margin = self._margin_in(self._support)
+
+    def _margin_in(self, support: Polygon) -> float:
+        return min(self._settings.margin, 0.5 * support.depth(support.centre))

@@ -1,0 +1,117 @@
+"""The goals that make a humanoid's head and limbs look like the operator's, under any behaviour."""
+
+import numpy as np
+
+from ik_node.chains.two_bone import soft_reach, upper_bone
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rate_limiter import RateLimiter
+from ik_node.geometry.rotations import IDENTITY, ORIGIN, Vector, clamp_length, from_heading, heading, length, slerp
+from ik_node.geometry.smoothing import smoothstep
+from ik_node.goals import Goal, Posture, joint_stiffness
+from ik_node.model.anatomy import Anatomy
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.model.proportions import has_human_build, measure
+from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
+from ik_node.motion.priorities import Priorities
+from ik_node.operator.body import Body
+from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
+
+# The posture's weight per radian of each kind of joint.
+_STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "collar": 0.2, "wrist": 0.01}
+_HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
+_SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
+_COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
+_LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity
+
+
+class HumanoidGoals:
+    """Goals for the head, the arms and the thighs, and the posture that goes with them. Poses are in the world."""
+
+    def __init__(
+        self, model: Model, anatomy: Anatomy, rest: Configuration, priorities: Priorities, hand_speed: float | None
+    ) -> None:
+        """With a `hand_speed` in m/s, each hand's goal moves no faster than that from its shoulder."""
+        self.model, self.anatomy, self.priorities = model, anatomy, priorities
+        self.shape, self.is_human = measure(model), has_human_build(model)
+        at_rest = model.kinematics(rest)
+        self.at_rest = {part: at_rest.pose(site) for part, site in anatomy.parts().items()}
+        self._hand_limiters = [RateLimiter(hand_speed, _HAND_ACCELERATION) for _ in anatomy.arms] if hand_speed else []
+        stiffness = np.full(len(model.joint_names), _STIFFNESS["limb"])
+        stiffness[list(anatomy.spine_joints)] = _STIFFNESS["spine"]
+        stiffness[list(anatomy.neck_joints)] = _STIFFNESS["neck"]
+        for arm in anatomy.arms:
+            stiffness[list(arm.collar_joints)] = _STIFFNESS["collar"]
+            if not self.is_human:  # a shoulder that flips over its gimbal may not find its way back
+                stiffness[arm.joints[len(arm.collar_joints)]] = _STIFFNESS["shoulder"]
+            stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
+        self.posture = Posture(joint_stiffness(model, stiffness), priorities.posture, 0.0)
+
+    def in_world(self, body: Body, placed: dict[int, Pose]) -> list[Goal]:
+        """A model of human build puts its head and hands where the operator's are, and its whole body helps."""
+        goals, chest, ends = [], body.poses[CHEST], self.priorities.end
+        if self.anatomy.head:
+            priority = ends[body.tracked[HEAD] > 0]
+            if not placed.keys().isdisjoint((PELVIS, CHEST)):  # a target on the trunk decides where the head can be
+                priority = priority._replace(position=0.0)
+            goals.append(Goal("head", self.anatomy.head, body.poses[HEAD], priority))
+        for side, (role, arm) in enumerate(zip(HANDS, self.anatomy.arms, strict=False)):
+            hand = placed.get(role) or body.poses[role]
+            reach = hand.position - self.shoulder(chest, side)
+            if arm.collar_joints and not (body.exact and body.tracked[ELBOWS[side]]):
+                reach = self._after_shrug(reach, chest.rotation[:, 2], arm.length)
+            distance = length(reach)
+            excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
+            if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
+                hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
+            goals.append(self.upper_bone(body, side, reach, body.bend_axes[side]))
+            goals.append(Goal(ROLES[role], arm.end, hand, ends[body.tracked[role] > 0]))
+        return goals
+
+    def from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> list[Goal]:
+        """Any other makes the operator's gesture from wherever its own chest is, and however that faces."""
+        goals, anatomy, priorities = [], self.anatomy, self.priorities
+        chest, wanted = kinematics.pose(anatomy.chest), body.poses[CHEST]
+        turn = IDENTITY if body.grasps else from_heading(heading(chest.rotation) - heading(wanted.rotation))
+        if anatomy.head:
+            gaze = priorities.gaze if len(anatomy.neck_joints) >= 3 else priorities.stiff_gaze
+            goals.append(Goal("head", anatomy.head, Pose(ORIGIN, turn.dot(body.poses[HEAD].rotation)), gaze))
+        for side, (role, arm) in enumerate(zip(HANDS, anatomy.arms, strict=False)):
+            if role in placed:
+                continue
+            hand, shoulder = body.poses[role], kinematics.pose(arm.root).position
+            site, start = arm.end, shoulder  # of the reach, to the wrist
+            if body.grasps:
+                site, start = arm.end.moved(Pose(body.grasps[side])), shoulder + hand.rotation.dot(body.grasps[side])
+            reach = hand.position - start if body.grasps else turn.dot(hand.position - self.shoulder(wanted, side))
+            reach = clamp_length(reach, _LONGEST_REACH * arm.length)
+            if self._hand_limiters:
+                reach = self._hand_limiters[side].follow(reach, dt)
+            target = Pose((start + reach - chest.position).dot(chest.rotation))
+            palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
+            goals += [
+                Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest),
+                self.upper_bone(body, side, reach, turn.dot(body.bend_axes[side])),
+                Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(hand.rotation)), palm),
+            ]
+        return goals
+
+    def upper_bone(self, body: Body, index: int, reach: Vector, axis: Vector) -> Goal:
+        """For the limb `index` of both arms and then both legs, which spans `reach` and bends about `axis`."""
+        limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
+        rotation = upper_bone(reach, axis, limb.upper, limb.lower, _SOFTNESS).dot(BONE_TO_T_POSE[index])
+        role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
+        if self.is_human and body.exact and (share := body.tracked[role]):
+            rotation, priority = slerp(rotation, body.poses[role].rotation, share), priority.toward(exact, share)
+        return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), priority)
+
+    def shoulder(self, chest: Pose, side: int) -> Vector:
+        """Where the model's would be, with this chest."""
+        return chest.position + chest.rotation[:, 1] * (OUTWARD[side] * self.shape.shoulder)
+
+    def _after_shrug(self, reach: Vector, up: Vector, arm: float) -> Vector:
+        """What is left for the arm, once the collar has carried the shoulder after a hand that is high or far."""
+        distance = length(reach)
+        rise = _COLLAR_LIFT * smoothstep(float(reach.dot(up)) / arm, 0.4, 1.1)
+        stretch = _COLLAR_REACH * smoothstep(distance / arm, 0.98, 1.15) / max(distance, 1e-9)
+        return reach - (up * rise + reach * stretch) * self.shape.shoulder if rise or stretch else reach

@@ -1,0 +1,1 @@
+"""From device poses to the operator's whole body, at the model's size."""

@@ -1,0 +1,37 @@
+"""Whether a foot bears weight."""
+
+import math
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import decay_factor
+
+# Each pair is what it takes to make contact, and then to break it.
+_SPEEDS = (0.15, 0.3)  # m/s, of the slower of heel and ball
+_LOG_ODDS = (0.3, -0.3)  # the network's
+_SPEED_HALF_LIFE = 0.01
+
+
+class Contact:
+    def __init__(self) -> None:
+        self._is_down = True
+        self._points: list[float] = []  # of the heel, and then the ball
+        self._velocities = [0.0] * 6
+
+    def from_tracker(self, foot: Pose, sole: Array, dt: float) -> bool:
+        """Height is left out of it: a foot can rest on a step."""
+        points = foot.apply(sole).ravel().tolist()
+        if self._points:
+            kept = decay_factor(_SPEED_HALF_LIFE, dt)
+            moves = zip(points, self._points, self._velocities, strict=True)
+            self._velocities = [kept * velocity + (1 - kept) * (now - was) / dt for now, was, velocity in moves]
+        self._points = points
+        self._is_down = (
+            min(math.hypot(*self._velocities[:3]), math.hypot(*self._velocities[3:])) < _SPEEDS[self._is_down]
+        )
+        return self._is_down
+
+    def from_estimate(self, log_odds: float) -> bool:
+        self._points = []
+        self._is_down = log_odds > _LOG_ODDS[self._is_down]
+        return self._is_down

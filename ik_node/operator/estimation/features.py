@@ -1,0 +1,74 @@
+"""What the two networks see and say. Training uses these same functions, with leading batch axes.
+
+A part is three vectors: its position, and its x and z axes. Lengths are in heights of the operator's
+head, and directions are relative to the head's heading, so size, place and facing do not matter.
+"""
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import decay_factor, smoothstep
+from ik_node.model.roles import CHEST, FEET, HANDS, HEAD
+
+PARTS = 7  # the first roles: head, hands, pelvis, feet and chest
+DELAYS = np.array([0, 2, 4, 8, 13, 21, 33, 48]) / 60  # seconds back at which the parts are seen
+
+_CHANGE_SCALE = (0.5 / DELAYS[1:] ** 0.7)[:, None, None, None]  # brings short and long changes to one size
+_SEEN = np.zeros((len(DELAYS), PARTS, 3), bool)
+_SEEN[:, [HEAD, *HANDS]] = _SEEN[[0, 2, 4]] = True  # only the upper body's past says much about the rest
+_SEEN[:, CHEST, 0] = False  # a chest tracker may be anywhere on the chest
+_SEEN_VECTORS = np.flatnonzero(_SEEN)
+_STANDING_HALF_LIFE = 0.5  # seconds
+_FROM_HEAD = np.ones((PARTS - 1, 3))
+_FROM_HEAD[np.subtract(FEET, 1), 2] = 0  # a foot's height is told from the floor
+
+# The limbs are left arm, right arm, left leg, right leg. Right ones are mirrored to look like left ones.
+_MIRROR = np.array([[1.0, 1, 1], [1, -1, 1]] * 2)
+_AXIS_MIRROR = np.array([[1.0, 1, 1], [-1, 1, -1]] * 2)
+_IS_LEG = np.array([[0.0], [0], [1], [1]])
+
+
+def last_stood(before: complex, head: complex, height: float, dt: float) -> complex:
+    """Where the head last stood upright, as x + iy.
+
+    Sitting, squatting and kneeling hold the head alike, but leave it behind, above or ahead of that place.
+    """
+    away = (before - head) * decay_factor(_STANDING_HALF_LIFE, dt * smoothstep(height, 0.86, 0.96))
+    farthest = max(1.15 - height, 0.2)
+    return head + (away if abs(away) <= farthest else away * farthest / abs(away))
+
+
+def trunk_inputs(history: Array, stood: Array, weights: Array, facing: Array) -> Array:
+    """From the parts at each delay (delays, parts, 3, 3), the way from the head to `last_stood` (3,),
+    how far each part is tracked, and the heading's rotation."""
+    batch = history.shape[:-4]
+    head = history[..., 0, HEAD, 0, :]
+    parts = history.copy()
+    parts[..., 1:, :, :, :] -= history[..., :1, :, :, :]
+    parts[..., 1:, :, :, :] *= _CHANGE_SCALE
+    parts[..., 0, :, 0, :] -= head[..., None, :]
+    parts *= weights[..., None, :, None, None]
+    parts[..., 0, HEAD, 0, :] = 4 * stood  # in place of the head's position from itself
+    turned = parts.reshape(*batch, -1, 3).take(_SEEN_VECTORS, -2) @ facing
+    return np.concatenate((turned.reshape(*batch, -1), weights, head[..., 2:]), -1)
+
+
+def trunk_origins(head: Array) -> Array:
+    """The points from which the network tells the position of each part but the head."""
+    return np.asarray(head[..., None, :] * _FROM_HEAD)
+
+
+def limb_inputs(vectors: Array, trunks: Array) -> Array:
+    """From each limb's reach in limb lengths, its end's x and z axes and the vertical (4, 4, 3), and its trunk."""
+    local = (vectors @ trunks * _MIRROR[:, None]).reshape(*vectors.shape[:-2], 12)
+    return np.concatenate((local * (1 - _IS_LEG), local * _IS_LEG), -1)
+
+
+def limb_axes(outputs: Array, trunks: Array) -> Array:
+    """The network's answers as each limb's bend axis in the world."""
+    return np.asarray((trunks @ (outputs * _AXIS_MIRROR)[..., None])[..., 0])
+
+
+def limb_outputs(axes: Array, trunks: Array) -> Array:
+    """The inverse of `limb_axes`."""
+    return np.asarray((axes[..., None, :] @ trunks)[..., 0, :] * _AXIS_MIRROR)

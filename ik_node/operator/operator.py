@@ -1,0 +1,64 @@
+"""The operator stage: from device poses to a whole body, at the person's size and at the model's."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ik_node.errors import InputError
+from ik_node.geometry.pose import Pose
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.model.proportions import TYPICAL, Proportions, has_human_build, measure
+from ik_node.operator.body import Body
+from ik_node.operator.estimation.estimator import BodyEstimator
+from ik_node.operator.retargeting import Retargeter
+from ik_node.operator.tracking.calibration import Calibration
+from ik_node.operator.tracking.tracker import Handover
+from ik_node.operator.tracking.tracking import Tracking
+
+
+class OperatorPose(NamedTuple):
+    """One pose of the operator, in the trackers' world."""
+
+    own: Body  # at their own size
+    size: Proportions
+    scaled: Body  # at the model's
+
+
+class Operator:
+    """Cleans the trackers, estimates the parts that have none, and scales the result to the model."""
+
+    def __init__(
+        self, model: Model, rest: Configuration, calibration: Calibration | None, controllers: str, handover: Handover
+    ) -> None:
+        self._model, self._rest = model, model.kinematics(rest) if model.anatomy else None
+        # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
+        self.shape = measure(model) if has_human_build(model) else TYPICAL
+        self.tracking = Tracking(self.shape, calibration, controllers, handover)
+        self._stages: tuple[BodyEstimator, Retargeter] | None = None
+
+    def reset(self) -> None:
+        """Forget the operator, but not a T-pose's calibration."""
+        self.tracking.reset()
+        self._stages = None
+
+    def check_name(self, name: str) -> None:
+        """Raises an InputError if no tracker may have this name."""
+        if self._model.anatomy is None:
+            raise InputError(f"{self._model.name} is no humanoid, so it takes only link targets, not {name!r}")
+        self.tracking.check_name(name)
+
+    def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> OperatorPose | None:
+        """None until a tracker has been seen, and while a T-pose is awaited."""
+        if not (self._model.anatomy and self._rest):
+            for name in devices:
+                self.check_name(name)
+            return None
+        if (tracked := self.tracking.update(time, devices, dt)) is None:
+            self._stages = None
+            return None
+        self._stages = self._stages or (
+            BodyEstimator(),
+            Retargeter(self._model.anatomy, measure(self._model), self._rest),
+        )
+        body, size = self._stages[0].update(tracked, dt), tracked.calibration.operator
+        return OperatorPose(body, size, self._stages[1].scaled(body, size))

@@ -1,0 +1,97 @@
+"""Calibration without a ritual: the operator's size, and the floor, from how high the headset stays."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import unit
+from ik_node.geometry.smoothing import clamp, decay_factor, smoothstep
+from ik_node.model.proportions import TYPICAL, Proportions
+from ik_node.operator.tracking.calibration import Calibration, standard_mounts
+from ik_node.operator.tracking.controllers import ControllerKind
+
+_BIN = 0.01  # metres
+_LOWEST, _HIGHEST = -3.0, 5.0  # metres; the heights that are counted
+_STANDING = (1.2, 2.1)  # metres; a skull base outside this is not an adult's who stands on the floor
+_LOWEST_CROUCH = 0.5  # metres; an upright head that never gets above this means that z = 0 is not the floor
+_UPRIGHT = 0.7  # the cosine of the head's tilt
+_STEADY = 0.25  # m/s up or down. The top of a jump is slower than this for only 0.05 s.
+_DWELL = (0.3, 5.0)  # seconds spent at a height before it counts: at the start, and later
+_REVIEW = 0.1  # seconds between looks at the counts
+_HALF_LIFE = 0.15
+_ALONG_THE_SPINE, _ON_TIPTOE = 0.35, 0.1  # cosines: of a trunk bone from the way to the head, and of a foot from level
+_ANKLE_ON_FLOOR = 0.13  # metres
+
+
+class AutoCalibration:
+    def __init__(self, shape: Proportions, controllers: str) -> None:
+        self._shape = shape
+        self._controllers = ControllerKind(controllers)
+        self._mounts = standard_mounts(self._controllers.pointing)
+        self._seconds = np.zeros(round((_HIGHEST - _LOWEST) / _BIN))
+        self._weighted_heights = np.zeros_like(self._seconds)
+        self._since_review = 0.0
+        self._last_height: float | None = None
+        self._goal = TYPICAL.head_height, 0.0
+        self.calibration = self._calibration(*self._goal)
+
+    def update(self, devices: Mapping[str, Pose], dt: float) -> Calibration:
+        was_pointing = self._controllers.pointing
+        self._controllers.update(devices, self.calibration.operator, dt)
+        if self._controllers.pointing != was_pointing:
+            self._mounts = standard_mounts(smoothstep(self._controllers.pointing))
+            self.calibration = replace(self.calibration, mounts=self._mounts)
+        if headset := devices.get("head"):
+            self._observe(headset @ self._mounts["head"].joint, dt)
+        size, floor = self.calibration.operator.head_height, self.calibration.floor
+        if abs(size - self._goal[0]) + abs(floor - self._goal[1]) > 1e-4:
+            share = 1 - decay_factor(_HALF_LIFE, dt)
+            size, floor = size + share * (self._goal[0] - size), floor + share * (self._goal[1] - floor)
+            self.calibration = self._calibration(size, floor)
+        return self.calibration
+
+    def _observe(self, head: Pose, dt: float) -> None:
+        height, is_upright = float(head.position[2]), head.rotation[2, 2] > _UPRIGHT
+        if self._last_height is None:
+            if is_upright:
+                self._goal = _size_and_floor(height)
+                self.calibration = self._calibration(*self._goal)
+        elif is_upright and abs(height - self._last_height) < _STEADY * dt and _LOWEST < height < _HIGHEST - _BIN:
+            index = int((height - _LOWEST) / _BIN)
+            self._seconds[index] += dt
+            self._weighted_heights[index] += dt * height
+        self._last_height = height
+        self._since_review += dt
+        if self._since_review >= _REVIEW:
+            self._since_review = 0.0
+            self._review()
+
+    def _review(self) -> None:
+        """Standing is the greatest height at which the head has dwelt."""
+        from_above = np.cumsum(self._seconds[::-1])[::-1]
+        reached = np.flatnonzero(from_above >= clamp(0.1 * from_above[0], *_DWELL))
+        if len(reached):
+            near = slice(reached[-1], reached[-1] + 2)
+            self._goal = _size_and_floor(float(self._weighted_heights[near].sum() / self._seconds[near].sum()))
+
+    def _calibration(self, head_height: float, floor: float) -> Calibration:
+        return Calibration(self._shape.with_head_height(head_height), self._mounts, floor)
+
+
+def strapped_on(devices: Mapping[str, Pose], floor: float) -> bool:
+    """Whether a body tracker lies as no bone could, which shows that they were put on any way round."""
+    for role in devices.keys() & {"pelvis", "chest"} if "head" in devices else ():
+        if unit(devices["head"].position - devices[role].position).dot(devices[role].rotation[:, 2]) < _ALONG_THE_SPINE:
+            return True
+    feet = [devices[role] for role in devices.keys() & {"left_foot", "right_foot"}]
+    is_standing = "head" in devices and devices["head"].position[2] - floor > _STANDING[0]
+    is_down = [foot for foot in feet if foot.position[2] - floor < _ANKLE_ON_FLOOR]
+    return is_standing and any(foot.rotation[2, 2] < _ON_TIPTOE for foot in is_down)
+
+
+def _size_and_floor(height: float) -> tuple[float, float]:
+    if not _LOWEST_CROUCH < height < _STANDING[1]:
+        return TYPICAL.head_height, height - TYPICAL.head_height
+    return (height if height > _STANDING[0] else TYPICAL.head_height), 0.0

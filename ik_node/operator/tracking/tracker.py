@@ -1,0 +1,143 @@
+"""One tracker's life: filtered while it is good, coasting when it is not, and handed over to the estimate."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import ORIGIN, Vector, clamp_length, from_rotation_vector, length, to_rotation_vector
+from ik_node.geometry.smoothing import TrackingFilter, decay_factor, move_toward, smoothstep, spring
+
+COAST = 0.3  # seconds for which a lost tracker still counts in full
+_LATE = 0.06  # seconds without a sample that are only uneven timing
+_ABSENT = 0.15  # seconds without a sample that no working source takes
+_COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
+_RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
+_JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
+_DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
+_CALM_BANDWIDTH = 22.0  # rad/s
+_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = 700.0, 110.0  # of the filter's recent error
+
+
+class Handover(NamedTuple):
+    """How a tracker gives way to the estimate, and takes over from it."""
+
+    coast: float  # seconds for which a lost tracker still counts in full
+    fade_out: float  # seconds
+    fade_in: float
+    return_speeds: tuple[float, float]  # m/s and rad/s at which the way to a tracker that was absent is covered
+
+
+QUICK = Handover(COAST, 0.8, 0.5, (math.inf, math.inf))
+# For motors. Commands hold when the coasting ends, so they never follow an estimated head or hand.
+GENTLE = Handover(0.5, 3.0, 3.0, (0.3, 1.0))
+
+
+class TrackerState(Enum):
+    TRACKED = "tracked"
+    LOST = "lost"
+    FROZEN = "frozen"
+    JUMPED = "jumped"
+    UNCALIBRATED = "uncalibrated"  # it was not there in the T-pose, so it is ignored
+
+
+class Tracker:
+    def __init__(self, first: Pose, *, trusted: bool, fade_in: bool, handover: Handover = QUICK) -> None:
+        self.pose = self._filtered = self._last_sample = first
+        self.state = TrackerState.TRACKED
+        self.unseen = 0.0  # seconds since the last good sample
+        self._trusted, self._handover, self._return_speeds = trusted, handover, QUICK.return_speeds
+        self._presence = 1e-6 if fade_in else 1.0
+        self._linear, self._angular = TrackingFilter(ORIGIN), TrackingFilter(ORIGIN)
+        self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
+        self._last_good, self._was_moving = first.position, False
+
+    @property
+    def weight(self) -> float:
+        """How far the pose overrides the estimate, from 0 to 1."""
+        return smoothstep(self._presence)
+
+    def catch_up(self) -> None:
+        """End every blend, if it is being seen: the pose is the tracker's own from now on."""
+        if self.unseen <= self._handover.coast:
+            self._presence, self._gap = 1.0, []
+
+    def update(self, sample: Pose | None, dt: float) -> None:
+        self.unseen += dt
+        if not self._trusted:
+            self._filter(sample, dt)
+        elif sample is not None:
+            if self._needs_slow_return():
+                self._open_gap(self._filtered, sample)
+            self._filtered, self.state, self.unseen = sample, TrackerState.TRACKED, 0.0
+        self.pose = self._blended_back(dt) if self._gap else self._filtered
+        if sample is None and self.unseen > _LATE:
+            self.state = TrackerState.LOST
+        if self.unseen > self._handover.coast:
+            self._presence = move_toward(self._presence, 0, dt / self._handover.fade_out)
+        else:
+            self._presence = move_toward(self._presence, 1, dt / self._handover.fade_in)
+
+    def _filter(self, sample: Pose | None, dt: float) -> None:
+        linear, angular = self._linear, self._angular
+        position = self._filtered.position + linear.rate * dt
+        rotation = from_rotation_vector(angular.rate * dt).dot(self._filtered.rotation)
+        if sample is None or not self._accepts(sample):
+            fade = decay_factor(_COAST_HALF_LIFE, dt) if self.unseen > _LATE / 2 else 1.0
+            linear.rate, angular.rate = linear.rate * fade, angular.rate * fade
+            self._filtered = Pose(position, rotation)
+            return
+        if (self.state is TrackerState.TRACKED or self.unseen <= _LATE) and not self._needs_slow_return():
+            shift, turn = sample.position - position, to_rotation_vector(sample.rotation.dot(rotation.T))
+            shift = linear.correction(shift, _bandwidth(linear, _BANDWIDTH_PER_METRE), self.unseen)
+            turn = angular.correction(turn, _bandwidth(angular, _BANDWIDTH_PER_RADIAN), self.unseen)
+            self._filtered = Pose(position + shift, from_rotation_vector(turn).dot(rotation))
+        else:
+            self._open_gap(Pose(position, rotation), sample)
+            self._filtered = sample
+        self.state, self.unseen, self._last_good = TrackerState.TRACKED, 0.0, sample.position
+
+    def _needs_slow_return(self) -> bool:
+        was_away = self.state is TrackerState.JUMPED or (
+            self.state is not TrackerState.TRACKED and self.unseen > _ABSENT
+        )
+        return was_away and self._handover is not QUICK
+
+    def _open_gap(self, expected: Pose, sample: Pose) -> None:
+        """Keep the pose where it was thought to be, as an offset from the sample that then decays."""
+        if not self._gap:
+            self._gap, self._return_speeds = [ORIGIN] * 4, QUICK.return_speeds
+        if self._needs_slow_return():
+            self._return_speeds = self._handover.return_speeds
+        shift, shift_rate, turn, turn_rate = self._gap
+        turn = to_rotation_vector(from_rotation_vector(turn).dot(expected.rotation).dot(sample.rotation.T))
+        self._gap = [shift + expected.position - sample.position, shift_rate, turn, turn_rate]
+
+    def _accepts(self, sample: Pose) -> bool:
+        was_good = self.state is TrackerState.TRACKED
+        moved, self._last_sample = length(sample.position - self._last_sample.position), sample
+        if moved > 1e-9:
+            self._was_moving = was_good and moved > _DEAD_STOP * self.unseen
+        elif self._was_moving:
+            self.state = TrackerState.FROZEN if self.unseen > _LATE else self.state
+            return False
+        if length(sample.position - self._last_good) > _JUMP + _FASTEST * self.unseen:
+            self.state = TrackerState.JUMPED
+            return False
+        return True
+
+    def _blended_back(self, dt: float) -> Pose:
+        shift, shift_rate = _decayed(self._gap[0], self._gap[1], self._return_speeds[0], dt)
+        turn, turn_rate = _decayed(self._gap[2], self._gap[3], self._return_speeds[1], dt)
+        self._gap = [shift, shift_rate, turn, turn_rate] if length(shift) + length(turn) > 1e-5 else []
+        return Pose(self._filtered.position + shift, from_rotation_vector(turn).dot(self._filtered.rotation))
+
+
+def _decayed(offset: Vector, rate: Vector, top_speed: float, dt: float) -> tuple[Vector, Vector]:
+    sprung, rate = spring(offset, rate, _RETURN_HALF_LIFE, dt)
+    return offset + clamp_length(sprung - offset, top_speed * dt), clamp_length(rate, top_speed)
+
+
+def _bandwidth(follower: TrackingFilter, per_error: float) -> float:
+    """Narrow while the tracker is calm, and wider the further the filter has fallen behind."""
+    return _CALM_BANDWIDTH + per_error * length(follower.error)

@@ -1,0 +1,163 @@
+"""The goals stage: hears the operator, the link targets and the rig, and makes a task of each goal that wins."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from ik_node.control import Control, Phase
+from ik_node.frame import Frame, SortedPoses
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Array
+from ik_node.goals import Goals
+from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.model import Model
+from ik_node.model.proportions import has_human_build
+from ik_node.model.roles import ROLES
+from ik_node.motion.behaviour import Behaviour
+from ik_node.motion.feet.terrain_following import TerrainFollowing
+from ik_node.motion.grasping import Grasping
+from ik_node.motion.humanoid import HumanoidGoals
+from ik_node.motion.links import LinkTargets
+from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
+from ik_node.motion.priorities import MOUNTED
+from ik_node.motion.profile import Profile
+from ik_node.motion.recovery import LocalMinimumRecovery
+from ik_node.motion.relative import RelativeTeleop
+from ik_node.motion.rest import rest_configuration
+from ik_node.operator.body import Body
+from ik_node.operator.operator import OperatorPose
+from ik_node.rig.rig import Rig
+from ik_node.settings import Settings
+from ik_node.solver.tasks.posture import PostureTask
+from ik_node.solver.tasks.task import Task
+
+
+class Leader(IntEnum):
+    """The most that has been followed since the last reset."""
+
+    NOTHING = 0
+    TARGETS = 1  # link targets, a rig's targets, or an authored motion
+    OPERATOR = 2
+
+
+class Plan(NamedTuple):
+    """One step's tasks, and what the later stages need to know of where they came from."""
+
+    tasks: list[Task]
+    goals: Goals
+    leader: Leader
+    targets: frozenset[str]  # the names of all that is followed besides an operator
+    targeted: frozenset[str]  # the roles whose parts those have taken over
+    lead: Array | None  # the authored motion's own step, which the solver starts from
+
+
+class Planner:
+    """`update` takes a frame's inputs once. `plan` may then be asked for any number of poses."""
+
+    def __init__(self, model: Model, settings: Settings, profile: Profile, rig: Rig) -> None:
+        self._model, self._settings, self._profile, self._rig = model, settings, profile, rig
+        self._rest, self._links = rest_configuration(model), LinkTargets(model, settings.targets)
+        steps = model.floating and settings.balance.steps
+        self.is_relative = bool(model.anatomy and settings.controls.enabled and not steps)
+        self._body: Body | None = None
+        self._terrain: TerrainFollowing | None = None
+        self._is_homing, self.epoch = False, 0  # the epoch changes whenever the operator is forgotten
+        self.leader, self._last_tasks = Leader.NOTHING, list[Task]()
+        self._recovery: LocalMinimumRecovery | None = None
+        self.start_from(None)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the operator and every target."""
+        self._links.update({}, None, 0.0)
+        self._terrain = None
+        self._forget_operator()
+
+    def start_from(self, positions: Array | None) -> None:
+        """Take up the motion anew: from a real robot's joint positions, or else from rest."""
+        model, settings, profile = self._model, self._settings, self._profile
+        self._grasping, self._relative = Grasping(model, positions), None
+        self._behaviour: Behaviour = RestingBehaviour(model)
+        if model.anatomy:
+            stands, speed = model.floating and model.anatomy.legs, settings.hand_speed if profile.limits_speed else None
+            humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities if stands else MOUNTED, speed)
+            self._behaviour = profile.legs(humanoid, settings.balance) if stands else UpperBodyBehaviour(humanoid)
+            if positions is not None and self.is_relative:
+                self._relative = RelativeTeleop(humanoid, settings.controls.tool, settings.command.blend)
+
+    def update(
+        self,
+        operator: OperatorPose | None,
+        poses: SortedPoses,
+        frame: Frame,
+        control: Control,
+        kinematics: Kinematics,
+        dt: float,
+    ) -> bool:
+        """Gives whether the leader is new, so that the model may be far from where it is wanted."""
+        self._links.update(poses.links, control.targets, dt)
+        self._rig.update(poses.controls, frame.joints, dt, is_first=not self.leader)
+        self._grasping.update(frame.grips, poses, control.phase, kinematics.configuration.positions, dt)
+        if operator is None and self.leader is Leader.OPERATOR:  # they are being measured again
+            self._forget_operator()
+        self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
+        if operator and self._relative:
+            self._body = self._relative.steered(operator, control, kinematics, dt)
+        leader = Leader.OPERATOR if operator else Leader(bool(self._links.poses or self._rig.inputs))
+        if is_new := leader > self.leader:
+            self.leader, self._base = leader, self._behaviour.start(self._body, self._links.placed({}), kinematics)
+        return is_new
+
+    def first_guess(self, kinematics: Kinematics) -> Configuration:
+        """Where a model that may jump should start to look for a new leader's pose."""
+        if self._is_authored:
+            return self._rig.layer.configuration
+        return Configuration.of(self._base, kinematics.configuration.positions)
+
+    def plan(self, kinematics: Kinematics, dt: float) -> Plan:
+        """For the step of `dt` seconds that starts at `kinematics`."""
+        own, goals, rig, placed = Goals(), Goals(), self._rig, dict[int, Pose]()
+        body, targets = (
+            (None, frozenset[str]()) if self._is_homing else (self._body, rig.inputs.union(self._links.poses))
+        )
+        if not self._is_homing:
+            placed = self._links.placed(rig.add_goals(goals, dt))
+            self._links.add_goals(goals)
+        if self._is_authored:
+            rig.add_authored_goals(own)
+        else:
+            self._behaviour.add_goals(own, body, placed, kinematics, dt)
+        goals.extend(self._on_terrain(own, kinematics, dt))
+        rig.hold_root(goals)
+        self._grasping.add_goals(goals, self._links.bodies)
+        if body and self._recovery and not targets:
+            self._recovery.add_goals(goals, self._last_tasks, kinematics, dt)
+        self._last_tasks = [*(goal.task() for goal in goals.granted()), *goals.tasks, self._posture(goals)]
+        lead = rig.layer.last_step() if self._is_authored and not self._profile.limits_speed else None
+        return Plan(self._last_tasks, goals, self.leader, targets, frozenset(ROLES[role] for role in placed), lead)
+
+    @property
+    def _is_authored(self) -> bool:
+        """Whether an authored motion stands in for the behaviour."""
+        return self._rig.layer.is_given and not (self._body or self._is_homing or self._rig.is_balanced)
+
+    def _posture(self, goals: Goals) -> Task:
+        """A balancing robot takes an authored motion only as this. A driven joint has none, or it would hold back."""
+        assert goals.posture
+        (stiffness, level, half_life), rig = goals.posture, self._rig
+        takes_layer = self._is_authored or (rig.is_balanced and not self._is_homing)
+        if rig.driven:
+            stiffness = tuple(weight * (joint not in rig.driven) for joint, weight in enumerate(stiffness))
+        preferred = rig.layer.configuration if takes_layer else self._rest
+        return PostureTask(preferred.positions, stiffness, level=level, half_life=half_life)
+
+    def _on_terrain(self, flat: Goals, kinematics: Kinematics, dt: float) -> Goals:
+        if (terrain := self._rig.terrain) is None:
+            return flat
+        if not (self._terrain and self._terrain.terrain is terrain):
+            self._terrain = TerrainFollowing(self._model, self._rig.feet, terrain)
+        return self._terrain.followed(flat, kinematics, dt)
+
+    def _forget_operator(self) -> None:
+        self.leader, self.epoch, self._relative = Leader.NOTHING, self.epoch + 1, None
+        may_unwind = has_human_build(self._model) and not self._profile.limits_speed
+        self._recovery = LocalMinimumRecovery(self._model) if may_unwind else None

@@ -1,0 +1,56 @@
+"""A robot's measured state, from its topics."""
+
+import math
+
+import numpy as np
+from geometry_msgs.msg import Point
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Imu, JointState
+
+from ik_node.command.watchdog import Measured
+from ik_node.geometry.messages import from_parts
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import Rotation, Vector
+from ik_node.model.kinematics import Configuration
+from ik_node.model.model import Model
+from ik_node.ros.qos import NEWEST
+from ik_node.ros.services import seconds
+
+
+class RobotState:
+    """Listens to `joint_states`, and to `imu` if the base floats. Times are those of arrival."""
+
+    def __init__(self, node: Node, model: Model, commanded: list[int]) -> None:
+        self._node, self._model, self._commanded = node, model, commanded
+        self._indices = {name: index for index, name in enumerate(model.joint_names)}
+        self._positions, self._heard = np.full((2, len(self._indices)), math.nan)
+        self._imu: tuple[Vector | None, float, Rotation | None] = None, -math.inf, None
+        # Deeper than one, as arms and head may come from different publishers.
+        node.create_subscription(JointState, "joint_states", self._on_joint_states, qos_profile_sensor_data)
+        if model.floating:
+            self._kinematics = model.kinematics(model.neutral())
+            node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
+
+    def measured(self) -> Measured | None:
+        """None until joint states have come."""
+        if np.isnan(self._heard).all():
+            return None
+        return Measured(float(self._heard[self._commanded].min()), self._positions.copy(), *self._imu)
+
+    def _on_joint_states(self, message: JointState) -> None:
+        now = seconds(self._node)
+        for name, position in zip(message.name, message.position, strict=False):
+            if name in self._indices:
+                self._positions[self._indices[name]], self._heard[self._indices[name]] = position, now
+
+    def _on_imu(self, message: Imu) -> None:
+        """In the frame of any link. One that the URDF does not have is not used, as its axes are unknown."""
+        link, rate = message.header.frame_id or self._model.tree.base_link, message.angular_velocity
+        if link not in self._model.tree.description.links:
+            self._node.get_logger().warning(f"the IMU's frame {link!r} is no link of the URDF", throttle_duration_sec=5)
+            return
+        self._kinematics.update(Configuration.of(Pose(), np.nan_to_num(self._positions)))
+        to_base = self._kinematics.pose(self._model.site(link)).rotation
+        pose = from_parts(Point(), message.orientation) if message.orientation_covariance[0] >= 0 else None
+        self._imu = to_base @ [rate.x, rate.y, rate.z], seconds(self._node), pose.rotation @ to_base.T if pose else None

@@ -1,0 +1,96 @@
+"""What a step may not do, whatever the tasks ask: its constraints, its joint ranges and its pace."""
+
+import math
+
+import numpy as np
+
+from ik_node.control import FOLLOWING, Control, Phase
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.model import Model
+from ik_node.model.proportions import has_human_build
+from ik_node.motion.approach import Approach
+from ik_node.motion.clearance import Clearance
+from ik_node.motion.profile import Profile
+from ik_node.motion.rest import unflipped_ranges
+from ik_node.planner import Leader, Plan
+from ik_node.rig.rig import LAYER
+from ik_node.settings import Settings
+from ik_node.solver.bounds import APPROACH, Ranges
+from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.constraints.floor import Floor
+from ik_node.solver.constraints.hand_speed import HandSpeedLimit
+from ik_node.solver.solver import TOP_TASK_SPEED
+
+_RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
+
+
+class Safeguards:
+    """Works out the limits of each step from the plan, the profile and the control."""
+
+    def __init__(self, model: Model, settings: Settings, profile: Profile) -> None:
+        self._model, self._profile, self._blend = model, profile, settings.command.blend
+        self.clearance = Clearance(model, settings.collision, profile.remeasure_after)
+        # People touch themselves, but a robot's shape must not, even as an avatar.
+        self.avoids_itself = profile.always_avoids_itself or bool(model.anatomy and not has_human_build(model))
+        if profile.always_avoids_itself:  # fit the capsules now, and not in the middle of a control loop
+            _ = self.clearance.from_itself, self.clearance.from_obstacles
+        self._hand_speed = HandSpeedLimit(model, settings.hand_speed) if profile.limits_speed else None
+        # An avatar's link targets are taken as given, so they may bend an elbow either way.
+        arms, legs = (model.anatomy.arms, model.anatomy.legs) if model.anatomy else ((), ())
+        limbs = (), legs + (arms if profile.least_bend else ()), legs + arms
+        self._ranges = [unflipped_ranges(model, each, profile.least_bend) for each in limbs]  # by leader
+        self._approach: Approach | None = None
+
+    def limits(
+        self, plan: Plan, control: Control, kinematics: Kinematics, dt: float
+    ) -> tuple[list[Constraint], Ranges, float]:
+        """The constraints, the joint ranges, and the top speed of any task in m/s."""
+        constraints, ranges = self._constraints(plan), self._narrowed(plan, control, kinematics, dt)
+        if self._hand_speed is None:
+            return constraints, ranges, math.inf
+        # An operator's gestures are paced before they become tasks.
+        task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
+        if control.engagement:
+            occasion = control.engagement.number, plan.leader, plan.targets
+            if not (self._approach and self._approach.occasion == occasion):
+                self._approach = Approach(self._model, occasion)
+            seconds = math.inf if control.phase is Phase.HOMING else self._blend
+            task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
+        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed
+
+    def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
+        """Those that hold for a pose that is taken up at once."""
+        return self._constraints(plan), self._narrowed(plan, FOLLOWING, kinematics, 0.0)
+
+    def _constraints(self, plan: Plan) -> list[Constraint]:
+        constraints = [*plan.goals.constraints, *([Floor(plan.goals.floor)] if plan.goals.floor else ())]
+        if self._profile.always_avoids_itself or (self.avoids_itself and plan.leader is Leader.OPERATOR):
+            constraints += self.clearance.from_itself
+        return constraints + self.clearance.from_obstacles
+
+    def _narrowed(self, plan: Plan, control: Control, kinematics: Kinematics, dt: float) -> Ranges:
+        """Every narrowing of the model's ranges. A joint is put in place by closing its range there."""
+        goals, now = plan.goals, kinematics.configuration.positions
+        if not (goals.fixed or goals.slowed or control.engagement):
+            return self._ranges[plan.leader]
+        lower, upper = (bound.copy() for bound in self._ranges[plan.leader])
+        fixed = goals.fixed
+        if engagement := control.engagement:
+            lower, upper = np.minimum(lower, now + _RETURN_SPEED * dt), np.maximum(upper, now - _RETURN_SPEED * dt)
+            measured = np.where(np.isfinite(control.measured), control.measured, now) if control.measured else now
+            fixed = fixed | {joint: now[joint] for joint in self._idle_joints(plan, control)}
+            fixed |= {joint: measured[joint] for joint in set(range(len(now))).difference(engagement.joints)}
+        lower[list(fixed)] = upper[list(fixed)] = list(fixed.values())
+        slowed, room = list(goals.slowed), np.array(list(goals.slowed.values())) * dt / APPROACH
+        lower[slowed], upper[slowed] = np.clip((now[slowed] - room, now[slowed] + room), lower[slowed], upper[slowed])
+        return lower, upper
+
+    def _idle_joints(self, plan: Plan, control: Control) -> list[int]:
+        """Those of each arm, and of the neck, that nothing asks anything of. A real robot's stay where they are."""
+        anatomy, tree, goals = self._model.anatomy, self._model.tree, plan.goals
+        if anatomy is None or plan.leader is Leader.OPERATOR or control.phase is Phase.HOMING or LAYER in plan.targets:
+            return []
+        bodies = {*(goal.site.body for goal in goals.poses), *(body for body, _ in goals.claims)}
+        asked = {above - 2 for body in bodies for above in tree.ancestry(body)}
+        limbs = (*(arm.joints for arm in anatomy.arms), anatomy.neck_joints)
+        return [joint for joints in limbs if asked.isdisjoint(joints) for joint in joints]

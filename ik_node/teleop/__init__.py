@@ -1,0 +1,1 @@
+"""The operator's side of teleoperation: buttons, prompts, the control loop and its recording."""

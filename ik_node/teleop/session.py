@@ -1,0 +1,152 @@
+"""The loop of teleoperation, without ROS: frames, buttons and ticks in; results and commands out."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from ik_node.command.commander import Command, Commander
+from ik_node.command.supervisor import Supervisor
+from ik_node.command.watchdog import FALLEN, Measured
+from ik_node.control import Control, Phase
+from ik_node.errors import CommandError
+from ik_node.frame import Frame
+from ik_node.goals import TargetSettings
+from ik_node.operator.gamepad import Gamepad
+from ik_node.operator.tracking.tracker import TrackerState
+from ik_node.pipeline import Pipeline
+from ik_node.result import Result
+from ik_node.teleop.controls import OperatorControls
+from ik_node.teleop.t_pose_routine import TPoseRoutine
+from ik_node.teleop.take import TakeWriter
+
+_NEWS_TIME = 4.0  # seconds for which an answer stays in view
+
+
+class Session:
+    """Gathers what the operator and the supervisor want into one `Control`, and passes that on with each step and tick.
+
+    Times are seconds on one clock. A request that is refused raises a CommandError that says why.
+    """
+
+    def __init__(
+        self, pipeline: Pipeline, measured: Callable[[], Measured | None] | None = None, take: TakeWriter | None = None
+    ) -> None:
+        """`measured` gives a robot's latest state. Without it, nothing is commanded."""
+        model, settings = pipeline.model, pipeline.settings
+        self.pipeline, self._measured, self._take = pipeline, measured or (lambda: None), take
+        self.commander = Commander(model, settings) if measured else None
+        self.supervisor = Supervisor(model, self.commander.joints, settings.command) if self.commander else None
+        self.t_pose, self._controls = TPoseRoutine(settings), OperatorControls(settings.controls)
+        self.targets: Mapping[str, TargetSettings] | None = None  # settings of link targets that have changed
+        self.result: Result | None = None
+        self._command: Command | None = None
+        self._is_fine, self._recentres, self._resets, self._news = False, 0, 0, ("", -math.inf)
+
+    @property
+    def phase(self) -> Phase:
+        if self.supervisor is None:
+            return Phase.FOLLOWING
+        is_clutched = self.supervisor.phase is Phase.FOLLOWING and self._controls.is_clutched
+        return Phase.CLUTCHED if is_clutched else self.supervisor.phase
+
+    @property
+    def prompt(self) -> str:
+        """A few short lines, for a headset."""
+        trackers, (news, since) = self.result.trackers if self.result else {}, self._news
+        faults = [f"{role} {state.value}" for role, state in trackers.items() if state is not TrackerState.TRACKED]
+        lines = [", ".join(faults) or f"{len(trackers)} tracked"]
+        if self.supervisor:
+            doing = {Phase.HOMING: ", going home", Phase.CLUTCHED: ", clutched"}.get(self.phase, "")
+            lines.insert(0, self.supervisor.state + doing + ", fine" * self._is_fine)
+        return "\n".join([*lines, news] if self.result and abs(self.result.time - since) < _NEWS_TIME else lines)
+
+    def step(self, frame: Frame) -> Result:
+        """Solve a frame. The gamepad's triggers close the hands."""
+        if grips := self._controls.grips(frame.time):
+            frame = replace(frame, grips=grips)
+        control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
+        if self._take:
+            self._take.add_step(frame, control)
+        self.result = result = self.pipeline.step(frame, control)
+        self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
+        if was_busy or self.t_pose.is_busy:
+            self._news = self.t_pose.state, result.time
+        return result
+
+    def tick(self, now: float) -> Command | None:
+        """Call it at the command rate, whether or not frames come. None means: send nothing."""
+        assert self.supervisor and self.commander
+        self.supervisor.check(now, self.result, measured := self._measured(), self._command)
+        gyroscope = None if self.supervisor.reason == FALLEN else self.supervisor.watchdog.gyroscope(now, measured)
+        control = self._control(None)
+        if self._take:
+            self._take.add_tick(now, control, gyroscope)
+        self._command = self.commander.step(now, self.result, control, gyroscope)
+        return self._command
+
+    def velocity(self, now: float) -> tuple[float, ...] | None:
+        """For `cmd_vel`. It is zero unless the robot is following the operator. Call it on a steady tick."""
+        return self._controls.velocity(now, self.phase is Phase.FOLLOWING)
+
+    def read(self, gamepad: Gamepad, now: float) -> None:
+        """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
+        if self.supervisor:
+            self.supervisor.read_dead_man(gamepad, now)
+        for action in self._controls.presses(gamepad, now) if self.pipeline.settings.controls.enabled else ():
+            try:
+                self._press(action, now)
+            except CommandError as error:
+                self._news = str(error), now
+        if self._controls.is_clutched and not self.pipeline.is_relative:  # it must still stop the robot
+            self.hold("the clutch was pressed")
+
+    def engage(self, now: float, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
+        """Start to follow, or to go home. Gives the state."""
+        assert self.supervisor
+        if self.t_pose.is_busy:
+            raise CommandError("the operator is being calibrated")
+        self.supervisor.engage(now, self.result, self._measured(), self._command, phase, by_button)
+        self._news = "", -math.inf
+        return self.supervisor.state
+
+    def hold(self, reason: str) -> str:
+        """Brake to a stop, if there is a robot and it is engaged. Gives the state."""
+        if self.supervisor:
+            self.supervisor.hold(reason)
+        return self.supervisor.state if self.supervisor else ""
+
+    def calibrate(self) -> str:
+        """Count down to a T-pose. Gives what the operator should do."""
+        if self.pipeline.model.anatomy is None:
+            raise CommandError("this model is no humanoid, so there is no operator to measure")
+        self.hold("the operator is being calibrated")  # or the robot would spread its arms too
+        self.t_pose.begin()
+        return self.t_pose.state
+
+    def reset(self) -> None:
+        """Forget the operator and every target at the next step."""
+        self.hold("the solver was reset")
+        self._resets, self.result = self._resets + 1, None
+
+    def _control(self, measured: Measured | None) -> Control:
+        engagement = self.supervisor.engagement if self.supervisor else None
+        positions = tuple(measured.positions.tolist()) if measured and self.phase.is_engaged else ()
+        scale = self.pipeline.settings.controls.fine_scale if self._is_fine else 1.0
+        counts = self._recentres, self._resets, self.t_pose.awaited
+        return Control(self.phase, engagement, positions, scale, *counts, self.targets)
+
+    def _press(self, action: str, now: float) -> None:
+        is_engaged = self.supervisor is not None and self.phase.is_engaged
+        match action:
+            case "calibrate" if is_engaged:  # it is beside the other buttons, and takes the hands off the job
+                raise CommandError("let go of the dead-man button before calibrating")
+            case "calibrate":
+                self.calibrate()
+            case "engage" | "home" if self.supervisor:
+                self.engage(now, Phase.HOMING if action == "home" else Phase.FOLLOWING, by_button=True)
+            case "recentre" if self.supervisor and not self.pipeline.is_relative:
+                raise CommandError("a robot that steps turns with you, so there is nothing to recentre")
+            case "recentre":
+                self._recentres += 1
+            case "fine":
+                self._is_fine = not self._is_fine

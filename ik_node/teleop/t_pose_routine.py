@@ -1,0 +1,55 @@
+"""Calibration while running: a countdown, a T-pose, and a report."""
+
+import math
+
+from ik_node.errors import IkError
+from ik_node.io.calibration_file import save_calibration
+from ik_node.operator.tracking.calibration import Calibration
+from ik_node.result import Result
+from ik_node.settings import Settings
+
+_PATIENCE = 10.0  # seconds after which the old calibration is taken up again
+
+
+class TPoseRoutine:
+    """`awaited` goes to the pipeline as `Control.t_pose`, and `state` to the operator."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self.state = settings.node, settings.calibration
+        self._countdown = self._patience = math.inf  # seconds left of each
+        self._was_waiting, self._count, self.awaited = False, 0, 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._countdown < math.inf or self._was_waiting or self.awaited > 0
+
+    def begin(self) -> None:
+        """Start the countdown."""
+        self._countdown = self._settings.countdown
+        self.state = f"stand in a T-pose, palms down, in {self._countdown:g} s"
+
+    def update(self, result: Result, dt: float) -> None:
+        """Call it after each step of the pipeline."""
+        problem = result.calibration_problem
+        self._countdown, self._patience = self._countdown - dt, self._patience - dt
+        if self._countdown <= 0:
+            # With no earlier calibration to return to, it waits as long as it takes.
+            self._countdown, self._patience = math.inf, math.inf if problem else _PATIENCE
+            self.awaited = self._count = self._count + 1
+        elif problem and self._patience <= 0:
+            self.state, self.awaited, problem = f"refused, so the last one is kept: {problem}", 0, None
+        elif problem:
+            self.state = f"waiting for a T-pose: {problem}"
+        elif self._was_waiting:
+            self.awaited = 0
+            self._finish(result.calibration)
+        self._was_waiting = problem is not None
+
+    def _finish(self, calibration: Calibration) -> None:
+        roles = ", ".join(name if name == m.role else f"{name} as {m.role}" for name, m in calibration.mounts.items())
+        self.state = f"an operator of {calibration.height:.2f} m, with {roles}"
+        if self._settings.calibration_output:
+            try:
+                save_calibration(calibration, self._settings.calibration_output)
+            except IkError as error:
+                self.state = f"not saved: {error}"

@@ -1,0 +1,187 @@
+"""The controls, against a robot that does as it is told."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ik_node import Configuration, Pose, rest_configuration
+from ik_node.cli.main import main
+from ik_node.geometry.rotations import angle_between
+from ik_node.model.hands import hands_of
+from ik_node.operator.gamepad import STICK_CLICKS, A, B, X, Y
+from test.actor import HANDS_AHEAD, Actor
+from test.robots import CLUTCH, DEAD_MAN, ObedientRobot, trembling
+from test.urdfs import turn
+
+DT = 0.02
+
+
+class Job(ObedientRobot):
+    def __init__(self, model, legs=False, take=None, **controls):
+        command = {"joints": ["spine", "arms", "hands"] + ["legs"] * legs, "blend": 0.5, "stiffness": [500.0]}
+        values = {"robot": "robot", "controllers": "grip", "controls": {"enabled": True, **controls}}
+        super().__init__(model, DT, take=take, command=command, **values)
+        self.poses, self.velocities, self.most_curl = Actor().devices(HANDS_AHEAD), [], np.inf
+        is_curl = np.array(["curl" in name for name in model.joint_names])
+        self.spoil_measured = lambda measured: replace(
+            measured, positions=np.minimum(measured.positions, np.where(is_curl, self.most_curl, 9))
+        )
+        self.run(0.3)
+
+    def run(self, seconds, move=lambda pose, role: pose):
+        """`move` gives where each device ends up."""
+        start, steps = self.poses, round(seconds / DT)
+        for step in range(1, steps + 1):
+            share = np.sin(np.pi / 2 * min(1.5 * step / steps, 1)) ** 2
+            self.poses = {role: pose.toward(move(pose, role), share) for role, pose in start.items()}
+            self.tick(lambda time: trembling(self.poses, time))
+            self.velocities.append(self.session.velocity(self.now))
+        return self
+
+    def press(self, button, then=0.1):
+        self.down.add(button)
+        self.run(0.04).down.remove(button)
+        return self.run(then)
+
+    def move_hand(self, *shift, turning=(0, 0, 0)):
+        return self.run(
+            1.5,
+            lambda pose, role: (
+                Pose(pose.position + shift, turn(*turning) @ pose.rotation) if role == "right_hand" else pose
+            ),
+        )
+
+    def grasp(self, tool=None):
+        wrist = self.model.kinematics(Configuration.of(Pose(), self.positions)).pose(self.model.anatomy.arms[1].end)
+        return wrist @ Pose(hands_of(self.model)["right"].grasp if tool is None else np.array(tool))
+
+    @property
+    def curl(self):
+        return self.positions[self.model.joint_index("right_index_curl")]
+
+
+@pytest.fixture
+def job(handed):
+    return Job(handed).press(A, 3)
+
+
+def arm_scale(model):
+    return model.anatomy.arms[0].length / 0.552
+
+
+def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
+    job = Job(handed)
+    job.down.clear()
+    assert "dead-man" in job.press(A).session.prompt and not job.history
+
+
+@pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
+def test_the_arms_come_to_the_operators_pose_slowly_and_do_not_overshoot(handed, legs):
+    job = Job(handed, legs).press(A, 4)
+    elbow = np.array(job.history)[:, job.model.joint_index("right_elbow")]
+    assert np.abs(np.diff(job.history, axis=0)).max() < 1.5 * DT and 1.4 < elbow.max() < elbow[-1] + 0.1
+
+
+def test_engaging_starts_the_hands_targets_at_the_robot_and_not_where_the_operator_last_had_them(handed):
+    job = Job(handed).press(A, 0.02)
+    assert job.history and job.session.result.residuals["right_hand"].metres < 0.005
+
+
+def test_hands_move_as_in_the_room_and_stay_when_only_the_head_moves(job):
+    start = job.grasp().position
+    assert_allclose(
+        job.move_hand(0.05, 0, 0.1).grasp().position - start,
+        arm_scale(job.model) * np.array([0.05, 0, 0.1]),
+        atol=0.003,
+    )
+    start = job.grasp().position
+    job.run(
+        2,
+        lambda pose, role: Pose(pose.position + np.array([0.05, 0.05, -0.02]), turn(z=0.8)) if role == "head" else pose,
+    )
+    assert_allclose(job.grasp().position, start, atol=0.003)
+
+
+def test_the_clutch_freezes_the_robot_and_lets_go_without_a_jump(job):
+    before, turned = job.grasp(), Pose(np.array([1.0, 0.5, 0]), turn(z=np.pi / 2))
+    job.down.add(CLUTCH)
+    job.history.clear()
+    job.run(3, lambda pose, role: turned @ pose).move_hand(0, 0.1, 0.1, turning=(0.5, 0, 0))
+    assert "clutched" in job.session.prompt and np.ptp(job.history, axis=0).max() < 0.02
+    job.press(X).down.remove(CLUTCH)
+    job.run(1)
+    assert (
+        np.linalg.norm(job.grasp().position - before.position) < 0.002
+        and angle_between(job.grasp().rotation, before.rotation) < 0.1
+    )
+    assert np.abs(np.diff(job.history, axis=0)).max() < 0.03
+    # The room's y is the operator's forward now, and so the robot's.
+    assert_allclose(
+        job.move_hand(0, 0.05, 0).grasp().position - before.position, [0.05 * arm_scale(job.model), 0, 0], atol=0.004
+    )
+
+
+def test_fine_motion_is_scaled(job):
+    start = job.press(STICK_CLICKS[1]).grasp().position
+    assert job.move_hand(0, 0, 0.2).grasp().position[2] - start[2] == pytest.approx(
+        0.06 * arm_scale(job.model), abs=0.002
+    )
+
+
+def test_a_turn_of_the_hand_is_about_the_tool(handed):
+    job = Job(handed, tool=[0, 0.2, 0]).press(A, 3)
+    before = job.grasp([0, -0.2, 0])
+    after = job.move_hand(0, 0, 0, turning=(0, -0.4, 0)).grasp([0, -0.2, 0])
+    assert (
+        angle_between(before.rotation, after.rotation) > 0.3
+        and np.linalg.norm(after.position - before.position) < 0.012
+    )
+
+
+def test_a_grip_on_something_outlasts_a_hold_and_a_new_engage_until_the_trigger_takes_it_over(job):
+    job.most_curl, job.axes[5] = 0.4, -1.0
+    assert job.run(1).curl > 1.2 and job.state == "engaged"
+    job.down.clear()
+    job.axes[5] = 0.0
+    assert job.run(0.5).state.startswith("holding") and job.curl > 1.2
+    job.down.add(DEAD_MAN)
+    assert job.press(A, 1).state == "engaged" and job.curl > 1.2
+    job.axes[5] = -1.0
+    job.run(0.1).axes[5] = 0.0
+    assert job.run(1).curl < 0.01
+
+
+def test_home_is_reached_slowly_and_then_held(job):
+    job.history.clear()
+    job.press(B, 10)
+    assert job.state == "holding: at home" and np.abs(np.diff(job.history, axis=0)).max() < 0.7 * DT
+    assert_allclose(job.positions, rest_configuration(job.model).positions, atol=0.03)
+
+
+def test_the_sticks_drive_only_while_engaged_and_any_hold_gives_zero(job):
+    assert not any(job.velocities)
+    job.axes[1], job.axes[2] = 1.0, -1.0
+    assert job.run(0.1).velocities[-1] == (0.3, 0, -0.5)
+    job.session.hold("anything")
+    assert job.run(DT).velocities[-1] == (0, 0, 0)
+    assert job.press(A, 1).state == "engaged" and job.velocities[-1] is None  # the stick is still pushed
+
+
+def test_a_slip_onto_the_calibrate_button_does_not_stop_the_work(job):
+    assert job.press(Y).state == "engaged" and not job.session.t_pose.is_busy
+
+
+@pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
+def test_a_take_with_engaging_clutching_holding_and_homing_replays_to_the_same_commands(handed, legs, tmp_path):
+    job = Job(handed, legs, take=tmp_path / "job.take").press(A, 1.5).move_hand(0.05, 0, 0.1)
+    job.axes[5] = -1.0
+    job.down.add(CLUTCH)
+    job.move_hand(0, 0.1, 0).press(X).down.remove(CLUTCH)
+    job.press(STICK_CLICKS[1]).move_hand(0, 0, -0.1).session.reset()
+    assert job.run(0.2).state.startswith("holding") and job.press(B, 1.5).session.prompt.startswith("engaged, going")
+    assert main(["replay", str(tmp_path / "job.take"), "--output", str(tmp_path / "commands.csv")]) == 0
+    replayed = np.loadtxt(tmp_path / "commands.csv", delimiter=",", skiprows=1)[:, 8:]
+    assert np.ptp(job.history, axis=0).max() > 1
+    assert_allclose(replayed[:, job.joints], np.array(job.history)[:, job.joints], rtol=0, atol=1e-8)

@@ -1,0 +1,102 @@
+import asyncio
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ik_node import Frame, IkError, Pipeline, Pose, Settings
+from ik_node.teleop.posing.arcs import limit_arcs
+from ik_node.teleop.posing.poser import Poser
+from ik_node.teleop.session import Session
+from test.actor import soles
+from test.network import free_port
+from test.urdfs import PLANAR_ARM, load
+
+
+@pytest.fixture
+def poser(avatar, tmp_path):
+    return Poser(Session(Pipeline(avatar, Settings().updated({"node.poses": str(tmp_path / "poses")}))))
+
+
+def run(poser, seconds=1.0):
+    return [poser.step(Frame(poser.result.time + 1 / 60, {})) for _ in range(round(60 * seconds))]
+
+
+def drag(poser, name, *shift):
+    start = poser.where(name)
+    poser.drag(name, Pose(start.position + shift, start.rotation))
+    poser.let_go(name)
+    run(poser)
+    return start.position + shift
+
+
+def test_handles_are_found_and_start_where_the_body_is(poser):
+    kinds = [handle.kind for handle in poser.handles.values()]
+    assert (kinds.count("end"), kinds.count("pole")) == (6, 4) and poser.handles["link:left_forearm"].kind == "link"
+    before = poser.result.positions
+    for name in [name for name, handle in poser.handles.items() if handle.kind != "link"]:
+        poser.drag(name, poser.where(name))
+    assert_allclose(run(poser)[-1].positions, before, atol=0.02)
+
+
+def test_any_link_is_dragged_and_keeps_its_pose_while_the_feet_stay(poser):
+    feet, elbow = soles([poser.result]), drag(poser, "link:left_forearm", 0.1, 0.1, 0.1)
+    assert_allclose(run(poser, 2)[-1].link_pose("left_forearm").position, elbow, atol=2e-3)
+    hand = drag(poser, "link:right_hand", 0.2, 0, 0.2)
+    drag(poser, "link:pelvis", 0, 0, -0.2)
+    assert_allclose(poser.result.link_pose("right_hand").position, hand, atol=2e-3)
+    assert_allclose(soles([poser.result]), feet, atol=2e-3)
+
+
+def test_poses_are_saved_loaded_and_blended_and_never_lost(poser):
+    low, first = poser.result.positions, poser.save()
+    drag(poser, "link:left_hand", 0.2, 0, 0.3)
+    high, second = poser.result.positions, poser.save("up")
+    for share in (0.0, 0.5, 1.0):
+        poser.load(second, share, first)
+        assert_allclose(run(poser)[-1].positions, low + share * (high - low), atol=5e-3)
+    for name, cause in (("up", "never written over"), ("../up", "may have letters")):
+        with pytest.raises(IkError, match=cause):
+            poser.save(name)
+
+
+def test_an_arc_spans_the_range_and_its_needle_is_at_the_joint():
+    model = load(PLANAR_ARM, joints={"shoulder": {"lower": 0, "upper": 1}})
+    pose = model.neutral()
+    pose.q[7] = 0.4
+    arcs = limit_arcs(model, model.kinematics(pose), 0.1)
+    assert_allclose(
+        [np.arctan2(point[1], point[0]) for point in (arcs[0, 0], arcs[11, 1], arcs[12, 1])], [0, 1, 0.4], atol=1e-9
+    )
+
+
+def test_the_browser_has_the_same_handles(avatar):
+    window = pytest.importorskip("ik_node.viewer.posing").Posing(Pipeline(avatar), "127.0.0.1", free_port())
+    window.advance(0.03)
+    gizmo = window.gizmos["link:left_hand"]
+    gizmo.position = goal = gizmo.position + np.array([0.1, 0, 0.2])
+    asyncio.run(window.on_drag("link:left_hand", SimpleNamespace(target=gizmo, phase="end")))
+    for _ in range(30):
+        window.advance(0.03)
+    window.server.stop()
+    assert window.gizmos.keys() == window.poser.handles.keys()
+    assert_allclose(window.poser.result.link_pose("left_hand").position, goal, atol=1e-3)
+
+
+def test_a_setting_changed_while_posing_leaves_the_handles_as_they_were(avatar):
+    def dragged(change):
+        poser = Poser(Session(Pipeline(avatar)))
+        if change:
+            poser.configure(Settings().updated(change).targets)
+        poser.drag("link:left_forearm", Pose(goal := poser.where("link:left_forearm").position + 0.1))
+        result = run(poser)[-1]
+        assert_allclose(result.solution.kinematics.pose(avatar.site("left_forearm")).position, goal, atol=2e-3)
+        return result.configuration.q
+
+    untouched = dragged({})
+    assert_allclose(dragged({"targets.right_foot.level": 1}), untouched)
+    assert_allclose(dragged({"targets.left_forearm.level": 2}), untouched)
+    assert not np.allclose(
+        dragged({"targets.left_forearm": {"orientation_weights": 0.3, "level": 1}}), untouched, atol=0.1
+    )
