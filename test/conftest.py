@@ -1,4 +1,6 @@
+import logging
 import os
+import signal
 from importlib.util import find_spec
 
 import pytest
@@ -20,10 +22,21 @@ if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
     del os.environ["CYCLONEDDS_URI"]
 
+# A shell's background job ignores Ctrl-C, and so would the processes that tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def pytest_terminal_summary(terminalreporter):
     if not HAS_ROS:
         terminalreporter.write_sep("!", "ROS 2 is not sourced, so the tests in test/ros were SKIPPED", yellow=True)
+
+
+@pytest.fixture
+def caplog(caplog, monkeypatch):
+    """Importing ROS's `launch` makes every later logger keep its records to itself."""
+    for name in [name for name in logging.root.manager.loggerDict if name.startswith("ik_node")]:
+        monkeypatch.setattr(logging.getLogger(name), "propagate", True)
+    return caplog
 
 
 @pytest.fixture(scope="session")

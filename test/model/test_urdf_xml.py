@@ -71,8 +71,9 @@ def test_an_odd_urdf_loads_whole(kind, tmp_path):
 def test_urdfdom_finds_the_same_tree_in_an_odd_urdf_and_in_what_we_publish(kind, tmp_path):
     path = written(tmp_path, ODD[kind])
     published = written(tmp_path, Model.load(path).tree.description.portable_xml(), "published.urdf")
-    trees = [subprocess.run(["check_urdf", each], capture_output=True, check=True).stdout for each in (path, published)]
-    assert trees[0] == trees[1] and b"tip" in trees[0]
+    given, ours = (subprocess.run(["check_urdf", each], capture_output=True) for each in (path, published))
+    assert ours.returncode == 0 and b"tip" in ours.stdout
+    assert given.stdout == ours.stdout or given.returncode  # urdfdom on TinyXML-2 refuses some that it took on TinyXML
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-1", "utf-16"])
