@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from ik_node.errors import ModelError, unknown
+from ik_node.errors import ModelError, SettingsError, unknown
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model import source
@@ -35,6 +35,13 @@ class ModelSettings:
     height: float | None = setting(None, "Scale a glTF or VRM character to this many metres.", within=(0.05, 20))
     joints: dict[str, JointSettings] = setting({}, "")
     anatomy: AnatomySettings = field(default_factory=AnatomySettings)
+
+
+def _refuse_unused(settings: ModelSettings | None, kind: str, *names: str) -> None:
+    for name in names:
+        if settings and getattr(settings, name):
+            hint = ": the bundled avatar takes model.xacro.height" if name == "height" else ""
+            raise SettingsError(f"setting model.{name} has no effect on {kind}{hint}")
 
 
 class Model:
@@ -72,12 +79,15 @@ class Model:
         """From a URDF, xacro, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
         path = source.locate(robot)
         if path.suffix.lower() in SUFFIXES:
+            _refuse_unused(settings, "a glTF or VRM character", "xacro")
             character = Character(path, settings.height if settings else None)
             return Model(Description(describe(character), path.parent), settings, character)
+        _refuse_unused(settings, "a URDF or xacro file", "height")
         return Model(Description(source.read(path, settings.xacro if settings else {}), path.parent), settings)
 
     @staticmethod
     def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":
+        _refuse_unused(settings, "a URDF that is given as text", "height", "xacro")
         return Model(Description(source.parse(urdf, "the robot description"), Path.cwd()), settings)
 
     def floated(self) -> "Model":

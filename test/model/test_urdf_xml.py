@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from ik_node import IkError, Model, Settings
+from test.figures import write_figure
 from test.urdfs import PLANAR_ARM, joint, load, urdf
 
 XACRO = '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"'
@@ -128,3 +129,12 @@ def test_a_xacro_argument_counts_when_an_included_file_reads_it_undeclared(tmp_p
     written(tmp_path, urdf(joint("hinge", "base", "arm", limits=(-1, "$(arg most)"))), "part.xacro")
     path = written(tmp_path, f'{XACRO} name="a"><xacro:include filename="part.xacro"/></robot>', "arm.xacro")
     assert Model.load(path, Settings().updated({"model.xacro.most": 0.7}).model).limits.upper[0] == 0.7
+
+
+def test_a_setting_for_another_kind_of_model_file_is_refused(tmp_path):
+    write_figure(tmp_path / "me.vrm", vrm=1)
+    for name, setting in (("avatar", "height"), (tmp_path / "me.vrm", "xacro.height")):
+        with pytest.raises(IkError, match="has no effect"):
+            Model.load(name, Settings().updated({"model": {setting: 1.6}}).model)
+    with pytest.raises(IkError, match="xacro has no effect"):
+        load(PLANAR_ARM, xacro={"hands": "true"})
