@@ -18,6 +18,7 @@ class Phase(Enum):
 
     @property
     def is_engaged(self) -> bool:
+        """Whether the motors are being told to move."""
         return self not in (Phase.IDLE, Phase.HOLDING)
 
 

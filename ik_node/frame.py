@@ -37,6 +37,7 @@ class SortedPoses(NamedTuple):
 
 
 def sorted_poses(frame: Frame, axes: str) -> SortedPoses:
+    """The frame's poses in ROS axes, by what their names say that they are. One that is not finite counts as lost."""
     poses = SortedPoses({}, {}, {}, {})
     for name, given in frame.poses.items():
         pose = to_ros(given, axes) if given and given.is_valid() else None

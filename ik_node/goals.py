@@ -32,6 +32,8 @@ class Owner(IntEnum):
 
 @dataclass(frozen=True)
 class WeightSettings:
+    """The weights of a pose target, per metre and per radian."""
+
     position_weights: tuple[float, ...] = setting(
         (1.0,), "One weight, or one for each of the world's axes. Zero frees an axis.", within=(0, 1e6), lengths=(1, 3)
     )
@@ -42,6 +44,8 @@ class WeightSettings:
 
 @dataclass(frozen=True)
 class TargetSettings(WeightSettings):
+    """How one link's target competes with the other tasks."""
+
     level: int = setting(0, "The link target's priority, 1 being the highest. 0 takes its body part's.", within=(0, 4))
 
 
@@ -75,6 +79,7 @@ class Goal(NamedTuple):
     root: Site | None = None
 
     def task(self) -> Task:
+        """The solver's task for this goal, at its final level and weights."""
         name, site, target, (level, position, orientation, orientation_level), _, root = self
         if position is None:
             return OrientationTask(site, target.rotation, orientation, name=name, level=level)

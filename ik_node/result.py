@@ -21,6 +21,8 @@ from ik_node.solver.tasks.task import Residual
 
 @dataclass
 class Result:
+    """A solved pose, and what went into it. Poses are in the pipeline's `frame`, in metres and radians."""
+
     time: float
     solution: Solution
     trackers: dict[str, TrackerState]  # by role
@@ -36,10 +38,12 @@ class Result:
 
     @property
     def configuration(self) -> Configuration:
+        """The base's pose and the joints' positions together."""
         return self.solution.configuration
 
     @property
     def base(self) -> Pose:
+        """The pose of the URDF's root link."""
         return self.configuration.base
 
     @property
@@ -49,26 +53,32 @@ class Result:
 
     @property
     def velocities(self) -> Array:
+        """In rad/s or m/s, in the order of the model's `joint_names`."""
         return self.solution.velocity[6:]
 
     @property
     def status(self) -> Status:
+        """Whether the targets were reached."""
         return self.solution.status
 
     @property
     def residuals(self) -> dict[str, Residual]:
+        """By task, how far it is from its target."""
         return self.solution.residuals
 
     @property
     def contacts(self) -> list[str]:
+        """The roles of the feet that bear weight."""
         return [f"{SIDES[side]}_foot" for side in self.planted]
 
     @property
     def centre_of_mass(self) -> Vector:
+        """Of the whole model."""
         return self.solution.kinematics.centre_of_mass()
 
     @cached_property
     def support(self) -> Polygon | None:
+        """The convex hull of the planted soles on the floor, or None if there is none."""
         anatomy = self.solution.model.anatomy
         if anatomy is None:
             return None
@@ -76,6 +86,7 @@ class Result:
         return support_polygon(anatomy, level) if level else None
 
     def link_pose(self, link: str) -> Pose:
+        """Of the link's own frame."""
         return self.solution.kinematics.pose(self.solution.model.site(link))
 
     def reaches(self) -> dict[str, tuple[Vector, Vector]]:

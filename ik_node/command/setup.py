@@ -10,6 +10,7 @@ from ik_node.settings import Settings
 
 
 def pipeline_from(model: Model, settings: Settings) -> Pipeline:
+    """A pipeline for these settings: one that can command a robot, if they ask for that."""
     return commanding_pipeline(model, settings) if settings.command.is_on else Pipeline(model, settings)
 
 

@@ -26,12 +26,15 @@ _PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
 @dataclass(frozen=True)
 class CollisionSettings:
+    """The clearance to keep, and the obstacles to keep it from."""
+
     margin: float = setting(0.006, "Metres kept between capsules, and from obstacles.", within=(0, 0.5))
     obstacles: dict[str, Obstacle] = setting({}, "")
 
 
 @lru_cache(maxsize=8)
 def capsules_of(model: Model) -> Capsules:
+    """The capsules that stand for a model's links. They are fitted once for each model."""
     return fit_capsules(model, rest_configuration(model))
 
 
@@ -50,10 +53,12 @@ class Clearance:
 
     @property
     def capsules(self) -> Capsules:
+        """Those of this model."""
         return capsules_of(self._model)
 
     @cached_property
     def from_itself(self) -> list[Constraint]:
+        """The constraints that keep the model's links apart."""
         reaches, constraints = self._reaches(), list[Constraint]()
         slides = [joint.kind == "prismatic" for joint in self._model.tree.joints]
         radii = self._radius / np.where(slides, _PER_METRE, relative_lever_arms(reaches))
@@ -66,6 +71,7 @@ class Clearance:
 
     @cached_property
     def from_obstacles(self) -> list[Constraint]:
+        """The constraints that keep its links out of the obstacles."""
         if not self.obstacles:
             return []
         if not len(self.capsules.radii):

@@ -38,6 +38,7 @@ class LinkTargets:
 
     @property
     def bodies(self) -> set[int]:
+        """The rigid bodies that have a target."""
         return {self._model.site(link).body for link in self.poses}
 
     def placed(self, others: Mapping[str, Pose]) -> dict[int, Pose]:

@@ -23,18 +23,22 @@ def upright_at(pose: Pose) -> Pose:
 
 
 def midway(feet: list[Pose]) -> Pose:
+    """On the floor between the feet, with their mean heading."""
     return upright_at(Pose((feet[0].position + feet[-1].position) / 2, feet[0].rotation + feet[-1].rotation))
 
 
 def flat_on_floor(anatomy: Anatomy, side: int, ankle: Pose) -> Pose:
+    """The ankle's pose with its sole flat on z = 0, at the same place and heading."""
     return upright_at(ankle) @ Pose(UP * anatomy.soles[side].depth)
 
 
 def support_polygon(anatomy: Anatomy, feet: dict[int, Pose]) -> Polygon:
+    """The convex hull of the soles of these ankles, which are given by side, in the world."""
     return Polygon.around(np.vstack([ankle.apply(anatomy.soles[side].outline) for side, ankle in feet.items()]))
 
 
 def support_centre(anatomy: Anatomy, feet: dict[int, Pose]) -> Vector:
+    """The mean of the centres of their soles."""
     return np.asarray(sum(ankle.apply(anatomy.soles[side].centre) / len(feet) for side, ankle in feet.items()))
 
 

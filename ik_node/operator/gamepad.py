@@ -17,6 +17,8 @@ _BUTTONS = (-1, 63)
 
 @dataclass(frozen=True)
 class ControlSettings:
+    """Which button or stick does what. Buttons are indices into a `sensor_msgs/Joy`."""
+
     enabled: bool = setting(False, "Whether `joy` works the controls. Starting a source turns this on.")
     calibrate: int = setting(Y, "The button that starts a T-pose. For any button, -1 is none.", within=_BUTTONS)
     engage: int = setting(A, "The button that engages, while the dead-man is held.", within=_BUTTONS)
@@ -37,10 +39,13 @@ class ControlSettings:
 
 
 class Gamepad(NamedTuple):
+    """Both controllers' sticks, triggers and buttons, laid out as one `sensor_msgs/Joy`."""
+
     axes: tuple[float, ...] = (0.0,) * AXIS_COUNT
     buttons: tuple[bool, ...] = (False,) * BUTTON_COUNT
 
     def is_down(self, button: int) -> bool:
+        """False for a button that it does not have, such as -1."""
         return 0 <= button < len(self.buttons) and self.buttons[button]
 
     def grips(self) -> dict[str, float]:

@@ -29,6 +29,7 @@ class Retargeter:
         self._is_alike = False  # one scale fits all of the model
 
     def scaled(self, body: Body, operator: Proportions) -> Body:
+        """The operator's body at the model's proportions, in the world."""
         if body.exact:
             return body
         shape, poses = self._shape, list(body.poses)

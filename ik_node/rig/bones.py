@@ -16,6 +16,8 @@ _COINCIDENT = 1e-4  # metres; joints this near to each other are one ball joint
 
 @dataclass(frozen=True)
 class Bone:
+    """A rigid stretch between two points of a chain."""
+
     start: int  # a point
     turning: list[int]  # the bodies of the joints there
     slider: int | None  # and of the first along it
@@ -23,6 +25,8 @@ class Bone:
 
 
 class Bones:
+    """The bones above some ends of a model. Joints that meet at one place make one point."""
+
     def __init__(self, model: Model, ends: list[Site], count: int) -> None:
         """`count` joints above each end, or all if it is 0."""
         self._tree = tree = model.tree
@@ -45,9 +49,11 @@ class Bones:
         ]
 
     def points(self, kinematics: Kinematics) -> Array:
+        """The chain's points in the world, one in each row."""
         return np.array([kinematics.pose(site).position for site in self.sites])
 
     def chain(self, kinematics: Kinematics) -> Chain:
+        """As the chain solvers take it, in the world, with each point's joint limits."""
         limits: list[Hinge | Cone] = []
         for bone, at_zero in zip(self.bones, self._at_zero, strict=True):
             joints = [body - 2 for body in bone.turning]
@@ -61,6 +67,7 @@ class Bones:
         return Chain(self.points(kinematics), limits, [bone.start for bone in self.bones])
 
     def axis(self, body: int, kinematics: Kinematics) -> Array:
+        """Of the joint that moves this body, in the world."""
         return np.asarray(kinematics.body_pose(body).rotation @ self._tree.joint_of(body).axis)
 
     def _add_path(self, path: list[int], end: Site, points: dict[int, int], zero: Kinematics) -> int:

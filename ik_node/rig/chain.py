@@ -14,11 +14,11 @@ from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.rig.bones import Bones
-from ik_node.rig.control import Control
 from ik_node.rig.foot_roll import FootRoll
 from ik_node.rig.layer import Layer
 from ik_node.rig.settings import ChainSettings
 from ik_node.rig.shapes import SHAPES, Request, Shape, limb_root, middle_of
+from ik_node.rig.target import RigTarget
 from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.chained import ChainedTask, SiteTask
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
@@ -29,6 +29,8 @@ _ORIENTED = ("whole_body", "two_bone")  # the others place only the end's point
 
 
 class RigChain:
+    """Turns the chain's targets into goals, blended with the authored motion by its weight."""
+
     def __init__(self, model: Model, name: str, settings: ChainSettings, fade: float) -> None:
         self._model, self.name, self._fade = model, name, fade
         if not settings.end or (len(settings.end) > 1 and settings.solver != "fabrik"):
@@ -48,7 +50,7 @@ class RigChain:
         count = settings.controls if settings.solver == "spline" else len(self.ends)
         self._targets = [name] if count == 1 else [f"{name}_{number + 1}" for number in range(count)]
         poles = [f"{name}_pole"] if settings.solver in _ORIENTED and len(bones.bones) > 1 else []
-        self.controls = {each: Control(fade) for each in self._targets + poles}
+        self.controls = {each: RigTarget(fade) for each in self._targets + poles}
         self._now, self._authored = (model.kinematics(model.neutral()) for _ in range(2))
         self._last: list[Pose] = []  # in the world, for fading out after a release
         self.settings, self._weight, self._roll = settings, 0.0, self._checked(settings)
@@ -57,9 +59,11 @@ class RigChain:
 
     @property
     def is_active(self) -> bool:
+        """Whether it has any say in the pose."""
         return self._weight > 0
 
     def configure(self, settings: ChainSettings, kinematics: Kinematics, layer: Layer) -> None:
+        """Take new settings while it runs, without a jump."""
         before, self._roll = self.settings, self._checked(settings)
         change = self._parent_pose(settings, kinematics).inverse() @ self._parent_pose(before, kinematics)
         for control in self.controls.values() if settings.parent != before.parent and not settings.relative else ():

@@ -33,6 +33,8 @@ class _Hold:
 
 
 class Contacts:
+    """The holds that are in force, each of which fades in and out over `fade` seconds."""
+
     def __init__(self, model: Model, surfaces: Sequence[Obstacle], fade: float) -> None:
         self._model, self._surfaces, self._fade = model, surfaces, fade
         self._holds: dict[str, _Hold] = {}
@@ -47,6 +49,7 @@ class Contacts:
 
     @property
     def bodies(self) -> set[int]:
+        """The rigid bodies that are held."""
         return {hold.site.body for hold in self._holds.values()}
 
     def grab(self, link: str, kinematics: Kinematics, terrain: Terrain | None) -> Pose:
@@ -58,6 +61,7 @@ class Contacts:
         return self._holds[link].goal
 
     def tie(self, link: str, other: str, kinematics: Kinematics) -> None:
+        """Keep two links as they now are to each other, as on one prop."""
         one, two = self._model.site(link), self._model.site(other)
         if one.body == two.body:
             raise InputError(f"{link} and {other} are one body already")

@@ -12,6 +12,8 @@ from ik_node.rig.settings import ChainSettings
 
 
 class FootRoll:
+    """Rolls a foot's target about its heel, its ball and its toe."""
+
     def __init__(self, model: Model, end: Site, settings: ChainSettings) -> None:
         legs = zip(model.anatomy.legs, model.anatomy.soles, strict=True) if model.anatomy else ()
         known = [(leg.end, sole) for leg, sole in legs if leg.end.body == end.body]

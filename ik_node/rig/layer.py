@@ -31,9 +31,11 @@ class Layer:
 
     @property
     def kinematics(self) -> Kinematics:
+        """Of the model in the authored pose."""
         return self._kinematics.at(self.configuration)
 
     def update(self, joints: Mapping[str, float]) -> None:
+        """Takes joint positions by name. A joint that is left out keeps its last one."""
         self._before = self.configuration
         if not joints:
             return

@@ -71,9 +71,11 @@ class Rig:
         return frozenset([RIG_PREFIX + name for name in names] + [LAYER] * self.layer.is_given)
 
     def parent_of(self, target: str) -> str:
+        """The frame that a rig target's poses are given in, or an empty name for the world."""
         return next((chain.settings.parent for chain in self.chains.values() if target in chain.controls), "")
 
     def check_name(self, name: str) -> None:
+        """Raises an InputError that lists the rig's targets, if this is none of them."""
         if name not in self.names:
             raise InputError(unknown("rig target", name, self.names))
 
@@ -88,12 +90,14 @@ class Rig:
         self._settings = replace(self._settings, chains=self._settings.chains | {chain: changed})
 
     def drive(self, joint: str, driver: str, function: Callable[[float], float]) -> None:
+        """Make one joint's position a function of another's, both in radians or metres."""
         indices = self._model.joint_index(joint), self._model.joint_index(driver)
         if indices[0] not in self._model.limits.free or joint == driver:
             raise SettingsError(f"{joint} cannot be driven: it is locked, a mimic, or its own driver")
         self.driven[indices[0]] = DrivenTask(*indices, function, name=f"driven:{joint}", level=_ABOVE_CONTACTS)
 
     def stand_on(self, terrain: Terrain) -> None:
+        """Put the feet on this ground in place of z = 0."""
         if self.is_balanced or not (self.feet and self._model.floating):
             raise SettingsError(
                 "terrain needs the avatar profile, a floating base and feet: see model.base and rig.feet"
@@ -111,6 +115,7 @@ class Rig:
         self._contacts.tie(link, other, self._now())
 
     def release(self, link: str = "") -> None:
+        """End this link's hold, or every hold."""
         self._contacts.release(link)
 
     def update(self, poses: Mapping[str, Pose | None], joints: Mapping[str, float], dt: float, is_first: bool) -> None:

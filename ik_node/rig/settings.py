@@ -15,6 +15,8 @@ _ITERATING, _SPLINE = ("solver", "fabrik", "ccd"), ("solver", "spline")
 
 @dataclass(frozen=True)
 class ChainSettings(WeightSettings):
+    """One chain of a rig: its links, its solver and its blend."""
+
     solver: str = setting("whole_body", "How the chain NAME is posed.", choices=SOLVERS)
     end: tuple[str, ...] = setting((), "The link at its end. `fabrik` may have several.")
     length: int = setting(
@@ -61,6 +63,8 @@ class ChainSettings(WeightSettings):
 
 @dataclass(frozen=True)
 class DrivenSettings:
+    """A joint whose position is a piecewise-linear function of another's."""
+
     driver: str = setting("", "The joint that the joint NAME is a function of.")
     curve: tuple[float, ...] = setting(
         (0, 0, 1, 1),
@@ -71,6 +75,8 @@ class DrivenSettings:
 
 @dataclass(frozen=True)
 class TerrainSettings:
+    """The file that the ground is read from, and where it lies."""
+
     file: str = setting("", "A mesh, or a height map as `.npy` or a table, with x along its first axis.")
     cell: float = setting(0.02, "Metres between a height map's points, or those taken from a mesh.", within=(1e-3, 100))
     origin: tuple[float, ...] = setting((0, 0, 0), "Where the file's own origin is.", lengths=(3,))
@@ -82,6 +88,8 @@ class TerrainSettings:
 
 @dataclass(frozen=True)
 class RigSettings:
+    """All that a user adds to a model: chains, driven joints, a root rule and terrain."""
+
     chains: dict[str, ChainSettings] = setting({}, "")
     driven: dict[str, DrivenSettings] = setting({}, "")
     root: str = setting("free", "Whether a floating base gives way to targets.", choices=("free", "pinned", "bounded"))

@@ -22,6 +22,8 @@ _STRAIGHT = 0.01  # radians; a limb that is wanted straighter than this has no s
 
 @dataclass(frozen=True)
 class Request:
+    """What a chain solver is given for one step."""
+
     settings: ChainSettings
     bones: Bones
     now: Kinematics  # with its sliding joints as authored
@@ -32,6 +34,8 @@ class Request:
 
 @dataclass
 class Shape:
+    """What a chain solver wants of the bones, in the world."""
+
     ends: Sequence[Pose] = ()  # if the ends are held
     points: dict[int, Vector] = field(default_factory=dict)
     rotations: dict[int, Rotation] = field(default_factory=dict)  # by bone, of the body that carries it
@@ -137,6 +141,7 @@ def limb_root(points: Array, settings: ChainSettings) -> int:
 
 
 def middle_of(points: Array) -> int:
+    """The index of the inner point that is furthest from both ends, such as an elbow."""
     return 1 + int(np.linalg.norm(points[1:-1, None] - points[[0, -1]], axis=2).min(1).argmax())
 
 

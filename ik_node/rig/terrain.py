@@ -14,6 +14,8 @@ _NUDGES = 0.01 * np.array([[1, 0], [-1, 0], [0, 1], [0, -1]])  # metres
 
 
 class Terrain:
+    """A height field z = h(x, y) in the world, in metres."""
+
     def __init__(self, height: Callable[[Array, Array], Array], drawn: tuple[float, ...] = (-4, -4, 4, 4)) -> None:
         """From a function of x and y, which is given arrays. It is `drawn` from one x, y to another."""
         self._height, self._drawn = height, drawn
@@ -26,6 +28,7 @@ class Terrain:
         return heights
 
     def normal(self, point: Vector) -> Vector:
+        """The unit normal of the ground under or over a point."""
         east, west, north, south = self.heights(point[:2] + _NUDGES)
         return unit(np.array([west - east, south - north, 2 * _NUDGES[0, 0]]))
 

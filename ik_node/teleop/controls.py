@@ -18,6 +18,7 @@ class OperatorControls:
 
     @property
     def is_clutched(self) -> bool:
+        """Whether the clutch button is down."""
         return bool(self._gamepad and self._gamepad.is_down(self._settings.clutch))
 
     def presses(self, gamepad: Gamepad, now: float) -> list[str]:

@@ -9,6 +9,8 @@ _STOP_TIME = 0.5  # seconds for which zero is repeated. After that, something el
 
 
 class Driving:
+    """Turns the sticks into m/s and rad/s in the robot's own frame, and says zero for a moment when they stop."""
+
     def __init__(self, settings: ControlSettings) -> None:
         self._speeds = settings.drive_speed, settings.drive_speed, settings.turn_speed
         self._is_armed = self._was_allowed = False

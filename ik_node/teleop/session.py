@@ -44,6 +44,7 @@ class Session:
 
     @property
     def phase(self) -> Phase:
+        """The supervisor's, or CLUTCHED while the operator holds the clutch."""
         if self.supervisor is None:
             return Phase.FOLLOWING
         is_clutched = self.supervisor.phase is Phase.FOLLOWING and self._controls.is_clutched

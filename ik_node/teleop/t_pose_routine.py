@@ -21,6 +21,7 @@ class TPoseRoutine:
 
     @property
     def is_busy(self) -> bool:
+        """Whether a T-pose is being counted down to, or awaited."""
         return self._countdown < math.inf or self._was_waiting or self.awaited > 0
 
     def begin(self) -> None:

@@ -23,6 +23,8 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 class MotorCommand(NamedTuple):
+    """One motor's servo: torque = kp (q - position) + kd (dq - velocity) + tau, in radians and newton metres."""
+
     mode: int = 0
     q: float = 0.0
     dq: float = 0.0
@@ -57,6 +59,7 @@ class ArmSdk:
 
     @property
     def has_the_arms(self) -> bool:
+        """Whether Unitree's own controller has given up any share of them."""
         return self._blend > 0
 
     def observe(self, motor_positions: Sequence[float]) -> None:

@@ -34,6 +34,7 @@ class Motor:
 
     @property
     def is_waist(self) -> bool:
+        """Whether it belongs to neither side of the body."""
         return not self.part.startswith(SIDES)
 
 

@@ -46,6 +46,7 @@ class FootstepPlanner:
         self._to_robot = None
 
     def follow(self, stepper: Stepper, body: Body, dt: float) -> None:
+        """Tells the stepper where to put a foot next, if the operator has walked or turned far enough."""
         leg, facing = self._shape.leg, heading(stepper.ankles[0].rotation + stepper.ankles[1].rotation)
         lead = self._watch(body, _between(stepper.ankles), facing, dt)
         if not stepper.is_ready:

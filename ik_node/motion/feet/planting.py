@@ -60,9 +60,11 @@ class PlantedFoot:
 
     @property
     def is_planted(self) -> bool:
+        """Whether the foot is locked to the floor."""
         return self._grip > 0.9
 
     def update(self, wanted: Pose, contact: bool, tracked: float, may_step: bool, dt: float) -> Pose:
+        """Gives the ankle in the world. `tracked` is from 0 to 1, and `may_step` says that the other foot stands."""
         self._decide(contact, tracked, may_step, dt)
         if math.isnan(self._last_heading):
             self._grip, self._last_heading = float(self._holds), heading(wanted.rotation)

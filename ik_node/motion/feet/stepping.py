@@ -22,6 +22,8 @@ _ARRIVED = 0.002  # metres or radians
 
 @dataclass(frozen=True)
 class BalanceSettings:
+    """How a robot keeps its static balance, and whether it steps."""
+
     margin: float = setting(
         0.02, "Metres that the centre of mass keeps inside the support. Narrow feet get less.", within=(0.002, 0.2)
     )
@@ -49,6 +51,8 @@ class _Phase(Enum):
 
 
 class Stepper:
+    """A state machine for a quasi-static gait: stand, shift the weight, swing a foot."""
+
     def __init__(self, anatomy: Anatomy, settings: BalanceSettings, ankles: list[Pose], centre_of_mass: Vector) -> None:
         self._anatomy, self._settings = anatomy, settings
         self.ankles = ankles  # where each foot is, or was when it lifted
@@ -59,6 +63,7 @@ class Stepper:
 
     @property
     def is_ready(self) -> bool:
+        """Whether both feet stand, so that a new step may begin."""
         return self._phase is _Phase.STAND
 
     def step_to(self, side: int, goal: Pose) -> None:
@@ -70,6 +75,7 @@ class Stepper:
             self._goal = goal
 
     def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
+        """Advances by `dt` seconds. `actual` has the ankles as they were last solved, in the world."""
         has_centred = self._elapsed > _SHIFT_SHARE
         self._elapsed += dt / (self._settings.step_time * self._slowness())
         side, ankles = self._side, list(self.ankles)

@@ -13,6 +13,8 @@ _SPEED_HALF_LIFE = 0.01
 
 
 class Contact:
+    """One foot's contact with the floor, with hysteresis."""
+
     def __init__(self) -> None:
         self._is_down = True
         self._points: list[float] = []  # of the heel, and then the ball
@@ -32,6 +34,7 @@ class Contact:
         return self._is_down
 
     def from_estimate(self, log_odds: float) -> bool:
+        """For a foot with no tracker, from the network's log odds that it is down."""
         self._points = []
         self._is_down = log_odds > _LOG_ODDS[self._is_down]
         return self._is_down

@@ -24,6 +24,8 @@ _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is th
 
 
 class BodyEstimator:
+    """Estimates the pelvis, chest, feet, elbows and knees from whichever parts are tracked."""
+
     def __init__(self) -> None:
         self._bends = BendEstimator()
         self._contacts = Contact(), Contact()
@@ -35,6 +37,7 @@ class BodyEstimator:
         self._follower = TrackingFilter(np.zeros((PARTS - 1, 3, 3)))
 
     def update(self, tracked: Tracked, dt: float) -> Body:
+        """The whole body in the world, at the operator's own size, `dt` seconds after the last."""
         operator, weights, poses = tracked.calibration.operator, tracked.weights, list(tracked.poses)
         if weights[HEAD] < 1:
             poses[HEAD] = guess_head(tracked, self._head, dt)

@@ -16,6 +16,7 @@ _AHEAD, _ASIDE, _TWIST = (0.0, 0.8), 0.4, 0.6
 
 
 def guess_head(tracked: Tracked, last: Pose | None, dt: float) -> Pose:
+    """The head in the world while its tracker is lost or fading. It eases to where the other trackers imply."""
     goal = _goal(tracked, last)
     guess = goal if last is None else goal.toward(last, decay_factor(_HALF_LIFE, dt))
     return guess.toward(tracked.poses[HEAD], tracked.weights[HEAD])

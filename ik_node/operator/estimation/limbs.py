@@ -21,6 +21,8 @@ _ORIENTATION_WORTH = 1.0  # against the sine of the bend, in telling a worn trac
 
 
 class BendEstimator:
+    """Gives the axis that each elbow and knee bends about, in the world."""
+
     def __init__(self) -> None:
         self._person: Proportions | None = None
         self._vectors = np.zeros((4, 4, 3))

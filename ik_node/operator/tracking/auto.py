@@ -26,6 +26,8 @@ _ANKLE_ON_FLOOR = 0.13  # metres
 
 
 class AutoCalibration:
+    """Assumes that devices are worn in the usual way, and learns the operator's size as they move."""
+
     def __init__(self, shape: Proportions, controllers: str) -> None:
         self._shape = shape
         self._controllers = ControllerKind(controllers)
@@ -38,6 +40,7 @@ class AutoCalibration:
         self.calibration = self._calibration(*self._goal)
 
     def update(self, devices: Mapping[str, Pose], dt: float) -> Calibration:
+        """The best calibration so far, given one more frame of devices in the world."""
         was_pointing = self._controllers.pointing
         self._controllers.update(devices, self.calibration.operator, dt)
         if self._controllers.pointing != was_pointing:

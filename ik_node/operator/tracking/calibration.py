@@ -31,6 +31,8 @@ AT_JOINT = Pose()
 
 @dataclass(frozen=True)
 class Mount:
+    """Which body part a device is on, and how it sits there."""
+
     role: str
     joint: Pose  # the joint centre's T-pose frame, as seen from the device
     on_shin: bool = False  # a foot tracker above the ankle, which knows where the foot is but not its tilt
@@ -38,6 +40,8 @@ class Mount:
 
 @dataclass(frozen=True)
 class Calibration:
+    """The operator's size, and where each device is worn. Lengths are in metres."""
+
     operator: Proportions
     mounts: dict[str, Mount]  # by device name
     floor: float = 0.0  # the floor's height in the trackers' frame
@@ -46,10 +50,12 @@ class Calibration:
 
     @property
     def height(self) -> float:
+        """The operator's stature in metres."""
         return self.operator.head_height / SKULL_BASE_SHARE
 
 
 def exact_calibration(operator: Proportions) -> Calibration:
+    """For poses that are those of the joint centres already, as from motion capture. They are not filtered."""
     return Calibration(operator, {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True, exact=True)
 
 

@@ -18,6 +18,8 @@ _CHANGE_TIME = 1.0  # seconds
 
 
 class ControllerKind:
+    """Decides between a grip pose and a pointing pose in the first seconds, and blends to its choice."""
+
     def __init__(self, kind: str) -> None:
         """`kind` is grip, pointing or auto."""
         self.pointing = self._choice = float(kind == "pointing")  # from 0 to 1, as it blends
@@ -26,6 +28,7 @@ class ControllerKind:
         self._last: dict[str, Pose] = {}
 
     def update(self, devices: Mapping[str, Pose], operator: Proportions, dt: float) -> None:
+        """Adds the evidence of one frame's devices, which are in the world."""
         if self._seconds < _ENOUGH and "head" in devices:
             is_first = not self._seconds
             for name in devices.keys() & {"left_hand", "right_hand"}:

@@ -15,12 +15,15 @@ _MOST_FRAMES, _DEEPEST = 10_000, 200
 
 @dataclass(frozen=True)
 class DriverSettings:
+    """Where in ROS a tracker comes from, if not from `trackers/NAME`."""
+
     topic: str = setting("", "A `PoseStamped` or `TransformStamped` topic that has the tracker NAME.")
     frame: str = setting("", "Or the TF frame that is it.")
     axes: str = setting("same", "Its axes, if they are not the same as `axes`.", choices=("same", *AXES))
 
 
 def check_drivers(drivers: Mapping[str, DriverSettings]) -> None:
+    """Raises a SettingsError if a tracker has two sources, or two trackers have one."""
     owners: dict[tuple[str, str], str] = {}
     for name, driver in drivers.items():
         if driver.topic and driver.frame:
@@ -30,6 +33,7 @@ def check_drivers(drivers: Mapping[str, DriverSettings]) -> None:
 
 
 def axes_of(name: str, drivers: Mapping[str, DriverSettings], usual: str) -> str:
+    """The name of the axes that this tracker's poses come in."""
     return drivers[name].axes if name in drivers and drivers[name].axes != "same" else usual
 
 

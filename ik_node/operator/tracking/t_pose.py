@@ -42,6 +42,7 @@ class TPoseCalibrator:
         self.problem = "no tracker was seen"
 
     def update(self, time: float, devices: Mapping[str, Pose]) -> Calibration | None:
+        """Gives the calibration once a T-pose has been held still for long enough. `time` is in seconds."""
         if not devices:
             return None
         if self._window and time < self._window[-1][0]:

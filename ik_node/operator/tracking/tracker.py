@@ -34,6 +34,8 @@ GENTLE = Handover(0.5, 3.0, 3.0, (0.3, 1.0))
 
 
 class TrackerState(Enum):
+    """Whether a tracker is being followed, or why not."""
+
     TRACKED = "tracked"
     LOST = "lost"
     FROZEN = "frozen"
@@ -42,6 +44,8 @@ class TrackerState(Enum):
 
 
 class Tracker:
+    """One device's pose in the world. A `trusted` one is passed on unfiltered."""
+
     def __init__(self, first: Pose, *, trusted: bool, fade_in: bool, handover: Handover = QUICK) -> None:
         self.pose = self._filtered = self._last_sample = first
         self.state = TrackerState.TRACKED
@@ -63,6 +67,7 @@ class Tracker:
             self._presence, self._gap = 1.0, []
 
     def update(self, sample: Pose | None, dt: float) -> None:
+        """`sample` is None while the device gives no pose."""
         self.unseen += dt
         if not self._trusted:
             self._filter(sample, dt)

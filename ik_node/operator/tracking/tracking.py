@@ -48,6 +48,7 @@ class Tracking:
         return self._calibrator.problem if self._calibrator else None
 
     def states(self) -> dict[str, TrackerState]:
+        """By role, for every device that has been seen."""
         states = {self.calibration.mounts[name].role: tracker.state for name, tracker in self._trackers.items()}
         return dict.fromkeys(self._ignored, TrackerState.UNCALIBRATED) | states
 
@@ -61,6 +62,7 @@ class Tracking:
             raise InputError(unknown("tracker", name, (*ROLES, *self.calibration.mounts)))
 
     def reset(self) -> None:
+        """Forget the devices, and a calibration that was automatic."""
         self._auto = self._auto and AutoCalibration(self._shape, self._controllers)
         self._trackers, self._ignored = {}, set()
 
@@ -70,6 +72,7 @@ class Tracking:
             tracker.catch_up()
 
     def await_t_pose(self, wanted: bool = True) -> None:
+        """Start, or stop, watching for a T-pose to calibrate from."""
         self._calibrator = TPoseCalibrator(self._shape) if wanted else None
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> Tracked | None:

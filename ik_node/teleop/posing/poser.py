@@ -33,6 +33,8 @@ _POINT = TargetSettings(orientation_weights=(0.0,), level=2)
 
 @dataclass(frozen=True)
 class Handle:
+    """Something that the user can drag."""
+
     kind: str  # an `end` turns too, and stays pinned; a `pole` stays pinned; a `link` is only dragged
     site: Site
     radius: float  # of a ball that stands clear of the model's surface
@@ -70,6 +72,7 @@ class Poser:
         self._session.targets = targets
 
     def step(self, frame: Frame) -> Result:
+        """Solve a frame together with the handles that are pinned."""
         joints = dict(zip((*BASE_NAMES, *self._model.joint_names), self._pose.q.tolist(), strict=True))
         self.result = self._session.step(
             replace(frame, poses={**frame.poses, **self._pinned}, joints={**joints, **frame.joints})
@@ -94,10 +97,12 @@ class Poser:
         return Pose(pose.position + _POLE_DISTANCE * limb.length * unit(cross(reach, pose.rotation @ BEND_AXES[place])))
 
     def drag(self, name: str, pose: Pose) -> None:
+        """Pin a handle at a pose in the world."""
         self._pinned[name] = pose
         self._settling.pop(name, None)
 
     def let_go(self, name: str) -> None:
+        """The user has stopped dragging this handle."""
         if name in self._pinned:
             self._settling[name] = self.result.time
 
@@ -108,9 +113,11 @@ class Poser:
         self._settling = {other: since for other, since in self._settling.items() if other in self._pinned}
 
     def rest(self) -> None:
+        """Go back to the rest pose."""
         self._take(rest_configuration(self._model))
 
     def saved(self) -> list[str]:
+        """The names of the poses in the folder."""
         return sorted(path.stem for path in self._folder.glob("*.yaml"))
 
     def save(self, name: str = "") -> str:

@@ -5,7 +5,7 @@ from ik_node.geometry.rotations import angle_between, length
 from ik_node.geometry.smoothing import smoothstep
 
 
-class Control:
+class RigTarget:
     """A kept pose holds until the user moves the target. From there it fades to theirs."""
 
     def __init__(self, fade: float) -> None:
@@ -22,6 +22,7 @@ class Control:
         return self._kept or self._given
 
     def update(self, given: Pose | None, dt: float) -> None:
+        """`given` is the user's pose in the parent's frame, or None if there is none."""
         if given is None and self._given is not None:  # it is released
             self._kept = None
         elif self._kept and given and (self._faded or not _is_same(given, self._given)):
@@ -30,6 +31,7 @@ class Control:
         self._given = given
 
     def keep(self, pose: Pose) -> None:
+        """Hold this pose, in the parent's frame, until the user moves the target."""
         self._kept, self._faded = pose, 0.0
 
 
