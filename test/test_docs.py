@@ -15,6 +15,7 @@ from ik_node.simulation.mjcf import to_mjcf
 from test.actor import STANDING
 from test.figures import write_figure
 from test.network import free_port
+from test.robots import ObedientRobot
 from test.skeletons import write_bvh
 from test.tables import write_table
 
@@ -50,6 +51,10 @@ def files(tmp_path_factory, robot):
     write_table(folder / "trackers.csv", list(islice(Performer(), 5)))
     write_table(folder / "targets.csv", [Frame(n / 60, {"rig:arm": Pose(np.array([0.3, 0.2, 1.2]))}) for n in range(5)])
     write_figure(folder / "me.vrm", vrm=1)
+    operator = ObedientRobot(robot, 0.01, take=folder / "teleop.take", robot="robot")
+    operator.tick(lambda _: next(iter(Performer())).poses)
+    operator.session.engage(operator.now)
+    operator.tick(lambda _: next(iter(Performer())).poses)
     for name, output in (
         ("avatar", "walk.csv"),
         ("avatar", "joints.csv"),
