@@ -121,6 +121,7 @@ class Goals:
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
     slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s
+    unwound: dict[int, float] = field(default_factory=dict)  # where the joints of a wound limb are swinging to
 
     def extend(self, other: "Goals") -> None:
         """Add a behaviour's."""

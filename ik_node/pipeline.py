@@ -11,6 +11,7 @@ from ik_node.frame import LINK_PREFIX, RIG_PREFIX, Frame, sorted_poses
 from ik_node.geometry.pose import Pose
 from ik_node.io.calibration_file import calibration_named
 from ik_node.io.read.terrain_file import load_terrain
+from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL, measure
 from ik_node.model.roles import FINGERTIPS
@@ -132,6 +133,11 @@ class Pipeline:
         solver.reset(self._planner.first_guess(solver.kinematics))
         for _ in range(_SETTLING_ROUNDS):
             plan, before = self._planner.plan(solver.kinematics, 1e-6), solver.configuration.q
+            if unwound := plan.goals.unwound:
+                positions = solver.configuration.positions.copy()
+                positions[list(unwound)] = list(unwound.values())
+                solver.reset(Configuration.of(solver.configuration.base, positions))
+                continue
             constraints, ranges = self.safeguards.static_limits(plan, solver.kinematics)
             solution = solver.settle(plan.tasks, constraints, _SETTLING_STEPS, _SETTLED, ranges)
             if np.abs(solution.configuration.q - before).max() < _SETTLING_STEPS * _SETTLED:

@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from ik_node.control import Control, Phase
 from ik_node.frame import Frame, SortedPoses
 from ik_node.geometry.pose import Pose
@@ -10,7 +12,6 @@ from ik_node.geometry.rotations import Array
 from ik_node.goals import Goals
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.model.proportions import has_human_build
 from ik_node.model.roles import ROLES
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.terrain_following import TerrainFollowing
@@ -61,8 +62,7 @@ class Planner:
         self._body: Body | None = None
         self._terrain: TerrainFollowing | None = None
         self._is_homing, self.epoch = False, 0  # the epoch changes whenever the operator is forgotten
-        self.leader, self._last_tasks = Leader.NOTHING, list[Task]()
-        self._recovery: LocalMinimumRecovery | None = None
+        self.leader = Leader.NOTHING
         self.start_from(None)
         self.reset()
 
@@ -76,6 +76,8 @@ class Planner:
         """Take up the motion anew: from a real robot's joint positions, or else from rest."""
         model, settings, profile = self._model, self._settings, self._profile
         self._grasping, self._relative = Grasping(model, positions), None
+        speeds = np.minimum(model.limits.speed if profile.limits_speed else model.limits.stated_speed, profile.unwinding)
+        self._recovery = LocalMinimumRecovery(model, self._rest.positions, speeds)
         self._behaviour: Behaviour = RestingBehaviour(model)
         if model.anatomy:
             stands, speed = model.floating and model.anatomy.legs, settings.hand_speed if profile.limits_speed else None
@@ -129,11 +131,11 @@ class Planner:
         goals.extend(self._on_terrain(own, kinematics, dt))
         rig.hold_root(goals)
         self._grasping.add_goals(goals, self._links.bodies)
-        if body and self._recovery and not targets:
-            self._recovery.add_goals(goals, self._last_tasks, kinematics, dt)
-        self._last_tasks = [*(goal.task() for goal in goals.granted()), *goals.tasks, self._posture(goals)]
+        if body:
+            self._recovery.add_goals(goals, kinematics, dt)
+        tasks = [*(goal.task() for goal in goals.granted()), *goals.tasks, self._posture(goals)]
         lead = rig.layer.last_step() if self._is_authored and not self._profile.limits_speed else None
-        return Plan(self._last_tasks, goals, self.leader, targets, frozenset(ROLES[role] for role in placed), lead)
+        return Plan(tasks, goals, self.leader, targets, frozenset(ROLES[role] for role in placed), lead)
 
     @property
     def _is_authored(self) -> bool:
@@ -159,5 +161,3 @@ class Planner:
 
     def _forget_operator(self) -> None:
         self.leader, self.epoch, self._relative = Leader.NOTHING, self.epoch + 1, None
-        may_unwind = has_human_build(self._model) and not self._profile.limits_speed
-        self._recovery = LocalMinimumRecovery(self._model) if may_unwind else None

@@ -58,6 +58,7 @@ class Limits:
         # As the URDF has them, before the settings narrow them.
         self.stated = np.array([joint.lower for joint in joints]), np.array([joint.upper for joint in joints])
         self.speed = np.array(list(map(_speed, joints, chosen)))
+        is_stated = [0 < joint.speed < _PLACEHOLDER_SPEED or bool(own.speed) for joint, own in zip(joints, chosen, strict=True)]
         usual = [_USUAL_ACCELERATION[joint.kind] for joint in joints]
         self.acceleration = np.array([own.acceleration or each for own, each in zip(chosen, usual, strict=True)])
 
@@ -78,6 +79,8 @@ class Limits:
                     )
                 self.lower[leader], self.upper[leader] = min(lower, upper), upper
                 self.speed[leader] = min(self.speed[leader], self.speed[follower] / abs(multiplier))
+
+        self.stated_speed = np.where(is_stated, self.speed, np.inf)  # infinite where `speed` is only our careful guess
 
         is_free = [leader == i and self.lower[i] < self.upper[i] for i, (leader, _, _) in enumerate(leaders)]
         self.free = np.flatnonzero(is_free)

@@ -23,6 +23,7 @@ class Profile:
     always_avoids_itself: bool  # or only while a robot's shape follows an operator
     remeasure_after: float  # radians of a hip between measurements of self-collision; the error is 0.5 or 3 mm
     least_bend: float  # radians of a knee or an elbow. A straight limb cannot feel that bending would shorten it.
+    unwinding: float  # rad/s at which a wound limb swings across
     handover: Handover  # between a tracker and the estimate
 
     def balances(self, model: Model) -> bool:
@@ -31,6 +32,6 @@ class Profile:
 
 
 PROFILES = {
-    "avatar": Profile(lambda humanoid, _: AvatarBehaviour(humanoid), FREE, False, False, 0.12, 0.0, QUICK),
-    "robot": Profile(RobotBehaviour, BALANCED, True, True, 0.05, 0.12, GENTLE),
+    "avatar": Profile(lambda humanoid, _: AvatarBehaviour(humanoid), FREE, False, False, 0.12, 0.0, 10.0, QUICK),
+    "robot": Profile(RobotBehaviour, BALANCED, True, True, 0.05, 0.12, 3.0, GENTLE),
 }

@@ -1,72 +1,126 @@
-"""Frees an avatar whose joint has gone the wrong way round, as a tracker's glitch can lead it to.
+"""Keeps a limb from staying wound against its limits.
 
-The solver is local, so the limb would stay wound against its limit for good. A robot is never freed like this.
+The hinges of a shoulder, a hip or a wrist give most orientations in more than one way. The solver is local, so it stays
+with the way that the motion led it into, however bad that becomes. Here every way is found in closed form, and has
+
+    cost = |q - rest|^2 + (angle from the goal / _TOLERATED)^2.
+
+When one that is far from the present pose costs clearly less, the joints swing straight across to it.
 """
 
-from functools import cached_property
+import math
 
 import numpy as np
 
-from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import smoothstep
+from ik_node.chains.hinges import hinge_angles
+from ik_node.geometry.rotations import Array, Rotation, length, to_rotation_vector
+from ik_node.geometry.smoothing import clamp
 from ik_node.goals import Goals, Owner
-from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.kinematics import Kinematics
+from ik_node.model.limb import Limb
 from ik_node.model.model import Model
-from ik_node.motion.rest import rest_configuration, unflipped_ranges
-from ik_node.solver.solver import Solver
+from ik_node.model.tree import Site
 from ik_node.solver.tasks.posture import PostureTask
-from ik_node.solver.tasks.task import Level, Task
+from ik_node.solver.tasks.task import Level
 
-_TANGLED, _WORTH_IT = 0.7, 0.5  # radians that a part is off; and the share of that which another pose must get under
-_WOUND = 2.0  # radians that a joint is from its place in that pose
-_LOOK, _PATIENCE, _RETRY, _UNWINDING = 0.2, 1.1, 3.0, 0.8  # seconds
-_SEARCH_STEPS, _SETTLED = 40, 0.005
+_TOLERATED = 0.08  # radians from the goal that cost as much as a joint that is one radian from rest
+_BETTER = 0.7  # the share of the present cost that another way must get under; the rest is hysteresis
+_FAR, _ARRIVED = 1.5, 0.2  # radians of a joint. The solver finds a nearer pose by itself.
+_AT_LIMIT = 0.02  # radians
+_PATIENCE = 1.0  # seconds that a swing may be held up for, and that the limb then follows its goals again
+
+
+class _BallJoint:
+    """Up to three hinges in a row that turn `site`. The joints in `held` stand still while these swing."""
+
+    def __init__(self, model: Model, joints: list[int], site: Site, held: tuple[int, ...], rest: Array) -> None:
+        self.joints, self.site, self.held = joints, site, held
+        self._axes = [(joint + 2, model.tree.joints[joint].axis) for joint in joints]
+        self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
+        self._rest = rest[joints]
+        self.goal: Array | None = None  # of the swing
+        self.time_left = 0.0  # of the swing, or of the pause after one that was held up
+
+    def better_pose(self, wanted: Rotation, kinematics: Kinematics) -> Array | None:
+        """The cheapest positions of the joints, if they cost clearly less than the present ones."""
+        now, turn = kinematics.configuration.positions[self.joints], wanted.dot(kinematics.pose(self.site).rotation.T)
+        axes = [kinematics.body_pose(body).rotation.dot(axis) for body, axis in self._axes]
+        ways = hinge_angles(axes, turn, lambda index, angle: self._allowed(index, now[index] + angle) - now[index])
+        cost, angles = min((self._cost(now + angles, error), angles) for angles, error in ways)
+        is_better = cost < _BETTER * self._cost(now, length(to_rotation_vector(turn)))
+        return now + angles if is_better or self.goal is not None else None
+
+    def _allowed(self, index: int, position: float) -> float:
+        """Of the positions that are whole turns from this one, the cheapest, brought into the joint's range."""
+        (lower, upper), rest = self._ranges[index], self._rest[index]
+        near = math.remainder(position - rest, math.tau)
+        ways = [(clamp(way, lower, upper), way) for way in (rest + near, rest + near - math.copysign(math.tau, near))]
+        return float(min(ways, key=lambda way: math.hypot(way[0] - rest, (way[0] - way[1]) / _TOLERATED))[0])
+
+    def _cost(self, positions: Array, error: float) -> float:
+        return length(positions - self._rest) ** 2 + (error / _TOLERATED) ** 2
 
 
 class LocalMinimumRecovery:
-    """When a part stays turned far from its goal, it solves again from rest, and swings the wound limbs to that."""
+    """Watches the ball joints of every limb that follows the operator, and swings those that are wound."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._rest = model, rest_configuration(model).positions
-        self._limbs = model.anatomy.arms + model.anatomy.legs if model.anatomy else ()
-        self._since_look = self._tangled_for = self._unwinding = 0.0
-        self._wound: set[int] = set()
-        self._start = self._goal = self._rest
+    def __init__(self, model: Model, rest: Array, speeds: Array) -> None:
+        """`speeds` are those at which each joint swings, in rad/s."""
+        self._speeds, self._rest = speeds, rest
+        self._lower, self._upper = model.limits.lower + _AT_LIMIT, model.limits.upper - _AT_LIMIT
+        limbs = model.anatomy.arms + model.anatomy.legs if model.anatomy else ()
+        self._balls = [(limb, ball) for limb in limbs for ball in _ball_joints(model, limb, rest)]
 
-    @cached_property
-    def _solver(self) -> Solver:
-        """It takes megabytes, and most runs never need it."""
-        return Solver(self._model)
+    def add_goals(self, goals: Goals, kinematics: Kinematics, dt: float) -> None:
+        """It must be the last to add any."""
+        now = kinematics.configuration.positions
+        is_suspect = ((np.abs(now - self._rest) > _FAR) | (now < self._lower) | (now > self._upper)).tolist()
+        for limb, ball in self._balls:
+            ball.time_left -= dt
+            is_due = ball.time_left <= 0 and any([is_suspect[joint] for joint in ball.joints])
+            if is_due or ball.goal is not None:
+                self._steer(ball, _operators_goal(goals, limb, ball.site), kinematics)
+            if ball.goal is not None:
+                self._swing(goals, ball, now, dt)
 
-    def add_goals(self, goals: Goals, tasks: list[Task], kinematics: Kinematics, dt: float) -> None:
-        """`tasks` are those of the last step."""
-        self._since_look, self._unwinding = self._since_look + dt, self._unwinding - dt
-        if self._unwinding > 0:
-            way = self._goal + (self._start - self._goal) * smoothstep(self._unwinding, 0, _UNWINDING)
-            stiffness = tuple(float(joint in self._wound) for joint in range(len(way)))
-            goals.claims += [(joint + 2, Owner.RECOVERY) for joint in self._wound]
-            goals.tasks.append(PostureTask(way, stiffness, level=Level.REACH, half_life=0))
-        elif self._since_look >= _LOOK:
-            worst = _worst_turn(tasks, kinematics)
-            self._tangled_for = self._tangled_for + self._since_look if worst > _TANGLED else 0.0
-            self._since_look = 0.0
-            if self._tangled_for > _PATIENCE:
-                self._tangled_for = -_RETRY
-                if (goal := self._better_pose(tasks, kinematics, worst)) is not None:
-                    self._unwind(kinematics.configuration.positions, goal)
+    def _steer(self, ball: _BallJoint, wanted: Rotation | None, kinematics: Kinematics) -> None:
+        """Starts, follows or ends the swing."""
+        now = kinematics.configuration.positions[ball.joints]
+        best = None if wanted is None else ball.better_pose(wanted, kinematics)
+        if ball.goal is None:
+            if best is not None and np.abs(best - now).max() > _FAR:
+                ball.goal, ball.time_left = best, (np.abs(best - now) / self._speeds[ball.joints]).max() + _PATIENCE
+        elif best is None or np.abs(ball.goal - now).max() < _ARRIVED:
+            ball.goal, ball.time_left = None, 0.0
+        elif ball.time_left < 0:
+            ball.goal, ball.time_left = None, _PATIENCE
+        elif np.abs(best - ball.goal).max() < _FAR:  # it moves with the operator, but never turns back halfway
+            ball.goal = best
 
-    def _unwind(self, start: Array, goal: Array) -> None:
-        """Only the limbs that are wound leave their targets."""
-        far = set(np.flatnonzero(np.abs(goal - start) > _WOUND).tolist())
-        self._wound = far.union(*(limb.joints for limb in self._limbs if far & set(limb.joints)))
-        self._start, self._goal, self._unwinding = start, goal, _UNWINDING if far else 0.0
-
-    def _better_pose(self, tasks: list[Task], kinematics: Kinematics, worst: float) -> Array | None:
-        self._solver.reset(Configuration.of(kinematics.configuration.base, self._rest))
-        found = self._solver.settle(tasks, (), _SEARCH_STEPS, _SETTLED, unflipped_ranges(self._model, self._limbs))
-        is_better = _worst_turn(tasks, found.kinematics) < _WORTH_IT * worst
-        return np.array(found.configuration.positions) if is_better else None
+    def _swing(self, goals: Goals, ball: _BallJoint, now: Array, dt: float) -> None:
+        assert ball.goal is not None
+        way, target, weights = ball.goal - now[ball.joints], now.copy(), np.zeros(len(now))
+        target[ball.joints] += way / max((np.abs(way) / self._speeds[ball.joints]).max() / dt, 1)
+        weights[[*ball.joints, *ball.held]] = 1
+        goals.claims += [(joint + 2, Owner.RECOVERY) for joint in ball.held]
+        goals.tasks.append(PostureTask(target, tuple(weights.tolist()), level=Level.REACH, half_life=0))
+        goals.unwound.update(zip(ball.joints, ball.goal.tolist(), strict=True))
 
 
-def _worst_turn(tasks: list[Task], kinematics: Kinematics) -> float:
-    return max((task.residual(kinematics).radians for task in tasks if task.name), default=0.0)
+def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
+    """While the root swings, the rest of the limb stands still, or the trunk would be dragged after its end."""
+    own = limb.joints[len(limb.collar_joints) :]
+    places = (own[: own.index(limb.hinge)], limb.middle, own), (limb.end_joints, limb.end, ())
+    return [
+        _BallJoint(model, hinges[-3:], site, held, rest)
+        for joints, site, held in places
+        if (hinges := [each for each in joints if each in model.limits.free and model.tree.joints[each].kind != "prismatic"])
+    ]
+
+
+def _operators_goal(goals: Goals, limb: Limb, site: Site) -> Rotation | None:
+    """The orientation that the operator wants for the site, unless any part of the limb has another owner."""
+    claims = goals.claims + [(goal.site.body, goal.owner) for goal in goals.poses]
+    if any(owner < Owner.RECOVERY and body - 2 in limb.joints for body, owner in claims):
+        return None
+    return next((goal.target.rotation for goal in goals.poses if goal.site.body == site.body and not goal.root), None)
