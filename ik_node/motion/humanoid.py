@@ -84,7 +84,8 @@ class HumanoidGoals:
             if body.grasps:
                 site, start = arm.end.moved(Pose(body.grasps[side])), shoulder + hand.rotation.dot(body.grasps[side])
             reach = hand.position - start if body.grasps else turn.dot(hand.position - self.shoulder(wanted, side))
-            reach = clamp_length(reach, _LONGEST_REACH * arm.length)
+            longest = _LONGEST_REACH + (1 - _LONGEST_REACH) * body.tracked[ELBOWS[side]]
+            reach = clamp_length(reach, longest * arm.length)
             if self._hand_limiters:
                 reach = self._hand_limiters[side].follow(reach, dt)
             target = Pose((start + reach - chest.position).dot(chest.rotation))
@@ -101,7 +102,7 @@ class HumanoidGoals:
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
         rotation = upper_bone(reach, axis, limb.upper, limb.lower, _SOFTNESS).dot(BONE_TO_T_POSE[index])
         role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
-        if self.is_human and body.exact and (share := body.tracked[role]):
+        if (body.exact or not self.is_human) and (share := body.tracked[role]):
             rotation, priority = slerp(rotation, body.poses[role].rotation, share), priority.toward(exact, share)
         return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), priority)
 

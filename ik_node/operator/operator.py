@@ -58,7 +58,7 @@ class Operator:
             return None
         self._stages = self._stages or (
             BodyEstimator(),
-            Retargeter(self._model.anatomy, measure(self._model), self._rest),
+            Retargeter(self._model.anatomy, measure(self._model), self._rest, not has_human_build(self._model)),
         )
         body, size = self._stages[0].update(tracked, dt), tracked.calibration.operator
         return OperatorPose(body, size, self._stages[1].scaled(body, size))

@@ -3,23 +3,26 @@
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEVEL, Vector, length
+from ik_node.geometry.rotations import LEVEL, Vector, from_x_and_z, length, unit
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.proportions import Proportions
-from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS
+from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, OUTWARD, PELVIS
 from ik_node.operator.body import Body
 from ik_node.operator.estimation.features import PARTS
+from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 
 _HANDS_APART = (0.2, 0.45)  # operator's arm lengths, between which hands go from meeting to independent
+_ON_UPPER_BONE = (-0.35, -0.15)  # radians by which a tracker lies nearer to the upper bone than to the lower
 
 
 class Retargeter:
     """Travel is scaled by leg length, about the place where the operator was first seen."""
 
-    def __init__(self, anatomy: Anatomy, shape: Proportions, rest: Kinematics) -> None:
-        self._shape = shape
+    def __init__(self, anatomy: Anatomy, shape: Proportions, rest: Kinematics, follows_bones: bool) -> None:
+        """With `follows_bones`, a limb whose elbow or knee is tracked points each bone as the operator does."""
+        self._shape, self._follows_bones = shape, follows_bones
         pelvis, chest = rest.pose(anatomy.pelvis), rest.pose(anatomy.chest)
         self._chest_ahead = float((chest.position - pelvis.position) @ pelvis.rotation[:, 0])
         head = rest.pose(anatomy.head) if anatomy.head else chest
@@ -42,7 +45,7 @@ class Retargeter:
         if operator is not self._operator:
             self._operator = operator
             self._is_alike = shape.is_like(operator, 1e-6) and abs(self._chest_ahead) + abs(self._head_ahead) < 1e-6
-        if self._is_alike:
+        if self._is_alike and not self._follows_bones:
             poses[:PARTS] = [Pose(position * scale + self._shift, rotation) for position, rotation in poses[:PARTS]]
             return body._replace(poses=poses)
 
@@ -58,14 +61,36 @@ class Retargeter:
             position, rotation = poses[foot]
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)
             poses[foot] = Pose(position * scale + self._shift + taller + wider * outward, rotation)
-        for hand, position in zip(HANDS, self._hands(body, operator), strict=True):
-            poses[hand] = Pose(shoulders + position, poses[hand].rotation)
+        reaches = [body.poses[hand].position - root for hand, root in zip(HANDS, _roots(body, operator), strict=False)]
+        reaches = [reach * (shape.arm / operator.arm) for reach in reaches]
+        for index, role in enumerate(ELBOWS + KNEES if self._follows_bones else ()):
+            if share := body.tracked[role]:
+                upper, lower = _bones(body, index, operator)
+                rotation = from_x_and_z(body.bend_axes[index].tolist(), upper.tolist()).dot(BONE_TO_T_POSE[index])
+                poses[role] = Pose(poses[role].position, rotation)
+                if role in ELBOWS:
+                    reaches[index] += share * (upper * shape.upper_arm + lower * shape.forearm - reaches[index])
+        # Each arm extends as the operator's does, but hands that meet still meet.
+        apart = length(body.poses[HANDS[0]].position - body.poses[HANDS[1]].position) / operator.arm
+        width = operator.shoulder * shape.arm / operator.arm
+        width += smoothstep(apart, *_HANDS_APART) * (shape.shoulder - width)
+        for hand, outward, reach in zip(HANDS, OUTWARD, reaches, strict=True):
+            poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
         return body._replace(poses=poses)
 
-    def _hands(self, body: Body, operator: Proportions) -> tuple[Vector, Vector]:
-        """From between the shoulders. Each arm extends as the operator's does, but hands that meet still meet."""
-        chest, scale = body.poses[CHEST], self._shape.arm / operator.arm
-        left, right = (body.poses[hand].position - chest.position for hand in HANDS)
-        apart = smoothstep(length(left - right) / operator.arm, *_HANDS_APART)
-        wider = chest.rotation[:, 1] * (apart * (self._shape.shoulder - scale * operator.shoulder))
-        return left * scale + wider, right * scale - wider
+
+def _roots(body: Body, operator: Proportions) -> list[Vector]:
+    """The shoulders, and then the hips."""
+    trunk = (body.poses[CHEST], operator.shoulder), (body.poses[PELVIS], operator.hip)
+    return [pose.position + pose.rotation[:, 1] * (outward * half) for pose, half in trunk for outward in OUTWARD]
+
+
+def _bones(body: Body, index: int, operator: Proportions) -> tuple[Vector, Vector]:
+    """The unit directions of a limb's two bones, from its middle tracker.
+
+    A shoulder's place is only a guess, so the tracker's own direction is taken, unless it is worn below the joint.
+    """
+    (middle, rotation), end = body.poses[(*ELBOWS, *KNEES)[index]], body.poses[(*HANDS, *FEET)[index]].position
+    upper, lower = unit(middle - _roots(body, operator)[index]), unit(end - middle)
+    own = rotation.dot(BONE_TO_T_POSE[index][2])
+    return unit(upper + smoothstep(length(own - lower) - length(own - upper), *_ON_UPPER_BONE) * (own - upper)), lower

@@ -22,11 +22,12 @@ from ik_node.geometry.rotations import (
 )
 from ik_node.model.proportions import TYPICAL, Proportions
 from ik_node.model.roles import OUTWARD, ROLES, SIDES
-from ik_node.operator.tracking.calibration import STANDARD_DEVICES, Calibration, Mount
+from ik_node.operator.tracking.calibration import AT_JOINT, STANDARD_DEVICES, Calibration, Mount
 
 STILLNESS = 0.25  # seconds
 _STILL_METRES, _STILL_RADIANS = 0.02, 0.1
 _HEADSET_TILT = 0.6  # radians; a head device further than this from level and forward is strapped on some other way
+_LINED_UP = 0.4  # radians
 _HEIGHTS = (0.85, 2.1)  # metres, of the skull's base
 # These are in heights of the operator's head.
 _SPANS = (0.72, 1.2)  # from wrist to wrist
@@ -83,12 +84,10 @@ def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
         and abs(wrap_angle(heading(head.rotation) - heading(facing))) > math.pi - _HEADSET_TILT
     ):
         raise CalibrationError("the left hand is on the right: swap the controllers")
-    head_offset = head.rotation @ STANDARD_DEVICES["head"].position if is_headset else 0.1 * UP
-    skull_base = head.position - head_offset
-
+    worn = STANDARD_DEVICES | _skeletons_joints(devices, names["head"], facing)
+    skull_base = head.position - (head.rotation @ worn["head"].position if is_headset else 0.1 * UP)
     wrists = [
-        hand.position - facing @ STANDARD_DEVICES[f"{s}_hand"].position
-        for s, hand in zip(SIDES, (left, right), strict=True)
+        hand.position - facing @ worn[f"{side}_hand"].position for side, hand in zip(SIDES, (left, right), strict=True)
     ]
     span = length(wrists[0] - wrists[1])
     floor = _floor(float(skull_base[2]), span, shape)
@@ -102,7 +101,7 @@ def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
     names |= _other_roles(devices, names, joints)
     mounts = {name: _mount(role, name, devices[name], joints[role], facing, operator) for role, name in names.items()}
     if is_headset:
-        mounts[names["head"]] = Mount("head", STANDARD_DEVICES["head"].inverse())
+        mounts[names["head"]] = Mount("head", worn["head"].inverse())
     return Calibration(operator, mounts, floor)
 
 
@@ -122,6 +121,19 @@ def _head_and_hands(devices: Mapping[str, Pose], names: Mapping[str, str]) -> di
             found[role] = spare[int(np.argmax([outward * leftward @ devices[name].position for name in spare]))]
         spare.remove(found[role])
     return found
+
+
+def _skeletons_joints(devices: Mapping[str, Pose], head: str, facing: Rotation) -> dict[str, Pose]:
+    """Which of the head and hands are given at their joint centres, and are no headset or controller.
+
+    A motion capture suit or SlimeVR sends a skeleton. In a T-pose all of its frames line up, as hardware never does.
+    """
+    others = [pose for name, pose in devices.items() if name != head]
+    if len(others) < 3 or any(angle_between(pose.rotation, facing) > _LINED_UP for pose in others):
+        return {}
+    ahead = (devices[head].position - np.mean([pose.position for pose in others], 0)) @ facing[:, 0]
+    has_headset = ahead > STANDARD_DEVICES["head"].position[0] / 2
+    return {role: AT_JOINT for role in STANDARD_DEVICES if not (role == "head" and has_headset)}
 
 
 def _floor(head_height: float, span: float, shape: Proportions) -> float:
