@@ -1,4 +1,5 @@
 from glob import glob
+from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
@@ -15,7 +16,7 @@ LINT = ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"]
 
 setup(
     name="ik_node",
-    version="0.3.0",
+    version=ElementTree.parse("package.xml").findtext("version"),
     description="Whole-body inverse kinematics from VR trackers and link targets, for any URDF",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -32,7 +33,6 @@ setup(
     ],
     # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
     install_requires=[
-        "beautifulsoup4>=4.10",
         "beautifulsoup4>=4.10",
         "daqp>=0.11",
         "numpy",

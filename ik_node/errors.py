@@ -1,6 +1,7 @@
 """The errors that users' input can cause. Each message is one line that names the cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -26,6 +27,15 @@ class CalibrationError(IkError):
 
 class CommandError(IkError):
     """The robot may not be engaged now."""
+
+
+@contextmanager
+def os_errors_as(what: str, kind: type[IkError] = InputError) -> Iterator[None]:
+    """Turns an OSError in the block into one line: `what`, such as "cannot read x.csv", and the system's reason."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{what}: {error.strerror}") from None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -44,6 +44,7 @@ _log = logging.getLogger(__name__)
 
 
 def is_bag(path: Path) -> bool:
+    """Whether the path is a ROS 2 bag: a folder with a metadata.yaml, or a lone .mcap or .db3 file."""
     return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix.lower() in BAGS
 
 
@@ -79,11 +80,9 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
 
 
 def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
-    """The settings that follow from what it is."""
-    sections = {
-        LINK_PREFIX + link: f"targets.{link}"
-        for link in (name.removeprefix(LINK_PREFIX) for name in recording.unoriented)
-    }
+    """The settings that a recording implies: no orientation cost for position-only targets, and a BVH's axes."""
+    links = [name for name in recording.unoriented if name.startswith(LINK_PREFIX)]
+    sections = {name: f"targets.{name.removeprefix(LINK_PREFIX)}" for name in links}
     sections |= {RIG_PREFIX + chain: f"rig.chains.{chain}" for chain in settings.rig.chains}
     values = {f"{sections[name]}.orientation_weights": 0.0 for name in recording.unoriented if name in sections}
     return values | ({"axes": "ros"} if recording.calibration else {})
@@ -97,7 +96,7 @@ def base_for(recording: Recording, settings: Settings, model: Model) -> dict[str
 
 
 def pipeline_for(model: Model, settings: Settings, recording: Recording, label: str = "the recording") -> Pipeline:
-    """Its names, units and axes are checked, and its opening T-pose is read if that was asked for.
+    """The pipeline for a recording, after checking its names, units and axes, and reading its T-pose if asked.
 
     Where the root link has a target, the pipeline's `model` is this one with a floating base.
     """
@@ -135,9 +134,8 @@ def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> Non
         calibration, is_auto = pipeline.operator.tracking.calibration, settings.calibration == "auto"
         refuse(label, person_problem(samples, settings.axes, calibration))
         if opening and (model.floating or not calibration.exact):  # a fixed base may be at any height
-            refuse(
-                label, floor_problem(samples, opening[-1].time - opening[0].time, settings.axes, calibration, is_auto)
-            )
+            seconds = opening[-1].time - opening[0].time
+            refuse(label, floor_problem(samples, seconds, settings.axes, calibration, is_auto))
         if is_auto and (warning := low_head_warning(samples, settings.axes, calibration)):
             _log.warning("%s: %s", label, warning)
     lost = [name for name in recording.names if not any(frame.poses.get(name) for frame in opening)]

@@ -27,6 +27,8 @@ PROFILES = ("avatar", "robot")
 
 @dataclass(frozen=True)
 class NodeSettings:
+    """The `node.*` settings: the ROS node's frame, rate and files."""
+
     world_frame: str = setting("world", "The TF frame in which the body is solved. Its z = 0 is the floor.")
     rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
     countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
@@ -37,12 +39,16 @@ class NodeSettings:
 
 @dataclass(frozen=True)
 class SimulationSettings:
+    """The `simulation.*` settings, which the simulator node reads."""
+
     mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
     engage: bool = setting(True, "Whether the simulator node calls `~/engage`, once, when it can.")
 
 
 @dataclass(frozen=True)
 class UnitreeSettings:
+    """The `unitree.*` settings, which the Unitree adapter node reads."""
+
     mode_machine: int | None = setting(
         None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
     )
@@ -95,7 +101,7 @@ class Settings:
 
 
 def read_settings(file: str | Path | ParameterFile) -> dict[str, Any]:
-    """By dotted name. From a ROS parameter file, those for `ik_node` or for every node."""
+    """A file's settings by dotted name. From a ROS parameter file, those for `ik_node` or for every node."""
     return (file if isinstance(file, ParameterFile) else ParameterFile(Path(file))).values(is_setting)
 
 

@@ -7,6 +7,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -21,7 +22,7 @@ from tqdm import tqdm
 import ik_node
 from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import model_from
-from ik_node.errors import IkError, InputError
+from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.io.output import Kind, check_replaceable, refuse_to_overwrite, whole_file
 from ik_node.io.read.table import as_text
 from ik_node.io.tabular.text import lines_of
@@ -31,15 +32,17 @@ from ik_node.recordings import RECORDINGS, is_bag
 from ik_node.settings import Settings
 
 REPORT = "report.csv"
-_RECEIPTS = ".ik_node"  # a folder of what each output was made from
+_MANIFESTS = ".ik_node"  # a folder of what each output was made from
 _A_REPORT = Kind("a report", lambda path: next(lines_of(path)).startswith("input,output,status,"))
 
 
 @dataclass(frozen=True)
 class Job:
+    """One recording to solve. `manifest` is a JSON file that records what `output` was made from."""
+
     source: Path
     output: Path
-    receipt: Path
+    manifest: Path
 
     @property
     def relative_source(self) -> str:
@@ -48,7 +51,7 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class _Recipe:
+class _Config:
     settings: Settings
     scene: str | None
     digest: str
@@ -56,7 +59,7 @@ class _Recipe:
 
 
 def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
-    """A folder's own layout is kept."""
+    """A job for each recording in these files and folders. Outputs in `folder` mirror an input folder's layout."""
     jobs: dict[Path, Job] = {}
     for given in inputs:
         if given.resolve() == folder.resolve():
@@ -65,7 +68,7 @@ def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
         for source in _recordings_in(given, folder.resolve()) if is_many else [given]:
             name = source.relative_to(given) if is_many else Path(source.resolve().name)
             name = name.with_name(f"{name.name if source.is_dir() else name.stem}.{extension}")
-            job = Job(source, folder / name, folder / _RECEIPTS / f"{name}.json")
+            job = Job(source, folder / name, folder / _MANIFESTS / f"{name}.json")
             if (other := jobs.setdefault(name, job)).source.resolve() != source.resolve():
                 raise InputError(f"{other.source} and {source} would both be written to {job.output}")
     if not jobs:
@@ -74,17 +77,12 @@ def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
 
 
 def solve_all(
-    jobs: list[Job],
-    folder: Path,
-    settings: Settings,
-    scene: str | None,
-    others: list[Path],
-    workers: int,
-    force: bool = False,
+    jobs: list[Job], folder: Path, settings: Settings, scene: str | None, others: list[Path], workers: int, force: bool
 ) -> list[dict[str, Any]]:
-    """`others` are the files that the settings were read from, or name. Gives the report's rows.
+    """Solves the jobs that are not up to date, writes the report, and returns its rows.
 
-    Without `force`, nothing is written unless every file in the way is an earlier output of the same input.
+    `others` are further files that must not be overwritten, such as the settings. Without `force`, nothing is written
+    unless every file in the way is an earlier output of the same input.
     """
     refuse_to_overwrite([*others, *(job.source for job in jobs)], [folder / REPORT, *(job.output for job in jobs)])
     if not force:
@@ -94,26 +92,20 @@ def solve_all(
             _check_same_input(job, reported.get(job.output.resolve()))
     model = model_from(settings)
     chosen_joints(model, settings.output)
-    recipe = _Recipe(settings, scene, _digest(model, settings, scene), force)
-    rows = {job: row for job in jobs if (row := _done(job, recipe))}
-    pending = sorted((job for job in jobs if job not in rows), key=lambda job: -_stamp(job.source)[0])  # longest first
-    try:
+    config = _Config(settings, scene, _digest(model, settings, scene), force)
+    rows = {job: row for job in jobs if (row := _cached_row(job, config))}
+    pending = sorted(
+        (job for job in jobs if job not in rows), key=lambda job: -_size_and_mtime(job.source)[0]
+    )  # longest first
+    with os_errors_as(f"cannot write in {folder}"):
         for job in pending:
-            for path in (job.output, job.receipt):
+            for path in (job.output, job.manifest):
                 path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}") from None
-    finished = (
-        _in_parallel(pending, recipe, workers)
-        if min(workers, len(pending)) > 1
-        else ((job, _solve(job, recipe, model)) for job in pending)
-    )
-    for job, row in tqdm(finished, total=len(jobs), initial=len(rows), unit=" files", disable=None, leave=False):
-        rows[job] = row
-    ordered = [
-        {"input": str(job.source), "output": "" if "error" in rows[job] else str(job.output)} | rows[job]
-        for job in jobs
-    ]
+    in_series = ((job, _solve(job, config, model)) for job in pending)
+    finished = _in_parallel(pending, config, workers) if min(workers, len(pending)) > 1 else in_series
+    rows.update(tqdm(finished, total=len(jobs), initial=len(rows), unit=" files", disable=None, leave=False))
+    outputs = {job: "" if "error" in rows[job] else str(job.output) for job in jobs}
+    ordered = [{"input": str(job.source), "output": outputs[job]} | rows[job] for job in jobs]
     _write_report(folder / REPORT, ordered)
     return ordered
 
@@ -133,11 +125,11 @@ def _check_same_input(job: Job, reported: Path | None) -> None:
         return
     source = None
     with suppress(OSError, ValueError, LookupError, TypeError):
-        receipt = json.loads(job.receipt.read_bytes())
-        _, source_stamp, (size, _) = receipt["made_from"]
+        manifest = json.loads(job.manifest.read_bytes())
+        _, source_stamp, (size, _) = manifest["made_from"]
         if size == job.output.stat().st_size:  # or else another command has written it since
-            source = (job.output.parent / receipt["input"]).resolve() if "input" in receipt else reported
-            is_moved = not (source and source.exists()) and source_stamp == _stamp(job.source)
+            source = (job.output.parent / manifest["input"]).resolve() if "input" in manifest else reported
+            is_moved = not (source and source.exists()) and source_stamp == _size_and_mtime(job.source)
             if is_moved or source == job.source.resolve():
                 return
     origin = f"was made from {source}, not from {job.source}" if source else f"is no batch's output for {job.source}"
@@ -154,9 +146,9 @@ def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
             yield from _recordings_in(path, output)
 
 
-def _in_parallel(jobs: list[Job], recipe: _Recipe, workers: int) -> Iterator[tuple[Job, dict[str, Any]]]:
+def _in_parallel(jobs: list[Job], config: _Config, workers: int) -> Iterator[tuple[Job, dict[str, Any]]]:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the matrices are small, and every core has a job already
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (recipe,))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (config,))
     try:
         futures = {pool.submit(_solve_in_worker, job): job for job in jobs}
         for future in as_completed(futures):
@@ -168,26 +160,22 @@ def _in_parallel(jobs: list[Job], recipe: _Recipe, workers: int) -> Iterator[tup
             worker.terminate()
 
 
-_worker: list[tuple[_Recipe, Model]] = []
+_worker: list[tuple[_Config, Model]] = []
 
 
-def _start_worker(recipe: _Recipe) -> None:
+def _start_worker(config: _Config) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    signal.signal(signal.SIGTERM, _leave)
-    threading.Thread(target=_follow_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     logging.disable(logging.WARNING)  # the parent has given the model's warnings
-    _worker.append((recipe, model_from(recipe.settings)))
+    _worker.append((config, model_from(config.settings)))
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     """A parent that is killed outright cannot stop its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-
-
-def _leave(*_: Any) -> None:
-    raise SystemExit
 
 
 def _solve_in_worker(job: Job) -> dict[str, Any]:
@@ -197,50 +185,46 @@ def _solve_in_worker(job: Job) -> dict[str, Any]:
         os._exit(1)
 
 
-def _solve(job: Job, recipe: _Recipe, model: Model) -> dict[str, Any]:
+def _solve(job: Job, config: _Config, model: Model) -> dict[str, Any]:
     try:
-        source = _stamp(job.source)
+        source = _size_and_mtime(job.source)
         summary = solve_clip(
-            model, recipe.settings, job.source, job.output, recipe.scene, quiet=True, force=recipe.force
+            model, config.settings, job.source, job.output, config.scene, quiet=True, force=config.force
         )
         figures = summary.figures() | ({"status": "failed", "error": summary.failure} if summary.failure else {})
-        with whole_file(job.receipt) as file:
-            made_from = [recipe.digest, source, _stamp(job.output)]
+        with whole_file(job.manifest) as file:
+            made_from = [config.digest, source, _size_and_mtime(job.output)]
             json.dump({"input": job.relative_source, "made_from": made_from, "figures": figures}, file)
     except Exception as error:  # whatever one file does, the others go on
         return {"status": "failed", "error": str(error) if isinstance(error, IkError) else repr(error)}
     return {"status": "solved"} | figures
 
 
-def _done(job: Job, recipe: _Recipe) -> dict[str, Any]:
+def _cached_row(job: Job, config: _Config) -> dict[str, Any]:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        receipt = json.loads(job.receipt.read_bytes())
-        made_from = [recipe.digest, _stamp(job.source), _stamp(job.output)]
-        if (receipt["input"], receipt["made_from"]) == (job.relative_source, made_from):
-            return {"status": "skipped"} | dict(receipt["figures"])
+        manifest = json.loads(job.manifest.read_bytes())
+        made_from = [config.digest, _size_and_mtime(job.source), _size_and_mtime(job.output)]
+        if (manifest["input"], manifest["made_from"]) == (job.relative_source, made_from):
+            return {"status": "skipped"} | dict(manifest["figures"])
     return {}
 
 
-def _stamp(path: Path) -> list[int]:
-    """Its size, and when it was changed."""
+def _size_and_mtime(path: Path) -> list[int]:
+    """In bytes and nanoseconds. For a folder, its files' total size and latest change."""
     stats = [each.stat() for each in (path.iterdir() if path.is_dir() else [path]) if each.exists()]
     return [sum(stat.st_size for stat in stats), max((stat.st_mtime_ns for stat in stats), default=0)]
 
 
 def _digest(model: Model, settings: Settings, scene: str | None) -> str:
-    named = [
-        _stamp(Path(name))
-        for name in (settings.robot, settings.calibration, settings.input.layer, settings.rig.terrain.file, scene)
-        if name and Path(name).is_file()
-    ]
-    return hashlib.sha256(
-        repr((settings, scene, named, model.tree.description.portable_xml(), _code())).encode()
-    ).hexdigest()
+    files = settings.robot, settings.calibration, settings.input.layer, settings.rig.terrain.file, scene
+    named = [_size_and_mtime(Path(name)) for name in files if name and Path(name).is_file()]
+    everything = settings, scene, named, model.tree.description.portable_xml(), _code_digest()
+    return hashlib.sha256(repr(everything).encode()).hexdigest()
 
 
 @cache
-def _code() -> str:
-    """Another release solves differently."""
+def _code_digest() -> str:
+    """A hash of ik_node's own files, so that outputs of another release are solved again."""
     files = sorted(path for path in Path(ik_node.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
@@ -250,6 +234,5 @@ def _write_report(path: Path, rows: list[dict[str, Any]]) -> None:
     with whole_file(path) as file:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
-        writer.writerows(
-            {name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()} for row in rows
-        )
+        for row in rows:
+            writer.writerow({name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()})

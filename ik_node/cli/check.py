@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ik_node.cli.checking.faults import CHECKS, ROBOTS_ONLY, Inspector
-from ik_node.cli.options import add_force_option, add_settings_options, model_from, names, settings_from
+from ik_node.cli.checking.faults import CHECKS, ROBOTS_ONLY, MotionChecker
+from ik_node.cli.options import add_shared, model_from, names, settings_from
 from ik_node.errors import InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.frame import BASE_NAMES, Frame
@@ -32,12 +32,10 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--robot", help="a URDF or xacro file, or a bundled model: avatar (the default) or robot")
     parser.add_argument("--profile", choices=PROFILES, help="under robot, speed and balance are faults too")
-    parser.add_argument(
-        "--allow", type=names, default=[], metavar="A,B=BOUND", help="checks that are no fault, or their bounds"
-    )
+    allowed = "checks that are no fault, or their bounds"
+    parser.add_argument("--allow", type=names, default=[], metavar="A,B=BOUND", help=allowed)
     parser.add_argument("--plot", type=Path, metavar="PNG|SVG|PDF", help="draw each over time")
-    add_force_option(parser)
-    add_settings_options(parser)
+    add_shared(parser, "--force")
 
 
 def run(arguments: Namespace) -> None:
@@ -49,12 +47,11 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
         check_replaceable(arguments.plot, replaces)
     model, bounds = model_from(settings), _bounds(arguments.allow, settings.profile)
-    table, inspector = JointTable(arguments.table, model, settings.input), Inspector(model)
+    table, checker = JointTable(arguments.table, model, settings.input), MotionChecker(model)
     if settings.input.check:
         check_joints(table, model, settings.input)
-    if missing := [
-        model.joint_names[joint] for joint in model.limits.free if model.joint_names[joint] not in table.columns
-    ]:
+    free = [model.joint_names[joint] for joint in model.limits.free]
+    if missing := [name for name in free if name not in table.columns]:
         print(f"{len(missing)} joints have no column, and are taken to be at zero, such as {missing[0]}")
     if model.floating and BASE_NAMES[0] not in table.columns:
         print("the base has no columns, so the feet and the balance are not judged")
@@ -64,29 +61,28 @@ def run(arguments: Namespace) -> None:
     base, neutral = rest_configuration(model).base, model.neutral().positions
     for frame in tqdm(iter(table), unit=" frames", disable=None, leave=False):
         times.append(frame.time)
-        for name, (value, where) in inspector.measures(frame.time, _configuration(frame, model, base, neutral)).items():
+        for name, (value, where) in checker.measures(frame.time, _configuration(frame, model, base, neutral)).items():
             series[name].append(value)
             worst[name] = (value, where, frame.time) if value > worst[name][0] else worst[name]
     if not times:
         raise InputError(f"{arguments.table} has no rows")
-    counts = {name: int((np.array(series[name]) > bounds[name]).sum()) for name in CHECKS}
+    values = {name: np.array(series[name]) for name in CHECKS}
+    counts = {name: int((values[name] > bounds[name]).sum()) for name in CHECKS}
     for name, check in CHECKS.items():
         value, where, time = worst[name]
-        verdict = (
-            f"FAULT in {counts[name]} frames" if counts[name] else "ok" if bounds[name] < math.inf else "not judged"
-        )
+        passed = "ok" if bounds[name] < math.inf else "not judged"
+        verdict = f"FAULT in {counts[name]} frames" if counts[name] else passed
         place = f", at {time:.2f} s{', ' * bool(where)}{where}" if value else ""
         print(f"{name:8}{verdict:22}{value:8.2f} {check.unit} {check.meaning}{place}")
     if arguments.plot:
-        _plot(arguments.plot, replaces, times, series, bounds)
+        _plot(arguments.plot, replaces, np.array(times), values, bounds)
     if faults := [name for name, count in counts.items() if count]:
         raise InputError(f"{arguments.table} has faults: {', '.join(faults)}")
 
 
 def _bounds(allowed: list[str], profile: str) -> dict[str, float]:
-    bounds = {
-        name: math.inf if name in ROBOTS_ONLY and profile != "robot" else check.bound for name, check in CHECKS.items()
-    }
+    unjudged = () if profile == "robot" else ROBOTS_ONLY
+    bounds = {name: math.inf if name in unjudged else check.bound for name, check in CHECKS.items()}
     for name, _, bound in (each.partition("=") for each in allowed):
         if name not in CHECKS:
             raise InputError(unknown("check", name, CHECKS))
@@ -102,21 +98,12 @@ def _configuration(frame: Frame, model: Model, usual_base: Pose, neutral: Array)
     base = Pose.from_values([given[name] for name in BASE_NAMES]) if BASE_NAMES[0] in given else usual_base
     if base is None or not all(abs(value) < 1e9 for value in given.values()):
         raise InputError(f"the row at {frame.time:g} s has an empty cell, or one that is no part of a pose")
-    positions = model.limits.coupled(
-        np.array([given.get(name, usual) for name, usual in zip(model.joint_names, neutral, strict=True)])
-    )
-    return Configuration.of(
-        base, np.array([given.get(name, usual) for name, usual in zip(model.joint_names, positions, strict=True)])
-    )
+    stated = np.array([name in given for name in model.joint_names], bool)
+    positions = np.where(stated, [given.get(name, 0.0) for name in model.joint_names], neutral)
+    return Configuration.of(base, np.where(stated, positions, model.limits.coupled(positions)))
 
 
-def _plot(
-    path: Path,
-    replaces: Kind | None,
-    times: "array[float]",
-    series: "dict[str, array[float]]",
-    bounds: dict[str, float],
-) -> None:
+def _plot(path: Path, replaces: Kind | None, times: Array, series: dict[str, Array], bounds: dict[str, float]) -> None:
     require_extra("plots", "matplotlib")
     from matplotlib.figure import Figure
 

@@ -28,7 +28,7 @@ def solve_clip(
     quiet: bool = False,
     force: bool = False,
 ) -> Summary:
-    """`calibration` is a file in which to save it. With `force`, both outputs replace any file."""
+    """Solves `source` into `output`, and saves the calibration if given a file. `force` replaces any file."""
     recording = frames_for(source, settings, model)
     pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
     model, summary = pipeline.model, Summary(pipeline.model)

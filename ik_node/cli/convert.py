@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ik_node.cli.options import add_settings_options, model_from, settings_from
+from ik_node.cli.options import add_shared, model_from, settings_from
 from ik_node.errors import InputError
 from ik_node.io.write.meshes import convert
 
@@ -11,7 +11,7 @@ from ik_node.io.write.meshes import convert
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("robot", metavar="FILE", help="a .glb, .gltf or .vrm file")
     parser.add_argument("folder", type=Path, help="a new or empty one")
-    add_settings_options(parser)
+    add_shared(parser)
 
 
 def run(arguments: Namespace) -> None:

@@ -3,15 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 
-from ik_node.cli.options import add_settings_options, add_source_options, settings_from
+from ik_node.cli.options import SOURCE_OPTIONS, add_shared, settings_from
 from ik_node.extras import require_extra
 from ik_node.io.sources.live import open_source
 
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--to", required=True, metavar="HOST[:PORT]")
-    add_source_options(parser)
-    add_settings_options(parser)
+    add_shared(parser, *SOURCE_OPTIONS)
 
 
 def run(arguments: Namespace) -> None:

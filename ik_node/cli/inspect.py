@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ik_node.cli.options import add_settings_options, model_from, settings_from
+from ik_node.cli.options import add_shared, model_from, settings_from
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
@@ -16,7 +16,7 @@ from ik_node.model.roles import SIDES
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("robot", help="a URDF, xacro, glTF or VRM file, or a bundled model: avatar or robot")
     parser.add_argument("--joints", action="store_true", help="also list every joint's range and speed")
-    add_settings_options(parser)
+    add_shared(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -37,9 +37,8 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
     parts = anatomy.parts()
     links = {part: site.link for part, site in parts.items()}
     for limbs, middle in ((anatomy.arms, "elbow"), (anatomy.legs, "knee")):
-        links |= {
-            f"{side}_{middle}": model.tree.joints[limb.hinge].child for side, limb in zip(SIDES, limbs, strict=False)
-        }
+        for side, limb in zip(SIDES, limbs, strict=False):
+            links[f"{side}_{middle}"] = model.tree.joints[limb.hinge].child
     width, kinematics = max(map(len, links.values())), model.kinematics(model.neutral())
     print(f"\n{'part':16}{'link':{width}}  point, and T-pose frame as a quaternion, in that link")
     for part, site in parts.items():

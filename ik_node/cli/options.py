@@ -21,57 +21,40 @@ from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
-
-
-def add_settings_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--settings", type=Path, metavar="FILE", help="YAML, as the ROS node takes it")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="one setting; may be repeated")
-
-
-def add_pipeline_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--robot", help="a URDF, xacro, glTF or VRM file, or a bundled model: avatar (the default) or robot"
-    )
-    parser.add_argument("--profile", choices=PROFILES, help="default: avatar")
-    parser.add_argument("--calibration", metavar="auto|t-pose|exact|FILE", help="default: auto")
-    parser.add_argument("--axes", choices=list(AXES), help="of the input; default: ros")
-    add_settings_options(parser)
-
-
-def add_trackers_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--trackers", type=names, dest="input.trackers", metavar="A,B,...", help="take only these from it"
-    )
-    parser.add_argument("--layer", dest="input.layer", metavar="FILE", help="an authored motion to solve over")
-
-
-def add_source_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--source", choices=SOURCES, dest="source.name", help="live trackers")
-    parser.add_argument(
-        "--listen", dest="source.host", metavar="HOST", help="for the source; 0.0.0.0 opens it to the network"
-    )
-
-
-def add_simulate_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--simulate",
-        nargs="?",
-        const="",
-        metavar="MJCF",
-        help="in physics: on this MuJoCo model, or one made from the URDF",
-    )
-
-
-def add_force_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="replace a file that is no earlier output of this kind")
+_SIMULATE_HELP = "in physics: on this MuJoCo model, or one made from the URDF"
+PIPELINE_OPTIONS = ("--trackers", "--layer", "--robot", "--profile", "--calibration", "--axes", "--simulate")
+SOURCE_OPTIONS = ("--source", "--listen")
 
 
 def names(text: str) -> list[str]:
+    """Splits an option's comma-separated value."""
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+_SHARED: dict[str, dict[str, Any]] = {
+    "--settings": {"type": Path, "metavar": "FILE", "help": "YAML, as the ROS node takes it"},
+    "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": "one setting; may be repeated"},
+    "--robot": {"help": "a URDF, xacro, glTF or VRM file, or a bundled model: avatar (the default) or robot"},
+    "--profile": {"choices": PROFILES, "help": "default: avatar"},
+    "--calibration": {"metavar": "auto|t-pose|exact|FILE", "help": "default: auto"},
+    "--axes": {"choices": list(AXES), "help": "of the input; default: ros"},
+    "--trackers": {"type": names, "dest": "input.trackers", "metavar": "A,B,...", "help": "take only these from it"},
+    "--layer": {"dest": "input.layer", "metavar": "FILE", "help": "an authored motion to solve over"},
+    "--source": {"choices": SOURCES, "dest": "source.name", "help": "live trackers"},
+    "--listen": {"dest": "source.host", "metavar": "HOST", "help": "for the source; 0.0.0.0 opens it to the network"},
+    "--simulate": {"nargs": "?", "const": "", "metavar": "MJCF", "help": _SIMULATE_HELP},
+    "--force": {"action": "store_true", "help": "replace a file that is no earlier output of this kind"},
+}
+
+
+def add_shared(parser: ArgumentParser, *flags: str) -> None:
+    """Adds these of the shared options, and then --settings and --set, which every command with options takes."""
+    for flag in (*flags, "--settings", "--set"):
+        parser.add_argument(flag, **_SHARED[flag])
+
+
 def session_for(pipeline: Pipeline, scene: str | None) -> Session:
-    """With physics after each step, if --simulate was given."""
+    """A session on the pipeline. It runs physics after each step if `scene`, the value of --simulate, is given."""
     if scene is None:
         return Session(pipeline)
     require_extra("simulation", "mujoco")
@@ -81,11 +64,12 @@ def session_for(pipeline: Pipeline, scene: str | None) -> Session:
 
 
 def settings_from(arguments: Namespace) -> Settings:
+    """The defaults, updated with `given_values`."""
     return Settings().updated(given_values(arguments))
 
 
 def given_values(arguments: Namespace) -> dict[str, Any]:
-    """By dotted name. Options override --set, which overrides the file."""
+    """The settings that the user gave, by dotted name. Options override --set, which overrides the file."""
     files = filter(None, (*getattr(arguments, "defaults", ()), arguments.settings))
     values = {name: value for file in files for name, value in read_settings(file).items()}
     for assignment in arguments.set:
@@ -94,12 +78,9 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
             values |= flatten({name: yaml.load(text, Loader)})
         except yaml.YAMLError:
             raise SettingsError(f"--set {assignment}: the value is not valid YAML") from None
-    values |= {
-        name: value
-        for name, value in vars(arguments).items()
-        if value is not None and (name in _SHORTHANDS or "." in name)
-    }
-    if getattr(arguments, "simulate", None) is not None:
+    options = {name: value for name, value in vars(arguments).items() if value is not None}
+    values |= {name: value for name, value in options.items() if name in _SHORTHANDS or "." in name}
+    if "simulate" in options:
         values = {"robot": "robot", "profile": "robot"} | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:
         values = {"model.base": "floating"} | values  # an animation moves the trunk too
@@ -109,4 +90,5 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
 
 
 def model_from(settings: Settings) -> Model:
+    """Loads the model that the settings name, or else the bundled avatar."""
     return Model.load(settings.robot or "avatar", settings.model)

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ik_node.cli.options import add_settings_options, add_source_options, settings_from
+from ik_node.cli.options import SOURCE_OPTIONS, add_shared, settings_from
 from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.io.read.tracker_log import TrackerLog
@@ -15,8 +15,7 @@ from ik_node.io.sources.live import open_source
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="CSV", help="a new file")
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop this long after the first pose")
-    add_source_options(parser)
-    add_settings_options(parser)
+    add_shared(parser, *SOURCE_OPTIONS)
 
 
 def run(arguments: Namespace) -> None:

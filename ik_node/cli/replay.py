@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ik_node.cli.options import add_force_option, add_settings_options, given_values, model_from
+from ik_node.cli.options import add_shared, given_values, model_from
 from ik_node.command.setup import commanding_pipeline
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import write_motion
@@ -18,8 +18,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("take", type=Path, help="the file that command.take named")
     parser.add_argument("--output", type=Path, required=True, metavar="FILE", help="as for solve")
     parser.add_argument("--robot", help="in place of the one that the take names")
-    add_force_option(parser)
-    add_settings_options(parser)
+    add_shared(parser, "--force")
 
 
 def run(arguments: Namespace) -> None:

@@ -9,15 +9,7 @@ from pathlib import Path
 
 from ik_node.cli.batch import REPORT, jobs_for, solve_all
 from ik_node.cli.clip import solve_clip
-from ik_node.cli.options import (
-    add_force_option,
-    add_pipeline_options,
-    add_simulate_option,
-    add_trackers_option,
-    model_from,
-    names,
-    settings_from,
-)
+from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names, settings_from
 from ik_node.errors import InputError
 from ik_node.io.calibration_file import CALIBRATION
 from ik_node.io.output import check_replaceable, refuse_to_overwrite
@@ -28,29 +20,16 @@ from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--input",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="tracker tables, BVH files, ROS 2 bags, or folders of them",
-    )
-    parser.add_argument(
-        "--output",
-        required=True,
-        metavar="FILE",
-        help=f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder.",
-    )
+    inputs = "tracker tables, BVH files, ROS 2 bags, or folders of them"
+    outputs = f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder."
+    parser.add_argument("--input", type=Path, nargs="+", default=[], metavar="FILE", help=inputs)
+    parser.add_argument("--output", required=True, metavar="FILE", help=outputs)
     parser.add_argument("--format", choices=FORMATS, help="of the files in an output folder; default: csv")
     parser.add_argument("--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames")
     parser.add_argument("--joints", type=names, dest="output.joints", metavar="A,B,...", help="to write, in this order")
     parser.add_argument("--jobs", type=int, default=0, metavar="N", help="files at a time; default: one for each core")
     parser.add_argument("--save-calibration", metavar="FILE", help="also write the calibration, as YAML")
-    add_force_option(parser)
-    add_trackers_option(parser)
-    add_pipeline_options(parser)
-    add_simulate_option(parser)
+    add_shared(parser, "--force", *PIPELINE_OPTIONS)
 
 
 def run(arguments: Namespace) -> None:

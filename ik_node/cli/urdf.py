@@ -4,14 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ik_node.cli.options import (
-    add_pipeline_options,
-    add_simulate_option,
-    add_source_options,
-    add_trackers_option,
-    given_values,
-    model_from,
-)
+from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
 from ik_node.extras import require_extra
@@ -23,10 +16,7 @@ from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
-    add_pipeline_options(parser)
-    add_simulate_option(parser)
-    add_source_options(parser)
-    add_trackers_option(parser)
+    add_shared(parser, *PIPELINE_OPTIONS, *SOURCE_OPTIONS)
     parser.add_argument(
         "--defaults", action="append", default=[], metavar="FILE", help="settings that --settings overrides"
     )
@@ -59,34 +49,25 @@ def run(arguments: Namespace) -> None:
         scene = arguments.simulate or settings.simulation.mjcf
         parameters = {name: value for name, value in parameters.items() if not name.startswith("command.hands.")}
         # A topic of its own, so that settings which were written for hardware cannot reach the hardware.
-        parameters |= {
-            "command.message": "joint_state",
-            "command.topic": "simulator_commands",
-            "simulation.mjcf": scene,
-        }
-        parameters |= simulation_values(SimulatedRobot(model, scene), settings)
+        parameters |= {"command.message": "joint_state", "command.topic": "simulator_commands"}
+        parameters |= {"simulation.mjcf": scene} | simulation_values(SimulatedRobot(model, scene), settings)
         settings = Settings().updated(parameters)
     pipeline, is_commanding = pipeline_from(model, settings), settings.command.is_on
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:
         Commander(pipeline.model, pipeline.settings)
-    topics = [
-        settings.command.topic,
-        *settings.command.hand_topics.values(),
-        *(each.topic for each in settings.trackers.values() if each.topic),
-    ]
+    topics = [settings.command.topic, *settings.command.hand_topics.values()]
+    topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
     facts = {"frame": pipeline.frame, "is_commanding": is_commanding, "topics": topics}
     print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))
 
 
 def _parameters(arguments: Namespace) -> dict[str, Any]:
-    """By dotted name. The xacro arguments among a launch file's defaults are the bundled robot's, and no other's."""
+    """The given settings. Xacro arguments in --defaults are the bundled robot's, so other models do not get them."""
     file = arguments.settings and ParameterFile(arguments.settings, arguments.namespace)
     values = given_values(Namespace(**vars(arguments) | {"settings": file}))
     own = given_values(Namespace(**vars(arguments) | {"settings": file, "defaults": []}))
-    return {
-        name: value
-        for name, value in values.items()
-        if name in own or values.get("robot") == "robot" or not name.startswith("model.xacro.")
-    }
+    if values.get("robot") == "robot":
+        return values
+    return {name: value for name, value in values.items() if name in own or not name.startswith("model.xacro.")}

@@ -8,15 +8,7 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ik_node.cli.options import (
-    add_pipeline_options,
-    add_simulate_option,
-    add_source_options,
-    add_trackers_option,
-    model_from,
-    session_for,
-    settings_from,
-)
+from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, session_for, settings_from
 from ik_node.errors import InputError
 from ik_node.extras import require_extra
 from ik_node.io.sources.live import open_source
@@ -36,10 +28,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8080)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--pose", action="store_true", help="pose it by hand instead")
-    add_trackers_option(parser)
-    add_source_options(parser)
-    add_pipeline_options(parser)
-    add_simulate_option(parser)
+    add_shared(parser, *SOURCE_OPTIONS, *PIPELINE_OPTIONS)
 
 
 def run(arguments: Namespace) -> None:
@@ -47,9 +36,9 @@ def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     if arguments.input and vars(arguments)["source.name"]:
         raise InputError("give --input or --source, not both")
-    (_pose if arguments.pose else _follow if settings.source.name != "none" and not arguments.input else _play)(
-        arguments, settings
-    )
+    is_live = settings.source.name != "none" and not arguments.input
+    show = _pose if arguments.pose else _follow if is_live else _play
+    show(arguments, settings)
 
 
 def _play(arguments: Namespace, settings: Settings) -> None:

@@ -39,7 +39,7 @@ class _Arguments(dict[str, str]):
 def locate(robot: str | Path) -> Path:
     """The file that a path, a `package://` address or a bundled model's name stands for."""
     if robot in BUNDLED:
-        return _bundled_folder() / BUNDLED[str(robot)]
+        return share_folder() / "urdf" / BUNDLED[str(robot)]
     path = resolve(os.path.expanduser(robot), Path.cwd(), search_upward=False)
     if path is None:
         raise ModelError(f"no robot file {str(robot)!r}; the bundled models are {' and '.join(BUNDLED)}")
@@ -103,11 +103,10 @@ def _expand(robot: Element, path: Path, arguments: _Arguments) -> str:
             raise ModelError(f"xacro failed on {path}: {' '.join(str(error).split())}") from None
 
 
-def _bundled_folder() -> Path:
-    """Beside the package in a source tree, and under the prefix's share/ once installed."""
+def share_folder() -> Path:
+    """The folder with package.xml and urdf/: the root of a source tree, or share/ik_node once installed."""
     parents = Path(__file__).resolve().parents
-    candidates = [parents[2] / "urdf", *(prefix / "share/ik_node/urdf" for prefix in parents)]
-    for folder in candidates:
-        if (folder / BUNDLED["avatar"]).is_file():
+    for folder in (parents[2], *(prefix / "share/ik_node" for prefix in parents)):
+        if (folder / "urdf" / BUNDLED["avatar"]).is_file():
             return folder
     raise ModelError("the bundled models are missing from this installation")

@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -109,3 +110,10 @@ def test_inspect_shows_parts_or_else_links(capsys):
     words = " ".join(capsys.readouterr().out.split())
     assert "left_knee left_shin" in words and "0.220 by 0.100 m" in words and "design choice" in words
     assert "link targets for: base, upper" in words
+
+
+def test_the_version_is_that_of_the_newest_release_in_the_changelog(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    newest = re.search(r"^## (\d\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+    assert capsys.readouterr().out == f"ik-node {newest}\n"

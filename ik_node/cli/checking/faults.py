@@ -19,6 +19,8 @@ _USUAL_STEP, _LONGEST_STEP = 1 / 60, 0.25
 
 @dataclass(frozen=True)
 class Check:
+    """One kind of fault. A frame has it when its value, in `unit`, is above `bound`."""
+
     unit: str
     scale: float  # to that unit, from metres or radians
     bound: float
@@ -28,7 +30,7 @@ class Check:
 CHECKS = {
     "limits": Check("deg", 57.29578, 0.1, "past a joint's range"),
     "speed": Check("x", 1, 1.02, "of a joint's top speed"),
-    "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link turns beyond 60 in a frame"),
+    "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link angles beyond 60 in a frame"),
     "jumps": Check("cm", 100, 8, "that a link is from where its last motion led"),
     "slip": Check("cm/s", 100, 30, "of a foot that is down"),
     "floor": Check("mm", 1000, 10, "of a sole below the floor"),
@@ -38,7 +40,9 @@ CHECKS = {
 ROBOTS_ONLY = ("speed", "balance")  # a person who runs fails both
 
 
-class Inspector:
+class MotionChecker:
+    """Measures each of `CHECKS` on the frames of a motion, which must be given in order."""
+
     def __init__(self, model: Model) -> None:
         self._model, self._kinematics = model, model.kinematics(model.neutral())
         self._feet, self._overlaps = FootSlipMeter(model), PenetrationMeter(model)
@@ -48,16 +52,15 @@ class Inspector:
         self._slip = 0.0
 
     def measures(self, time: float, configuration: Configuration) -> dict[str, tuple[float, str]]:
-        """By check: the value in its unit, and the joint or link concerned."""
+        """For each check, this frame's worst value in the check's unit, and the joint or link that has it."""
         self._kinematics.update(configuration)
         poses, dt = self._kinematics.body_poses(), time - self._last[0] if self._last else 0.0
         found = dict.fromkeys(CHECKS, (0.0, ""))
-        is_onward = 0 < dt <= _LONGEST_STEP
-        self._velocities = self._velocities if is_onward else None
-        for name, value, where in (
-            *self._of_pose(configuration, dt * is_onward),
-            *(self._of_motion(configuration, poses, dt) if is_onward else ()),
-        ):
+        if 0 < dt <= _LONGEST_STEP:
+            measured = [*self._of_pose(configuration, dt), *self._of_motion(configuration, poses, dt)]
+        else:  # a gap, across which speeds mean nothing
+            measured, self._velocities = list(self._of_pose(configuration, 0.0)), None
+        for name, value, where in measured:
             found[name] = max(found[name], (float(value) * CHECKS[name].scale, where))
         self._last = time, configuration, poses
         return found
@@ -69,30 +72,26 @@ class Inspector:
         for limb in model.anatomy.arms + model.anatomy.legs if model.anatomy else ():
             yield "flips", (limb.straight - positions[limb.hinge]) * limb.flexion, model.joint_names[limb.hinge]
         if (depths := self._overlaps.depths(self._kinematics)).size:
-            capsules = self._overlaps.capsules
-            yield (
-                "self",
-                depths.max(),
-                " and ".join(self._links[body] for body in capsules.bodies[capsules.pairs[:, depths.argmax()]]),
-            )
-        slips, sink = self._feet.slips_and_sink(self._kinematics, dt)
+            bodies = self._overlaps.capsules.bodies[self._overlaps.capsules.pairs[:, depths.argmax()]]
+            yield "self", depths.max(), " and ".join(self._links[body] for body in bodies)
+        slips, penetration = self._feet.slips_and_penetration(self._kinematics, dt)
         self._slip += (max(slips, default=0.0) - self._slip) * min(dt / _SLIP_TIME, 1)
-        yield from (("slip", self._slip, ""), ("floor", sink, ""))
+        yield from (("slip", self._slip, ""), ("floor", penetration, ""))
         if self._feet.corners and model.tree.mass:
             yield "balance", self._imbalance(), ""
 
     def _of_motion(self, configuration: Configuration, poses: Array, dt: float) -> Iterator[tuple[str, float, str]]:
         assert self._last
         _, before, last_poses = self._last
-        shares = np.abs(configuration.positions - before.positions) / dt / self._model.limits.speed
-        yield "speed", shares.max(), self._model.joint_names[shares.argmax()]
+        speed_ratios = np.abs(configuration.positions - before.positions) / dt / self._model.limits.speed
+        yield "speed", speed_ratios.max(), self._model.joint_names[speed_ratios.argmax()]
         frames = max(dt / _USUAL_STEP, 1)  # slow recordings move further between theirs
-        turns = [angle_between(now[:3, :3], was[:3, :3]) for now, was in zip(poses, last_poses, strict=True)]
-        yield "flips", max(turns) - math.radians(60) * math.sqrt(frames), self._links[int(np.argmax(turns))]
+        angles = [angle_between(now[:3, :3], was[:3, :3]) for now, was in zip(poses, last_poses, strict=True)]
+        yield "flips", max(angles) - math.radians(60) * math.sqrt(frames), self._links[int(np.argmax(angles))]
         velocities = (poses - last_poses)[:, :3, 3] / dt
         if self._velocities is not None:
-            surprises = np.linalg.norm(velocities - self._velocities, axis=1) * dt / frames
-            yield "jumps", surprises.max(), self._links[surprises.argmax()]
+            prediction_errors = np.linalg.norm(velocities - self._velocities, axis=1) * dt / frames
+            yield "jumps", prediction_errors.max(), self._links[prediction_errors.argmax()]
         self._velocities = velocities
 
     def _imbalance(self) -> float:

@@ -12,11 +12,11 @@ from ik_node.model.model import Model
 from ik_node.result import Result
 from ik_node.solver.solution import Status
 
-_STRIDE = 20  # frames between looks at residuals and overlaps, which cost half as much as solving does
+_STRIDE = 20  # frames between samples at residuals and overlaps, which cost half as much as solving does
 
 
 @dataclass
-class _Tally:
+class _Stats:
     count: int = 0
     total: float = 0.0
     worst: float = 0.0
@@ -30,10 +30,12 @@ class _Tally:
 
 
 class Summary:
+    """Running statistics of a solved recording: residuals, foot slip, penetration and safety holds."""
+
     def __init__(self, model: Model) -> None:
         self._feet, self._overlaps = FootSlipMeter(model), PenetrationMeter(model)
-        self._residuals: dict[str, tuple[_Tally, _Tally]] = defaultdict(lambda: (_Tally(), _Tally()))
-        self._ends, self._slip, self._sink, self._overlap = _Tally(), _Tally(), _Tally(), _Tally()
+        self._residuals: dict[str, tuple[_Stats, _Stats]] = defaultdict(lambda: (_Stats(), _Stats()))
+        self._ends, self._slip, self._floor, self._overlap = _Stats(), _Stats(), _Stats(), _Stats()
         self._statuses = Counter[Status]()
         self._time = -math.inf
         self.frames = self.followed = self._failed = 0
@@ -48,6 +50,7 @@ class Summary:
         return next((f"{cause} at {time:.2f} s" for time, cause in self._holds if cause == FALLEN), "")
 
     def add(self, result: Result) -> None:
+        """Counts one frame. Results must come in order."""
         solution = result.solution
         mode, _, cause = result.command_state.partition(": ")
         if mode == Phase.HOLDING.value and result.command_state != self._command_state:
@@ -56,30 +59,32 @@ class Summary:
         self.frames, self._failed = self.frames + 1, self._failed + solution.failed
         if not solution.tasks or result.time == self._time:
             return
-        slips, sink = self._feet.slips_and_sink(solution.kinematics, result.time - self._time)
+        slips, penetration = self._feet.slips_and_penetration(solution.kinematics, result.time - self._time)
         self._time, self.followed = result.time, self.followed + 1
-        self._sink.add(sink)
+        self._floor.add(penetration)
         for slip in slips:
             self._slip.add(slip)
         if self.followed % _STRIDE == 1:
-            self._look(result)
+            self._sample(result)
 
     def figures(self) -> dict[str, float]:
+        """The statistics as columns of the batch report. Each name ends in its unit."""
         figures = {
             "frames": self.frames,
             "failed_frames": self._failed,
             "residual_mean_mm": 1000 * self._ends.mean,
             "residual_worst_mm": 1000 * self._ends.worst,
             "slip_cm_s": 100 * self._slip.mean,
-            "floor_penetration_mm": 1000 * self._sink.worst,
+            "floor_penetration_mm": 1000 * self._floor.worst,
             "self_penetration_mm": 1000 * self._overlap.worst,
         }
         figures |= {"holds": len(self._holds)} if self._command_state else {}
         return {name: round(value, 2) for name, value in figures.items()}
 
     def report(self, seconds: float) -> str:
-        looks, width = self._statuses.total(), max(map(len, ["residual", *self._residuals]))
-        shares = ", ".join(f"{status.value} {count / looks:.0%}" for status, count in self._statuses.most_common())
+        """The text that `solve` prints, for a recording that took `seconds` to solve."""
+        samples, width = self._statuses.total(), max(map(len, ["residual", *self._residuals]))
+        shares = ", ".join(f"{status.value} {count / samples:.0%}" for status, count in self._statuses.most_common())
         lines = [f"{self.frames} frames in {seconds:.1f} s, {self.frames / seconds:.0f} a second; {shares}"]
         lines.append(f"{'residual':{width}}   mean mm  worst mm  mean deg worst deg")
         for name, (metres, radians) in sorted(self._residuals.items()):
@@ -89,7 +94,7 @@ class Summary:
         holds = [f"held at {time:.2f} s: {cause}" for time, cause in self._holds]
         return "\n".join([*lines, text.format(**self.figures()), *holds])
 
-    def _look(self, result: Result) -> None:
+    def _sample(self, result: Result) -> None:
         self._statuses[result.status] += 1
         self._overlap.add(float(self._overlaps.depths(result.solution.kinematics).max(initial=0)))
         for name, residual in result.residuals.items():
