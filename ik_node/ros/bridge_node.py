@@ -4,7 +4,7 @@ import threading
 
 from rclpy.node import Node
 from sensor_msgs.msg import Joy
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
 from ik_node.io.sources.live import open_source
@@ -17,14 +17,14 @@ _HEALTH_PERIOD = 0.2  # seconds
 
 
 class BridgeNode(Node):
+    """Relays each reading of the source in `source.name` as it arrives, and shows `ik_node/prompt` on it."""
+
     def __init__(self) -> None:
         super().__init__("ik_node_bridge", automatically_declare_parameters_from_overrides=True)
         settings = declare_settings(self)
         self._source, self._world = open_source(settings.source), settings.node.world_frame
-        self._trackers, self._joy = (
-            self.create_publisher(TFMessage, "trackers", NEWEST),
-            self.create_publisher(Joy, "joy", 10),
-        )
+        self._trackers = self.create_publisher(TFMessage, "trackers", NEWEST)
+        self._joy = self.create_publisher(Joy, "joy", 10)
         self.create_subscription(String, "ik_node/prompt", lambda message: self._source.show(message.data), LATCHED)
         self.create_timer(_HEALTH_PERIOD, self._raise_any_error)
         self._error: Exception | None = None
@@ -49,11 +49,8 @@ class BridgeNode(Node):
                 if reading and reading.poses:
                     self._trackers.publish(to_frame(reading.poses, self._world, stamp))
                 if reading and (pad := reading.gamepad):
-                    message = Joy(
-                        axes=[pad.axis(number) for number in range(len(pad.axes))], buttons=list(map(int, pad.buttons))
-                    )
-                    message.header.stamp = stamp
-                    self._joy.publish(message)
+                    axes, buttons = list(map(pad.axis, range(len(pad.axes)))), list(map(int, pad.buttons))
+                    self._joy.publish(Joy(header=Header(stamp=stamp), axes=axes, buttons=buttons))
         except Exception as error:
             self._error = error
 

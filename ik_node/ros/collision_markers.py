@@ -15,6 +15,7 @@ _COLOURS["terrain"], _TERRAIN_POINTS = ColorRGBA(r=0.55, g=0.65, b=0.5, a=1.0), 
 
 
 def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
+    """Capsules in their links' frames; terrain and obstacles in the frame `world`."""
     markers: list[Marker] = []
 
     def add(group: str, frame: str, kind: int, pose: Pose, size: Array) -> None:

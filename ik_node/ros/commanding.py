@@ -21,7 +21,7 @@ from ik_node.teleop.session import Session
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
 _PERIODS_AHEAD = 1.5  # at which a trajectory's one point is due
-_CLOCK_PATIENCE = 1.0  # seconds
+_CLOCK_TIMEOUT = 1.0  # seconds
 
 
 class Commanding:
@@ -37,19 +37,19 @@ class Commanding:
                 " install it, or put a plain shape in its place"
             )
         self._commanded, self._names = session.commander.joints, session.commander.joint_names
-        self._outlets, self._states = list(self._new_outlets()), node.create_publisher(String, "~/state", LATCHED)
+        self._publishers, self._states = list(self._new_publishers()), node.create_publisher(String, "~/state", LATCHED)
         self._state, self._clock_was = "", math.nan
         offer(node, "~/engage", lambda: session.engage(seconds(node)))
         offer(node, "~/home", lambda: session.engage(seconds(node), Phase.HOMING))
         offer(node, "~/hold", lambda: session.hold("~/hold was called"))
         node.create_timer(self._settings.period, self._tick)
-        node.create_timer(_CLOCK_PATIENCE, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.create_timer(_CLOCK_TIMEOUT, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._announce()
 
     def _tick(self) -> None:
         if command := self._session.tick(seconds(self._node)):
-            for publisher, kind, places in self._outlets:
-                publisher.publish(self._to_message(command, kind, places))
+            for publisher, kind, indices in self._publishers:
+                publisher.publish(self._to_message(command, kind, indices))
         self._announce()
 
     def _watch_clock(self) -> None:
@@ -59,31 +59,26 @@ class Commanding:
             self._announce()
         self._clock_was = now
 
-    def _new_outlets(self) -> Iterator[tuple[Any, str, list[int]]]:
-        """Each publisher, its kind of message, and its joints' places in a command."""
+    def _new_publishers(self) -> Iterator[tuple[Any, str, list[int]]]:
+        """Each publisher, its kind of message, and its joints' indices in a command."""
         hands, settings = hand_joints(self._model, self._settings), self._settings
         rest = [joint for joint in self._commanded if not any(joint in joints for joints in hands.values())]
-        outlets = [(settings.topic, settings.message, rest)] if rest else []
-        outlets += [
-            (settings.hand_topics[side], settings.hands[side].message, joints) for side, joints in hands.items()
-        ]
-        for topic, kind, joints in outlets:
+        topics = [(settings.topic, settings.message, rest)] if rest else []
+        topics += [(settings.hand_topics[side], settings.hands[side].message, hands[side]) for side in hands]
+        for topic, kind, joints in topics:
             names = ", ".join(self._model.joint_names[joint] for joint in joints)
             self._node.get_logger().info(f"once engaged, {topic} commands {names}")
             yield self._node.create_publisher(_KINDS[kind], topic, 1), kind, list(map(self._commanded.index, joints))
 
-    def _to_message(
-        self, command: Command, kind: str, places: list[int]
-    ) -> Float64MultiArray | JointTrajectory | JointState:
-        names, positions = [self._names[place] for place in places], command.positions[places].tolist()
+    def _to_message(self, command: Command, kind: str, indices: list[int]) -> Any:
+        names, positions = [self._names[index] for index in indices], command.positions[indices].tolist()
         if kind == "array":
             return Float64MultiArray(data=positions)
         if kind == "trajectory":  # no stamp and no velocity, which is what every distribution takes
             due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD * self._settings.period)).to_msg()
-            return JointTrajectory(
-                joint_names=names, points=[JointTrajectoryPoint(positions=positions, time_from_start=due)]
-            )
-        message = JointState(name=names, position=positions, velocity=command.velocities[places].tolist())
+            point = JointTrajectoryPoint(positions=positions, time_from_start=due)
+            return JointTrajectory(joint_names=names, points=[point])
+        message = JointState(name=names, position=positions, velocity=command.velocities[indices].tolist())
         message.header.stamp = self._node.get_clock().now().to_msg()
         return message
 

@@ -27,7 +27,7 @@ class Controls:
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
 
     def publish(self) -> None:
-        """Call it on a steady tick."""
+        """Publishes the base's velocity, and the prompt if it has changed. Call it at a steady rate."""
         if self._velocities and (velocity := self._session.velocity(seconds(self._node))):
             message = TwistStamped()
             message.header.stamp, message.header.frame_id = self._node.get_clock().now().to_msg(), self._base

@@ -17,25 +17,28 @@ _LEVELS = {
 }
 
 
-def status(name: str, level: bytes, message: str, values: dict[str, str]) -> DiagnosticStatus:
+def _status(name: str, level: bytes, message: str, values: dict[str, str]) -> DiagnosticStatus:
     pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
     return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
 
 
 def solver_status(node: str, result: Result, rate: float, step_seconds: float) -> DiagnosticStatus:
+    """The solver's status, its `rate` in steps a second, a step's duration, and each task's residual."""
     values = {"steps a second": f"{rate:.0f}", "step ms": f"{1000 * step_seconds:.2f}"}
     for name, (metres, radians) in result.residuals.items():
         values[f"residual {name}"] = f"{1000 * metres:.1f} mm, {math.degrees(radians):.1f} deg"
-    return status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
+    return _status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
 
 
 def command_status(node: str, supervisor: Supervisor) -> DiagnosticStatus:
+    """The supervisor's state: a warning unless the robot is engaged."""
     level = DiagnosticStatus.OK if supervisor.phase.is_engaged else DiagnosticStatus.WARN
-    return status(f"{node}: command", level, supervisor.state, {})
+    return _status(f"{node}: command", level, supervisor.state, {})
 
 
 def tracker_status(node: str, result: Result, calibration: str) -> DiagnosticStatus:
+    """Each tracker's state, and the calibration's: a warning unless all are tracked."""
     faults = [f"{role} {state.value}" for role, state in result.trackers.items() if state is not TrackerState.TRACKED]
     values = {"calibration": calibration} | {role: state.value for role, state in result.trackers.items()}
     level = DiagnosticStatus.WARN if faults else DiagnosticStatus.OK
-    return status(f"{node}: trackers", level, ", ".join(faults) or f"{len(result.trackers)} tracked", values)
+    return _status(f"{node}: trackers", level, ", ".join(faults) or f"{len(result.trackers)} tracked", values)

@@ -35,8 +35,9 @@ _MOST_POSES = 256  # in one message
 
 
 class Inputs:
+    """Subscribes to trackers and targets. It calls `on_frame` as soon as every live tracker has a new pose."""
+
     def __init__(self, node: Node, pipeline: Pipeline, axes: str, on_frame: Callable[[], None]) -> None:
-        """`on_frame` is called as soon as every live tracker has a new pose."""
         self._node, self._pipeline, self._axes, self._on_frame = node, pipeline, axes, on_frame
         self._drivers, self._tree, self._hears_tf = pipeline.settings.trackers, TransformTree(), False
         self._fresh: dict[str, tuple[Pose, str]] = {}  # by name, with its TF frame
@@ -46,9 +47,8 @@ class Inputs:
         self._topics: set[str] = set()
 
         try:
-            self._drivers_topics = {
-                node.resolve_topic_name(each.topic): name for name, each in self._drivers.items() if each.topic
-            }
+            drivers = self._drivers.items()
+            self._drivers_topics = {node.resolve_topic_name(each.topic): name for name, each in drivers if each.topic}
         except RuntimeError as error:
             raise SettingsError(f"a topic in `trackers` is not a valid name: {error}") from None
         subscribe_to_newest(node, TFMessage, "trackers", self._on_whole_frame)
@@ -68,6 +68,7 @@ class Inputs:
 
     @property
     def trackers_set_the_pace(self) -> bool:
+        """Whether trackers are live and their poses trigger the steps, so that the timer need not."""
         return time.monotonic() - self._last_tracker < _LIVE and not self._fresh
 
     def take(self) -> dict[str, Pose]:
@@ -77,10 +78,8 @@ class Inputs:
         for name, (pose, frame) in fresh.items():
             is_link = name.startswith(TARGET_PREFIXES)
             parent = self._pipeline.rig.parent_of(name.removeprefix(RIG_PREFIX)) if name.startswith(RIG_PREFIX) else ""
-            resolved = self._resolved(
-                pose, frame, parent or self._pipeline.frame if is_link else self._pipeline.settings.node.world_frame
-            )
-            if resolved:
+            into = (parent or self._pipeline.frame) if is_link else self._pipeline.settings.node.world_frame
+            if resolved := self._resolved(pose, frame, into):
                 (self._held if is_link else trackers)[name] = resolved
             elif is_link:  # it may never be sent again
                 self._fresh[name] = pose, frame
@@ -148,11 +147,8 @@ class Inputs:
         return True
 
     def _discover(self) -> None:
-        folders = {
-            self._node.resolve_topic_name("targets"): LINK_PREFIX,
-            self._node.resolve_topic_name("trackers"): "",
-            self._node.resolve_topic_name("rig"): RIG_PREFIX,
-        }
+        prefixes = {"targets": LINK_PREFIX, "trackers": "", "rig": RIG_PREFIX}
+        folders = {self._node.resolve_topic_name(folder): prefix for folder, prefix in prefixes.items()}
         for topic, kinds in self._node.get_topic_names_and_types():
             folder, _, name = topic.rpartition("/")
             if topic in self._drivers_topics and (kind := _KINDS.get(kinds[0])):

@@ -16,6 +16,8 @@ _RED, _GREEN, _BLUE, _YELLOW = (
 
 
 def to_markers(result: Result, world: str) -> MarkerArray:
+    """One marker for each of those layers, in the frame `world`. A layer with nothing to show is deleted."""
+
     def marker(name: str, kind: int, size: float, colour: ColorRGBA, points: list[Vector]) -> Marker:
         message = Marker(ns=name, type=kind, color=colour, action=Marker.ADD if points else Marker.DELETE)
         message.header.frame_id = world
@@ -31,12 +33,8 @@ def to_markers(result: Result, world: str) -> MarkerArray:
     trackers.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
     centre = result.centre_of_mass
     corners = list(np.insert(result.support.corners, 2, 0.003, axis=1)) if result.support else []
-    return MarkerArray(
-        markers=[
-            trackers,
-            marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches]),
-            marker("residuals", Marker.LINE_LIST, 0.008, _RED, [end for reach in reaches for end in reach]),
-            marker("centre_of_mass", Marker.SPHERE_LIST, 0.04, _YELLOW, [centre, centre * [1, 1, 0]]),
-            marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1]),
-        ]
-    )
+    targets = marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches])
+    residuals = marker("residuals", Marker.LINE_LIST, 0.008, _RED, [end for reach in reaches for end in reach])
+    mass = marker("centre_of_mass", Marker.SPHERE_LIST, 0.04, _YELLOW, [centre, centre * [1, 1, 0]])
+    support = marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1])
+    return MarkerArray(markers=[trackers, targets, residuals, mass, support])

@@ -19,6 +19,8 @@ from ik_node.ros.qos import LATCHED
 
 
 class Outputs:
+    """The solver node's publishers: joint states, TF, odometry, markers, diagnostics and the VMC stream."""
+
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         model = pipeline.model
         self._tree, self._world = model.tree, pipeline.frame
@@ -31,12 +33,12 @@ class Outputs:
         self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)
         self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        destination = pipeline.settings.output.vmc
-        self._sender = avatar_sender(model, destination) if destination else None
+        self._sender = avatar_sender(model, vmc) if (vmc := pipeline.settings.output.vmc) else None
         self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
     def publish(self, result: Result, now: Time) -> None:
+        """Sends a step's joint states, base transform and odometry, stamped `now`."""
         message = self._message
         message.header.stamp = now.to_msg()
         message.position = result.positions[self._joints].tolist()
@@ -50,6 +52,7 @@ class Outputs:
             self._odometry.publish(self._to_odometry(result, now))
 
     def show(self, result: Result | None) -> None:
+        """Sends a result's RViz markers, if anything subscribes to them."""
         if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))
 
@@ -57,9 +60,8 @@ class Outputs:
         anchor = self._tree.anchor_link or self._world
         edges = [(Pose(), self._world, anchor), (result.base, anchor, self._tree.base_link)]
         for joint in self._tree.floating_joints:
-            edges.append(
-                (result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child)
-            )
+            pose = result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child)
+            edges.append((pose, joint.parent, joint.child))
         return edges
 
     def _to_odometry(self, result: Result, now: Time) -> Odometry:

@@ -21,6 +21,8 @@ _LONGEST_PAUSE, _LOOP_PAUSE = 1.0, 1 / 60
 
 
 class PlayerNode(Node):
+    """Plays the file in the `input` parameter in real time, by the node's clock, and again if `loop` is set."""
+
     def __init__(self) -> None:
         super().__init__("ik_node_player", automatically_declare_parameters_from_overrides=True)
         own: dict[str, Any] = {"input": "", "frame": "", "loop": True}  # an empty frame means the solver's world

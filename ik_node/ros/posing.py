@@ -8,13 +8,8 @@ from geometry_msgs.msg import Quaternion, Vector3
 from interactive_markers import InteractiveMarkerServer
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, String
-from visualization_msgs.msg import (
-    InteractiveMarker,
-    InteractiveMarkerControl,
-    InteractiveMarkerFeedback,
-    Marker,
-    MenuEntry,
-)
+from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback, Marker, MenuEntry
+from visualization_msgs.msg import InteractiveMarkerControl as Control
 
 from ik_node.errors import IkError, InputError
 from ik_node.geometry.messages import from_parts
@@ -25,11 +20,14 @@ from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
 
 _COLOURS = {"end": (0.15, 0.75, 0.35), "pole": (0.67, 0.3, 0.86), "link": (0.95, 0.75, 0.1)}
+_ARC_COLOUR = ColorRGBA(r=0.3, g=0.55, b=1.0, a=1.0)
 _HALF = math.sqrt(0.5)
 _RINGS = [Quaternion(x=x, y=y, z=z, w=_HALF) for x, y, z in ((_HALF, 0.0, 0.0), (0.0, _HALF, 0.0), (0.0, 0.0, _HALF))]
 
 
 class Posing:
+    """An interactive marker on each of the poser's handles, and the topics `~/save_pose` and `~/load_pose`."""
+
     def __init__(self, node: Node, session: Session) -> None:
         self._node, self._model, self._frame = node, session.pipeline.model, session.pipeline.frame
         self.poser = Poser(session)
@@ -41,14 +39,11 @@ class Posing:
         self._insert_handles()
 
     def show(self) -> None:
+        """Moves the handles to the current pose, and draws the joint limits if anything subscribes to them."""
         result = self.poser.result
         if self._limits.get_subscription_count():
             arcs = limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size).reshape(-1, 3)
-            marker = Marker(
-                type=Marker.LINE_LIST,
-                scale=Vector3(x=0.002 * self.poser.size),
-                color=ColorRGBA(r=0.3, g=0.55, b=1.0, a=1.0),
-            )
+            marker = Marker(type=Marker.LINE_LIST, scale=Vector3(x=0.002 * self.poser.size), color=_ARC_COLOUR)
             marker.header.frame_id, marker.points = self._frame, list(map(to_point, arcs))
             self._limits.publish(marker)
         if abs(result.configuration.q - self._shown).max() > 1e-4:
@@ -67,26 +62,21 @@ class Posing:
             ("Save", lambda _: self._save("")),
         ]
         for name in poser.saved():
-            self._menu += [
-                (f"{verb} {name}", partial(lambda name, share, _: poser.load(name, share), name, share))
-                for verb, share in (("Load", 1.0), ("Halfway to", 0.5))
-            ]
+            for verb, share in (("Load", 1.0), ("Halfway to", 0.5)):
+                self._menu.append(
+                    (f"{verb} {name}", partial(lambda name, share, _: poser.load(name, share), name, share))
+                )
         for name, handle in poser.handles.items():
             red, green, blue = _COLOURS[handle.kind]
             ball = Marker(type=Marker.SPHERE, color=ColorRGBA(r=red, g=green, b=blue, a=0.45))
             ball.scale.x = ball.scale.y = ball.scale.z = 2 * handle.radius
-            marker = InteractiveMarker(
-                name=name, pose=self._pose_of(name), scale=max(2.6 * handle.radius, 0.13 * poser.size)
-            )
+            scale = max(2.6 * handle.radius, 0.13 * poser.size)
+            marker = InteractiveMarker(name=name, pose=self._pose_of(name), scale=scale)
             marker.header.frame_id = self._frame
-            marker.controls = [
-                InteractiveMarkerControl(
-                    interaction_mode=InteractiveMarkerControl.MOVE_3D, always_visible=True, markers=[ball]
-                )
-            ]
+            marker.controls = [Control(interaction_mode=Control.MOVE_3D, always_visible=True, markers=[ball])]
             for ring in _RINGS if handle.kind == "end" else ():
-                modes = InteractiveMarkerControl.ROTATE_AXIS, InteractiveMarkerControl.MOVE_AXIS
-                marker.controls += [InteractiveMarkerControl(interaction_mode=mode, orientation=ring) for mode in modes]
+                modes = Control.ROTATE_AXIS, Control.MOVE_AXIS
+                marker.controls += [Control(interaction_mode=mode, orientation=ring) for mode in modes]
             marker.menu_entries = [MenuEntry(id=number, title=title) for number, (title, _) in enumerate(self._menu, 1)]
             self._server.insert(marker, feedback_callback=self._on_feedback)
         self._server.applyChanges()

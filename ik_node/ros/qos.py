@@ -11,7 +11,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def subscribe_to_newest(node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-    """Any publisher suits it, so it drops rclpy's watch for ones that do not, which slows every spin."""
+    """Subscribes with `NEWEST`. That suits any publisher, so rclpy's slow handlers of QoS events are removed."""
     handlers = node.create_subscription(kind, topic, callback, NEWEST).event_handlers
     while handlers:
         node.remove_waitable(handlers.pop())

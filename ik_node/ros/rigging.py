@@ -17,7 +17,7 @@ from ik_node.ros.qos import NEWEST
 
 
 def listen(node: Node, kind: type, topic: str, act: Callable[[Any], object]) -> None:
-    """`act` gets each message's data. What it refuses is logged."""
+    """Subscribes `act` to the `data` field of a topic's messages. An IkError from it is logged as a warning."""
 
     def on_message(message: Any) -> None:
         try:
@@ -29,6 +29,8 @@ def listen(node: Node, kind: type, topic: str, act: Callable[[Any], object]) -> 
 
 
 class Rigging:
+    """Subscribes to `layer`, `~/grab`, and each chain's `blend`, `roll` and `twist`."""
+
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         self._node, self._rig, self._known = node, pipeline.rig, {*pipeline.model.joint_names, *BASE_NAMES}
         self._layer: dict[str, float] = {}
@@ -40,17 +42,16 @@ class Rigging:
                     listen(node, Float64, f"rig/{chain}/{value}", partial(self._set, chain, value))
 
     def take_layer(self) -> dict[str, float]:
+        """The joint positions that have arrived on `layer` since the last call, by name."""
         layer, self._layer = self._layer, {}
         return layer
 
     def _on_layer(self, message: JointState) -> None:
-        self._layer |= {
-            name: value for name, value in zip(message.name, message.position, strict=False) if name in self._known
-        }
-        if strangers := set(message.name) - self._known:
-            self._node.get_logger().warning(
-                f"layer: {min(strangers)!r} is no joint of this model", throttle_duration_sec=5
-            )
+        given = dict(zip(message.name, message.position, strict=False))
+        self._layer |= {name: value for name, value in given.items() if name in self._known}
+        if others := set(message.name) - self._known:
+            warning = f"layer: {min(others)!r} is no joint of this model"
+            self._node.get_logger().warning(warning, throttle_duration_sec=5)
 
     def _set(self, chain: str, name: str, value: float) -> None:
         self._rig.set(chain, **{name: value})

@@ -33,7 +33,7 @@ class RobotState:
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
 
     def measured(self) -> Measured | None:
-        """None until joint states have come."""
+        """The newest joint positions and IMU reading, in the base's frame. None until joint states have come."""
         if np.isnan(self._heard).all():
             return None
         return Measured(float(self._heard[self._commanded].min()), self._positions.copy(), *self._imu)

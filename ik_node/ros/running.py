@@ -24,6 +24,7 @@ class _ToRos(logging.Handler):
 
 
 def run_node(make_node: Callable[[], Node]) -> int:
+    """Spins the node until a signal stops it. Returns the exit status, which is 1 after an IkError."""
     # rclpy's own handlers close the context under a running callback, and can miss a signal while waiting.
     stop = threading.Event()
     for number in _STOP_SIGNALS:

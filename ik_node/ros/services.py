@@ -9,7 +9,7 @@ from ik_node.errors import IkError
 
 
 def offer(node: Node, name: str, act: Callable[[], str]) -> None:
-    """`act` gives the answer, or raises an IkError that says why not."""
+    """Creates a Trigger service. `act` returns its message, or raises an IkError that says why it failed."""
 
     def on_request(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
@@ -22,4 +22,5 @@ def offer(node: Node, name: str, act: Callable[[], str]) -> None:
 
 
 def seconds(node: Node) -> float:
+    """The time by the node's clock, which may be simulated."""
     return float(node.get_clock().now().nanoseconds / 1e9)

@@ -24,6 +24,8 @@ _ENGAGE_PERIOD = 0.5  # seconds between tries
 
 
 class SimulatorNode(Node):
+    """Takes joint commands, and publishes `/clock`, `joint_states`, `imu` and the base's true transform."""
+
     def __init__(self) -> None:
         super().__init__("ik_node_simulator", automatically_declare_parameters_from_overrides=True)
         settings = declare_settings(self)
@@ -51,10 +53,8 @@ class SimulatorNode(Node):
         stamp = Time(nanoseconds=round(robot.time * 1e9)).to_msg()
         self._clock_topic.publish(Clock(clock=stamp))
         positions, velocities = robot.joints()
-        joints, imu = (
-            JointState(name=robot.joint_names, position=positions.tolist(), velocity=velocities.tolist()),
-            Imu(),
-        )
+        joints = JointState(name=robot.joint_names, position=positions.tolist(), velocity=velocities.tolist())
+        imu = Imu()
         joints.header.stamp = imu.header.stamp = stamp
         imu.header.frame_id = self._base
         imu.angular_velocity.x, imu.angular_velocity.y, imu.angular_velocity.z = robot.gyroscope().tolist()

@@ -37,6 +37,8 @@ _SHORTEST_STEP = 0.0005  # seconds; poses that come closer together than this sh
 
 
 class SolverNode(Node):
+    """Steps the pipeline when trackers arrive, or else at `node.rate`, and publishes each result."""
+
     def __init__(self) -> None:
         # Settings name the user's own links and joints, so they cannot all be declared beforehand.
         super().__init__(
@@ -108,9 +110,8 @@ class SolverNode(Node):
         if self._result is None:
             return
         name, now = self.get_fully_qualified_name(), time.monotonic()
-        solver = solver_status(
-            name, self._result, self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
-        )
+        rate, step_seconds = self._steps / (now - self._counted_since), self._busy / max(self._steps, 1)
+        solver = solver_status(name, self._result, rate, step_seconds)
         message = DiagnosticArray(status=[solver, tracker_status(name, self._result, self._session.t_pose.state)])
         if self._session.supervisor:
             message.status.append(command_status(name, self._session.supervisor))
@@ -126,14 +127,8 @@ class SolverNode(Node):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             settings = self._settings.updated(setting_values(parameters))
-            if (
-                replace(
-                    settings,
-                    targets=self._settings.targets,
-                    rig=replace(settings.rig, chains=self._settings.rig.chains),
-                )
-                != self._settings
-            ):
+            rig = replace(settings.rig, chains=self._settings.rig.chains)
+            if replace(settings, targets=self._settings.targets, rig=rig) != self._settings:
                 raise SettingsError("only targets.* and some of rig.chains.* can change while the node runs")
             for name, value in setting_values(parameters).items():
                 if name.startswith("rig.chains."):

@@ -17,6 +17,8 @@ from ik_node.ros.running import run_node
 
 
 class UnitreeNode(Node):
+    """Translates between ik_node's topics and a Unitree humanoid's arm SDK, at a steady rate."""
+
     def __init__(self) -> None:
         super().__init__("ik_node_unitree", automatically_declare_parameters_from_overrides=True)
         try:
@@ -25,7 +27,7 @@ class UnitreeNode(Node):
             raise IkError("this needs the unitree_hg messages: build and source Unitree's unitree_ros2") from None
         settings, self._types = declare_settings(self), msg
         self._model = Model.load(settings.robot, settings.model)
-        self._arms, self._vouched = ArmSdk(self._model, settings.command), settings.unitree.mode_machine
+        self._arms, self._allowed_machine = ArmSdk(self._model, settings.command), settings.unitree.mode_machine
         self._machine = -1  # the robot's `mode_machine`, once it has been checked
         self._state: bytes | None = None
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
@@ -54,7 +56,7 @@ class UnitreeNode(Node):
     def _tick(self) -> None:
         if self._state:
             state, self._state = deserialize_message(self._state, self._types.LowState), None
-            if state.mode_machine not in (self._machine, self._vouched):
+            if state.mode_machine not in (self._machine, self._allowed_machine):
                 check_variant(self._model, self._arms.layout, state.mode_machine)
             self._machine = state.mode_machine
             self._arms.observe([motor.q for motor in state.motor_state])
@@ -72,9 +74,8 @@ class UnitreeNode(Node):
     def _send(self) -> None:
         if commands := self._arms.step(1 / RATE):
             motors = [self._types.MotorCmd(**command._asdict()) for command in commands]
-            self._commands.publish(
-                self._types.LowCmd(mode_machine=self._machine, motor_cmd=motors, crc=checksum(self._machine, commands))
-            )
+            crc = checksum(self._machine, commands)
+            self._commands.publish(self._types.LowCmd(mode_machine=self._machine, motor_cmd=motors, crc=crc))
 
 
 def main() -> int:

@@ -33,7 +33,7 @@ def to_mjcf(model: Model) -> str:
         placement, inertia = from_se3(tree.pinocchio.jointPlacements[body]), tree.pinocchio.inertias[body]
         element = bodies[body] = SubElement(bodies[tree.parent(body)], "body", _placed(placement))
         tensor = inertia.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] + np.array([1e-8] * 3 + [0] * 3)
-        SubElement(element, "inertial", pos=_words(inertia.lever), mass=str(inertia.mass), fullinertia=_words(tensor))
+        SubElement(element, "inertial", pos=_text(inertia.lever), mass=str(inertia.mass), fullinertia=_text(tensor))
         if body == BASE_BODY:
             element.set("name", tree.base_link)
             if model.floating:
@@ -41,14 +41,14 @@ def to_mjcf(model: Model) -> str:
             continue
         joint = tree.joint_of(body)
         kind = "slide" if joint.kind == "prismatic" else "hinge"
-        hinge = SubElement(element, "joint", name=joint.name, type=kind, axis=_words(joint.axis))
+        hinge = SubElement(element, "joint", name=joint.name, type=kind, axis=_text(joint.axis))
         hinge.set("armature", str(_ROTOR_INERTIA * stiffness))
         if 0 < joint.upper - joint.lower < np.inf and not joint.mimic:
-            hinge.set("range", _words((joint.lower, joint.upper)))
+            hinge.set("range", _text((joint.lower, joint.upper)))
         if joint.effort:
-            hinge.set("actuatorfrcrange", _words((-joint.effort, joint.effort)))
+            hinge.set("actuatorfrcrange", _text((-joint.effort, joint.effort)))
         if mimic := joint.mimic:
-            coupling = _words((mimic.offset, mimic.multiplier, 0, 0, 0))
+            coupling = _text((mimic.offset, mimic.multiplier, 0, 0, 0))
             SubElement(equalities, "joint", joint1=joint.name, joint2=mimic.leader, polycoef=coupling)
         else:
             gain = stiffness * (100 if kind == "slide" else 1)
@@ -63,19 +63,19 @@ def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
     legs, soles = (model.anatomy.legs, model.anatomy.soles) if model.anatomy else ((), ())
     for leg, sole in zip(legs, soles, strict=True):
         for corner in from_se3(leg.end.placement).apply(sole.outline + np.array([0, 0, _SOLE_BALL])):
-            SubElement(bodies[leg.end.body], "geom", size=str(_SOLE_BALL), pos=_words(corner))
+            SubElement(bodies[leg.end.body], "geom", size=str(_SOLE_BALL), pos=_text(corner))
     ankles = {joint + 2 for leg in legs for joint in (leg.hinge, *leg.end_joints)}
     capsules = capsules_of(model)
     for body, ends, radius in zip(capsules.bodies.tolist(), capsules.ends, capsules.radii, strict=True):
         if ankles.isdisjoint(model.tree.ancestry(body)):  # a rounded foot or shin would bulge below the sole
             for end in ends:
-                SubElement(bodies[body], "geom", size=str(max(radius, 1e-3)), pos=_words(end))
+                SubElement(bodies[body], "geom", size=str(max(radius, 1e-3)), pos=_text(end))
 
 
 def _placed(pose: Pose) -> dict[str, str]:
     values = pose.values()
-    return {"pos": _words(values[:3]), "quat": _words([values[6], *values[3:6]])}
+    return {"pos": _text(values[:3]), "quat": _text([values[6], *values[3:6]])}
 
 
-def _words(numbers: Iterable[float]) -> str:
+def _text(numbers: Iterable[float]) -> str:
     return " ".join(f"{number:.9g}" for number in numbers)

@@ -19,12 +19,12 @@ _W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 
 
 class SimulatedRobot:
+    """A robot in MuJoCo. `scene` is an MJCF file with the URDF's joint names and position servos; or one is made."""
+
     def __init__(self, model: Model, scene: str | Path = "") -> None:
-        """`scene` is an MJCF file with the URDF's joint names and position servos. Without one, one is made."""
         try:
-            physics = (
-                mujoco.MjModel.from_xml_path(str(scene)) if scene else mujoco.MjModel.from_xml_string(to_mjcf(model))
-            )
+            load = mujoco.MjModel.from_xml_path if scene else mujoco.MjModel.from_xml_string
+            physics = load(str(scene) if scene else to_mjcf(model))
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot load {scene or model.name}: {' '.join(str(error).split())}") from None
         self._model, self._physics, self._data = model, physics, mujoco.MjData(physics)
@@ -40,11 +40,12 @@ class SimulatedRobot:
 
     @property
     def time(self) -> float:
+        """Simulated seconds since the start."""
         return float(self._data.time)
 
     @property
     def stiffness(self) -> dict[str, float]:
-        """Of each servo, by joint."""
+        """Each position servo's gain in Nm/rad or N/m, by joint name."""
         return {name: float(self._physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
 
     def place(self, configuration: Configuration) -> None:
@@ -56,11 +57,13 @@ class SimulatedRobot:
         mujoco.mj_forward(self._physics, self._data)
 
     def command(self, names: Sequence[str], positions: list[float]) -> None:
+        """Sets the servos' targets, in radians or metres. Unknown joints and values that are not finite are ignored."""
         for name, position in zip(names, positions, strict=False):
             if name in self._servos and np.isfinite(position):
                 self._data.ctrl[self._servos[name]] = position
 
     def run_until(self, time: float) -> None:
+        """Steps the physics to this simulated second. Raises a ModelError if it becomes unstable."""
         while self._data.time < time - self._physics.opt.timestep / 2:
             before = self._data.time
             mujoco.mj_step(self._physics, self._data)
@@ -72,13 +75,13 @@ class SimulatedRobot:
         return self._data.qpos[self._positions], self._data.qvel[self._velocities]
 
     def positions(self) -> Array:
-        """Of all the model's joints. One that is not simulated stays at zero."""
+        """The position of every joint of the model, in radians or metres. One that is not simulated stays at zero."""
         positions = self._model.neutral().positions.copy()
         positions[self._indices] = self._data.qpos[self._positions]
         return positions
 
     def gyroscope(self) -> Vector:
-        """On the base, in its frame."""
+        """The base's angular velocity in its own frame, in rad/s."""
         return np.zeros(3) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][3:6])
 
     def attitude(self) -> Rotation:
@@ -86,7 +89,7 @@ class SimulatedRobot:
         return self.true_base().rotation
 
     def true_base(self) -> Pose:
-        """For showing and recording. No real robot knows this, so nothing that controls it may read it."""
+        """The base's pose in the world, for display only. No real robot knows it, so no controller may read it."""
         return Pose() if self._base is None else Configuration(self._data.qpos[self._base.qposadr[0] :][_W_LAST]).base
 
     def _base_joint(self) -> Any:
@@ -95,9 +98,8 @@ class SimulatedRobot:
         if not root.jntnum[0] or physics.jnt_type[root.jntadr[0]] != mujoco.mjtJoint.mjJNT_FREE:
             return None
         tree = self._model.tree
-        if (site := tree.site(root.name) if root.name in tree.links else None) and (
-            site.body != BASE_BODY or not site.placement.isIdentity()
-        ):
+        site = tree.site(root.name) if root.name in tree.links else None
+        if site and (site.body != BASE_BODY or not site.placement.isIdentity()):
             raise ModelError(f"the MJCF's free body is {root.name!r}, but the URDF's root is {tree.base_link!r}")
         return physics.joint(root.jntadr[0])
 

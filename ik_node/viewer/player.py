@@ -13,6 +13,8 @@ _LONGEST_PAUSE = 0.25  # seconds; a longer gap in a recording is cut to this
 
 
 class Player(Window):
+    """Plays `results` in a loop at their own times. `playing`, `frame` and `speed` are the page's controls."""
+
     def __init__(self, pipeline: Pipeline, results: Sequence[Result], host: str, port: int) -> None:
         super().__init__(pipeline, results[min(len(results) - 1, 5)], host, port)
         self._results = results

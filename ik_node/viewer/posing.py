@@ -24,6 +24,8 @@ _NONE = "(none)"
 
 
 class Posing(Window):
+    """A gizmo on each of the poser's handles, and buttons to save, load and blend poses."""
+
     def __init__(self, pipeline: Pipeline, host: str, port: int) -> None:
         self.poser = poser = Poser(Session(pipeline))
         super().__init__(pipeline, poser.result, host, port)
@@ -39,9 +41,8 @@ class Posing(Window):
             )
             gizmo.on_update(partial(self.on_drag, name))
             if not is_end:
-                self._dots[name] = scene.add_icosphere(
-                    f"/dots/{number}", handle.radius, color=_COLOURS[handle.kind], opacity=0.45
-                )
+                dot = scene.add_icosphere(f"/dots/{number}", handle.radius, color=_COLOURS[handle.kind], opacity=0.45)
+                self._dots[name] = dot
                 self._dots[name].on_click(self._later(partial(setattr, self, "_chosen", name)))
         self._arcs = scene.add_line_segments("/limits", np.zeros((1, 2, 3)), colors=_ARC_COLOUR)
         self._shows_arcs = gui.add_checkbox("Joint limits", True)
@@ -63,12 +64,9 @@ class Posing(Window):
                 self._note = str(error)
         result = self.poser.step(Frame(self.poser.result.time + max(dt, 1e-3), {}))
         self._arcs.visible = self._shows_arcs.value
-        if (
-            self._drawn
-            and not was_asked
-            and np.abs(result.configuration.q - self._drawn.configuration.q).max() < _STILL
-        ):
-            self.draw(self._drawn)
+        drawn = None if was_asked else self._drawn
+        if drawn and np.abs(result.configuration.q - drawn.configuration.q).max() < _STILL:
+            self.draw(drawn)
             return
         for name, gizmo in self.gizmos.items():
             pose = self.poser.where(name)
@@ -76,16 +74,15 @@ class Posing(Window):
                 place(gizmo, pose)
             if name in self._dots:
                 self._dots[name].position, gizmo.visible = pose.position, name == self._chosen
-        self._arcs.points = limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size).astype(
-            np.float32
-        )
+        arcs = limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size)
+        self._arcs.points = arcs.astype(np.float32)
         self.draw(result, self._note)
 
     def _later(self, act: Callable[[], object]) -> Callable[[object], None]:
         return lambda _: self._requests.put(act)
 
     async def on_drag(self, name: str, event: viser.TransformControlsEvent) -> None:
-        """A coroutine, so that the events keep their order."""
+        """Queues a gizmo's move for the solver. It is a coroutine so that the events keep their order."""
         self._dragged = "" if event.phase == "end" else name
         if pose := Pose.from_values([*event.target.position, *np.roll(event.target.wxyz, -1)]):
             self._requests.put(partial(self.poser.drag, name, pose))

@@ -22,13 +22,12 @@ _log = logging.getLogger(__name__)
 
 
 class Scene:
-    """Nodes are named by number, never by a user's link names."""
+    """The model, trackers, residuals and support polygon. Nodes are named by number, never by a user's link names."""
 
     def __init__(self, scene: viser.SceneApi, model: Model) -> None:
         self._scene = scene
-        scene.add_grid(
-            "/floor", 20, 20, cell_size=0.25, section_size=1, section_color=(170, 170, 175), shadow_opacity=0.15
-        )
+        grey = (170, 170, 175)
+        scene.add_grid("/floor", 20, 20, cell_size=0.25, section_size=1, section_color=grey, shadow_opacity=0.15)
         self._bodies = {}
         self.skin = SkinView(scene, model.skin) if model.skin else None
         for body in () if self.skin else range(1, len(model.joint_names) + 2):
@@ -36,9 +35,8 @@ class Scene:
             for index, (colour, mesh) in enumerate(_meshes_by_colour(model, body).items()):
                 rgb = (round(255 * colour[0]), round(255 * colour[1]), round(255 * colour[2]))
                 scene.add_mesh_simple(f"/model/{body}/{index}", mesh.vertices, mesh.faces, color=rgb, side="double")
-        self.trackers, self.residuals, self.balance = (
-            scene.add_frame(name, show_axes=False) for name in ("/trackers", "/residuals", "/balance")
-        )
+        layers = ("Trackers", "Residuals", "Balance")
+        self.layers = {label: scene.add_frame(f"/{label.lower()}", show_axes=False) for label in layers}
         self._devices: dict[str, viser.FrameHandle] = {}
         self._targets: dict[str, viser.IcosphereHandle] = {}
         self._centre = scene.add_icosphere("/balance/centre", 0.02, color=_BALANCE)
@@ -46,6 +44,7 @@ class Scene:
         self._support = scene.add_line_segments("/balance/support", np.zeros((1, 2, 3)), colors=_BALANCE)
 
     def show(self, result: Result) -> None:
+        """Moves every node to where this result has it."""
         for body, handle in self._bodies.items():
             place(handle, result.solution.kinematics.body_pose(body))
         if self.skin:
@@ -63,9 +62,8 @@ class Scene:
 
     def _show_devices(self, result: Result) -> None:
         for name in result.devices.keys() - self._devices.keys():
-            self._devices[name] = self._scene.add_frame(
-                f"/trackers/{len(self._devices)}", axes_length=0.1, axes_radius=0.004
-            )
+            node = f"/trackers/{len(self._devices)}"
+            self._devices[name] = self._scene.add_frame(node, axes_length=0.1, axes_radius=0.004)
         for name, handle in self._devices.items():
             handle.visible = name in result.devices
             place(handle, result.devices.get(name, Pose()))
@@ -83,10 +81,12 @@ class Scene:
 
 
 def place(handle: viser.SceneNodeHandle, pose: Pose) -> None:
+    """Sets a node's pose in its parent's frame. viser's quaternions have w first."""
     handle.position, handle.wxyz = pose.position, np.roll(to_quaternion(pose.rotation), 1)
 
 
 def draw_lines(handle: viser.LineSegmentsHandle, lines: list[tuple[Array, Array]]) -> None:
+    """Replaces a node's segments with these (start, end) pairs, in metres. There may be none."""
     handle.points = np.array(lines or np.zeros((1, 2, 3)), np.float32)
 
 
@@ -101,16 +101,13 @@ def _meshes_by_colour(model: Model, body: int) -> dict[tuple[float, ...], trimes
     if not groups:
         ends = [tree.pinocchio.jointPlacements[child].translation for child in tree.pinocchio.children[body]]
         ends += [tree.site(link).placement.translation for link in tree.links_of(body)]
-        if sticks := [
-            trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]) for end in ends if np.linalg.norm(end) > 1e-3
-        ]:
-            groups[_GREY] = sticks
-    return {
-        colour: trimesh.Trimesh(
-            *trimesh.util.append_faces([m.vertices for m in meshes], [m.faces for m in meshes]), process=False
-        )
-        for colour, meshes in groups.items()
-    }
+        for end in (end for end in ends if np.linalg.norm(end) > 1e-3):
+            groups.setdefault(_GREY, []).append(trimesh.creation.cylinder(0.012, segment=[(0, 0, 0), end]))
+    merged = {}
+    for colour, meshes in groups.items():
+        vertices, faces = trimesh.util.append_faces([mesh.vertices for mesh in meshes], [mesh.faces for mesh in meshes])
+        merged[colour] = trimesh.Trimesh(vertices, faces, process=False)
+    return merged
 
 
 def _mesh(shape: Shape) -> trimesh.Trimesh | None:
@@ -127,9 +124,8 @@ def _mesh(shape: Shape) -> trimesh.Trimesh | None:
         return None
     if shape.kind == "cylinder":
         is_cap = np.abs(mesh.face_normals[:, 2]) > 0.5
-        mesh = trimesh.Trimesh(
-            np.tile(mesh.vertices, (2, 1)), mesh.faces + len(mesh.vertices) * is_cap[:, None], process=False
-        )
+        faces = mesh.faces + len(mesh.vertices) * is_cap[:, None]
+        mesh = trimesh.Trimesh(np.tile(mesh.vertices, (2, 1)), faces, process=False)
     else:
         mesh.unmerge_vertices()
     return mesh

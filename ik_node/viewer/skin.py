@@ -23,6 +23,8 @@ _log = logging.getLogger(__name__)
 
 
 class SkinView:
+    """A character's skin as one-coloured meshes. `method` is the skinning method, `dual` or `linear`."""
+
     def __init__(self, scene: viser.SceneApi, skin: Skin) -> None:
         self._skin, self.method = skin, "dual"
         self._patches: list[tuple[int, csr_array, viser.MeshHandle]] = []
@@ -33,7 +35,7 @@ class SkinView:
         for index, surface in enumerate(surfaces):
             texture, vertices = textures[surface.material], skin.character.at_rest(surface)
             scrambled = skinned(surface, any_motion, "linear", morphs=dict.fromkeys(surface.morphs, 1.0))
-            faces, blends, colours = _cut(surface.faces, surface.uvs, texture, _FINE_FACES // len(surfaces))
+            faces, blends, colours = _subdivide(surface.faces, surface.uvs, texture, _FINE_FACES // len(surfaces))
             for colour, chosen in _by_colour(colours, max(_COLOURS // len(surfaces), _FEWEST_COLOURS)):
                 corners, weights = faces[chosen].repeat(3, axis=0), blends[chosen].reshape(-1, 3)
                 points = np.einsum("nk,nkj->nj", weights, vertices[corners])
@@ -41,17 +43,12 @@ class SkinView:
                 _, first, welded = np.unique(marks, axis=0, return_index=True, return_inverse=True)
                 rows = np.arange(len(first)).repeat(3)
                 blend = csr_array((weights[first].ravel(), (rows, corners[first].ravel())), (len(first), len(vertices)))
-                handle = scene.add_mesh_simple(
-                    f"/model/{len(self._patches)}",
-                    points[first],
-                    welded.reshape(-1, 3),
-                    color=colour,
-                    side="double",
-                    receive_shadow=False,
-                )
+                name, mesh = f"/model/{len(self._patches)}", (points[first], welded.reshape(-1, 3))
+                handle = scene.add_mesh_simple(name, *mesh, color=colour, side="double", receive_shadow=False)
                 self._patches.append((index, blend, handle))
 
     def show(self, kinematics: Kinematics) -> None:
+        """Skins the meshes to this pose."""
         vertices = self._skin.vertices(kinematics, self.method)
         for index, blend, handle in self._patches:
             handle.vertices = (blend @ vertices[index]).astype(np.float32)
@@ -72,7 +69,7 @@ def _texture(material: Material) -> Array:
     return pixels
 
 
-def _cut(faces: Array, uvs: Array, texture: Array, budget: int) -> tuple[Array, Array, Array]:
+def _subdivide(faces: Array, uvs: Array, texture: Array, budget: int) -> tuple[Array, Array, Array]:
     """For each piece: the face that it is of, its corners as (3, 3) blends of that face's, and its colour."""
 
     def colours(faces: Array, blends: Array) -> Array:

@@ -19,31 +19,33 @@ _SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
 
 
 class Window(ABC):
+    """A viser server that shows one pipeline's results. A subclass chooses which, in `advance`."""
+
     def __init__(self, pipeline: Pipeline, first: Result, host: str, port: int) -> None:
         self.server = start_server(host, port)
         gui, self._scene = self.server.gui, Scene(self.server.scene, pipeline.model)
         draw_scenery(self.server.scene, pipeline)
         gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party
-        layers = {"Trackers": self._scene.trackers, "Residuals": self._scene.residuals, "Balance": self._scene.balance}
-        self._layers = [(gui.add_checkbox(label, True, order=1e6), layer) for label, layer in layers.items()]
+        self._layers = [(gui.add_checkbox(label, True, order=1e6), node) for label, node in self._scene.layers.items()]
         self.skinning = gui.add_dropdown("Skinning", list(_SKINNINGS), order=1e6, visible=bool(pipeline.model.skin))
-        destination = pipeline.settings.output.vmc
-        self._sender = avatar_sender(pipeline.model, destination) if destination else None
+        self._sender = avatar_sender(pipeline.model, vmc) if (vmc := pipeline.settings.output.vmc) else None
         self.readout = gui.add_html("", order=2e6)
         self._drawn: Result | None = None
         self._aim_camera(first)
 
     def run(self) -> None:
-        """Until interrupted."""
+        """Calls `advance` about 30 times a second, until interrupted."""
         last = time.monotonic()
         while True:
             time.sleep(REFRESH)
             self.advance(-last + (last := time.monotonic()))
 
     @abstractmethod
-    def advance(self, dt: float) -> None: ...
+    def advance(self, dt: float) -> None:
+        """Moves on by `dt` seconds of wall time, and draws."""
 
     def draw(self, result: Result, note: str = "") -> None:
+        """Shows a result with `note` above its readout, and streams it as VMC if that is set."""
         with self.server.atomic():
             for checkbox, layer in self._layers:
                 layer.visible = checkbox.value
