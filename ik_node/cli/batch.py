@@ -94,9 +94,8 @@ def solve_all(
     chosen_joints(model, settings.output)
     config = _Config(settings, scene, _digest(model, settings, scene), force)
     rows = {job: row for job in jobs if (row := _cached_row(job, config))}
-    pending = sorted(
-        (job for job in jobs if job not in rows), key=lambda job: -_size_and_mtime(job.source)[0]
-    )  # longest first
+    pending = [job for job in jobs if job not in rows]
+    pending.sort(key=lambda job: -_size_and_mtime(job.source)[0])  # longest first
     with os_errors_as(f"cannot write in {folder}"):
         for job in pending:
             for path in (job.output, job.manifest):

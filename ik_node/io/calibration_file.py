@@ -11,7 +11,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
 from ik_node.io.output import Kind, whole_file
 from ik_node.io.read.bvh.capture import BvhCapture
-from ik_node.io.yaml_file import read_yaml
+from ik_node.io.yaml_file import read_yaml, versioned_yaml
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.calibration import Calibration, Mount, exact_calibration
@@ -24,14 +24,10 @@ CALIBRATION = Kind("a calibration", lambda path: read_yaml(path).keys() == {"ver
 
 def save_calibration(calibration: Calibration, path: str | Path, force: bool = False) -> None:
     """Writes it in metres. Without `force`, it replaces only an earlier calibration."""
-    devices = {
-        name: {
-            "role": mount.role,
-            "joint": [round(value, 6) for value in mount.joint.values()],
-            "on_shin": mount.on_shin,
-        }
-        for name, mount in calibration.mounts.items()
-    }
+    devices = {}
+    for name, mount in calibration.mounts.items():
+        joint = [round(value, 6) for value in mount.joint.values()]
+        devices[name] = {"role": mount.role, "joint": joint, "on_shin": mount.on_shin}
     operator = {name: round(float(size), 6) for name, size in asdict(calibration.operator).items()}
     content = {"version": VERSION, "floor": round(calibration.floor, 6), "operator": operator, "devices": devices}
     with whole_file(Path(path), None if force else CALIBRATION) as file:
@@ -48,17 +44,11 @@ def calibration_named(name: str, shape: Proportions) -> Calibration | None:
 
 
 def load_calibration(path: str | Path) -> Calibration:
+    """Reads a file of `save_calibration`. Raises a CalibrationError if it is incomplete, or not in metres."""
     if not Path(path).exists():
         raise CalibrationError(f"calibration {str(path)!r} is neither auto, t-pose, exact, nor a file")
-    content = read_yaml(Path(path))
-    try:
-        if content["version"] != VERSION:
-            raise ValueError(f"its version is {content['version']!r}, and this release reads {VERSION}")
+    with versioned_yaml(Path(path), "calibration", VERSION, CalibrationError) as content:
         return _calibration(content)
-    except KeyError as error:
-        raise CalibrationError(f"{path} is not a whole calibration: it has no {error}") from None
-    except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise CalibrationError(f"{path} is not a usable calibration: {error}") from None
 
 
 def _calibration(content: dict[str, Any]) -> Calibration:

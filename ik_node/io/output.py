@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, TextIO
 
-from ik_node.errors import InputError
+from ik_node.errors import InputError, os_errors_as
 
 
 class Kind(NamedTuple):
@@ -18,35 +18,27 @@ class Kind(NamedTuple):
 
 def check_replaceable(path: Path, kind: Kind | None) -> None:
     """Raises unless `path` is new, empty, or an earlier output of this kind. With None, any plain file may go."""
-    try:
-        if not path.exists():
-            return
-        if not path.is_file():
+    with os_errors_as(f"cannot write {path}"):
+        if path.exists() and not path.is_file():
             raise InputError(f"cannot write {path}: it is not a plain file")
-        if kind is None or not path.stat().st_size:
+        if kind is None or not (path.exists() and path.stat().st_size):
             return
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
     with suppress(Exception):  # each format's library has errors of its own for a file that is something else
         if kind.is_ours(path):
             return
-    raise InputError(
-        f"{path} exists, and is not {kind.name} that ik-node wrote: choose another name, delete it, or give --force"
-    )
+    remedy = "choose another name, delete it, or give --force"
+    raise InputError(f"{path} exists, and is not {kind.name} that ik-node wrote: {remedy}")
 
 
 @contextmanager
 def draft_of(path: Path, replaces: Kind | None = None) -> Iterator[Path]:
-    """A file in a scratch folder, which takes the place of `path` only once the block has finished."""
+    """An atomic write: a temporary file that replaces `path` only if the block finishes without an error."""
     check_replaceable(path, replaces)
     target = path.resolve()
-    try:
-        with TemporaryDirectory(prefix=".ik_node-", dir=target.parent) as folder:
-            yield (draft := Path(folder, target.name))
-            check_replaceable(path, replaces)  # a recorder may have taken the name meanwhile
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with os_errors_as(f"cannot write {path}"), TemporaryDirectory(prefix=".ik_node-", dir=target.parent) as folder:
+        yield (draft := Path(folder, target.name))
+        check_replaceable(path, replaces)  # a recorder may have taken the name meanwhile
+        draft.replace(target)
 
 
 @contextmanager
@@ -57,7 +49,7 @@ def whole_file(path: Path, replaces: Kind | None = None) -> Iterator[TextIO]:
 
 
 def refuse_to_overwrite(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
-    """An input that is a folder, as a bag can be, covers all that is in it."""
+    """Raises if an output is also an input or another output, or lies in an input that is a folder, such as a bag."""
     taken = {path.resolve() for path in inputs if path and path.exists()}
     for output in filter(None, outputs):
         if not taken.isdisjoint((target := output.resolve(), target.parent)):

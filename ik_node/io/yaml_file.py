@@ -1,6 +1,8 @@
 """Reads a YAML mapping, with one-line errors."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -8,15 +10,17 @@ from typing import Any
 import yaml
 from bs4 import UnicodeDammit
 
-from ik_node.errors import SettingsError
+from ik_node.errors import IkError, SettingsError
 
 LARGEST_FILE = 1_000_000  # bytes
 _MOST_VALUES = 200_000
 
 
 class Loader(yaml.SafeLoader):
+    """PyYAML's safe loader, which also refuses repeated keys and alias bombs, and reads numbers as ROS does."""
+
     def construct_document(self, node: yaml.Node) -> Any:
-        """A few lines of aliases can stand for billions of values, or hold themselves."""
+        """Counts the values first: a few lines of aliases can stand for billions of them, or contain themselves."""
         pending = [node]
         for _ in range(_MOST_VALUES):
             if not pending:
@@ -28,7 +32,7 @@ class Loader(yaml.SafeLoader):
         raise yaml.YAMLError(f"it stands for more values than the limit of {_MOST_VALUES:,}")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """PyYAML lets a repeated key silently replace the first, which could drop a joint's lock."""
+        """Refuses a repeated key. PyYAML would keep only the last, which could drop a joint's lock."""
         seen = set()
         for key, _ in node.value:
             if isinstance(key.value, str) and key.value in seen:
@@ -56,3 +60,17 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     if not isinstance(content, dict | None):
         raise SettingsError(f"{path} should hold lines of the form `name: value`")
     return content or {}
+
+
+@contextmanager
+def versioned_yaml(path: Path, what: str, version: int, kind: type[IkError]) -> Iterator[dict[Any, Any]]:
+    """The mapping in a file of this version. A missing key or a bad value in the block raises `kind`, in one line."""
+    content = read_yaml(path)
+    try:
+        if content["version"] != version:
+            raise ValueError(f"its version is {content['version']!r}, and this release reads {version}")
+        yield content
+    except KeyError as error:
+        raise kind(f"{path} is not a whole {what}: it has no {error}") from None
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise kind(f"{path} is not a usable {what}: {error}") from None

@@ -6,22 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.errors import SettingsError, unknown
+from ik_node.geometry import rotations
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import (
-    FORWARD,
-    LEFT,
-    ORIGIN,
-    UP,
-    Rotation,
-    across,
-    cross,
-    from_roll_pitch_yaw,
-    from_rotation_vector,
-    length,
-    unit,
-)
+from ik_node.geometry.rotations import FORWARD, LEFT, ORIGIN, UP, Rotation, across, cross, length, unit
 from ik_node.model.branches import Branches, Pair
-from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.kinematics import kinematics_at_zero
 from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.model.soles import Sole, find_sole
@@ -39,6 +28,8 @@ _SIDE_WORDS = tuple(
 
 @dataclass(frozen=True)
 class PartSettings:
+    """The `model.anatomy.parts.NAME.*` settings, which correct one body part."""
+
     link: str = setting("", "The link that is this part. NAME is a part as `ik-node inspect` lists them.")
     offset: tuple[float, ...] = setting(
         (0, 0, 0), "Move the part's point: forward, left, up in a T-pose.", within=(-5, 5), lengths=(3,)
@@ -50,6 +41,8 @@ class PartSettings:
 
 @dataclass(frozen=True)
 class AnatomySettings:
+    """The `model.anatomy.*` settings, for a model whose body parts are found wrongly."""
+
     forward: str = setting("auto", "The way that the root link faces.", choices=("auto", *_DIRECTIONS))
     parts: dict[str, PartSettings] = setting({}, "")
     soles: dict[str, tuple[float, ...]] = setting(
@@ -75,6 +68,7 @@ class Anatomy:
     neck_joints: tuple[int, ...]
 
     def parts(self) -> dict[str, Site]:
+        """The site of each part that the model has, by its name in `PARTS`."""
         parts = {"pelvis": self.pelvis, "chest": self.chest} | ({"head": self.head} if self.head else {})
         for limbs, names in ((self.arms, _ARM), (self.legs, _LEG)):
             for side, limb in zip(SIDES, limbs, strict=False):
@@ -83,7 +77,7 @@ class Anatomy:
 
 
 def find_anatomy(tree: Tree, settings: AnatomySettings) -> Anatomy | None:
-    """None for a model that is no humanoid."""
+    """Finds the trunk, head, limbs and soles at the URDF's zero pose. None for a model that is no humanoid."""
     for names, known, kind in ((settings.parts, PARTS, "body part"), (settings.soles, SIDES, "sole")):
         for name in set(names) - set(known):
             raise SettingsError(unknown(kind, name, known))
@@ -95,8 +89,7 @@ class _Finder:
         self._tree, self._settings = tree, settings
         self._links = {part: tree.site(chosen.link).link for part, chosen in settings.parts.items() if chosen.link}
         # The URDF's own zero, not the user's locks: a locked waist must not turn the chest's frame.
-        zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
-        self._kinematics = Kinematics(tree, Configuration.of(Pose(), zero))
+        self._kinematics = kinematics_at_zero(tree)
         self._branches = Branches(tree, self._kinematics)
 
     def anatomy(self) -> Anatomy | None:
@@ -115,18 +108,11 @@ class _Finder:
         chest = self._trunk_site("chest", chest_body, Pose(shoulders, facing))
         head = self._head(chest, [limb.chain for limb in arms + legs], facing)
 
-        finished_legs = tuple(self._leg(layout, side, facing) for side, layout in enumerate(legs))
-        return Anatomy(
-            facing,
-            pelvis,
-            chest,
-            head,
-            tuple(self._arm(layout, side, facing) for side, layout in enumerate(arms)),
-            finished_legs,
-            tuple(self._sole(leg, side) for leg, side in zip(finished_legs, SIDES, strict=False)),
-            self._joints_between(pelvis, chest),
-            self._joints_between(chest, head or chest),
-        )
+        spine, neck = self._joints_between(pelvis, chest), self._joints_between(chest, head or chest)
+        leg_limbs = tuple(self._leg(layout, side, facing) for side, layout in enumerate(legs))
+        arm_limbs = tuple(self._arm(layout, side, facing) for side, layout in enumerate(arms))
+        soles = tuple(map(self._sole, leg_limbs, SIDES))
+        return Anatomy(facing, pelvis, chest, head, arm_limbs, leg_limbs, soles, spine, neck)
 
     def _given_pair(self, part: str) -> Pair | None:
         links = [self._links.get(f"{side}_{part}") for side in SIDES]
@@ -141,7 +127,7 @@ class _Finder:
         """The limbs give the left-right line. Which way along it is left is put to a vote."""
         pairs = [pair for pair in (legs, arms) if pair]
         ahead = unit(cross(pairs[0].sideways, UP))
-        ahead = next((way for way in _DIRECTIONS.values() if way @ ahead > 0.99), ahead)
+        ahead = next((axis for axis in _DIRECTIONS.values() if axis @ ahead > 0.99), ahead)
         votes = 0.75 * float(ahead @ FORWARD)  # the ROS convention
         for pair in pairs:
             names = [self._tree.joint_of(body).child for body in pair.chains[0]]
@@ -169,13 +155,13 @@ class _Finder:
         y = OUTWARD[side] * unit(layout.middle - layout.root)
         z = -OUTWARD[side] * flexion * unit(across(layout.axis, y))
         upper = np.column_stack([cross(y, z), y, z])
-        hand = from_rotation_vector(-layout.to_straight * layout.axis) @ upper
+        hand = rotations.from_rotation_vector(-layout.to_straight * layout.axis) @ upper
         for body in layout.chain[layout.chain.index(layout.hinge) + 1 :]:
             # A forearm roll that only turns one way from zero has its neutral in the middle.
             joint = self._tree.joint_of(body)
             if joint.upper - joint.lower > 2.5 and min(joint.upper, -joint.lower) < 0.1:
                 axis = self._kinematics.body_pose(body).rotation @ joint.axis
-                hand = from_rotation_vector(-axis * (joint.lower + joint.upper) / 2) @ hand
+                hand = rotations.from_rotation_vector(-axis * (joint.lower + joint.upper) / 2) @ hand
         return self._limb(layout, upper, hand, flexion, [f"{SIDES[side]}_{name}" for name in _ARM.values()])
 
     def _leg(self, layout: LimbLayout, side: int, facing: Rotation) -> Limb:
@@ -186,12 +172,9 @@ class _Finder:
         return self._limb(layout, thigh, facing, flexion, [f"{SIDES[side]}_{name}" for name in _LEG.values()])
 
     def _limb(self, layout: LimbLayout, upper: Rotation, end: Rotation, flexion: float, parts: list[str]) -> Limb:
-        sites = (
-            layout.site(layout.root_body, Pose(layout.root, upper)),
-            layout.site(self._tree.parent(layout.hinge), Pose(layout.middle, upper)),
-            layout.site(layout.end_body, Pose(layout.end, end)),
-        )
-        root, middle, tip = map(self._adjusted, parts, sites)
+        root = self._adjusted(parts[0], layout.site(layout.root_body, Pose(layout.root, upper)))
+        middle = self._adjusted(parts[1], layout.site(self._tree.parent(layout.hinge), Pose(layout.middle, upper)))
+        tip = self._adjusted(parts[2], layout.site(layout.end_body, Pose(layout.end, end)))
         points = [self._kinematics.pose(site).position for site in (root, middle, tip)]
         bones = length(points[1] - points[0]), length(points[2] - points[1])
         joints, collar = (tuple(body - 2 for body in bodies) for bodies in (layout.chain, layout.collar))
@@ -213,7 +196,7 @@ class _Finder:
 
     def _adjusted(self, part: str, site: Site) -> Site:
         chosen = self._settings.parts.get(part, PartSettings())
-        return site.moved(Pose(ORIGIN + chosen.offset, from_roll_pitch_yaw(*chosen.turn)))
+        return site.moved(Pose(ORIGIN + chosen.offset, rotations.from_roll_pitch_yaw(*chosen.turn)))
 
     def _sole(self, leg: Limb, side: str) -> Sole:
         if side not in self._settings.soles:

@@ -13,15 +13,17 @@ _BENT = 0.15  # the sine of a bend that shows a hinge's axis
 
 
 class Poses(NamedTuple):
-    """Of every bone, in the world."""
+    """Every bone's pose in the world, over several frames."""
 
     positions: Array  # (frames, bones, 3)
     rotations: Array  # (frames, bones, 3, 3)
 
     def middle(self, limbs: tuple[Limb, Limb], joint: int = 0) -> Array:
+        """(frames, 3): midway between the two limbs' first, second or third joints."""
         return np.asarray(self.positions[:, [limb[joint] for limb in limbs]].mean(1))
 
-    def way(self, start: int, end: int) -> Array:
+    def vector(self, start: int, end: int) -> Array:
+        """(frames, 3): from one bone's joint to another's."""
         return np.asarray(self.positions[:, end] - self.positions[:, start])
 
     def seen_from(self, bone: int, vectors: Array) -> Vector:
@@ -30,11 +32,11 @@ class Poses(NamedTuple):
 
 
 def is_a_pose(rest: Poses, body: Humanoid) -> bool:
-    """Some skeletons rest with every bone along one axis."""
+    """Whether the rest pose is a standing body. Some skeletons rest with every bone along one axis."""
     trunk = unit((rest.middle(body.arms) - rest.middle(body.legs))[0])
-    legs = [unit(rest.way(leg[2], leg[0])[0]) @ trunk for leg in body.legs]
-    wide = [rest.way(right[joint], left[joint])[0] for left, right in (body.arms, body.legs) for joint in (0, 2)]
-    return bool(min(legs) > 0.7 and all(unit(way) @ unit(wide[0]) > 0.9 for way in wide))
+    legs = [unit(rest.vector(leg[2], leg[0])[0]) @ trunk for leg in body.legs]
+    wide = [rest.vector(right[joint], left[joint])[0] for left, right in (body.arms, body.legs) for joint in (0, 2)]
+    return bool(min(legs) > 0.7 and all(unit(vector) @ unit(wide[0]) > 0.9 for vector in wide))
 
 
 def t_pose_frames(
@@ -43,14 +45,11 @@ def t_pose_frames(
     """By role: the bone that it turns with, and its T-pose frame in that bone's axes."""
     neutral = rest if is_a_pose(rest, body) else motion
     spine = neutral.middle(body.arms) - neutral.middle(body.legs)
-    shoulders, hips = (neutral.way(right[0], left[0]) for left, right in (body.arms, body.legs))
+    shoulders, hips = (neutral.vector(right[0], left[0]) for left, right in (body.arms, body.legs))
     frames = {}
-    for role, bone, leftward in (
-        ("pelvis", body.pelvis, hips),
-        ("chest", body.chest, shoulders),
-        ("head", body.head, shoulders),
-    ):
-        y, z = (_snapped(neutral.seen_from(bone, way)) for way in (leftward, spine))
+    leftward = {"pelvis": hips, "chest": shoulders, "head": shoulders}
+    for role, bone in zip(leftward, (body.pelvis, body.chest, body.head), strict=True):
+        y, z = (_snapped(neutral.seen_from(bone, vector)) for vector in (leftward[role], spine))
         frames[role] = bone, from_x_and_z(cross(y, z).tolist(), z.tolist())
     ahead = np.cross(shoulders, spine)
     for side, outward, arm, leg in zip(SIDES, OUTWARD, body.arms, body.legs, strict=True):
@@ -66,16 +65,16 @@ def t_pose_frames(
 def _upper_bone(
     skeleton: Skeleton, limb: Limb, motion: Poses, neutral: Poses, bends_toward: Array
 ) -> tuple[int, Vector, Vector]:
-    """The bone, its direction and the hinge's axis. A limb that never bends is taken to bend the usual way."""
+    """The bone, its direction and the hinge's axis. A limb that never bends is taken to bend as usual."""
     bone = skeleton.parents[limb[1]]
-    upper, lower = (_directions(motion.way(*ends)) for ends in (limb[:2], limb[1:]))
+    upper, lower = (_directions(motion.vector(*ends)) for ends in (limb[:2], limb[1:]))
     along, hinge = unit(motion.seen_from(bone, upper)), motion.seen_from(bone, np.cross(upper, lower))
     usual = cross(along, unit(neutral.seen_from(bone, bends_toward)))
     return bone, along, unit(hinge if length(hinge) > _BENT and len(upper) > 1 else usual)
 
 
 def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[Vector, Vector]:
-    """The way of the fingers, and of the thumb's side."""
+    """The directions of the fingers and of the thumb's side, in the wrist's axes."""
     wrist, below = arm[2], skeleton.below(arm[2])
     thumb, index, little = (
         [bone for bone in below if FINGER_WORDS[name].search(skeleton.names[bone])]
@@ -83,25 +82,25 @@ def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[
     )
 
     def toward(bone: int, start: int = wrist) -> Vector:
-        return neutral.seen_from(wrist, neutral.way(start, bone))
+        return neutral.seen_from(wrist, neutral.vector(start, bone))
 
     along = _snapped(-toward(arm[1]))
     if index and little:
         return along, _snapped(across(toward(index[:2][-1], little[:2][-1]), along))
     side = unit(across(neutral.seen_from(wrist, ahead), along))
-    if thumb and length(way := across(toward(skeleton.chain(thumb[0])[-1]), along)) and unit(way) @ side < 0.5:
-        side = way
+    if thumb and length(vector := across(toward(skeleton.chain(thumb[0])[-1]), along)) and unit(vector) @ side < 0.5:
+        side = vector
     return along, _snapped(side)
 
 
 def _foot(skeleton: Skeleton, leg: Limb, motion: Poses, neutral: Poses, ahead: Array, up: Vector) -> Rotation:
     """It is flat when it is low, under an upright shin. Rest poses often stand on the feet's edges, or on tiptoe."""
-    ankle, shins = leg[2], _directions(motion.way(leg[2], leg[1]))
+    ankle, shins = leg[2], _directions(motion.vector(leg[2], leg[1]))
     heights = motion.positions[:, ankle] @ up
     is_flat = (shins @ up > 0.9) & (heights <= np.quantile(heights, 0.35))
     z = motion.seen_from(ankle, up * is_flat[:, None] if is_flat.any() else shins)
-    toes = across(motion.seen_from(ankle, motion.way(ankle, skeleton.chain(ankle)[-1])), unit(z))
-    has_toes = length(toes) > 0.1 * length(motion.way(ankle, leg[1])[0])
+    toes = across(motion.seen_from(ankle, motion.vector(ankle, skeleton.chain(ankle)[-1])), unit(z))
+    has_toes = length(toes) > 0.1 * length(motion.vector(ankle, leg[1])[0])
     return from_x_and_z((toes if has_toes else neutral.seen_from(ankle, ahead)).tolist(), z.tolist())
 
 
@@ -109,9 +108,9 @@ def _arm_frame(along: Vector, ahead: Vector, outward: float) -> Rotation:
     return from_x_and_z(across(ahead, along).tolist(), cross(ahead, outward * along).tolist())
 
 
-def _snapped(way: Vector) -> Vector:
-    way = unit(way)
-    return np.where(np.abs(way) > _NEAR_AXIS, np.sign(way), 0) if np.abs(way).max() > _NEAR_AXIS else way
+def _snapped(vector: Vector) -> Vector:
+    vector = unit(vector)
+    return np.where(np.abs(vector) > _NEAR_AXIS, np.sign(vector), 0) if np.abs(vector).max() > _NEAR_AXIS else vector
 
 
 def _directions(vectors: Array) -> Array:

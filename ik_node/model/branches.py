@@ -20,6 +20,8 @@ Chain = list[int]  # bodies, from the trunk outward
 
 @dataclass(frozen=True)
 class Pair:
+    """Two mirrored branches of the tree. Points are in the world, and `length` is in metres."""
+
     chains: tuple[Chain, Chain]  # left and right are not known yet
     centre: Vector  # between their first joints
     sideways: Vector  # unit, from the second chain to the first
@@ -27,17 +29,20 @@ class Pair:
 
 
 class Branches:
+    """Searches a tree for limbs and a neck, by where its joints are in `kinematics`."""
+
     def __init__(self, tree: Tree, kinematics: Kinematics) -> None:
         self._tree = tree
         bodies = range(BASE_BODY, len(tree.joints) + 2)
         self._points = {body: kinematics.body_pose(body).position for body in bodies}
         self._children: dict[int, list[int]] = {body: [] for body in (0, *bodies)}
-        self._reach = dict.fromkeys(bodies, 0.0)  # the longest way from a body's joint to a leaf
+        self._reach = dict.fromkeys(bodies, 0.0)  # the longest distance from a body's joint to a leaf
         for body in reversed(bodies):
             self._reach[body] = max(map(self._reach_through, self._children[body]), default=0.0)
             self._children[tree.parent(body)].insert(0, body)
 
     def arms_and_legs(self) -> tuple[Pair | None, Pair | None]:
+        """The two longest mirrored pairs, of which the upper is the arms. A lone pair is legs only by its names."""
         pairs: list[Pair] = []
         for pair in sorted(self._mirrored_pairs(), key=lambda pair: -pair.length):
             taken = {chain[0] for other in pairs for chain in other.chains}
@@ -53,9 +58,9 @@ class Branches:
         return (pairs[0] if pairs else None), None
 
     def pair_ending_at(self, first: int, second: int) -> Pair | None:
-        """The two branches from where the ways to these bodies part."""
-        ways = self._tree.ancestry(first), self._tree.ancestry(second)
-        one, other = ([body for body in way if body not in ways[0] or body not in ways[1]] for way in ways)
+        """The two branches from where the paths to these bodies part."""
+        paths = self._tree.ancestry(first), self._tree.ancestry(second)
+        one, other = ([body for body in path if body not in paths[0] or body not in paths[1]] for path in paths)
         return self._pair(one, other) if min(len(one), len(other)) >= 2 else None
 
     def neck(self, chest: int, limbs: list[Chain], shoulder_height: float) -> Chain:

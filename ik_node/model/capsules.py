@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -19,7 +20,7 @@ from ik_node.model.model import Model
 _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
 _SAMPLES = 500  # on each shape's hull
-_ON_SPHERE = np.array([unit(way) for way in np.random.default_rng(0).normal(size=(_SAMPLES, 3))])
+_ON_SPHERE = np.array([unit(vector) for vector in np.random.default_rng(0).normal(size=(_SAMPLES, 3))])
 _WIDEST_ROW = 3
 _WORTH_SPLITTING = 0.003  # of the model's size: the gain in snugness that is worth twice the capsules
 _COVERED = 0.997  # of the surface; the rest is sharp corners, which would fatten a capsule everywhere
@@ -30,6 +31,8 @@ _ROOM_AT_REST = 0.004  # metres
 
 @dataclass(frozen=True)
 class Capsules:
+    """A model's collision capsules, in metres, and the pairs of them that are checked against each other."""
+
     bodies: Array  # (n,)
     ends: Array  # (n, 2, 3), in the body's frame
     radii: Array
@@ -37,24 +40,23 @@ class Capsules:
     distances_at_rest: Array  # (m,), between the axes of a pair, less a little room to move
 
     def least_distances(self, margin: float = 0.0) -> Array:
-        """A pair that overlaps at rest does so only because capsules are too round. It may stay that close."""
+        """The closest that each pair's axes may come: the radii and `margin`, or the distance at rest if less."""
         return np.asarray(np.minimum(self.radii[self.pairs].sum(0) + margin, self.distances_at_rest))
 
     def in_world(self, body_poses: Array) -> Array:
-        """The ends, from every body's 4x4 pose."""
+        """The (n, 2, 3) ends in the world, from every body's 4x4 pose."""
         poses = body_poses.take(self.bodies, 0)
         return np.asarray(self.ends @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3])
 
     def distances(self, body_poses: Array) -> Array:
-        """Between the axes of each pair."""
-        first, second = self.in_world(body_poses)[self.pairs]
-        points, others = nearest_points(
-            first[:, 0], first[:, 1] - first[:, 0], second[:, 0], second[:, 1] - second[:, 0]
-        )
+        """Metres between the axes of each pair, from every body's 4x4 pose."""
+        (start, end), (other_start, other_end) = self.in_world(body_poses)[self.pairs].swapaxes(1, 2)
+        points, others = nearest_points(start, end - start, other_start, other_end - other_start)
         return np.asarray(np.linalg.norm(points - others, axis=1))
 
 
 def fit_capsules(model: Model, rest: Configuration) -> Capsules:
+    """Fits capsules to each body's shapes, or else to its inertia, and chooses the pairs that could collide."""
     tree, anatomy, kinematics = model.tree, model.anatomy, model.kinematics(rest)
     hands = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
     clouds: dict[int, list[Array]] = {}
@@ -63,37 +65,26 @@ def fit_capsules(model: Model, rest: Configuration) -> Capsules:
         # Fingers go with their hand, as they lie at rest.
         body = next((each for each in tree.ancestry(site.body) if each in hands), site.body) if site.body else 0
         to_body = kinematics.body_pose(body).inverse() @ kinematics.pose(site)
-        for points in _surfaces(tree.description.links[link]) if body else ():
-            if (
-                anatomy
-                and anatomy.arms
-                and body == anatomy.chest.body
-                and not _has_shapes(tree.description.links[link])
-            ):
+        shapes = tree.description.links[link]
+        for points in _surfaces(shapes) if body else ():
+            if anatomy and anatomy.arms and body == anatomy.chest.body and not (shapes.collisions or shapes.visuals):
                 points = _between_shoulders(points, kinematics.pose(site), kinematics, anatomy)
             clouds.setdefault(body, []).append(to_body.apply(points))
-    size = np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
-    fits = [
-        (body, *fit)
-        for body, cloud in clouds.items()
-        for fit in _fit(np.vstack(cloud), _WORTH_SPLITTING * size, splits=1 + (len(cloud) > 2))
-    ]
+    worth = _WORTH_SPLITTING * np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
+    fits = []
+    for body, cloud in clouds.items():
+        fits += [(body, *fit) for fit in _fit(np.vstack(cloud), worth, splits=1 + (len(cloud) > 2))]
     bodies, radii = np.array([fit[0] for fit in fits], int), np.array([fit[2] for fit in fits])
     ends = np.reshape([fit[1] for fit in fits], (-1, 2, 3))
 
-    may_meet = _may_meet(model, list(clouds))
+    collidable = _collidable_pairs(model, list(clouds))
     candidates = zip(*np.triu_indices(len(fits), 1), strict=True)
-    pairs = np.reshape([(a, b) for a, b in candidates if (bodies[a], bodies[b]) in may_meet], (-1, 2)).T.astype(int)
+    pairs = np.reshape([(a, b) for a, b in candidates if (bodies[a], bodies[b]) in collidable], (-1, 2)).T.astype(int)
     capsules = Capsules(bodies, ends, radii, pairs, np.zeros(pairs.shape[1]))
     at_rest, at_zero = (capsules.distances(kinematics.at(pose).body_poses()) for pose in (rest, model.neutral()))
     # A humanoid's maker draws it clear of itself at zero. An arm's zero may be folded up.
-    return replace(
-        capsules, distances_at_rest=(np.minimum(at_rest, at_zero) if model.anatomy else at_rest) - _ROOM_AT_REST
-    )
-
-
-def _has_shapes(link: Link) -> bool:
-    return bool(link.collisions or link.visuals)
+    closest = np.minimum(at_rest, at_zero) if anatomy else at_rest
+    return replace(capsules, distances_at_rest=closest - _ROOM_AT_REST)
 
 
 def _between_shoulders(points: Array, link: Pose, kinematics: Kinematics, anatomy: Anatomy) -> Array:
@@ -104,27 +95,20 @@ def _between_shoulders(points: Array, link: Pose, kinematics: Kinematics, anatom
     return in_chest.inverse().apply(np.clip(in_chest.apply(points), -limit, limit))
 
 
-def _may_meet(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
-    ways = {body: set(model.tree.ancestry(body)) for body in bodies}
+def _collidable_pairs(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
+    paths = {body: set(model.tree.ancestry(body)) for body in bodies}
     groups: list[set[int]] = []  # of bodies that never meet each other
     if anatomy := model.anatomy:
         limbs = [{joint + 2 for joint in limb.joints} for limb in anatomy.arms + anatomy.legs]
-        trunk = {body for body in bodies if not any(ways[body] & limb for limb in limbs)}
-        hips = [
-            {j + 2 for j in leg.joints[: leg.joints.index(leg.hinge)]} | {anatomy.pelvis.body} for leg in anatomy.legs
-        ]
-        groups = [trunk, *hips]
+        trunk = {body for body in bodies if not any(paths[body] & limb for limb in limbs)}
+        thighs = [leg.joints[: leg.joints.index(leg.hinge)] for leg in anatomy.legs]
+        groups = [trunk, *({anatomy.pelvis.body, *(joint + 2 for joint in thigh)} for thigh in thighs)]
         for limb in anatomy.arms + anatomy.legs:  # a hand can reach its own shoulder, but not its own elbow
             hinge = limb.joints.index(limb.hinge)
             groups += [{joint + 2 for joint in half} for half in (limb.joints[: hinge + 2], limb.joints[hinge - 1 :])]
     shaped = {model.site(name).body for name, link in model.tree.description.links.items() if link.collisions}
-    return {
-        (a, b)
-        for a in bodies
-        for b in bodies
-        if len(ways[a] ^ ways[b]) > (max(CLOSE) if {a, b} <= shaped else _NEIGHBOURS)
-        and not any({a, b} <= group for group in groups)
-    }
+    apart = [(a, b) for a, b in product(bodies, bodies) if not any({a, b} <= group for group in groups)]
+    return {(a, b) for a, b in apart if len(paths[a] ^ paths[b]) > (max(CLOSE) if {a, b} <= shaped else _NEIGHBOURS)}
 
 
 def _surfaces(link: Link) -> list[Array]:
@@ -167,7 +151,7 @@ def _fit(points: Array, worth: float, splits: int) -> list[_Capsule]:
     half = local[:, 2] > middle[2]
     if splits and min(half.sum(), (~half).sum()) > 20:
         options.append([*_fit(points[half], worth, splits - 1), *_fit(points[~half], worth, splits - 1)])
-    return min(options, key=lambda capsules: _slack(points, capsules) + worth * math.log2(len(capsules)))
+    return min(options, key=lambda capsules: _fit_error(points, capsules) + worth * math.log2(len(capsules)))
 
 
 def _row(points: Array, offsets: Array) -> list[_Capsule]:
@@ -180,7 +164,7 @@ def _row(points: Array, offsets: Array) -> list[_Capsule]:
     return [(np.array([[0, offset, end] for end in ends]), radius) for offset in offsets]
 
 
-def _slack(points: Array, capsules: list[_Capsule]) -> float:
+def _fit_error(points: Array, capsules: list[_Capsule]) -> float:
     """How far the capsules' surface is from the points, as a root mean square."""
     depths = []
     for (start, end), radius in capsules:

@@ -14,12 +14,16 @@ _UPPER_BODY = ("spine", "neck", "arms")
 
 @dataclass(frozen=True)
 class HandCommandSettings:
+    """The `command.hands.NAME.*` settings, for a hand that has a controller of its own."""
+
     topic: str = setting("", "Command the `left` or `right` hand here. The default is `NAME_hand_commands`.")
     message: str = setting("joint_state", "As this message.", choices=MESSAGES[1:])
 
 
 @dataclass(frozen=True)
 class CommandSettings:
+    """The `command.*` settings: what is sent to a robot's controllers, and the safety limits on it."""
+
     message: str = setting(
         "none", "Send commands as a Float64MultiArray, a JointTrajectory or a JointState.", choices=MESSAGES
     )
@@ -48,6 +52,7 @@ class CommandSettings:
 
     @property
     def is_on(self) -> bool:
+        """Whether any commands are sent."""
         return self.message != "none"
 
     @property
@@ -62,22 +67,25 @@ class CommandSettings:
 
     @property
     def needs_dead_man(self) -> bool:
+        """Whether the robot moves only while a button is held."""
         return self.dead_man >= 0 or not self.waive_dead_man
 
     @property
     def hand_topics(self) -> dict[str, str]:
+        """The topic of each hand that has its own, by side."""
         return {side: hand.topic or f"{side}_hand_commands" for side, hand in self.hands.items()}
 
 
 def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
-    """In the order that they are sent."""
+    """The indices of the commanded joints, in the order that they are sent. Hands with own topics come last."""
     groups = _groups(model)
     if not settings.joints:
         joints = sorted({joint for name in _UPPER_BODY for joint in groups[name]}) if model.anatomy else _driven(model)
     else:
         for name in set(settings.joints) - {*groups, *model.joint_names}:
             raise SettingsError(f"command.joints: {unknown('joint', name, (*groups, *model.joint_names))}")
-        joints = [joint for name in settings.joints for joint in groups.get(name) or _single(model, name)]
+        single = {name: [index] for index, name in enumerate(model.joint_names)}
+        joints = [joint for name in settings.joints for joint in groups.get(name) or single.get(name, [])]
     own = [joint for joints in hand_joints(model, settings).values() for joint in joints]
     joints = [joint for joint in joints if joint not in own] + own
     if repeated := [joint for joint in joints if joints.count(joint) > 1]:
@@ -91,18 +99,15 @@ def commanded_joints(model: Model, settings: CommandSettings) -> list[int]:
 
 
 def hand_joints(model: Model, settings: CommandSettings) -> dict[str, list[int]]:
-    """By side, for the hands that have topics of their own."""
+    """The joint indices of each hand that has a topic of its own, by side."""
     for side in settings.hands.keys() - hands_of(model).keys():
         raise SettingsError(f"command.hands.{side}: no such hand was found. `ik-node inspect` lists them")
     return {side: hands_of(model)[side].joints for side in SIDES if side in settings.hands}
 
 
 def commands_legs(model: Model, settings: CommandSettings) -> bool:
+    """Whether the commanded joints include the legs, which makes balance this package's job."""
     return not set(_groups(model)["legs"]).isdisjoint(commanded_joints(model, settings))
-
-
-def _single(model: Model, name: str) -> list[int]:
-    return [model.joint_index(name)] if name in model.joint_names else []
 
 
 def _driven(model: Model) -> list[int]:
@@ -114,11 +119,6 @@ def _groups(model: Model) -> dict[str, list[int]]:
     driven, hands = _driven(model), [joint for hand in hands_of(model).values() for joint in hand.joints]
     if (anatomy := model.anatomy) is None:
         return {"legs": [], "hands": hands}
-    groups = {
-        "hands": tuple(hands),
-        "spine": anatomy.spine_joints,
-        "neck": anatomy.neck_joints,
-        "arms": tuple(joint for arm in anatomy.arms for joint in arm.joints),
-        "legs": tuple(joint for leg in anatomy.legs for joint in leg.joints),
-    }
+    arms, legs = ([joint for limb in limbs for joint in limb.joints] for limbs in (anatomy.arms, anatomy.legs))
+    groups = {"hands": hands, "spine": anatomy.spine_joints, "neck": anatomy.neck_joints, "arms": arms, "legs": legs}
     return {name: [joint for joint in joints if joint in driven] for name, joints in groups.items()}

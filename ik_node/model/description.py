@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import Counter
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Link:
+    """A URDF link's mass in kg, its inertia in kg m2, and its shapes, all in the link's frame."""
+
     name: str
     mass: float
     centre: Vector  # of mass
@@ -33,6 +36,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Mimic:
+    """A coupling to another joint: position = multiplier * leader + offset."""
+
     leader: str
     multiplier: float
     offset: float
@@ -40,7 +45,7 @@ class Mimic:
 
 @dataclass(frozen=True)
 class Joint:
-    """As the URDF states it, in radians or metres."""
+    """A joint as the URDF states it, in radians or metres. `origin` is in the parent link, `axis` in the child."""
 
     name: str
     kind: str
@@ -70,12 +75,13 @@ class Description:
         self._materials = {m.get("name"): m for m in robot.iter("material") if m.find("color") is not None}
         self.links = {name: self._link(name, element) for name, element in _by_name(robot, "link").items()}
         joints = [_joint(name, element) for name, element in _by_name(robot, "joint").items()]
-        self.root, self.joints = _tree(list(self.links), _without_fixed_leaders(joints))
+        self.root, self.joints = _tree(list(self.links), list(_without_fixed_leaders(joints)))
         if missing := [address for address, path in self._meshes.items() if path is None]:
             _log.warning("%d meshes were not found and are left out, such as %s", len(missing), missing[0])
 
     @property
     def missing_collision_meshes(self) -> list[str]:
+        """The addresses of the collision meshes whose files were not found."""
         meshes = self._robot.iterfind("link/collision/geometry/mesh")
         return [address for mesh in meshes if self._meshes[address := mesh.get("filename", "")] is None]
 
@@ -168,29 +174,14 @@ def _joint(name: str, element: Element) -> Joint:
     if (tag := element.find("mimic")) is not None:
         mimic = Mimic(_text(tag, "joint"), _number(tag, "multiplier", 1, owner), _number(tag, "offset", 0, owner))
     speed, effort = (abs(_number(limit, key, 0, owner)) for key in ("velocity", "effort"))
-    return Joint(
-        name,
-        kind,
-        parent,
-        child,
-        origin,
-        unit(axis),
-        lower,
-        upper,
-        speed,
-        effort,
-        mimic,
-        _text(limit, "provenance"),
-        soft,
-    )
+    limits = lower, upper, speed, effort
+    return Joint(name, kind, parent, child, origin, unit(axis), *limits, mimic, _text(limit, "provenance"), soft)
 
 
 def _softened(lower: float, upper: float, safety: Element | None, kind: str, owner: str) -> tuple[float, float]:
     """The range within a <safety_controller>'s soft limits. One that is not stated narrows nothing."""
-    low, high = (
-        _number(safety, key, 0, owner) if _text(safety, key).strip() else unstated
-        for key, unstated in (("soft_lower_limit", -math.inf), ("soft_upper_limit", math.inf))
-    )
+    low = _number(safety, "soft_lower_limit", 0, owner) if _text(safety, "soft_lower_limit").strip() else -math.inf
+    high = _number(safety, "soft_upper_limit", 0, owner) if _text(safety, "soft_upper_limit").strip() else math.inf
     if kind == "continuous" or low == high == 0:  # exporters write two zeros for none
         return lower, upper
     if max(lower, low) > min(upper, high):
@@ -200,15 +191,13 @@ def _softened(lower: float, upper: float, safety: Element | None, kind: str, own
     return max(lower, low), min(upper, high)
 
 
-def _without_fixed_leaders(joints: list[Joint]) -> list[Joint]:
+def _without_fixed_leaders(joints: list[Joint]) -> Iterator[Joint]:
     """A fixed joint is at zero, so one that mimics it stays at its offset."""
     fixed = {joint.name for joint in joints if joint.kind == "fixed"}
-    return [
-        replace(joint, lower=joint.mimic.offset, upper=joint.mimic.offset, soft=Joint.soft, mimic=None)
-        if joint.mimic and joint.mimic.leader in fixed
-        else joint
-        for joint in joints
-    ]
+    for joint in joints:
+        if (mimic := joint.mimic) and mimic.leader in fixed:
+            joint = replace(joint, lower=mimic.offset, upper=mimic.offset, soft=Joint.soft, mimic=None)
+        yield joint
 
 
 def _tree(links: list[str], joints: list[Joint]) -> tuple[str, list[Joint]]:

@@ -23,10 +23,11 @@ class Foot:
     leg: float
 
     def lift(self, pose: Pose) -> float:
-        """The height of its lowest point, with its site at this pose."""
+        """The height in metres of its lowest point above z = 0, with its site at this pose in the world."""
         return float(pose.apply(self.sole)[:, 2].min()) - self.radius
 
     def is_down(self, pose: Pose) -> bool:
+        """Whether it touches the floor, with its site at this pose in the world."""
         return self.lift(pose) < TOUCHING * self.leg
 
 

@@ -16,12 +16,14 @@ from ik_node.model.tree import Site
 
 _GRIP_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
 _CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
-_FLEXES = 0.4  # the cosine between a tip's motion and the way that it closes
+_FLEXES = 0.4  # the cosine between a tip's motion and its closing direction
 _NEAR_SEED = 0.002  # metres that a radian from a natural pinch is worth
 
 
 @dataclass(frozen=True)
 class Finger:
+    """The joints that move one fingertip, and the site at that tip."""
+
     joints: list[int]  # places in the hand's `joints`
     tip: Site
 
@@ -33,12 +35,10 @@ class Hand:
         self._model, self._kinematics, self._palm = model, model.kinematics(model.neutral()), palm
         self.side, self.bodies = side, bodies
         self.joints = [body - 2 for body in bodies if body - 2 in model.limits.free]
-        leaves = [body for body in bodies if not len(model.tree.pinocchio.children[body])]
-        tips = [_tip(model, body) for body in leaves]
+        tips = [_tip(model, body) for body in bodies if not len(model.tree.pinocchio.children[body])]
         self._tips = [tip for tip in tips if len(tips) == 1 or self._moves(tip)]
-        self._lower, self._upper = (
-            np.clip(bound[self.joints], -np.pi, np.pi) for bound in (model.limits.lower, model.limits.upper)
-        )
+        self._lower: Array = np.clip(model.limits.lower[self.joints], -np.pi, np.pi)
+        self._upper: Array = np.clip(model.limits.upper[self.joints], -np.pi, np.pi)
         self.fingers = self._fingers()
         self.opened, self.closed = self._hand_ends() if self.fingers else self._gripper_ends()
 
@@ -53,9 +53,11 @@ class Hand:
         return {name: self._pinch(finger) for name, finger in self.fingers.items() if name != "thumb"}
 
     def at(self, closure: float | Array) -> Array:
+        """The positions of `joints` at a closure from 0, open, to 1: opened + closure * (closed - opened)."""
         return np.asarray(self.opened + closure * (self.closed - self.opened))
 
     def closure(self, positions: Array) -> float:
+        """The closure whose `at` is nearest to these positions of `joints`, by least squares. It is not clipped."""
         travel = self.closed - self.opened
         return float((positions - self.opened) @ travel / max(travel @ travel, 1e-12))
 
@@ -70,18 +72,15 @@ class Hand:
         """Which of `joints` do, themselves or through a mimic."""
         limits = self._model.limits
         above = [body - 2 for body in self._model.tree.ancestry(site.body) if body in self.bodies]
-        return [
-            self.joints.index(joint) for joint in limits.free[limits.coupling[above].any(0)] if joint in self.joints
-        ]
+        driving = limits.free[limits.coupling[above].any(0)]
+        return [self.joints.index(joint) for joint in driving if joint in self.joints]
 
     def _fingers(self) -> dict[str, Finger]:
         fingers = list({tuple(self._moves(tip)): Finger(self._moves(tip), tip) for tip in self._tips}.values())
-        turns = all(self._model.tree.joints[joint].kind != "prismatic" for joint in self.joints)
-        if len(fingers) < 2 or len(self.joints) < 3 or not turns or self._model.anatomy is None:
+        is_revolute = all(self._model.tree.joints[joint].kind != "prismatic" for joint in self.joints)
+        if len(fingers) < 2 or len(self.joints) < 3 or not is_revolute or self._model.anatomy is None:
             return {}
-        named = {
-            name: finger for finger in fingers for name, words in FINGER_WORDS.items() if words.search(finger.tip.link)
-        }
+        named = {name: each for each in fingers for name, words in FINGER_WORDS.items() if words.search(each.tip.link)}
         if len(named) == len(fingers) and "thumb" in named:
             return {name: named[name] for name in FINGERS if name in named}
         # The thumb starts nearest to the wrist, and the index finger is on its side.
@@ -157,16 +156,19 @@ def hands_of(model: Model) -> dict[str, Hand]:
     return hands
 
 
+def _furthest_link(model: Model, body: int) -> Site:
+    return max(map(model.site, model.tree.links_of(body)), key=lambda site: length(site.placement.translation))
+
+
 def _tip(model: Model, body: int) -> Site:
     """At a frame that is fixed to its end; or as far as its shapes go; or twice as far as its centre of mass."""
     tree = model.tree
-    sites = [tree.site(link) for link in tree.links_of(body)]
-    furthest = max(sites, key=lambda site: length(site.placement.translation))
+    furthest = _furthest_link(model, body)
     if length(furthest.placement.translation) > 1e-3:
         return furthest
     centre, surface = tree.pinocchio.inertias[body].lever, tree.surface(body)
-    way = unit(surface.mean(0) if len(surface) else centre)
-    return sites[0].moved(Pose(way * (surface @ way).max() if len(surface) else 2 * centre))
+    axis = unit(surface.mean(0) if len(surface) else centre)
+    return tree.site(tree.links_of(body)[0]).moved(Pose(axis * (surface @ axis).max() if len(surface) else 2 * centre))
 
 
 def hand_sites(model: Model) -> list[Site]:
@@ -175,6 +177,4 @@ def hand_sites(model: Model) -> list[Site]:
         return [arm.end for arm in model.anatomy.arms]
     tree = model.tree
     leaves = [body for body in range(1, tree.pinocchio.njoints) if not len(tree.pinocchio.children[body])]
-    return [
-        max(map(tree.site, tree.links_of(body)), key=lambda site: length(site.placement.translation)) for body in leaves
-    ]
+    return [_furthest_link(model, body) for body in leaves]

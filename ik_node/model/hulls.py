@@ -22,6 +22,8 @@ _DEPTH = 0.001  # metres of overlap that make a pair worth watching
 
 @dataclass(frozen=True, eq=False)
 class Hull:
+    """The convex hull of one collision shape, at a site."""
+
     site: Site
     geometry: Any  # coal's
     extent: float  # metres from its body's joint to its furthest point
@@ -29,13 +31,15 @@ class Hull:
 
 @dataclass(frozen=True)
 class HullPair:
+    """Two hulls a few joints apart, whose distance is constrained."""
+
     first: Hull
     second: Hull
     levers: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
 
 
 class DistanceQuery:
-    """Measures between a pair of hulls."""
+    """The signed distance between a pair of hulls, by GJK and EPA, warm-started from the last call."""
 
     def __init__(self, pair: HullPair) -> None:
         self.pair = pair  # coal does not keep the geometries alive
@@ -45,7 +49,7 @@ class DistanceQuery:
         self._request.gjk_tolerance = self._request.epa_tolerance = 1e-5
 
     def distance(self, kinematics: Kinematics) -> float:
-        """Negative where they overlap."""
+        """Metres between the hulls at this pose, negative where they overlap."""
         here, there = kinematics.placement(self.pair.first.site), kinematics.placement(self.pair.second.site)
         self._result.clear()
         return float(self._measure(here, there, self._request, self._result))
@@ -69,20 +73,16 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
         if len(between) in CLOSE:
-            query = DistanceQuery(
-                HullPair(first, second, _levers(model, first, between) | _levers(model, second, between))
-            )
+            lever_arms = _lever_arms(model, first, between) | _lever_arms(model, second, between)
+            query = DistanceQuery(HullPair(first, second, lever_arms))
             unproven += [query] if query.distance(kinematics) > 0 else []
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
     for _ in range(_TRIALS if unproven else 0):
         # Links meet at the ends of their ranges, so look there most.
-        kinematics.update(
-            Configuration.of(
-                rest.base, model.limits.clipped(lower + (upper - lower) * random.beta(0.5, 0.5, len(lower)))
-            )
-        )
+        positions = lower + (upper - lower) * random.beta(0.5, 0.5, len(lower))
+        kinematics.update(Configuration.of(rest.base, model.limits.clipped(positions)))
         overlaps = [query.distance(kinematics) < -_DEPTH for query in unproven]
         pairs += [query.pair for query, overlap in zip(unproven, overlaps, strict=True) if overlap]
         unproven = [query for query, overlap in zip(unproven, overlaps, strict=True) if not overlap]
@@ -94,15 +94,15 @@ def _extent(site: Site, shape: Shape) -> float:
     return float(np.linalg.norm(from_se3(site.placement).apply(corners.points()), axis=1).max())
 
 
-def _levers(model: Model, hull: Hull, bodies: set[int]) -> dict[int, float]:
-    """Of those bodies' joints that carry the hull."""
-    tree, levers, reach = model.tree, {}, hull.extent
+def _lever_arms(model: Model, hull: Hull, bodies: set[int]) -> dict[int, float]:
+    """By joint, of those bodies that carry the hull: the most metres that a radian or a metre of it moves the hull."""
+    tree, arms, radius = model.tree, {}, hull.extent
     for body in takewhile(bodies.__contains__, reversed(tree.ancestry(hull.site.body))):
         joint, slides = body - 2, tree.joint_of(body).kind == "prismatic"
-        levers[joint] = 1.0 if slides else reach
+        arms[joint] = 1.0 if slides else radius
         travel = min(max(-model.limits.lower[joint], model.limits.upper[joint]), _LONGEST_SLIDE) if slides else 0
-        reach += length(tree.pinocchio.jointPlacements[body].translation) + travel
-    return levers
+        radius += length(tree.pinocchio.jointPlacements[body].translation) + travel
+    return arms
 
 
 def _geometry(shape: Shape) -> Any:

@@ -20,14 +20,17 @@ class Configuration(NamedTuple):
 
     @staticmethod
     def of(base: Pose, positions: Array) -> "Configuration":
+        """From the base's pose in the world, and the joints' positions."""
         return Configuration(np.concatenate([base.values(), positions]))
 
     @property
     def base(self) -> Pose:
+        """The base link's pose in the world."""
         return Pose(self.q[:3], from_quaternion(self.q[3:7].tolist()))
 
     @property
     def positions(self) -> Array:
+        """The joints' part of `q`, in the order of the model's `joint_names`."""
         return self.q[7:]
 
 
@@ -43,20 +46,22 @@ class Kinematics:
         self.update(configuration)
 
     def update(self, configuration: Configuration) -> None:
+        """Computes forward kinematics and the joints' Jacobians at this configuration, in place."""
         self.configuration = configuration
         pin.computeJointJacobians(self._model, self._data, configuration.q)
 
     def at(self, configuration: Configuration) -> "Kinematics":
-        """This same object, moved there. A new one takes megabytes."""
+        """This same object, updated to the configuration if it is not there yet. A new one takes megabytes."""
         if configuration is not self.configuration:
             self.update(configuration)
         return self
 
     def body_pose(self, body: int) -> Pose:
+        """The pose in the world of a rigid body, by Pinocchio's number for it."""
         return from_se3(self._bodies[body])
 
     def body_poses(self) -> Array:
-        """(bodies, 4, 4), with the world first."""
+        """Every body's homogeneous transform in the world, as (bodies, 4, 4), with the world itself first."""
         return np.array([body.homogeneous for body in self._bodies])
 
     def rates_along(self, directions: Array, points: Array, bodies: Array, others: Array) -> Array:
@@ -66,6 +71,7 @@ class Kinematics:
         return np.asarray(np.concatenate((directions, moments), 1).dot(self._data.J) * moved_by)
 
     def pose(self, site: Site) -> Pose:
+        """The site's pose in the world."""
         return from_se3(self.placement(site))
 
     def placement(self, site: Site) -> Any:
@@ -78,11 +84,18 @@ class Kinematics:
         return jacobian
 
     def centre_of_mass(self) -> Vector:
-        """The base's position, for a model without masses."""
+        """In the world, in metres. For a model without masses, the base's position."""
         if not self._has_mass:
             return self.configuration.q[:3]
         return np.array(pin.centerOfMass(self._model, self._data, pin.KinematicLevel.POSITION, False))
 
     def centre_of_mass_jacobian(self) -> Array:
+        """(3, 6 + joints): the centre of mass's velocity along the world's axes."""
         jacobian: Array = pin.jacobianCenterOfMass(self._model, self._data, False)
         return jacobian
+
+
+def kinematics_at_zero(tree: Tree) -> Kinematics:
+    """With each joint as near to zero as the URDF's own range allows."""
+    zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
+    return Kinematics(tree, Configuration.of(Pose(), zero))

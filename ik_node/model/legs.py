@@ -3,10 +3,10 @@
 import re
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, length
-from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.kinematics import kinematics_at_zero
 from ik_node.model.tree import Tree
 
 _LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|calf|coxa|femur|tibia", re.IGNORECASE)
@@ -20,8 +20,7 @@ def has_many_legs(tree: Tree) -> bool:
     names = [" ".join(f"{joint.name} {joint.child}" for joint in map(tree.joint_of, limb)) for limb in limbs]
     if sum(bool(_LEG_WORDS.search(name)) for name in names) >= _FEWEST_NAMED:
         return True
-    zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
-    kinematics, hips = Kinematics(tree, Configuration.of(Pose(), zero)), []
+    kinematics, hips = kinematics_at_zero(tree), []
     for limb in limbs:
         hip = kinematics.body_pose(limb[0]).position
         ends = [kinematics.pose(tree.site(link)).position - hip for link in tree.links_of(limb[-1])]
@@ -47,7 +46,6 @@ def _surround_the_trunk(hips: Array) -> bool:
     """They are mirrored from side to side, and not in one row as a hand's fingers are."""
     around = hips - hips.mean(0)
     spread = np.ptp(around[:, :2], axis=0)
-    misses = [
-        np.linalg.norm(around[:, None] - around * mirror, axis=2).min(1).max() for mirror in ([1, -1, 1], [-1, 1, 1])
-    ]
-    return bool(min(misses) < _MIRRORED * spread.max() < spread.min())
+    mirrored = around * [1, -1, 1], around * [-1, 1, 1]
+    miss = min(cdist(around, other).min(1).max() for other in mirrored)
+    return bool(miss < _MIRRORED * spread.max() < spread.min())

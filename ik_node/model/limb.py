@@ -37,10 +37,12 @@ class Limb:
 
     @cached_property
     def length(self) -> float:
+        """Metres from the root to the end, when it is straight."""
         return self.upper + self.lower
 
     @cached_property
     def end_joints(self) -> tuple[int, ...]:
+        """The joints beyond the hinge: the wrist's or the ankle's."""
         return self.joints[self.joints.index(self.hinge) + 1 :]
 
 
@@ -85,19 +87,20 @@ class LimbLayout:
         return cross(self.axis, unit(self.middle - self.root))
 
     def site(self, body: int, pose: Pose) -> Site:
+        """The site on this body that is now at this pose in the world."""
         return site_at(self._tree, self._kinematics, self._tree.joint_of(body).child, pose)
 
     def _likeliest_hinge(self, chain: Chain, tip: Vector) -> int:
-        """The joint with the longest lever on both the limb's start and its tip."""
+        """The joint with the longest lever arm on both the limb's start and its tip."""
         if len(chain) >= 6:  # there is a wrist, and a long hand must not pass it off as the elbow
             tip = self._points[chain[-1]]
 
-        def lever(body: int) -> float:
+        def lever_arm(body: int) -> float:
             ends = self._points[chain[0]], self._points[chain[1]], tip
-            turns = self._tree.joint_of(body).kind != "prismatic"
-            return turns * min(length(across(end - self._points[body], self._axes[body])) for end in ends)
+            is_revolute = self._tree.joint_of(body).kind != "prismatic"
+            return is_revolute * min(length(across(end - self._points[body], self._axes[body])) for end in ends)
 
-        return max(chain[2:] or chain[1:], key=lever)
+        return max(chain[2:] or chain[1:], key=lever_arm)
 
     def _swings(self, body: int, point: Vector) -> bool:
         bone = point - self._points[body]

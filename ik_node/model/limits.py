@@ -2,10 +2,8 @@
 
 import logging
 import math
-import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -27,6 +25,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class JointSettings:
+    """The `model.joints.NAME.*` settings, in radians or metres."""
+
     lock: float | None = setting(None, "Hold the joint at this position, in radians or metres.")
     lower: float | None = setting(None, "Narrow the range from below. It can never be widened.")
     upper: float | None = setting(None, "Narrow the range from above.")
@@ -73,9 +73,8 @@ class Limits:
                     # Its range has the wrong sign, as in the PR2's grippers, and would lock the joint with the motor.
                     _log.warning("the range of %s contradicts its mimic, and is not kept", joints[follower].name)
                     lower, upper = self.lower[leader], self.upper[leader]
-                    self.lower[follower], self.upper[follower] = sorted(
-                        (multiplier * lower + offset, multiplier * upper + offset)
-                    )
+                    followed = sorted(multiplier * end + offset for end in (lower, upper))
+                    self.lower[follower], self.upper[follower] = followed
                 self.lower[leader], self.upper[leader] = min(lower, upper), upper
                 self.speed[leader] = min(self.speed[leader], self.speed[follower] / abs(multiplier))
 
@@ -92,6 +91,7 @@ class Limits:
         return np.asarray(self.coupling @ positions[self.free] + self.offsets)
 
     def clipped(self, positions: Array) -> Array:
+        """These positions within every range, and then `coupled`."""
         return self.coupled(np.clip(positions, self.lower, self.upper))
 
 
@@ -99,12 +99,10 @@ def _check_units(joint: Joint, chosen: JointSettings) -> None:
     """Refuses a value in degrees or millimetres, which would limit nothing."""
     unit, mistaken = ("metres", "millimetres") if joint.kind == "prismatic" else ("radians", "degrees")
     fastest = max(joint.speed, _FAST[unit]) if 0 < joint.speed < _PLACEHOLDER_SPEED else _FASTEST[unit]
-    for key, per, is_wrong in (
-        *((key, "", partial(_is_no_position, joint)) for key in ("lock", "lower", "upper", "preferred")),
-        ("speed", " a second", partial(operator.lt, fastest)),
-        ("acceleration", " a second squared", partial(operator.lt, _HARDEST[unit])),
-    ):
-        if (value := getattr(chosen, key)) is not None and is_wrong(value):
+    highest = {"speed": (fastest, " a second"), "acceleration": (_HARDEST[unit], " a second squared")}
+    for key in ("lock", "lower", "upper", "preferred", *highest):
+        value, (most, per) = getattr(chosen, key), highest.get(key, (None, ""))
+        if value is not None and (_is_no_position(joint, value) if most is None else value > most):
             name = f"model.joints.{joint.name}.{key}"
             raise SettingsError(f"setting {name} must be in {unit}{per}, and {value:g} looks like {mistaken}{per}")
 

@@ -25,6 +25,8 @@ from ik_node.schema import setting
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The `model.*` settings, which shape a model as it is loaded."""
+
     base: str = setting(
         "auto",
         "Whether the root link moves. `auto` frees it for a model with legs or a floating root joint, and for a "
@@ -52,10 +54,8 @@ class Model:
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
         self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
         has_legs = bool(self.anatomy.legs) if self.anatomy else not character and has_many_legs(self.tree)
-        walks = has_legs and not self.is_mounted
-        self.floating = settings.base == "floating" or (
-            settings.base == "auto" and (walks or self.tree.declares_floating_base)
-        )
+        is_free = self.tree.declares_floating_base or (has_legs and not self.is_mounted)
+        self.floating = is_free if settings.base == "auto" else settings.base == "floating"
 
         # A step has one entry for each thing that can move: six for a floating base, then the free joints.
         self.base_size = 6 if self.floating else 0
@@ -78,6 +78,7 @@ class Model:
 
     @staticmethod
     def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":
+        """From URDF text, without xacro. Relative mesh paths start in the working directory."""
         return Model(Description(source.parse(urdf, "the robot description"), Path.cwd()), settings)
 
     def floated(self) -> "Model":
@@ -90,6 +91,7 @@ class Model:
         return self.tree.site(link)
 
     def joint_index(self, name: str) -> int:
+        """A joint's place in `joint_names`. Raises a ModelError that lists the nearest names."""
         if name not in self.joint_names:
             raise ModelError(unknown("joint", name, self.joint_names))
         return self.joint_names.index(name)
@@ -99,9 +101,11 @@ class Model:
         return Configuration.of(Pose(), self.limits.clipped(np.zeros(len(self.joint_names))))
 
     def kinematics(self, configuration: Configuration) -> Kinematics:
+        """New forward kinematics of this model, at that configuration."""
         return Kinematics(self.tree, configuration)
 
     def advanced(self, configuration: Configuration, step: Array) -> Configuration:
+        """The configuration integrated by a step, which has the base's twist if it floats, and then the free joints."""
         return Configuration(pin.integrate(self.tree.pinocchio, configuration.q, self.expanded(step)))
 
     def expanded(self, step: Array) -> Array:

@@ -27,19 +27,22 @@ class Proportions:
 
     @property
     def leg(self) -> float:
+        """From the hip to the ankle."""
         return self.shin + self.thigh
 
     @property
     def arm(self) -> float:
+        """From the shoulder to the wrist."""
         return self.upper_arm + self.forearm
 
     @property
     def hip_height(self) -> float:
+        """Above the floor, standing."""
         return self.ankle + self.leg
 
     @property
     def head_height(self) -> float:
-        """Of the skull's base."""
+        """Of the skull's base above the floor, standing."""
         return self.hip_height + self.trunk + self.neck
 
     @property
@@ -48,14 +51,14 @@ class Proportions:
         return np.array([[along * self.head_height, 0, -self.ankle] for along in (-0.039, 0.084)])
 
     def with_head_height(self, metres: float) -> "Proportions":
+        """The same shape, scaled so that `head_height` is this."""
         factor = metres / self.head_height
         return Proportions(*(factor * size for size in vars(self).values()))
 
     def with_wrist_span(self, metres: float) -> "Proportions":
+        """With the shoulders and arms scaled so that the wrists are this far apart in a T-pose."""
         factor = metres / (2 * (self.shoulder + self.arm))
-        return replace(
-            self, shoulder=factor * self.shoulder, upper_arm=factor * self.upper_arm, forearm=factor * self.forearm
-        )
+        return replace(self, **{name: factor * getattr(self, name) for name in ("shoulder", "upper_arm", "forearm")})
 
     def is_like(self, other: "Proportions", tolerance: float) -> bool:
         """In shape, whatever its size. The tolerance is a share of the head's height."""
@@ -98,6 +101,5 @@ def has_human_build(model: Model) -> bool:
     anatomy = model.anatomy
     if not (anatomy and anatomy.arms and anatomy.legs):
         return False
-    return min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3 and measure(model).is_like(
-        TYPICAL, _HUMAN_SPREAD
-    )
+    is_flexible = min(len(anatomy.spine_joints), len(anatomy.neck_joints)) >= 3
+    return is_flexible and measure(model).is_like(TYPICAL, _HUMAN_SPREAD)

@@ -17,13 +17,13 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), np.zeros(16)])
 _BOX = np.array(list(product((-0.5, 0.5), repeat=3)))
 _CYLINDER = np.vstack([_CIRCLE + np.array([0, 0, end]) for end in (-0.5, 0.5)])
 # Few enough that only one is near the floor: a ball stands on a point.
-_SPHERE = np.array(
-    [unit(np.array(way)) for way in product((-1.0, 0.0, 1.0), repeat=3) if np.count_nonzero(way) in (1, 3)]
-)
+_SPHERE = np.array([unit(np.array(to)) for to in product((-1.0, 0.0, 1.0), repeat=3) if np.count_nonzero(to) in (1, 3)])
 
 
 @dataclass(frozen=True)
 class Shape:
+    """One <visual> or <collision> geometry of a link, in metres."""
+
     kind: str  # box, cylinder, sphere or mesh
     size: Array  # a box's sides; (radius, radius, length); three radii; a mesh's scale
     origin: Pose  # in the link

@@ -1,7 +1,7 @@
 """Which bone of an animator's skeleton is which body part. Shape decides, and names only break ties."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -40,8 +40,9 @@ class Humanoid:
 
 
 class Skeleton:
+    """A tree of bones, parents before children; a root's parent is -1. `points` are the joints in any one pose."""
+
     def __init__(self, names: Sequence[str], parents: Sequence[int], points: Array) -> None:
-        """Parents come before their children, and a root's is -1. `points` are the joints in any one pose."""
         self.names, self.parents, self.points = names, parents, points
         self.children: list[list[int]] = [[] for _ in names]
         self._reach = [0.0] * len(names)  # from the parent's joint to the furthest tip
@@ -59,6 +60,10 @@ class Skeleton:
             bones.append(self.parents[bones[-1]])
         return bones[::-1]
 
+    def common_ancestor(self, bones: Iterable[int]) -> int:
+        """The lowest bone that is, or is above, each of these."""
+        return max(set.intersection(*(set(self.ancestry(bone)) for bone in bones)))
+
     def chain(self, bone: int) -> list[int]:
         """From this bone to its furthest tip."""
         bones = [bone]
@@ -67,13 +72,14 @@ class Skeleton:
         return bones
 
     def below(self, bone: int) -> list[int]:
+        """All of a bone's descendants, breadth first."""
         bones = list(self.children[bone])
         for each in bones:
             bones += self.children[each]
         return bones
 
     def humanoid(self) -> Humanoid | None:
-        """None unless it has two arms, two legs and a head."""
+        """Finds the trunk, head and limbs by their shape. None unless it has two arms, two legs and a head."""
         pairs = self._limb_pairs()
         if len(pairs) < 2:
             return None
@@ -141,10 +147,9 @@ class Skeleton:
         for hip, knee, ankle in legs:
             ahead += self.points[self.chain(ankle)[-1]] - self.points[ankle]
             ahead += self.points[knee] - (self.points[hip] + self.points[ankle]) / 2
-        return cross(
-            sum(self.points[arm[0]] - self.points[leg[0]] for arm, leg in zip(arms, legs, strict=True)) + np.zeros(3),
-            ahead,
-        )
+        up = np.sum([self.points[arm[0]] - self.points[leg[0]] for arm, leg in zip(arms, legs, strict=True)], 0)
+        return cross(up, ahead)
 
     def across(self, pair: tuple[Limb, Limb]) -> Vector:
+        """The vector from the second limb's first joint to the first limb's."""
         return np.asarray(self.points[pair[0][0]] - self.points[pair[1][0]])

@@ -24,6 +24,8 @@ _SOLE_WORDS = re.compile("sole|contact", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Sole:
+    """The polygon on which a foot stands, in metres."""
+
     outline: Array  # (n, 3), in the frame of the leg's end site
     source: str  # where it came from, for the user to judge
 
@@ -34,10 +36,12 @@ class Sole:
 
     @cached_property
     def centre(self) -> Array:
+        """The middle of the outline's bounding box, in the same frame."""
         return np.asarray((self.outline.min(0) + self.outline.max(0)) / 2)
 
 
 def find_sole(tree: Tree, kinematics: Kinematics, leg: Limb) -> Sole:
+    """The underside of the foot's shapes, as up to six corners. For a foot without shapes, a small rectangle."""
     from_world = kinematics.pose(leg.end).inverse()
     below = [link for link in tree.links if leg.end.body in tree.ancestry(tree.site(link).body)]
     frames = {link: from_world.apply(kinematics.pose(tree.site(link)).position) for link in below}

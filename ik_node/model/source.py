@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 import xacro
 import xacro.substitution_args
 
-from ik_node.errors import ModelError, SettingsError, unknown
+from ik_node.errors import ModelError, SettingsError, os_errors_as, unknown
 from ik_node.model.urdf_xml import parse as parse
 
 BUNDLED = {"avatar": "avatar.urdf.xacro", "robot": "robot.urdf.xacro"}
@@ -50,10 +50,8 @@ def read(path: Path, arguments: Mapping[str, str]) -> Element:
     """The URDF in a file. It may be xacro, whatever its extension. An argument that it does not take is refused."""
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
-    try:
+    with os_errors_as(f"cannot read {path}", ModelError):
         robot = parse(path.read_bytes(), str(path))
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from None
     given = _Arguments(arguments)
     if path.suffix == ".xacro" or any(element.tag in _XACRO_TAGS for element in robot.iter()):
         robot = parse(_expand(robot, path, given), str(path))

@@ -28,10 +28,13 @@ class Site:
     placement: Any = field(repr=False)  # pin.SE3, in that body
 
     def moved(self, offset: Pose) -> "Site":
+        """The site at this pose in this one's frame, on the same link."""
         return Site(self.link, self.offset @ offset, self.body, self.placement * to_se3(offset))
 
 
 class Tree:
+    """The kinematic tree. Links that are fixed to each other make one body, which has Pinocchio's joint number."""
+
     def __init__(self, description: Description) -> None:
         self.description = description
         self.pinocchio = pin.Model()
@@ -60,6 +63,7 @@ class Tree:
 
     @property
     def links(self) -> list[str]:
+        """Every link's name, the base's first."""
         return list(self._sites)
 
     @cached_property
@@ -71,11 +75,13 @@ class Tree:
         return table
 
     def site(self, link: str) -> Site:
+        """A link's own frame. Raises a ModelError that lists the nearest names."""
         if link not in self._sites:
             raise ModelError(unknown("link", link, self._sites))
         return self._sites[link]
 
     def parent(self, body: int) -> int:
+        """The body that carries this one, which for the base is the world, 0."""
         return int(self.pinocchio.parents[body])
 
     def ancestry(self, body: int) -> list[int]:
@@ -83,9 +89,11 @@ class Tree:
         return list(self.pinocchio.supports[body])[1:]
 
     def joint_of(self, body: int) -> Joint:
+        """The joint between this body and its parent. The base has none."""
         return self.joints[body - 2]
 
     def links_of(self, body: int) -> list[str]:
+        """The names of the links that make up this body."""
         return [link for link, site in self._sites.items() if site.body == body]
 
     def surface(self, body: int) -> Array:
@@ -106,12 +114,8 @@ class Tree:
         parts = [] if joint.kind == "fixed" else [joint]
         if joint.kind == "floating":
             self.floating_joints.append(joint)
-            parts = [
-                replace(
-                    joint, name=f"{joint.name}.{name}", axis=axis, kind="prismatic" if name in "xyz" else "revolute"
-                )
-                for name, axis in _SIX_AXES.items()
-            ]
+            kinds = {name: "prismatic" if name in "xyz" else "revolute" for name in _SIX_AXES}
+            parts = [replace(joint, name=f"{joint.name}.{n}", axis=_SIX_AXES[n], kind=kinds[n]) for n in _SIX_AXES]
         for part in parts:
             kind = pin.JointModelPrismaticUnaligned if part.kind == "prismatic" else pin.JointModelRevoluteUnaligned
             body = self.pinocchio.addJoint(body, kind(*part.axis.tolist()), placement, part.name)
@@ -139,9 +143,11 @@ def _base_joint(description: Description) -> Joint | None:
 
 
 def to_se3(pose: Pose) -> Any:
+    """The pose as a `pin.SE3`."""
     return pin.SE3(pose.rotation, pose.position)
 
 
 def from_se3(placement: Any) -> Pose:
+    """A `pin.SE3` as a pose that shares no memory with it."""
     matrix = placement.homogeneous
     return Pose(matrix[:3, 3], matrix[:3, :3])

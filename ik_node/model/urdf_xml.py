@@ -49,9 +49,8 @@ def parse(content: str | bytes, origin: str) -> Element:
 def _standard(match: re.Match[str]) -> str:
     verbatim, skipped, tag, attributes = match.groups()
     if tag:
-        return f"<{tag}" + "".join(
-            f" {each.replace('<', '&lt;').replace('>', '&gt;')}" for each in re.findall(_ATTRIBUTE, attributes)
-        )
+        escaped = attributes.replace("<", "&lt;").replace(">", "&gt;")
+        return " ".join([f"<{tag}", *re.findall(_ATTRIBUTE, escaped)])
     if skipped:
         return "\n" * skipped.count("\n")  # so that errors have the right line
     return verbatim or "]]&gt;"

@@ -63,9 +63,8 @@ class Posing:
         ]
         for name in poser.saved():
             for verb, share in (("Load", 1.0), ("Halfway to", 0.5)):
-                self._menu.append(
-                    (f"{verb} {name}", partial(lambda name, share, _: poser.load(name, share), name, share))
-                )
+                load = partial(lambda name, share, _: poser.load(name, share), name, share)
+                self._menu.append((f"{verb} {name}", load))
         for name, handle in poser.handles.items():
             red, green, blue = _COLOURS[handle.kind]
             ball = Marker(type=Marker.SPHERE, color=ColorRGBA(r=red, g=green, b=blue, a=0.45))

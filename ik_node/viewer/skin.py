@@ -81,11 +81,9 @@ def _subdivide(faces: Array, uvs: Array, texture: Array, budget: int) -> tuple[A
     is_varied = np.ptp(samples, axis=1).max(1) > _PLAIN
     plain, varied = faces[~is_varied], faces[is_varied]
     pieces = _grid(min(max(math.isqrt(budget // max(len(varied), 1)), 1), _FINEST))
-    return (
-        np.vstack([plain, varied.repeat(len(pieces), axis=0)]),
-        np.vstack([np.tile(_grid(1), (len(plain), 1, 1)), np.tile(pieces, (len(varied), 1, 1))]),
-        np.vstack([samples[~is_varied].mean(1), colours(varied, pieces).reshape(-1, 4)]),
-    )
+    piece_faces = np.vstack([plain, varied.repeat(len(pieces), axis=0)])
+    blends = np.vstack([np.tile(_grid(1), (len(plain), 1, 1)), np.tile(pieces, (len(varied), 1, 1))])
+    return piece_faces, blends, np.vstack([samples[~is_varied].mean(1), colours(varied, pieces).reshape(-1, 4)])
 
 
 def _grid(cuts: int) -> Array:

@@ -94,7 +94,7 @@ def test_a_character_is_kept_and_an_earlier_animation_is_replaced(capsys):
 def test_a_calibration_replaces_no_settings_file(avatar, capsys):
     Path("my.yaml").write_text("profile: robot\n")
     with pytest.raises(IkError, match="not a calibration"):
-        save_calibration(Pipeline(avatar).tracking.calibration, "my.yaml")
+        save_calibration(Pipeline(avatar).operator.tracking.calibration, "my.yaml")
     write_table("in.csv", map(Performer().frame, np.arange(3) / 60))
     words = ["--robot", "avatar", "--save-calibration", "my.yaml"]
     assert is_refused_until_forced("my.yaml", lambda *more: solve("out.csv", *words, *more), capsys)

@@ -30,7 +30,7 @@ class Check:
 CHECKS = {
     "limits": Check("deg", 57.29578, 0.1, "past a joint's range"),
     "speed": Check("x", 1, 1.02, "of a joint's top speed"),
-    "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link angles beyond 60 in a frame"),
+    "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link turns beyond 60 in a frame"),
     "jumps": Check("cm", 100, 8, "that a link is from where its last motion led"),
     "slip": Check("cm/s", 100, 30, "of a foot that is down"),
     "floor": Check("mm", 1000, 10, "of a sole below the floor"),

@@ -12,7 +12,7 @@ from ik_node.model.model import Model
 from ik_node.result import Result
 from ik_node.solver.solution import Status
 
-_STRIDE = 20  # frames between samples at residuals and overlaps, which cost half as much as solving does
+_STRIDE = 20  # frames between samples of residuals and overlaps, which cost half as much as solving does
 
 
 @dataclass

@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class GltfMotion(Recording):
-    """Bones turn freely in a file. Each frame has the joint positions that come nearest, within their ranges."""
+    """Joint positions that best match each frame's bone rotations, which need not respect the joints' ranges."""
 
     names = ()
 
@@ -58,16 +58,16 @@ class GltfMotion(Recording):
     def _wanted(self, time: float) -> tuple[Pose, list[Task]]:
         character, site = self._character, self._model.site
         placed = character.space @ self._animation.at(time)
-        turns = nearest_rotation((placed @ np.linalg.inv(character.space @ character.armature.rest))[:, :3, :3])
-        turns = turns @ character.turns.swapaxes(1, 2)
-        trunk = Pose(placed[character.base, :3, 3], turns[character.base])
-        base = trunk @ Pose(character.places[character.root] - character.places[character.base])
+        rotations = nearest_rotation((placed @ np.linalg.inv(character.space @ character.armature.rest))[:, :3, :3])
+        rotations = rotations @ character.to_t_pose.swapaxes(1, 2)
+        trunk = Pose(placed[character.base, :3, 3], rotations[character.base])
+        base = trunk @ Pose(character.t_pose_points[character.root] - character.t_pose_points[character.base])
         tasks: list[Task] = [PoseTask(site(character.links[character.root]), base, level=1)]
         forearms = [arm[1] for arm in character.body.arms] if character.body else []
         for bone in character.hinges:
             link = site(character.links[bone])
-            tasks.append(OrientationTask(link, turns[bone], _ROLL_WEIGHT if bone in forearms else 1.0, level=2))
+            tasks.append(OrientationTask(link, rotations[bone], _ROLL_WEIGHT if bone in forearms else 1.0, level=2))
             if bone in forearms:
                 along = OUTWARD[forearms.index(bone)] * LEFT
-                tasks.append(AimTask(link, along, placed[bone, :3, 3] + _FAR * turns[bone] @ along, 1.0, level=2))
+                tasks.append(AimTask(link, along, placed[bone, :3, 3] + _FAR * rotations[bone] @ along, 1.0, level=2))
         return base, tasks

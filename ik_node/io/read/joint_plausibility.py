@@ -8,13 +8,12 @@ import numpy as np
 from ik_node.frame import BASE_NAMES
 from ik_node.geometry.rotations import Array
 from ik_node.io.read.joint_table import JointTable
-from ik_node.io.read.plausibility import FRAMES, refuse, size_of, time_problem
+from ik_node.io.read.plausibility import FRAMES, LENGTH_ADVICE, refuse, size_of, time_problem
 from ik_node.io.read.recording import InputSettings
 from ik_node.model.model import Model
 
 _FAR_OUT = 0.5  # radians or metres past a range, which no rounding or careless pose explains
 _HIGHEST, _NEAREST = 20.0, 0.04  # model sizes from the origin, of a base
-_LENGTHS = "If it is in centimetres or millimetres, set input.length to cm or mm"
 
 
 def check_joints(table: JointTable, model: Model, settings: InputSettings) -> None:
@@ -28,7 +27,7 @@ def check_joints(table: JointTable, model: Model, settings: InputSettings) -> No
 
 def _joint_problem(columns: dict[str, Array], model: Model) -> str:
     """It goes by the upper quartile of each joint, so that a few bad rows are left for `check` to place."""
-    turning, far_out = 0, {}
+    revolute, far_out = 0, {}
     for joint in model.tree.joints:
         if joint.name not in columns or not (values := columns[joint.name]).any():
             continue
@@ -36,13 +35,13 @@ def _joint_problem(columns: dict[str, Array], model: Model) -> str:
         peak = float(values[np.abs(values).argmax()])
         if joint.kind == "prismatic":
             if excess > max(_FAR_OUT, 2 * (joint.upper - joint.lower)):
-                return f"{joint.name} is at {peak:g} m, far outside its range. {_LENGTHS}"
+                return f"{joint.name} is at {peak:g} m, far outside its range. {LENGTH_ADVICE}"
         else:
-            turning += 1
+            revolute += 1
             if excess > _FAR_OUT:
                 far_out[joint.name] = peak
     worst = max(far_out, key=lambda name: abs(far_out[name]), default="")
-    if worst and (abs(far_out[worst]) > math.tau or len(far_out) > max(turning / 3, 2)):
+    if worst and (abs(far_out[worst]) > math.tau or len(far_out) > max(revolute / 3, 2)):
         advice = "If it is in degrees, set input.angle to deg"
         return f"{worst} is at {far_out[worst]:g} radians, far outside its range. {advice}"
     return ""
@@ -53,7 +52,7 @@ def _base_problem(columns: dict[str, Array], table: JointTable, model: Model) ->
         return ""
     size, height = size_of(model), float(np.median(columns["base.z"]))
     if abs(height) > _HIGHEST * size:
-        return f"its base is {height:.0f} m high. {_LENGTHS}"
+        return f"its base is {height:.0f} m high. {LENGTH_ADVICE}"
     # The setting may be meant for the trackers, with a layer in metres beside them.
     if model.floating and 0 < height < _NEAREST * size < height / table.factors["base.z"] < 2 * size:
         return f"its base is {height:.2g} m high. If it is in metres, name its columns as `base.z (m)`"

@@ -30,9 +30,8 @@ class JointTable(Recording):
                 raise InputError(f"{path} has 2 columns named {found!r}")
         others = [name for index, name in enumerate(table.columns) if name and index not in self.columns.values()]
         if not self.columns.keys() & set(joints):
-            raise InputError(
-                f"{path} has none of this model's joints: {unknown('joint', next(iter(others), ''), joints)}"
-            )
+            cause = unknown("joint", next(iter(others), ""), joints)
+            raise InputError(f"{path} has none of this model's joints: {cause}")
         if 0 < len(missing := set(BASE_NAMES) - self.columns.keys()) < len(BASE_NAMES):
             raise InputError(f"{path} has no column {min(missing)!r}")
         if others:
@@ -40,9 +39,8 @@ class JointTable(Recording):
         length, angle = (METRES, units.length), (RADIANS, units.angle)
         kinds = {joint.name: length if joint.kind == "prismatic" else angle for joint in model.tree.joints}
         kinds |= dict.fromkeys(BASE_NAMES[:3], length)
-        self.factors = {
-            name: table.unit(index, *kinds[name]) if name in kinds else 1.0 for name, index in self.columns.items()
-        }
+        self.factors = dict.fromkeys(self.columns, 1.0)
+        self.factors |= {name: table.unit(index, *kinds[name]) for name, index in self.columns.items() if name in kinds}
 
     def __iter__(self) -> Iterator[Frame]:
         for time, row in self._table.rows(list(self.columns.values())):

@@ -8,7 +8,7 @@ from ik_node.io.read.recording import Recording
 
 
 class Layered(Recording):
-    """It has the motion's frames, each with the last targets that are due. Both start at once."""
+    """Each frame of `motion`, with the newest frame of `targets` that is due by then. Both start together."""
 
     def __init__(self, motion: Recording, targets: Recording | None) -> None:
         self.motion, self.targets = motion, targets

@@ -4,7 +4,6 @@ An odd pose proves nothing, as people lie down, hang and cross their arms. So a 
 are wrong as they are, and undoing that cause makes them a person's.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -20,10 +19,10 @@ Poses = dict[str, Pose]
 _HANDS = ("left_hand", "right_hand")
 _LOWER_BODY = ("pelvis", "left_foot", "right_foot")
 _STANDING = (0.9, 2.2)  # metres, of the head
-_CONVINCING = 0.9  # signs of a person by which other axes must do better
+_CONVINCING = 0.9  # of the summed posture scores, by which other axes must do better
 _UPRIGHT = 0.7  # the cosine of the head's tilt
 _TILTED, _GAZING_UP = 0.08, 0.2  # of the head: more than chance, and the sine of a gaze that is seldom held
-_BEHIND = -0.5  # the sign of hands that are 8 cm behind the head
+_BEHIND = -0.5  # the score of hands that are 8 cm behind the head
 _APART, _CROSSABLE = 0.1, 0.9  # metres from hand to hand: whose sides can be told, and the most that arms cross by
 _MOSTLY = 0.8  # a share of the samples
 _OVERREACH = 0.05  # metres by which crossed arms would have to be longer than uncrossed ones
@@ -44,12 +43,13 @@ def person_problem(samples: list[Poses], axes: str, calibration: Calibration) ->
 
 
 def quaternion_problem(samples: list[Poses], axes: str, calibration: Calibration) -> str:
-    """Read w first, a level head is upside down or on its side, or, at one heading, faces backward."""
+    """A message if the quaternions look w-first, which turns a level head over, on its side or backward. Or empty."""
     if not (bodies := _bodies(samples, axes, calibration)):
         return ""
-    upright, left, *_ = _signs(bodies, calibration.floor)
-    mended = _bodies(samples, axes, calibration, _w_first)
-    then_upright, then_left, high, low, _ = _signs(mended, calibration.floor)
+    upright, left, *_ = _posture_scores(bodies, calibration.floor)
+    reordered = [{name: _w_first(pose) for name, pose in sample.items()} for sample in samples]
+    corrected = _bodies(reordered, axes, calibration)
+    then_upright, then_left, high, low, _ = _posture_scores(corrected, calibration.floor)
     if not (then_upright > _UPRIGHT and then_left > 0.3 and high > _MOSTLY and low >= 0):
         return ""
     cause = "its quaternions look as if w came first. The columns qx, qy, qz, qw must hold x, y, z, w"
@@ -57,12 +57,12 @@ def quaternion_problem(samples: list[Poses], axes: str, calibration: Calibration
         return cause
     others = min(_overreach(bodies, calibration), _overreach(bodies, calibration, swapped=True))
     is_straighter = then_upright > upright + _TILTED
-    is_easier = then_upright > upright - 0.01 and _overreach(mended, calibration) + _OVERREACH / 2 < others
+    is_easier = then_upright > upright - 0.01 and _overreach(corrected, calibration) + _OVERREACH / 2 < others
     return f"{cause}. If they do, its hands are swapped" if left < 0 and (is_straighter or is_easier) else ""
 
 
 def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: Calibration, is_auto: bool) -> str:
-    """Whether the floor is elsewhere than the calibration has it. The samples span `seconds`."""
+    """A message if the floor is not where the calibration has it, or else empty. The samples span `seconds`."""
     if not (bodies := _bodies(samples, axes, calibration)):
         return ""
     top = max(body["head"].position[2] for body in bodies) - calibration.floor
@@ -84,7 +84,7 @@ def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: 
 
 
 def low_head_warning(samples: list[Poses], axes: str, calibration: Calibration) -> str:
-    """For a head that is low, but not so low or for so long that the floor must be wrong."""
+    """A warning for a head that is low, but not so low or for so long that the floor must be wrong. Or empty."""
     bodies = list(filter(_is_upright, _bodies(samples, axes, calibration)))
     top = max((body["head"].position[2] for body in bodies), default=0.0)
     if not _FOUND_FLOOR[0] < top < (_LOW_WALKING_HEAD if _travel(bodies) > _WALK else _LOW_HEAD):
@@ -92,13 +92,11 @@ def low_head_warning(samples: list[Poses], axes: str, calibration: Calibration) 
     return f"the head stays below {top:.2f} m, so the operator is taken to crouch. If not, z = 0 is not the floor"
 
 
-def _bodies(
-    samples: list[Poses], axes: str, calibration: Calibration, read: Callable[[Pose], Pose] = lambda pose: pose
-) -> list[Poses]:
+def _bodies(samples: list[Poses], axes: str, calibration: Calibration) -> list[Poses]:
     """The joint centres by role, in ROS axes, for each sample that has a head."""
     mounts = calibration.mounts.items()
     bodies = [
-        {mount.role: to_ros(read(sample[name]), axes) @ mount.joint for name, mount in mounts if name in sample}
+        {mount.role: to_ros(sample[name], axes) @ mount.joint for name, mount in mounts if name in sample}
         for sample in samples
     ]
     return [body for body in bodies if "head" in body]
@@ -114,13 +112,12 @@ def _is_upright(body: Poses) -> bool:
 
 def _axes_problem(samples: list[Poses], given: str, calibration: Calibration) -> str:
     bodies = {axes: _bodies(samples, axes, calibration) for axes in AXES}
-    signs = {axes: _signs(bodies[axes], calibration.floor) for axes in AXES}
-    better = [
-        axes for axes, each in signs.items() if each[:2].min() > 0.4 and each.sum() > signs[given].sum() + _CONVINCING
-    ]
+    scores = {axes: _posture_scores(bodies[axes], calibration.floor) for axes in AXES}
+    enough = scores[given].sum() + _CONVINCING
+    better = [axes for axes, each in scores.items() if each[:2].min() > 0.4 and each.sum() > enough]
     if not better:
         return ""
-    best = max(better, key=lambda axes: float(signs[axes].sum()))
+    best = max(better, key=lambda axes: float(scores[axes].sum()))
     if (AXES[best][2] == AXES[given][2]).all() and not _is_back_to_front(bodies[given], bodies[best], calibration):
         return ""
     return f"it does not look like a person in {given} axes. Set axes to {best}"
@@ -134,21 +131,22 @@ def _is_back_to_front(bodies: list[Poses], mirrored: list[Poses], calibration: C
     if walked > _WALK / 2 or gaze < -_TILTED:
         return False
     gain = _overreach(bodies, calibration) - _overreach(mirrored, calibration)
-    return bool(walked < -_WALK or gaze > _GAZING_UP or gain > _OVERREACH / 2 or _signs(bodies, 0)[4] < _BEHIND)
+    is_behind = _posture_scores(bodies, 0)[4] < _BEHIND
+    return bool(walked < -_WALK or gaze > _GAZING_UP or gain > _OVERREACH / 2 or is_behind)
 
 
-def _signs(bodies: list[Poses], floor: float) -> Array:
-    """Each is up to 1: the head is upright, the left hand is on the left, the head is high, the hands low and ahead."""
+def _posture_scores(bodies: list[Poses], floor: float) -> Array:
+    """Each is at most 1: the head is upright, the left hand is left, the head is high, the hands are low, and ahead."""
     rows = []
     for body in bodies:
         position, rotation = body["head"]
-        signs = [rotation[2, 2], 1.0, float(_STANDING[0] < position[2] - floor < _STANDING[1]), 0.0, 0.0]
+        scores = [rotation[2, 2], 1.0, float(_STANDING[0] < position[2] - floor < _STANDING[1]), 0.0, 0.0]
         if (left := body.get("left_hand")) and (right := body.get("right_hand")):
             reach = (left.position + right.position) / 2 - position
-            signs[1] = unit(left.position - right.position) @ rotation[:, 1]
+            scores[1] = unit(left.position - right.position) @ rotation[:, 1]
             ahead = (reach * LEVEL) @ unit(np.cross(left.position - right.position, [0, 0, 1]))
-            signs[3:] = -unit(reach)[2], float(np.clip(ahead / 0.15, -1, 1))
-        rows.append(signs)
+            scores[3:] = -unit(reach)[2], float(np.clip(ahead / 0.15, -1, 1))
+        rows.append(scores)
     return np.asarray(np.mean(rows, 0))
 
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from ik_node.errors import InputError
 from ik_node.frame import TARGET_PREFIXES, Frame
@@ -19,7 +20,10 @@ _STEPS = (1e-4, 0.9)  # seconds between rows
 _FEW = 3  # steps between rows, which may be key poses at any times
 _STUCK = 0.75  # the share of changing rows that repeat a time; devices repeat a few
 _WIDEST, _HIGHEST, _FASTEST = 4.0, 20.0, 20.0  # metres and m/s, of an operator
-_ASTRAY, _CONVINCING = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
+_HEIGHT_ERROR, _CONVINCING = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
+
+
+LENGTH_ADVICE = "If it is in centimetres or millimetres, set input.length to cm or mm"
 
 
 def refuse(label: str, problem: str) -> None:
@@ -29,7 +33,7 @@ def refuse(label: str, problem: str) -> None:
 
 
 def size_of(model: Model) -> float:
-    """Its longest side in metres, and half a metre at least."""
+    """The longest side of the box around the model's joints, in metres, and 0.5 at least."""
     return max(float(np.ptp(model.kinematics(model.neutral()).body_poses()[:, :3, 3], axis=0).max()), 0.5)
 
 
@@ -42,10 +46,10 @@ def time_problem(frames: Sequence[Frame], unit: str) -> str:
     if (len(steps) > _FEW and not steps.any()) or stuck > _STUCK * max(stuck + (steps > 0).sum(), _FEW):
         cause = "A spreadsheet rounds long numbers: save them with all their digits"
         return f"its time stands still, in {(steps == 0).sum()} of {len(frames)} rows. {cause}"
-    if not (onward := steps[steps > 0]).size:
+    if not (positive := steps[steps > 0]).size:
         return ""
-    step = float(np.median(onward))
-    if _STEPS[0] < step <= _STEPS[1] * (1 if len(onward) > _FEW else 1000):
+    step = float(np.median(positive))
+    if _STEPS[0] < step <= _STEPS[1] * (1 if len(positive) > _FEW else 1000):
         return ""
     fitting = [name for name, factor in SECONDS.items() if step / SECONDS[unit] * factor <= _STEPS[1]]
     if not fitting or fitting[0] == unit:
@@ -55,44 +59,34 @@ def time_problem(frames: Sequence[Frame], unit: str) -> str:
 
 
 def _has_moved(before: Frame, after: Frame) -> bool:
-    pairs = ((pose, after.poses.get(name)) for name, pose in before.poses.items())
-    return before.joints != after.joints or any(
-        one and other and one.values() != other.values() for one, other in pairs
-    )
+    pairs = ((pose, other) for name, pose in before.poses.items() if pose and (other := after.poses.get(name)))
+    return before.joints != after.joints or any(pose.values() != other.values() for pose, other in pairs)
 
 
 def length_problem(samples: list[dict[str, Pose]], times: list[float], size: float) -> str:
-    """Whether the poses are too far apart or too fast for a person, or for a model of `size` metres."""
-    advice = "If it is in centimetres or millimetres, set input.length to cm or mm"
+    """A message if the poses are too far apart or too fast for a person, or for a model of `size` metres."""
     for is_link, widest, highest in ((False, _WIDEST, _HIGHEST), (True, 10 * size, _HIGHEST * size)):
-        groups = [
-            [pose.position for name, pose in sample.items() if name.startswith(TARGET_PREFIXES) == is_link]
-            for sample in samples
-        ]
-        spans = [
-            np.median([length(one - other) for one, other in combinations(group[:12], 2)])
-            for group in groups
-            if len(group) > 1
-        ]
+        names = {name for sample in samples for name in sample if name.startswith(TARGET_PREFIXES) == is_link}
+        groups = [[pose.position for name, pose in sample.items() if name in names] for sample in samples]
+        spans = [np.median(pdist(group[:12])) for group in groups if len(group) > 1]
         if spans and np.median(spans) > widest:
-            return f"its poses are {np.median(spans):.0f} m apart. {advice}"
+            return f"its poses are {np.median(spans):.0f} m apart. {LENGTH_ADVICE}"
         # Which way is up is not known yet, but someone far away in two directions is still near the floor.
         alone = [np.abs(group[0]) for group in groups if len(group) == 1]
         if not spans and alone and (distance := np.median(np.max(alone, 1))) > highest:
-            return f"its pose is {distance:.0f} m from the origin. {advice}"
+            return f"its pose is {distance:.0f} m from the origin. {LENGTH_ADVICE}"
     speeds = [
         length(pose.position - before[name].position) / (end - start)
         for before, after, start, end in zip(samples, samples[1:], times, times[1:], strict=False)
         for name, pose in after.items()
         if name in before and end > start and not name.startswith(TARGET_PREFIXES)
     ]
-    return (
-        f"it moves at {np.median(speeds):.0f} m/s. {advice}" if len(speeds) > 9 and np.median(speeds) > _FASTEST else ""
-    )
+    speed = np.median(speeds) if len(speeds) > 9 else 0.0
+    return f"it moves at {speed:.0f} m/s. {LENGTH_ADVICE}" if speed > _FASTEST else ""
 
 
 def up_problem(samples: list[dict[str, Pose]], given: str, heights: Mapping[str, float], size: float) -> str:
-    """Whether link targets have another way up. `heights` are those of the links at rest, in metres.
+    """A message if link targets have another up axis. `heights` are those of the links at rest, in metres.
 
     A model may hang at any height, so being too high is no sign by itself: the links must also be in the wrong
     order from top to bottom, or down at the floor.
@@ -106,11 +100,10 @@ def up_problem(samples: list[dict[str, Pose]], given: str, heights: Mapping[str,
                 errors[axes].append((np.abs(error).mean(), np.abs(error - error.mean()).mean(), found.min()))
     if not errors[given]:
         return ""
-    astray, misshapen, lowest = ({axes: np.mean(errors[axes], 0)[part] for axes in AXES} for part in range(3))
-    better = [
-        axes
-        for axes in AXES
-        if astray[given] > max(_ASTRAY * size, _CONVINCING * astray[axes])
-        and (lowest[given] < _ASTRAY * size or misshapen[given] > max(_ASTRAY * size, 2 * misshapen[axes]))
-    ]
+    means = {axes: np.mean(errors[axes], 0) for axes in AXES}
+    (height_error, shape_error, lowest), least, better = means[given], _HEIGHT_ERROR * size, []
+    for axes, (other_height_error, other_shape_error, _) in means.items():
+        is_out_of_order = lowest < least or shape_error > max(least, 2 * other_shape_error)
+        if is_out_of_order and height_error > max(least, _CONVINCING * other_height_error):
+            better.append(axes)
     return f"its links are not upright in {given} axes. Set axes to {' or '.join(better)}" if better else ""

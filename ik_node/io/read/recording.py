@@ -12,6 +12,8 @@ from ik_node.schema import setting
 
 @dataclass(frozen=True)
 class InputSettings:
+    """The `input.*` settings: what to take from a recording, and in which units."""
+
     trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
     layer: str = setting("", "An authored motion to solve over: a joint table, or a glTF animation.")
     animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
@@ -24,7 +26,7 @@ class InputSettings:
 
 
 class Recording(ABC):
-    """Frames are read as they are needed, so a recording of any length takes the same memory."""
+    """A sequence of frames, read as they are needed, so that any length takes the same memory."""
 
     names: Sequence[str]
     unoriented: Sequence[str] = ()  # the link targets that have only a position
@@ -42,15 +44,16 @@ class Recording(ABC):
 
 
 class Selection(Recording):
+    """A recording with only the trackers in `names`."""
+
     def __init__(self, whole: Recording, names: Sequence[str]) -> None:
         self._whole, self.names, self.calibration = whole, names, whole.calibration
         self.unoriented = [name for name in whole.unoriented if name in names]
 
     def __iter__(self) -> Iterator[Frame]:
         for frame in self._whole:
-            yield Frame(
-                frame.time, {name: pose for name, pose in frame.poses.items() if name in self.names}, frame.grips
-            )
+            poses = {name: pose for name, pose in frame.poses.items() if name in self.names}
+            yield Frame(frame.time, poses, frame.grips)
 
     def __len__(self) -> int:
         return len(self._whole)

@@ -18,12 +18,15 @@ _log = logging.getLogger(__name__)
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would run a name that looks like a formula."""
+    """The cell with a leading apostrophe if a spreadsheet would otherwise run it as a formula."""
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
 
 
 class Table:
-    """`columns` has the names without their units. Those in `literal`, such as `elbow[0]`, are names as a whole."""
+    """Finds a file's header, time column and units. `columns` has the names without their units.
+
+    Names in `literal`, such as `elbow[0]`, are taken whole.
+    """
 
     def __init__(self, path: Path, time_unit: str = "s", literal: Iterable[str] = ()) -> None:
         self.path, self._sheet, self._has_warned = path, Sheet(path), False
@@ -53,7 +56,7 @@ class Table:
         return sum(1 for _ in self._whole_rows())
 
     def rows(self, columns: Sequence[int]) -> Iterator[tuple[float, list[float]]]:
-        """The seconds, and these columns. An empty cell is NaN."""
+        """Each row's time in seconds, and its values in these columns as written. An empty cell is NaN."""
         wanted, width = [self._time, *columns], len(self.columns)
         names = [self.columns[column] or "time" for column in wanted]
         for row in self._whole_rows():

@@ -25,29 +25,18 @@ _FOLDERS = {"trackers": "", "targets": LINK_PREFIX, "rig": RIG_PREFIX}
 
 
 class TrackerBag(Recording):
-    def __init__(
-        self,
-        path: str | Path,
-        drivers: Mapping[str, DriverSettings] | None = None,
-        axes: str = "ros",
-        world: str = "world",
-    ) -> None:
-        """Frames come out in `axes`, like those of any other recording."""
-        self.path, self._drivers, self._axes, self._world = Path(path), drivers or {}, axes, world
+    """Poses in the TF frame `world` and in `axes`, at their times of arrival. `drivers` names other topics to read."""
+
+    def __init__(self, path: str | Path, drivers: Mapping[str, DriverSettings], axes: str, world: str) -> None:
+        self.path, self._drivers, self._axes, self._world = Path(path), drivers, axes, world
         self._types = get_typestore(Stores.ROS2_JAZZY)  # these messages are the same in every distribution
         self._first_edges: dict[str, tuple[str, Pose]] = {}
         with self._reader() as reader:
-            self._topics = {
-                each.topic: self._name_of(each.topic)
-                for each in reader.connections
-                if each.msgtype in (POSE, TRANSFORM, TF)
-            }
+            with_poses = [each.topic for each in reader.connections if each.msgtype in (POSE, TRANSFORM, TF)]
             topics = sorted({each.topic for each in reader.connections})
-        folders = {
-            topic.partition("/trackers")[0]
-            for topic in self._topics
-            if "/trackers" in topic and self._topics[topic] is not None
-        }
+        self._topics = {topic: self._name_of(topic) for topic in with_poses}
+        ours = [topic for topic, name in self._topics.items() if name is not None]
+        folders = {topic.partition("/trackers")[0] for topic in ours if "/trackers" in topic}
         if len(folders) > 1 and not self._drivers:
             raise InputError(f"{path} has the trackers of several operators: {', '.join(sorted(folders))}")
         self._joy = f"{min(folders, default='')}/joy"  # the same operator's
@@ -57,9 +46,8 @@ class TrackerBag(Recording):
             names |= dict.fromkeys(poses)
         self.names = list(names)
         if not names:
-            raise InputError(
-                f"{path} has no trackers. Name their topics or frames in the settings; it has {', '.join(topics[:12])}"
-            )
+            remedy = f"Name their topics or frames in the settings; it has {', '.join(topics[:12])}"
+            raise InputError(f"{path} has no trackers. {remedy}")
 
     def __iter__(self) -> Iterator[Frame]:
         tree, targets, trackers = TransformTree(), dict[str, Pose](), dict[str, Pose]()
@@ -79,9 +67,8 @@ class TrackerBag(Recording):
                 fresh.add(name)
                 resolved = tree.resolve(to_ros(pose, axes_of(name, self._drivers, self._axes)), frame, self._world)
                 if resolved is None:
-                    raise InputError(
-                        f"{self.path}: no transform leads from {frame!r} to {self._world!r}: set node.world_frame"
-                    )
+                    cause = f"no transform leads from {frame!r} to {self._world!r}"
+                    raise InputError(f"{self.path}: {cause}: set node.world_frame")
                 (targets if name.startswith(TARGET_PREFIXES) else trackers)[name] = from_ros(resolved, self._axes)
         if fresh:
             yield Frame((last - first) / 1e9, trackers | targets, grips)
@@ -94,16 +81,13 @@ class TrackerBag(Recording):
         *_, folder, name = f"/{topic}".split("/")
         return _FOLDERS[folder] + name if folder in _FOLDERS else "" if name == "trackers" else None
 
+    def _is_wanted(self, topic: str, kind: str) -> bool:
+        return self._topics.get(topic) is not None or kind == TF or (kind == _JOY and topic == self._joy)
+
     def _messages(self, tree: TransformTree) -> Iterator[tuple[int, dict[str, tuple[Pose, str]], Gamepad | None]]:
         """Each message's nanosecond of arrival, and its poses with their frames, or its gamepad."""
         with self._reader() as reader:
-            ours = [
-                each
-                for each in reader.connections
-                if self._topics.get(each.topic) is not None
-                or each.msgtype == TF
-                or (each.msgtype == _JOY and each.topic == self._joy)
-            ]
+            ours = [each for each in reader.connections if self._is_wanted(each.topic, each.msgtype)]
             for connection, arrival, data in reader.messages(ours) if ours else ():
                 message: Any = self._types.deserialize_cdr(data, connection.msgtype)
                 if connection.msgtype == _JOY:
@@ -112,16 +96,10 @@ class TrackerBag(Recording):
                     is_static = connection.topic.endswith("_static")
                     yield arrival, tree.devices(message.transforms, is_static, self._drivers), None
                 else:
-                    parts = (
-                        [(each.child_frame_id, each) for each in message.transforms]
-                        if connection.msgtype == TF
-                        else [(name, message)]
-                    )
-                    yield (
-                        arrival,
-                        {name: (pose, each.header.frame_id) for name, each in parts if (pose := stamped_pose(each))},
-                        None,
-                    )
+                    is_tf = connection.msgtype == TF
+                    parts = [(each.child_frame_id, each) for each in message.transforms] if is_tf else [(name, message)]
+                    poses = {name: (pose, each.header.frame_id) for name, each in parts if (pose := stamped_pose(each))}
+                    yield arrival, poses, None
 
     @contextmanager
     def _reader(self) -> Iterator[Reader]:

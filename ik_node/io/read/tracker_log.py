@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from ik_node.errors import InputError
+from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
 from ik_node.io.output import whole_file
 from ik_node.io.read.table import FIELDS, as_text
@@ -14,7 +14,7 @@ _MOST_NAMES = 128
 
 
 class TrackerLog:
-    """It takes its name at once, so that a second recorder is refused before either has a pose."""
+    """A new tracker table. The file is created at once, so that a second recorder is refused before any pose."""
 
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in (".csv", ".txt"):
@@ -29,30 +29,24 @@ class TrackerLog:
         self.path, self.names, self.rows = path, list[str](), 0
 
     def close(self) -> None:
-        """Gives the name up again if no row was written."""
+        """Deletes the file if no row was written."""
         if not self.rows:
             self.path.unlink(missing_ok=True)
 
     def add(self, frame: Frame) -> None:
+        """Appends a row, in metres and seconds. A tracker that is new gets columns, empty in the earlier rows."""
         if new := [name for name in frame.poses if name not in self.names][: _MOST_NAMES - len(self.names)]:
             self._widen(new)
-        cells = [
-            f"{frame.time:.6f}",
-            *(f"{frame.grips[side]:.3f}" if side in frame.grips else "" for side in GRIPS.values()),
-        ]
-        for name in self.names:
-            cells += (
-                [f"{value:.6f}" for value in pose.values()] if (pose := frame.poses.get(name)) else [""] * len(FIELDS)
-            )
-        try:
-            with self.path.open("a", encoding="utf-8") as file:
-                file.write(",".join(cells) + "\n")
-        except OSError as error:
-            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+        cells = [f"{frame.time:.6f}"]
+        cells += [f"{frame.grips[side]:.3f}" if side in frame.grips else "" for side in GRIPS.values()]
+        for pose in map(frame.poses.get, self.names):
+            cells += [f"{value:.6f}" for value in pose.values()] if pose else [""] * len(FIELDS)
+        with os_errors_as(f"cannot write {self.path}"), self.path.open("a", encoding="utf-8") as file:
+            file.write(",".join(cells) + "\n")
         self.rows += 1
 
     def _widen(self, names: list[str]) -> None:
-        """A tracker has joined."""
+        """Rewrites the file with columns for these new trackers."""
         self.names += names
         with whole_file(self.path) as file:
             header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]

@@ -18,7 +18,7 @@ from ik_node.model.roles import ROLES, SIDES
 
 _COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
 GRIPS = {f"{side}_hand.grip": side for side in SIDES}
-_UNTURNED = [0.0, 0.0, 0.0, 1.0]
+_IDENTITY = [0.0, 0.0, 0.0, 1.0]
 _log = logging.getLogger(__name__)
 
 
@@ -29,40 +29,33 @@ class TrackerTable(Recording):
         self.path = Path(path)
         self._table = table = Table(self.path, time_unit)
         trackers: dict[str, dict[str, int]] = {}
+        self._grips, others = dict[str, int](), list[str]()
         for index, column in enumerate(table.columns):
-            if (found := _COLUMN.fullmatch(column)) and trackers.setdefault(_name(found[1]), {}).setdefault(
-                found[2].lower(), index
-            ) != index:
-                raise InputError(f"{self.path} has 2 columns named {column!r}")
+            if found := _COLUMN.fullmatch(column):
+                if trackers.setdefault(_name(found[1]), {}).setdefault(found[2].lower(), index) != index:
+                    raise InputError(f"{self.path} has 2 columns named {column!r}")
+            elif column.lower() in GRIPS:
+                self._grips[GRIPS[column.lower()]] = index
+            elif column:
+                others.append(column)
         if not trackers:
             raise InputError(f"{self.path} has no tracker columns, such as head.x")
-        self._check_others(
-            [
-                column
-                for column in table.columns
-                if column and not _COLUMN.fullmatch(column) and column.lower() not in GRIPS
-            ]
-        )
-        self._grips = {
-            GRIPS[column.lower()]: index for index, column in enumerate(table.columns) if column.lower() in GRIPS
-        }
+        self._check_others(others)
         self.names = list(trackers)
         self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
         self._columns: list[int] = []
         for name, fields in trackers.items():
             if name in self.unoriented and not name.startswith(TARGET_PREFIXES):
-                raise InputError(
-                    f"{self.path}: {name} has only a position, and needs .qx to .qw too. Only a link:LINK does not"
-                )
+                needs = "needs .qx to .qw too. Only a link:LINK does not"
+                raise InputError(f"{self.path}: {name} has only a position, and {needs}")
             for field in FIELDS[: 3 if name in self.unoriented else None]:
                 if field not in fields:
                     raise InputError(f"{self.path} has no column '{name}.{field}'")
                 self._columns.append(fields[field])
         self._columns += self._grips.values()
         lengths = {fields[field] for fields in trackers.values() for field in FIELDS[:3]}
-        self._factors = np.array(
-            [table.unit(column, METRES, length_unit) if column in lengths else 1 for column in self._columns]
-        )
+        factors = [table.unit(column, METRES, length_unit) if column in lengths else 1 for column in self._columns]
+        self._factors = np.array(factors)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -85,7 +78,7 @@ class TrackerTable(Recording):
             values, start, cells = (self._factors * row).tolist(), 0, {}
             for name in self.names:
                 end = start + (3 if name in self.unoriented else 7)
-                cells[name], start = (values[start:end] + _UNTURNED)[:7], end
+                cells[name], start = (values[start:end] + _IDENTITY)[:7], end
             yield time, cells, dict(zip(self._grips, values[start:], strict=True))
 
     def _check_others(self, columns: list[str]) -> None:

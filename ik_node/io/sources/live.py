@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def open_source(settings: SourceSettings) -> Source:
+    """Starts the source in `settings.name`. Raises an IkError if its libraries, port or runtime are unavailable."""
     roles = _roles_by_serial(settings)
     try:
         if settings.name == "webxr":
@@ -36,7 +37,7 @@ def open_source(settings: SourceSettings) -> Source:
 
 
 def values_for(source: str) -> dict[str, Any]:
-    """What the solver can take as known about a source."""
+    """The settings that a live source implies, by dotted name."""
     return {"controls.enabled": True} | ({"controllers": "grip"} if source == "webxr" else {})
 
 
@@ -51,6 +52,7 @@ def _roles_by_serial(settings: SourceSettings) -> dict[str, str]:
 
 
 def avatar_sender(model: Model, destination: str) -> "AvatarSender":
+    """An AvatarSender to HOST or HOST:PORT. Raises an IkError if python-osc is not installed."""
     require_extra("sources", "pythonosc")
     from ik_node.io.sources.vmc.avatar import AvatarSender
 

@@ -9,13 +9,14 @@ _log = logging.getLogger(__name__)
 
 
 class Naming:
+    """Assigns roles to devices. `chosen` has the user's roles by serial, which outrank a device's own claim."""
+
     def __init__(self, chosen: Mapping[str, str]) -> None:
-        """`chosen` has the user's roles, by serial. They outrank what a device says of itself."""
         self._chosen = chosen
         self._reported: set[str] = set()
 
     def names(self, claims: Mapping[str, str]) -> dict[str, str]:
-        """By serial, from each device's own claim or "". One that has no role keeps its serial, for a T-pose to place.
+        """Each device's name by serial, from the role that it claims, or "". One with no role keeps its serial.
 
         Two that claim one role are both left out, as a guess could move the wrong limb.
         """

@@ -7,17 +7,9 @@ from scipy.interpolate import PchipInterpolator
 
 from ik_node.chains.two_bone import upper_bone
 from ik_node.frame import Frame
+from ik_node.geometry import rotations
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import (
-    LEFT,
-    UP,
-    Array,
-    cross,
-    from_roll_pitch_yaw,
-    from_rotation_vector,
-    from_x_and_z,
-    unit,
-)
+from ik_node.geometry.rotations import LEFT, UP, Array, cross, from_roll_pitch_yaw, from_x_and_z, unit
 from ik_node.io.read.recording import Recording
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import OUTWARD, SIDES
@@ -56,6 +48,8 @@ _ROUTINE = (
 
 
 class Performer(Recording):
+    """A synthetic recording that waves, reaches, squats and turns, at 60 Hz. It needs no hardware or file."""
+
     names = tuple(STANDARD_DEVICES)
     duration = _ROUTINE[-1][0]
 
@@ -69,6 +63,7 @@ class Performer(Recording):
         return (self.frame(index / RATE) for index in range(len(self)))
 
     def frame(self, time: float) -> Frame:
+        """The three devices' poses at this second, in metres and ROS axes. The routine repeats after `duration`."""
         values = self._curve(time % self.duration)
         x, y, drop, facing, lean, twist, pitch, yaw = values[:8]
         trunk = Pose(np.array([x, y, TYPICAL.hip_height - drop]), from_roll_pitch_yaw(0, lean, facing + twist))
@@ -86,4 +81,4 @@ def _hand(key: Array, outward: float) -> Pose:
     hinge, _, bone = upper_bone(reach, cross(elbow_side, reach), TYPICAL.upper_arm, TYPICAL.forearm).T
     forearm = unit(reach - bone * TYPICAL.upper_arm)
     level = from_x_and_z(cross(hinge, forearm).tolist(), (-outward * hinge).tolist())
-    return Pose(reach + LEFT * outward * TYPICAL.shoulder, level @ from_rotation_vector(LEFT * key[3]))
+    return Pose(reach + LEFT * outward * TYPICAL.shoulder, level @ rotations.from_rotation_vector(LEFT * key[3]))

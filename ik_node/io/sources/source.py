@@ -12,11 +12,13 @@ from ik_node.schema import setting
 
 SOURCES = ("webxr", "vmc", "steamvr")
 MOST_DEVICES = 64
-_PATIENCE = 0.05  # seconds
+_TIMEOUT = 0.05  # seconds
 
 
 @dataclass(frozen=True)
 class SourceSettings:
+    """The `source.*` settings: which live source to open, and where it listens."""
+
     name: str = setting("none", "The live source that launch files and commands start.", choices=("none", *SOURCES))
     host: str = setting("127.0.0.1", "The address to listen on. 0.0.0.0 opens it to the network.")
     port: int = setting(0, "The port to listen on. 0 means 8443 for webxr, and 39539 for vmc.", within=(0, 65535))
@@ -24,21 +26,24 @@ class SourceSettings:
 
 
 class Reading(NamedTuple):
+    """What a live source delivered at one moment."""
+
     poses: Mapping[str, Pose]  # in ROS axes, by role, or by serial where the role is not known
     gamepad: Gamepad | None = None
 
 
 class Source(ABC):
-    """Poses come out as a headset, controllers and trackers at the joint centres, as `auto` calibration takes them."""
+    """A live source of a headset, controllers, and trackers at the joint centres, as `auto` calibration takes them."""
 
     address: str  # where the operator, or their software, finds it
 
     @abstractmethod
     def read(self, timeout: float) -> Reading | None:
-        """The newest poses that have not been read. Lost devices are left out."""
+        """The newest unread poses, or None after `timeout` seconds without any. Lost devices are left out."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases its socket or its runtime."""
 
     def show(self, text: str) -> None:  # noqa: B027
         """Tell the operator, if this source has a display."""
@@ -47,5 +52,5 @@ class Source(ABC):
         """Without end, and with the seconds since the first call. None comes now and then during a silence."""
         start = time.perf_counter()
         while True:
-            reading = self.read(_PATIENCE)
+            reading = self.read(_TIMEOUT)
             yield time.perf_counter() - start, reading

@@ -18,12 +18,13 @@ from ik_node.operator.gamepad import Gamepad
 _PERIOD = 1 / 90  # seconds
 _FACE_BUTTONS = (gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)  # by side: the lower and the upper
 _TRACKER_ROLES = {role: role for role in ROLES} | {"waist": "pelvis"}
-_TRACKER_ROLES |= {
-    f"{side}_{part}": f"{side}_{end}" for side in SIDES for part, end in (("ankle", "foot"), ("wrist", "hand"))
-}
+_TRACKER_ROLES |= {f"{side}_ankle": f"{side}_foot" for side in SIDES}
+_TRACKER_ROLES |= {f"{side}_wrist": f"{side}_hand" for side in SIDES}
 
 
 class SteamVrSource(Source):
+    """Polls OpenVR at 90 Hz, in the standing universe. `roles` has the user's roles by serial."""
+
     address = "SteamVR on this machine"
 
     def __init__(self, roles: Mapping[str, str]) -> None:
@@ -46,11 +47,8 @@ class SteamVrSource(Source):
                 raise InputError("SteamVR has quit")
         states = self._system.getDeviceToAbsoluteTrackingPose(vr.TrackingUniverseStanding, 0, ())
         # A lost device keeps a valid pose, which is a guess.
-        tracked = [
-            i
-            for i, state in enumerate(states)
-            if state.bPoseIsValid and state.eTrackingResult == vr.TrackingResult_Running_OK
-        ]
+        running = vr.TrackingResult_Running_OK
+        tracked = [i for i, state in enumerate(states) if state.bPoseIsValid and state.eTrackingResult == running]
         devices = {found[0]: (index, found[1]) for index in tracked if (found := self._serial_and_role(index))}
         names = self._naming.names({serial: role for serial, (_, role) in devices.items()})
         indices = {name: devices[serial][0] for serial, name in names.items()}
@@ -68,11 +66,9 @@ class SteamVrSource(Source):
             if kind == vr.TrackedDeviceClass_HMD:
                 role = "head"
             elif kind == vr.TrackedDeviceClass_Controller:
-                hands = {
-                    vr.TrackedControllerRole_LeftHand: "left_hand",
-                    vr.TrackedControllerRole_RightHand: "right_hand",
-                }
-                role = hands.get(system.getControllerRoleForTrackedDeviceIndex(index), "")
+                left, right = vr.TrackedControllerRole_LeftHand, vr.TrackedControllerRole_RightHand
+                hand = system.getControllerRoleForTrackedDeviceIndex(index)
+                role = {left: "left_hand", right: "right_hand"}.get(hand, "")
             elif kind == vr.TrackedDeviceClass_GenericTracker:
                 profile = system.getStringTrackedDeviceProperty(index, vr.Prop_ControllerType_String)
                 role = _TRACKER_ROLES.get(profile.removeprefix("vive_tracker_"), "")
@@ -85,13 +81,9 @@ class SteamVrSource(Source):
     def _gamepad(self, hands: list[int | None]) -> Gamepad | None:
         """None without controllers: a gamepad with nothing pressed would override the operator's pedals."""
         vr, system, axes, buttons = self._openvr, self._system, list(Gamepad().axes), list(Gamepad().buttons)
-        states = {
-            side: (index, found[1])
-            for side, index in enumerate(hands)
-            if index is not None
-            and system.getTrackedDeviceClass(index) == vr.TrackedDeviceClass_Controller
-            and (found := system.getControllerState(index))[0]
-        }
+        controller = vr.TrackedDeviceClass_Controller
+        held = [index for index in hands if index is not None and system.getTrackedDeviceClass(index) == controller]
+        states = {hands.index(i): (i, found[1]) for i in held if (found := system.getControllerState(i))[0]}
         for side, (index, state) in states.items():
             (leftward, forward), (lower, upper) = gamepad.STICKS[side], _FACE_BUTTONS[side]
             axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
@@ -108,10 +100,8 @@ class SteamVrSource(Source):
     def _has_own_grip_bit(self, index: int) -> bool:
         """The Valve Index sets one bit for both A and the grip, so that bit must not be taken for the dead-man."""
         try:
-            return bool(
-                self._system.getStringTrackedDeviceProperty(index, self._openvr.Prop_ControllerType_String)
-                != "knuckles"
-            )
+            kind: str = self._system.getStringTrackedDeviceProperty(index, self._openvr.Prop_ControllerType_String)
+            return kind != "knuckles"
         except self._openvr.OpenVRError:
             return False
 

@@ -18,12 +18,15 @@ _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$|#+$)")  # but not a spreadsheet's
 
 
 class Row(NamedTuple):
+    """One row of a sheet, split into cells."""
+
     line: int  # from 1
     cells: list[str]
     is_ended: bool  # by a newline, as the last row of a file that was cut short is not
 
     @property
     def is_blank(self) -> bool:
+        """Whether every cell is empty or white space."""
         return not any(map(str.strip, self.cells))
 
 
@@ -36,7 +39,7 @@ class Sheet:
             raise InputError(f"{path} is not plain text. If it is compressed or a workbook, save it as .csv")
 
     def cells(self, line: str, separator: str) -> list[str]:
-        """Of one line."""
+        """Splits one line into its cells."""
         return next(self._split([line], separator, 0)).cells
 
     def rows(self, separator: str, after: int = 0) -> Iterator[Row]:

@@ -15,21 +15,12 @@ from ik_node.model.model import Model
 
 _START = 10**9  # nanoseconds; a stamp of zero means "the newest" to TF
 _NEVER = QosTime(0, 0)
-_LATCHED = Qos(
-    QosHistory.KEEP_LAST,
-    1,
-    QosReliability.RELIABLE,
-    QosDurability.TRANSIENT_LOCAL,
-    _NEVER,
-    _NEVER,
-    QosLiveliness.AUTOMATIC,
-    _NEVER,
-    False,
-)
+_KEEP_LAST = QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL
+_LATCHED = Qos(*_KEEP_LAST, _NEVER, _NEVER, QosLiveliness.AUTOMATIC, _NEVER, False)
 
 
 def write_bag(path: Path, samples: Iterable[Sample], model: Model, joints: list[int], world: str) -> None:
-    """`path` is in a scratch folder."""
+    """Writes `/joint_states` and TF under the frame `world`. `path` must be in a scratch folder."""
     storage, tree = StoragePlugin.MCAP if path.suffix.lower() == ".mcap" else StoragePlugin.SQLITE3, model.tree
     kinematics, folder = model.kinematics(model.neutral()), path.parent / "bag"
     joints = [joint for joint in joints if joint in tree.urdf_joints]
@@ -55,7 +46,7 @@ def write_bag(path: Path, samples: Iterable[Sample], model: Model, joints: list[
 
 
 def is_our_bag(path: Path) -> bool:
-    """By its topics, and by a start that no recorder's clock gives."""
+    """Whether `write_bag` wrote it: by its topics, and by a start that no recorder's clock gives."""
     with Reader(path) as reader:
         topics = {connection.topic for connection in reader.connections}
         return topics == {"/robot_description", "/tf_static", "/joint_states", "/tf"} and reader.start_time == _START
@@ -77,11 +68,9 @@ class _Bag:
         stamped = []
         for pose, parent, child in edges:
             values = pose.values()
-            parts = (
-                self.new("geometry_msgs/msg/Vector3", *values[:3]),
-                self.new("geometry_msgs/msg/Quaternion", *values[3:]),
-            )
-            transform = self.new("geometry_msgs/msg/Transform", *parts)
+            translation = self.new("geometry_msgs/msg/Vector3", *values[:3])
+            rotation = self.new("geometry_msgs/msg/Quaternion", *values[3:])
+            transform = self.new("geometry_msgs/msg/Transform", translation, rotation)
             stamped.append(self.new("geometry_msgs/msg/TransformStamped", self.header(parent), child, transform))
         return self.new("tf2_msgs/msg/TFMessage", stamped)
 

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation as Rotations
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array, nearest_rotation
-from ik_node.io.write.samples import Sample, steady
+from ik_node.io.write.samples import Sample, monotonic
 from ik_node.io.write.spool import spooled
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.gltf.gltf import BINARY_CHUNK, FLOAT, JSON_CHUNK, MAGIC
@@ -22,6 +22,7 @@ _STILL = 1e-6  # of a quaternion, or of the character's size
 
 
 def write_glb(path: Path, samples: Iterable[Sample], model: Model) -> None:
+    """Writes a translation and a rotation track for each bone that moves, in the file's own units and axes."""
     if model.skin is None:
         raise InputError(f"a .glb holds a skinned character, and {model.name} is a URDF: give --robot a glTF or VRM")
     character = model.skin.character
@@ -64,9 +65,8 @@ def is_our_glb(path: Path) -> bool:
 
 def _add_accessor(document: dict[str, Any], column: Array, start: int) -> int:
     kind = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}[column.shape[1]]
-    document["accessors"].append(
-        {"bufferView": len(document["bufferViews"]), "componentType": FLOAT, "count": len(column), "type": kind}
-    )
+    view = len(document["bufferViews"])
+    document["accessors"].append({"bufferView": view, "componentType": FLOAT, "count": len(column), "type": kind})
     document["bufferViews"].append({"buffer": 0, "byteOffset": start, "byteLength": column.nbytes})
     return start + column.nbytes
 
@@ -76,17 +76,14 @@ def _rows(samples: Iterable[Sample], model: Model, skin: Skin) -> Iterator[dict[
     armature, above = character.armature, character.skeleton.ancestry(character.base)[:-1]
     back, rest, last = np.linalg.inv(character.space), character.space @ armature.rest, armature.parts["rotation"]
     written = -np.inf
-    for sample in steady(samples):
+    for sample in monotonic(samples):
         if (time := np.float32(sample.time)) <= written:
             continue
         placed = back @ skin.motions(kinematics.at(sample.configuration)) @ rest
         placed[above] = armature.rest[above]
         local = np.linalg.solve(placed[armature.parents], placed)
         local[0] = np.eye(4)
-        turns = Rotations.from_matrix(nearest_rotation(local[:, :3, :3] / armature.parts["scale"][:, None])).as_quat()
-        last, written = turns * np.where((turns * last).sum(1, keepdims=True) < 0, -1, 1), float(time)
-        yield {
-            "time": np.array(time, "<f4"),
-            "translation": local[:, :3, 3].astype("<f4"),
-            "rotation": last.astype("<f4"),
-        }
+        quats = Rotations.from_matrix(nearest_rotation(local[:, :3, :3] / armature.parts["scale"][:, None])).as_quat()
+        last, written = quats * np.where((quats * last).sum(1, keepdims=True) < 0, -1, 1), float(time)
+        translations = local[:, :3, 3].astype("<f4")
+        yield {"time": np.array(time, "<f4"), "translation": translations, "rotation": last.astype("<f4")}

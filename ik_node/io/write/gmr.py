@@ -23,7 +23,7 @@ class _Pickler(pickle.Pickler):
 
 
 def write_gmr(path: Path, samples: Iterable[Sample], model: Model, joints: list[int], rate: float | None) -> None:
-    """It has no times, so the samples are evenly spaced: at `rate` already, or else they are made so at their own."""
+    """Writes evenly spaced samples. They are at `rate` Hz already, or with None are resampled at their own rate."""
     if rate is None:
         rate, samples = own_rate(samples)
         samples = at_rate(samples, rate, model)
@@ -33,7 +33,7 @@ def write_gmr(path: Path, samples: Iterable[Sample], model: Model, joints: list[
 
 
 def is_our_gmr(path: Path) -> bool:
-    """By its first strings, as loading it could run code. GMR's own files name numpy's private module."""
+    """Whether `write_gmr` wrote it: by its first strings, as loading could run code. GMR's name a private module."""
     with path.open("rb") as file:
         strings = (value for _, value, _ in pickletools.genops(file) if isinstance(value, str))
         return list(islice(strings, 4)) == ["fps", "root_pos", "numpy", "ndarray"]

@@ -24,7 +24,7 @@ def write_table(path: Path, samples: Iterable[Sample], model: Model, joints: lis
 
 
 def is_our_table(path: Path) -> bool:
-    """The eight decimals tell it from a joint table that was made elsewhere."""
+    """Whether `write_table` wrote it. Its eight decimals tell it from a joint table that was made elsewhere."""
     lines = (line.replace("\t", ",") for line in lines_of(path))
     is_joints = next(lines).startswith(",".join(["time", *BASE_NAMES]))
     return is_joints and bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", next(lines)))

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import ElementTree, SubElement, indent
 
 import numpy as np
 
-from ik_node.errors import InputError
+from ik_node.errors import InputError, os_errors_as
 from ik_node.geometry.rotations import Array
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.urdf import describe
@@ -19,8 +19,8 @@ _OVERLAP = 0.4  # of a face's weight, from which a link has it too. That covers 
 
 
 def convert(character: Character, folder: Path) -> Path:
-    """Whole or not at all, into a folder that is new or empty. Files are numbered, so no bone's name is in a path."""
-    try:
+    """Writes the URDF and its meshes atomically into a new or empty folder, and returns the URDF's path."""
+    with os_errors_as(f"cannot write {folder}"):
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty: name a new folder")
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -28,34 +28,32 @@ def convert(character: Character, folder: Path) -> Path:
             (draft := Path(scratch, "draft")).mkdir()
             _write(character, draft, folder.resolve())
             draft.replace(folder.resolve())
-    except OSError as error:
-        raise InputError(f"cannot write {folder}: {error.strerror}") from None
     return folder / URDF
 
 
 def cached(character: Character) -> Path:
     """The converted URDF in the user's cache, under a name that changes with all that is in it."""
     content = hashlib.sha256(character.gltf.binary)
-    content.update(
-        repr((character.gltf.json, character.scale, [each.attrib for each in describe(character).iter()])).encode()
-    )
+    elements = [each.attrib for each in describe(character).iter()]
+    content.update(repr((character.gltf.json, character.scale, elements)).encode())
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ik_node", content.hexdigest()[:24])
     return folder / URDF if (folder / URDF).is_file() else convert(character, folder)
 
 
 def _write(character: Character, draft: Path, home: Path) -> None:
+    # Files are numbered, so that no bone's name is in a path.
     robot, counts = describe(character), dict[int, int]()
     _write_materials(character, draft)
     for number, surface in enumerate(character.surfaces):
-        (carriers, shares), vertices = character.shares(surface), character.at_rest(surface)
-        normals, by_face = _normals(vertices, surface.faces), shares[surface.faces].mean(1)
+        (bones, weights), vertices = character.link_weights(surface), character.at_rest(surface)
+        normals, by_face = _normals(vertices, surface.faces), weights[surface.faces].mean(1)
         is_kept = by_face >= np.minimum(by_face.max(1, keepdims=True), _OVERLAP)
-        for bone, kept in zip(carriers.tolist(), is_kept.T, strict=True):
+        for bone, kept in zip(bones.tolist(), is_kept.T, strict=True):
             if kept.any():
                 used, faces = np.unique(surface.faces[kept], return_inverse=True)
                 with (draft / f"{bone}.obj").open("a") as file:
                     file.write(f"{'' if bone in counts else 'mtllib skin.mtl'}\no part{number}\nusemtl skin{number}\n")
-                    placed = character.in_link(bone, vertices[used]), normals[used] @ character.turns[bone].T
+                    placed = character.in_link(bone, vertices[used]), normals[used] @ character.to_t_pose[bone].T
                     _write_part(file, *placed, surface.uvs[used], faces.reshape(-1, 3) + counts.get(bone, 0) + 1)
                 counts[bone] = counts.get(bone, 0) + 2 * len(used)
     links = {link.get("name"): link for link in robot.findall("link")}

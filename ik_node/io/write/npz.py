@@ -15,18 +15,16 @@ from ik_node.model.roles import SIDES
 
 
 def write_npz(path: Path, samples: Iterable[Sample], model: Model, joints: list[int]) -> None:
-    names: dict[str, Any] = {
-        "joint_names": np.array([model.joint_names[joint] for joint in joints], str),
-        "link_names": model.tree.links,
-        "contact_names": [f"{side}_foot" for side in SIDES],
-    }
+    """Writes the base, these joints, every link and the foot contacts over time, in SI units and the world frame."""
+    names: dict[str, Any] = {"joint_names": np.array([model.joint_names[joint] for joint in joints], str)}
+    names |= {"link_names": model.tree.links, "contact_names": [f"{side}_foot" for side in SIDES]}
     with spooled(_rows(samples, model, joints), path.parent) as arrays, path.open("wb") as file:
         names |= arrays
         np.savez(file, **names)
 
 
 def is_our_npz(path: Path) -> bool:
-    """By the names of its arrays."""
+    """Whether `write_npz` wrote it, by the names of its arrays."""
     with ZipFile(path) as archive:
         return archive.namelist()[:4] == ["joint_names.npy", "link_names.npy", "contact_names.npy", "time.npy"]
 

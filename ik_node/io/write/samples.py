@@ -16,13 +16,15 @@ _SURVEYED = 200  # samples
 
 
 class Sample(NamedTuple):
+    """One solved pose, at a time in seconds."""
+
     time: float
     configuration: Configuration
     contacts: tuple[bool, bool] = (False, False)  # of the left and the right foot
 
 
-def steady(samples: Iterable[Sample]) -> Iterator[Sample]:
-    """From zero, and always later. A repeated time is left out, and a jump of the clock counts as one step."""
+def monotonic(samples: Iterable[Sample]) -> Iterator[Sample]:
+    """The samples with times that rise from zero. A repeated time is dropped, and a clock jump counts as a step."""
     last, time, step = None, 0.0, _USUAL_STEP
     for sample in samples:
         if sample.time != last:
@@ -37,13 +39,14 @@ def own_rate(samples: Iterable[Sample]) -> tuple[float, Iterator[Sample]]:
     """The usual number of samples in a second, rounded; and all of the samples still."""
     rest = iter(samples)
     opening = list(islice(rest, _SURVEYED))
-    steps = np.diff([sample.time for sample in steady(opening)])
+    steps = np.diff([sample.time for sample in monotonic(opening)])
     return float(max(round(1 / np.median(steps if len(steps) else _USUAL_STEP)), 1)), chain(opening, rest)
 
 
 def at_rate(samples: Iterable[Sample], rate: float, model: Model) -> Iterator[Sample]:
+    """Resamples at `rate` Hz from time zero, interpolating on the configuration manifold."""
     count, before = 0, None
-    for after in steady(samples):
+    for after in monotonic(samples):
         while (time := count / rate) <= after.time + 0.1 / rate:  # files round their frame times
             if before is None or time >= after.time:
                 yield after._replace(time=time)
@@ -56,11 +59,11 @@ def at_rate(samples: Iterable[Sample], rate: float, model: Model) -> Iterator[Sa
 
 
 def with_velocities(samples: Iterable[Sample], model: Model) -> Iterator[tuple[Sample, Array]]:
-    """The base's twist in its own frame, then the joints' speeds, on the way to the next. The last keeps its speed."""
-    rest, velocity = steady(samples), np.zeros(model.tree.pinocchio.nv)
-    for sample, following in pairwise(chain(rest, [None])):
-        if sample and following:
+    """Each sample with its forward difference: the base's twist in its own frame, then the joints' velocities."""
+    velocity = np.zeros(model.tree.pinocchio.nv)  # the last sample keeps that of the one before
+    for sample, following in pairwise(chain(monotonic(samples), [None])):
+        assert sample
+        if following:
             change = pin.difference(model.tree.pinocchio, sample.configuration.q, following.configuration.q)
             velocity = change / (following.time - sample.time)
-        if sample:
-            yield sample, velocity
+        yield sample, velocity

@@ -17,10 +17,15 @@ from ik_node.model.model import Model
 from ik_node.schema import setting
 
 FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb")
+_KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ""), Kind("a joint table", is_our_table))
+_KINDS |= {".npz": Kind("a motion", is_our_npz), ".pkl": Kind("a motion", is_our_gmr)}
+_KINDS[".glb"] = Kind("an animation", is_our_glb)
 
 
 @dataclass(frozen=True)
 class OutputSettings:
+    """The `output.*` settings: which joints to write, at what rate, and where to stream them."""
+
     rate: float | None = setting(
         None, "Write this many samples a second. The default is one for each frame.", within=(1, 2000)
     )
@@ -39,7 +44,7 @@ def write_motion(
     *,
     force: bool = False,
 ) -> None:
-    """Whole or not at all: an error raised by `samples` leaves what was there.
+    """Writes the samples in the format of the path's extension. An error from `samples` leaves what was there.
 
     Without `force`, it replaces only an earlier motion of the same format.
     """
@@ -64,24 +69,18 @@ def write_motion(
 
 def kind_of(path: Path) -> Kind:
     """The kind of output that a name asks for. Raises if there is no such format."""
-    match path.suffix.lower():
-        case ".csv" | ".tsv" | ".txt" | "":
-            return Kind("a joint table", is_our_table)
-        case ".npz":
-            return Kind("a motion", is_our_npz)
-        case ".pkl":
-            return Kind("a motion", is_our_gmr)
-        case ".glb":
-            return Kind("an animation", is_our_glb)
-        case ".mcap" | ".db3":
-            require_extra("bags", "rosbags")
-            from ik_node.io.write.bag import is_our_bag
+    if (suffix := path.suffix.lower()) in (".mcap", ".db3"):
+        require_extra("bags", "rosbags")
+        from ik_node.io.write.bag import is_our_bag
 
-            return Kind("a bag", is_our_bag)
-    raise InputError(f"cannot write {path}: {path.suffix} is not one of the formats {', '.join(FORMATS)}")
+        return Kind("a bag", is_our_bag)
+    if suffix not in _KINDS:
+        raise InputError(f"cannot write {path}: {path.suffix} is not one of the formats {', '.join(FORMATS)}")
+    return _KINDS[suffix]
 
 
 def chosen_joints(model: Model, settings: OutputSettings) -> list[int]:
+    """The indices of the joints in `output.joints`, in that order, or of all."""
     if repeated := [name for name in settings.joints if settings.joints.count(name) > 1]:
         raise SettingsError(f"output.joints has {repeated[0]} twice")
     return list(map(model.joint_index, settings.joints or model.joint_names))

@@ -32,8 +32,8 @@ def map_body(skeleton: Skeleton, vrm: dict[str, int], is_weighted: list[bool]) -
     body = _from_vrm(skeleton, vrm) if vrm else skeleton.humanoid()
     if body is None or not (vrm or _is_upright(skeleton, body)):
         return None
-    base = _shared_bone(skeleton, [body.chest, *(leg[0] for leg in body.legs)])
-    trunk = _between(skeleton, base, _shared_bone(skeleton, [body.chest, body.head]))
+    base = skeleton.common_ancestor([body.chest, *(leg[0] for leg in body.legs)])
+    trunk = _between(skeleton, base, skeleton.common_ancestor([body.chest, body.head]))
     fork = (trunk or [base])[-1]
     neck = [bone for bone in _between(skeleton, fork, body.head) if bone not in skeleton.ancestry(body.chest)]
     collars = [_between(skeleton, body.chest, arm[0])[:-1] for arm in body.arms]
@@ -42,15 +42,8 @@ def map_body(skeleton: Skeleton, vrm: dict[str, int], is_weighted: list[bool]) -
         _vrm_fingers(vrm, side) if vrm else _fingers(skeleton, arm[2], ahead, is_weighted)
         for side, arm in zip(SIDES, body.arms, strict=True)
     ]
-    return BodyMap(
-        base,
-        sorted({*trunk[:1], *trunk[len(trunk) // 2 :][:1]}),
-        sorted({*neck[:1], body.head}),
-        [bones[0] if bones else None for bones in collars],
-        body.arms,
-        body.legs,
-        fingers,
-    )
+    spine, neck = sorted({*trunk[:1], *trunk[len(trunk) // 2 :][:1]}), sorted({*neck[:1], body.head})
+    return BodyMap(base, spine, neck, [bones[0] if bones else None for bones in collars], body.arms, body.legs, fingers)
 
 
 def _from_vrm(skeleton: Skeleton, vrm: dict[str, int]) -> Humanoid:
@@ -60,7 +53,7 @@ def _from_vrm(skeleton: Skeleton, vrm: dict[str, int]) -> Humanoid:
     for root, middle, end in arms + legs:
         if root not in skeleton.ancestry(middle)[:-1] or middle not in skeleton.ancestry(end)[:-1]:
             raise ValueError(f"its humanoid map has {skeleton.names[end]!r} on no limb")
-    chest = _shared_bone(skeleton, [arm[0] for arm in arms])
+    chest = skeleton.common_ancestor([arm[0] for arm in arms])
     return Humanoid(vrm["hips"], chest, vrm["head"], (arms[0], arms[1]), (legs[0], legs[1]))
 
 
@@ -95,10 +88,6 @@ def _is_upright(skeleton: Skeleton, body: Humanoid) -> bool:
 def _trunk(skeleton: Skeleton, body: Humanoid) -> Vector:
     shoulders, hips = (skeleton.points[[limb[0] for limb in pair]].mean(0) for pair in (body.arms, body.legs))
     return np.asarray(shoulders - hips)
-
-
-def _shared_bone(skeleton: Skeleton, bones: list[int]) -> int:
-    return max(set.intersection(*(set(skeleton.ancestry(bone)) for bone in bones)))
 
 
 def _between(skeleton: Skeleton, above: int, last: int) -> list[int]:

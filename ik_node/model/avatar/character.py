@@ -29,23 +29,23 @@ class Character:
         with reading(path):
             self.armature = armature = Armature(self.gltf)
             drawn = read_surfaces(self.gltf, armature)
-            weighted = {
-                int(bone) for each in drawn for bone in each.bones[np.unique(each.influences[each.weights > 0])]
-            }
+            used = (each.bones[np.unique(each.influences[each.weights > 0])] for each in drawn)
+            weighted = {int(bone) for bones in used for bone in bones}
             points = armature.rest[:, :3, 3]
             self.skeleton = Skeleton(armature.names, armature.parents, points)
             self.body = map_body(self.skeleton, armature.vrm_bones, [bone in weighted for bone in range(len(points))])
 
-            turn = facing(points, self.body) if self.body else FROM_GLTF
-            self.scale = _scale(np.ptp(np.vstack(list(map(self.at_rest, drawn))) @ turn.T, axis=0), height, path)
+            rotation = facing(points, self.body) if self.body else FROM_GLTF
+            self.scale = _scale(np.ptp(np.vstack(list(map(self.at_rest, drawn))) @ rotation.T, axis=0), height, path)
             self.space = np.eye(4)  # from the file's scene
-            self.space[:3, :3] = self.scale * turn
+            self.space[:3, :3] = self.scale * rotation
             self.surfaces = [surface.moved(self.space) for surface in drawn]
             self.points = points @ self.space[:3, :3].T  # of each bone's joint, at rest
-            self.turns, self.places = t_pose(self.points, armature.parents, self.body, bool(armature.vrm_bones))
+            is_vrm = bool(armature.vrm_bones)
+            self.to_t_pose, self.t_pose_points = t_pose(self.points, armature.parents, self.body, is_vrm)
 
-            self.base = self.body.base if self.body else self._trunk(weighted)
-            self.hinges = human_hinges(self.body, self.places) if self.body else {}
+            self.base = self.body.base if self.body else self.skeleton.common_ancestor(weighted)
+            self.hinges = human_hinges(self.body, self.t_pose_points) if self.body else {}
             taken = {f"{hinge.name}_link" for hinges in self.hinges.values() for hinge in hinges}
             self.links = [claim_name(name, taken) for name in armature.names]
             for bone in self._main_bones(weighted) if self.body is None else ():
@@ -54,25 +54,26 @@ class Character:
             self.carriers = self._carriers()  # for each bone, the nearest that has hinges: itself, or one above it
 
     def at_rest(self, surface: Surface) -> Array:
+        """A surface's (n, 3) vertices with every bone at rest, in the frame that the surface is in."""
         return skinned(surface, np.tile(np.eye(4), (len(self.armature.names), 1, 1)), "linear")
 
     def in_link(self, bone: int, points: Array) -> Array:
         """Points of the rest pose, in a bone's link."""
-        return np.asarray((points - self.points[bone]) @ self.turns[bone].T)
+        return np.asarray((points - self.points[bone]) @ self.to_t_pose[bone].T)
 
     def direction(self, bone: int) -> Vector:
         """At rest: toward its main child, or else onward from its parent."""
-        ways = [self.points[child] - self.points[bone] for child in self.skeleton.children[bone]]
-        ways.append(self.points[bone] - self.points[self.armature.parents[bone]])
-        return unit(next((way for way in ways if length(way) > 1e-6), FORWARD))
+        vectors = [self.points[child] - self.points[bone] for child in self.skeleton.children[bone]]
+        vectors.append(self.points[bone] - self.points[self.armature.parents[bone]])
+        return unit(next((vector for vector in vectors if length(vector) > 1e-6), FORWARD))
 
-    def shares(self, surface: Surface) -> tuple[Array, Array]:
-        """The carriers that move it, and how much each moves each vertex, as (carriers,) and (vertices, carriers)."""
+    def link_weights(self, surface: Surface) -> tuple[Array, Array]:
+        """The hinged bones that move a surface, and its skin weights summed for each, as (vertices, bones)."""
         carriers = np.array(self.carriers)[surface.bones][surface.influences]
         used, columns = np.unique(carriers, return_inverse=True)
-        shares = np.zeros((len(carriers), len(used)), np.float32)
-        np.add.at(shares, (np.arange(len(carriers))[:, None], columns.reshape(carriers.shape)), surface.weights)
-        return used, shares
+        weights = np.zeros((len(carriers), len(used)), np.float32)
+        np.add.at(weights, (np.arange(len(carriers))[:, None], columns.reshape(carriers.shape)), surface.weights)
+        return used, weights
 
     def _main_bones(self, weighted: set[int]) -> list[int]:
         """Of a creature: those that move any skin, and of too many, those that swing the most."""
@@ -80,9 +81,6 @@ class Character:
         moving = [bone for bone, bones in carried.items() if not weighted.isdisjoint(bones)]
         moving.sort(key=lambda bone: -np.ptp(self.points[carried[bone]], axis=0).sum())
         return sorted(moving[:_MOST_BALLS])
-
-    def _trunk(self, weighted: set[int]) -> int:
-        return max(set.intersection(*(set(self.skeleton.ancestry(bone)) for bone in weighted)))
 
     def _carriers(self) -> list[int]:
         carriers = [self.root]
@@ -102,6 +100,7 @@ def _scale(extent: Vector, height: float | None, path: Path) -> float:
 
 
 def claim_name(name: str, taken: set[str]) -> str:
+    """The name, made unique with trailing underscores, and added to `taken`."""
     while name in taken:
         name += "_"
     taken.add(name)

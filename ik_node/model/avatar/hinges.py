@@ -25,23 +25,25 @@ _BALL = (170, 85, 170)  # the middle hinge stops short of where the other two wo
 
 
 class Hinge(NamedTuple):
+    """A revolute joint: its axis in the T-pose, and its range in radians."""
+
     name: str
     axis: Vector
     lower: float
     upper: float
 
 
-def human_hinges(body: BodyMap, places: Array) -> dict[int, list[Hinge]]:
+def human_hinges(body: BodyMap, points: Array) -> dict[int, list[Hinge]]:
     """By bone. The body's have the names and ranges of the bundled avatar's, so a joint table fits any character."""
-    hinges = _column(body.spine, ("lumbar", "thoracic")) | _column(body.neck[::-1], ("skull", "neck"))
+    hinges = _spinal_hinges(body.spine, ("lumbar", "thoracic")) | _spinal_hinges(body.neck[::-1], ("skull", "neck"))
     for side, collar, arm, leg, fingers in zip(SIDES, body.collars, body.arms, body.legs, body.fingers, strict=True):
         for bone, names in zip((collar, *arm, *leg), (("collar_reach", "collar_shrug"), *_ARM, *_LEG), strict=True):
             if bone is not None:
                 hinges[bone] = [_persons_hinges()[f"{side}_{name}"] for name in names]
         for finger, bones in fingers.items():
-            way = unit(places[bones[-1]] - places[bones[0] if len(bones) > 1 else arm[2]])
+            direction = unit(points[bones[-1]] - points[bones[0] if len(bones) > 1 else arm[2]])
             # A finger curls toward the palm, and a thumb across it.
-            axis = unit(cross(way, -UP - FORWARD if finger == "thumb" else -UP))
+            axis = unit(cross(direction, -UP - FORWARD if finger == "thumb" else -UP))
             for number, (bone, ends) in enumerate(zip(bones, _THUMB if finger == "thumb" else _FINGER, strict=False)):
                 hinges[bone] = [_hinge(f"{side}_{finger}_{number + 1}", axis, ends)]
         if "thumb" in fingers:
@@ -53,14 +55,13 @@ def ball_hinges(name: str, direction: Vector) -> list[Hinge]:
     """For a bone of any other creature. It pitches first, as legs and spines mostly do, and twists last."""
     along = int(np.abs(direction).argmax())
     order = [*(axis for axis in (1, 2, 0) if axis != along), along]
-    return [
-        _hinge(f"{name}_{'xyz'[axis]}", np.eye(3)[axis], (-most, most)) for axis, most in zip(order, _BALL, strict=True)
-    ]
+    ranges = [(-most, most) for most in _BALL]
+    return [_hinge(f"{name}_{'xyz'[axis]}", np.eye(3)[axis], ends) for axis, ends in zip(order, ranges, strict=True)]
 
 
-def _column(bones: list[int], names: tuple[str, str]) -> dict[int, list[Hinge]]:
+def _spinal_hinges(bones: list[int], names: tuple[str, str]) -> dict[int, list[Hinge]]:
     """A lone bone has the range of both."""
-    first, second = ([_persons_hinges()[f"{name}_{way}"] for way in _VERTEBRA] for name in names)
+    first, second = ([_persons_hinges()[f"{name}_{direction}"] for direction in _VERTEBRA] for name in names)
     if len(bones) == 1:
         pairs = zip(first, second, strict=True)
         first = [one._replace(lower=one.lower + other.lower, upper=one.upper + other.upper) for one, other in pairs]

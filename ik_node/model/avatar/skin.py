@@ -17,12 +17,14 @@ _LONE_FOREARM = 0.5  # of the wrist's roll, for a forearm without twist bones
 
 
 class Skin:
+    """Skins a character from its model's link poses, and spreads each arm's roll over its twist bones."""
+
     def __init__(self, character: Character, tree: Tree) -> None:
         self.character = character
         carriers = character.carriers
         self._bodies = [tree.site(character.links[bone]).body for bone in carriers]
         self._into_body = np.tile(np.eye(4), (len(carriers), 1, 1))
-        self._into_body[:, :3, :3] = character.turns[carriers]
+        self._into_body[:, :3, :3] = character.to_t_pose[carriers]
         self._into_body[:, :3, 3] = [character.in_link(bone, np.zeros(3)) for bone in carriers]
         # Each is the bodies between which a roll happens, and the share of it that some bones add to their own.
         self._rolls: list[tuple[int, int, dict[int, float]]] = []
@@ -30,10 +32,8 @@ class Skin:
             collar, rolled = self._bodies[character.armature.parents[shoulder]], self._bodies[wrist] - 2
             upper = {bone: share - 1 for bone, share in self._twist_bones(shoulder, elbow).items()}
             lone = {bone: _LONE_FOREARM for bone, carrier in enumerate(carriers) if carrier == elbow}
-            self._rolls += [
-                (collar, self._bodies[shoulder], upper),
-                (self._bodies[elbow], rolled, self._twist_bones(elbow, wrist) or lone),
-            ]
+            self._rolls.append((collar, self._bodies[shoulder], upper))
+            self._rolls.append((self._bodies[elbow], rolled, self._twist_bones(elbow, wrist) or lone))
 
     def motions(self, kinematics: Kinematics) -> Array:
         """(bones, 4, 4): the rigid change of each bone from its rest pose, in the world."""
@@ -52,7 +52,7 @@ class Skin:
         stretch: Mapping[str, tuple[float, float]] | None = None,
         morphs: Mapping[str, float] | None = None,
     ) -> list[Array]:
-        """Of each of the character's surfaces. `stretch` has a length and a girth factor, by link."""
+        """Each surface's (n, 3) vertices in the world. `stretch` has a length and a girth factor, by link."""
         surfaces, motions = self.character.surfaces, self.motions(kinematics)
         known = {name for surface in surfaces for name in surface.morphs}
         for name in set(morphs or ()) - known:
@@ -67,8 +67,8 @@ class Skin:
             if name not in character.links:
                 raise InputError(unknown("bone", name, character.links))
             bone = character.links.index(name)
-            way = character.direction(bone)
-            growth = (thicker - 1) * np.eye(3) + (longer - thicker) * np.outer(way, way)
+            axis = character.direction(bone)
+            growth = (thicker - 1) * np.eye(3) + (longer - thicker) * np.outer(axis, axis)
             stretches[bone, :3] += np.column_stack([growth, -growth @ character.points[bone]])
             for child in character.skeleton.children[bone]:
                 shift = motions[bone, :3, :3] @ growth @ (character.points[child] - character.points[bone])
@@ -78,12 +78,12 @@ class Skin:
     def _twist_bones(self, start: int, end: int) -> dict[int, float]:
         """How far along the limb's segment each twist bone is, with whatever hangs from it."""
         character, shares = self.character, dict[int, float]()
-        way, on_the_way = character.points[end] - character.points[start], character.skeleton.ancestry(end)
+        axis, on_path = character.points[end] - character.points[start], character.skeleton.ancestry(end)
         for bone in character.skeleton.below(start):
             if character.carriers[bone] != start:
                 continue
-            if bone in on_the_way or TWIST_WORDS.search(character.armature.names[bone]):
-                along = (character.points[bone] - character.points[start]) @ way / (way @ way)
+            if bone in on_path or TWIST_WORDS.search(character.armature.names[bone]):
+                along = (character.points[bone] - character.points[start]) @ axis / (axis @ axis)
                 shares[bone] = float(np.clip(along, 0.25, 0.85))
             elif character.armature.parents[bone] in shares:
                 shares[bone] = shares[character.armature.parents[bone]]

@@ -2,22 +2,8 @@
 
 import numpy as np
 
-from ik_node.geometry.rotations import (
-    FORWARD,
-    IDENTITY,
-    LEFT,
-    UP,
-    Array,
-    Rotation,
-    Vector,
-    across,
-    angle_about,
-    cross,
-    from_rotation_vector,
-    length,
-    swing,
-    unit,
-)
+from ik_node.geometry import rotations
+from ik_node.geometry.rotations import FORWARD, LEFT, UP, Array, Rotation, Vector, across, cross, length, swing, unit
 from ik_node.model.avatar.body_map import BodyMap
 from ik_node.model.roles import OUTWARD
 
@@ -26,7 +12,7 @@ _BENT = 0.25  # the sine of a bend that shows which way an elbow folds
 
 
 def facing(points: Array, body: BodyMap) -> Rotation:
-    """From the file's axes to forward, left and up."""
+    """The rotation from the file's axes to forward, left and up, judged from the joints' `points` at rest."""
     (left_hip, _, left_ankle), (right_hip, _, right_ankle) = body.legs
     height = points[body.neck[-1]] - (points[left_ankle] + points[right_ankle]) / 2
     up = np.where(np.arange(3) == np.abs(height).argmax(), np.sign(height), 0)
@@ -35,34 +21,35 @@ def facing(points: Array, body: BodyMap) -> Rotation:
 
 
 def t_pose(points: Array, parents: list[int], body: BodyMap | None, is_t_pose: bool) -> tuple[Array, Array]:
-    """How each bone must turn from rest, and where its joint then is. `is_t_pose` trusts the rest pose's rolls."""
-    chosen = _limb_turns(points, body, is_t_pose) if body else {}
-    turns, places = np.tile(IDENTITY, (len(points), 1, 1)), points.copy()
+    """Each bone's rotation from rest to a T-pose, and where its joint then is. `is_t_pose` trusts the rest rolls."""
+    chosen = _limb_rotations(points, body, is_t_pose) if body else {}
+    to_t_pose, moved = np.tile(np.eye(3), (len(points), 1, 1)), points.copy()
     for bone, parent in enumerate(parents[1:], 1):
-        turns[bone] = chosen.get(bone, turns[parent])
-        places[bone] = places[parent] + turns[parent] @ (points[bone] - points[parent])
-    return turns, places
+        to_t_pose[bone] = chosen.get(bone, to_t_pose[parent])
+        moved[bone] = moved[parent] + to_t_pose[parent] @ (points[bone] - points[parent])
+    return to_t_pose, moved
 
 
-def _limb_turns(points: Array, body: BodyMap, is_t_pose: bool) -> dict[int, Rotation]:
-    turns = {}
+def _limb_rotations(points: Array, body: BodyMap, is_t_pose: bool) -> dict[int, Rotation]:
+    to_t_pose = {}
     for outward, arm, leg, fingers in zip(OUTWARD, body.arms, body.legs, body.fingers, strict=True):
         along = outward * LEFT
         upper, lower = _directions(points, arm)
-        turn = swing(upper, along)
+        rotation = swing(upper, along)
         if not is_t_pose and length(cross(upper, lower)) > _BENT:
-            turn = _rolled(turn, along, lower)
-        turns[arm[0]] = turn
-        turns[arm[1]] = turn = swing(turn @ lower, along) @ turn
+            rotation = _rolled(rotation, along, lower)
+        to_t_pose[arm[0]] = rotation
+        to_t_pose[arm[1]] = rotation = swing(rotation @ lower, along) @ rotation
         knuckles = points[[bones[0] for name, bones in fingers.items() if name != "thumb"]]
         if not is_t_pose and len(knuckles) > 1:
-            turn = _rolled(turn, along, knuckles[0] - knuckles[-1])
-            turns[arm[2]] = swing(across(turn @ (knuckles.mean(0) - points[arm[2]]), FORWARD), along) @ turn
+            rotation = _rolled(rotation, along, knuckles[0] - knuckles[-1])
+            to_t_pose[arm[2]] = swing(across(rotation @ (knuckles.mean(0) - points[arm[2]]), FORWARD), along) @ rotation
 
         upper, lower = _directions(points, leg)
-        turns[leg[0]] = turn = swing(upper, -UP)
-        turns[leg[1]], turns[leg[2]] = swing(turn @ lower, -UP) @ turn, IDENTITY  # a foot is drawn flat
-    return turns
+        to_t_pose[leg[0]] = rotation = swing(upper, -UP)
+        to_t_pose[leg[1]] = swing(rotation @ lower, -UP) @ rotation
+        to_t_pose[leg[2]] = np.eye(3)  # a foot is drawn flat
+    return to_t_pose
 
 
 def _directions(points: Array, limb: tuple[int, int, int]) -> tuple[Vector, Vector]:
@@ -72,6 +59,7 @@ def _directions(points: Array, limb: tuple[int, int, int]) -> tuple[Vector, Vect
     return unit(upper), unit(lower)
 
 
-def _rolled(turn: Rotation, axis: Vector, way: Vector) -> Rotation:
-    """Turned further about the axis, until this way of the rest pose points forward."""
-    return np.asarray(from_rotation_vector(axis * angle_about(axis, turn @ way, FORWARD)) @ turn)
+def _rolled(rotation: Rotation, axis: Vector, direction: Vector) -> Rotation:
+    """The rotation, continued about the axis until this direction of the rest pose points forward."""
+    angle = rotations.angle_about(axis, rotation @ direction, FORWARD)
+    return np.asarray(rotations.from_rotation_vector(axis * angle) @ rotation)

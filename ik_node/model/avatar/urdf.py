@@ -17,8 +17,9 @@ _LAST_PHALANX = 0.8  # of the one before it
 
 
 def describe(character: Character) -> Element:
+    """A <robot> with a link for each bone, in a T-pose at zero. Masses and the feet's boxes come from the skin."""
     robot = _Robot(character.gltf.path.stem, character.links)
-    links, places, root = character.links, character.places, character.root
+    links, positions, root = character.links, character.t_pose_points, character.root
     skins = _skins(character)
     for bone in dict.fromkeys([root, *range(len(links))]):
         link = SubElement(robot, "link", name=links[bone])
@@ -26,12 +27,12 @@ def describe(character: Character) -> Element:
             _add_mass(link, np.asarray(points))
         if bone != root:
             above = character.carriers[character.armature.parents[bone]] if bone else root
-            robot.hang(links[bone], links[above], places[bone] - places[above], character.hinges.get(bone, []))
+            robot.attach(links[bone], links[above], positions[bone] - positions[above], character.hinges.get(bone, []))
         if character.body and bone in skins and bone in (leg[2] for leg in character.body.legs):
             _add_box(link, skins[bone])
     if character.body:
-        for name, bone, place in _ends(character):
-            robot.hang(robot.new_link(name), links[bone], place - places[bone], [])
+        for name, bone, position in _ends(character):
+            robot.attach(robot.new_link(name), links[bone], position - positions[bone], [])
     return robot
 
 
@@ -45,7 +46,7 @@ class _Robot(Element):
         SubElement(self, "link", name=name)
         return name
 
-    def hang(self, child: str, parent: str, offset: Vector, hinges: list[Hinge]) -> None:
+    def attach(self, child: str, parent: str, offset: Vector, hinges: list[Hinge]) -> None:
         for hinge in hinges:
             link = child if hinge is hinges[-1] else self.new_link(f"{hinge.name}_link")
             joint = self._joint(hinge.name, "revolute", parent, link, offset)
@@ -68,8 +69,8 @@ def _skins(character: Character) -> dict[int, Array]:
     """By carrier, the vertices that it moves most, in its link."""
     clouds: dict[int, list[Array]] = {}
     for surface in character.surfaces:
-        (carriers, shares), vertices = character.shares(surface), character.at_rest(surface)
-        owners = carriers[shares.argmax(1)]
+        (carriers, weights), vertices = character.link_weights(surface), character.at_rest(surface)
+        owners = carriers[weights.argmax(1)]
         for bone in np.unique(owners).tolist():
             clouds.setdefault(bone, []).append(character.in_link(bone, vertices[owners == bone]))
     return {bone: np.vstack(cloud) for bone, cloud in clouds.items()}
@@ -77,14 +78,14 @@ def _skins(character: Character) -> dict[int, Array]:
 
 def _ends(character: Character) -> Iterable[tuple[str, int, Vector]]:
     """Frames by which the anatomy finder knows a fingertip, and the ball of a foot."""
-    body, places, children = character.body, character.places, character.skeleton.children
+    body, positions, children = character.body, character.t_pose_points, character.skeleton.children
     for side, leg, fingers in zip(SIDES, body.legs, body.fingers, strict=True) if body else ():
         if children[leg[2]]:
-            yield f"{side}_toe", leg[2], places[children[leg[2]][0]]
+            yield f"{side}_toe", leg[2], positions[children[leg[2]][0]]
         for finger, (*_, last) in fingers.items():
-            bone = places[last] - places[character.armature.parents[last]]
-            beyond = [places[child] - places[last] for child in children[last]]
-            yield f"{side}_{finger}_tip", last, places[last] + max(beyond or [_LAST_PHALANX * bone], key=length)
+            bone = positions[last] - positions[character.armature.parents[last]]
+            beyond = [positions[child] - positions[last] for child in children[last]]
+            yield f"{side}_{finger}_tip", last, positions[last] + max(beyond or [_LAST_PHALANX * bone], key=length)
 
 
 def _add_mass(link: Element, points: Array) -> None:
@@ -94,9 +95,8 @@ def _add_mass(link: Element, points: Array) -> None:
     inertial = SubElement(link, "inertial")
     SubElement(inertial, "origin", xyz=_text((low + high) / 2))
     SubElement(inertial, "mass", value=_text([mass]))
-    moments = {
-        f"i{axis * 2}": _text([mass * (radii @ radii - r * r) / 5]) for axis, r in zip("xyz", radii, strict=True)
-    }
+    diagonal = mass * (radii @ radii - radii * radii) / 5
+    moments = {f"i{axis * 2}": _text([moment]) for axis, moment in zip("xyz", diagonal, strict=True)}
     SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
 
 

@@ -1,6 +1,7 @@
 """Reads a glTF animation, for the bones of a character."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline, make_interp_spline
@@ -16,7 +17,7 @@ _LONGEST = 86_400  # seconds
 
 
 class Animation:
-    """It may come from another file, whose bones have the same names."""
+    """The animation `name`, or the first, of `gltf`. It may be another file than `own`, with the same bone names."""
 
     def __init__(self, gltf: Gltf, name: str, armature: Armature, own: Gltf) -> None:
         self._armature = armature
@@ -24,9 +25,8 @@ class Animation:
         with reading(gltf.path):
             names = [each.get("name", str(index)) for index, each in enumerate(gltf.json.get("animations", []))]
             if not names or (name and name not in names):
-                raise InputError(
-                    f"{gltf.path}: {unknown('animation', name, names) if names else 'it has no animation'}"
-                )
+                cause = unknown("animation", name, names) if names else "it has no animation"
+                raise InputError(f"{gltf.path}: {cause}")
             animation = gltf.entry("animations", names.index(name) if name else 0)
             bones = {_identity(own, node): bone for bone, node in enumerate(armature.nodes[1:], 1)}
             for channel in animation["channels"]:
@@ -38,17 +38,15 @@ class Animation:
                     self._tracks.append((kind, bone, times[:, 0], curve))
             if not self._tracks:
                 raise InputError(f"{gltf.path}: its animation moves no bone that {own.path.name} has")
-            self.start, self.end = (
-                min(track[2][0] for track in self._tracks),
-                max(track[2][-1] for track in self._tracks),
-            )
+            self.start = min(track[2][0] for track in self._tracks)
+            self.end = max(track[2][-1] for track in self._tracks)
             if self.end - self.start > _LONGEST:
                 raise InputError(f"{gltf.path}: its animation is longer than the limit of {_LONGEST} s")
             self.keys = max(len(track[2]) for track in self._tracks)
             self.at(self.start)
 
     def at(self, time: float) -> Array:
-        """(bones, 4, 4), in the file's scene."""
+        """Each bone's 4x4 transform in the file's scene, at this second."""
         parts = {kind: values.copy() for kind, values in self._armature.parts.items()}
         for kind, bone, times, curve in self._tracks:
             parts[kind][bone] = curve(min(max(time, times[0]), times[-1]))
@@ -71,7 +69,6 @@ def _curve(times: Array, values: Array, interpolation: str, kind: str) -> Callab
         ]
         return lambda time: spans[np.searchsorted(times[1:-1], time)](time)
     if kind == "rotation":
-        turning = Slerp(times, Rotations.from_quat(keys))
-        return lambda time: turning(time).as_quat()
-    line = make_interp_spline(times, keys, k=1)
-    return lambda time: line(time)
+        slerp = Slerp(times, Rotations.from_quat(keys))
+        return lambda time: slerp(time).as_quat()
+    return cast(Callable[[float], Array], make_interp_spline(times, keys, k=1))

@@ -15,11 +15,10 @@ AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1
 
 
 class Armature:
-    """Parents come before their children. Bone 0 is the scene's origin, and no node of the file."""
+    """The skins' joints as a tree, parents first. Bone 0 is the scene's origin, and no node of the file."""
 
     def __init__(self, gltf: Gltf) -> None:
-        if len(gltf.json.get("nodes", [])) > _MOST_NODES:
-            raise ModelError(f"{gltf.path} has more nodes than the limit of {_MOST_NODES}")
+        gltf.check_limit(len(gltf.json.get("nodes", [])), _MOST_NODES, "nodes")
         self.node_parents = _node_parents(gltf)
         mapped = _vrm_nodes(gltf.json.get("extensions", {}))
         wanted = [node for skin in gltf.json.get("skins", []) for node in skin["joints"]]
@@ -28,49 +27,48 @@ class Armature:
         self.bone_of = {-1: 0}  # by node
         for node in (*wanted, *mapped.values()):
             gltf.entry("nodes", node)
-            for each in reversed(self.way_to_bone(node)):
+            for each in reversed(self.path_to_bone(node)):
                 self.bone_of[each] = len(self.bone_of)
-            if len(self.bone_of) > MOST_BONES:
-                raise ModelError(f"{gltf.path} has more bones than the limit of {MOST_BONES}")
+            gltf.check_limit(len(self.bone_of), MOST_BONES, "bones")
         self.nodes = list(self.bone_of)
         self.parents = [-1, *(self.bone_of[self.node_parents[node]] for node in self.nodes[1:])]
         self.vrm_bones = {name: self.bone_of[node] for name, node in mapped.items()}  # by VRM's own names
         entries = [{"name": "origin"}, *(gltf.entry("nodes", node) for node in self.nodes[1:])]
         roles = {bone: name for name, bone in self.vrm_bones.items()}
-        self.names = [
-            _plain(entry.get("name") or "") or roles.get(bone, f"bone_{self.nodes[bone]}")
-            for bone, entry in enumerate(entries)
-        ]
-        parts = [node_parts(entry) for entry in entries]
+        given = [_plain(entry.get("name") or "") for entry in entries]
+        self.names = [name or roles.get(bone, f"bone_{self.nodes[bone]}") for bone, name in enumerate(given)]
+        parts = [node_trs(entry) for entry in entries]
         self.parts = {key: np.array([each[key] for each in parts]) for key in AT_REST}  # relative to the parent
         self.rest = self.placed(self.parts)
 
     def placed(self, parts: dict[str, Array]) -> Array:
         """(bones, 4, 4) in the file's scene, from each bone's translation, rotation and scale."""
-        matrices = composed(**parts)
+        matrices = trs_matrices(**parts)
         for bone, parent in enumerate(self.parents[1:], 1):
             matrices[bone] = matrices[parent] @ matrices[bone]
         return matrices
 
-    def way_to_bone(self, node: int) -> list[int]:
+    def path_to_bone(self, node: int) -> list[int]:
         """This node and its ancestors, up to the first that is a bone."""
-        way: list[int] = []
+        path: list[int] = []
         while node not in self.bone_of:
-            if len(way) > MOST_BONES:
+            if len(path) > MOST_BONES:
                 raise ValueError("its nodes form a loop")
-            way.append(node)
+            path.append(node)
             node = self.node_parents[node]
-        return way
+        return path
 
 
-def composed(translation: Array, rotation: Array, scale: Array) -> Array:
+def trs_matrices(translation: Array, rotation: Array, scale: Array) -> Array:
+    """The (..., 4, 4) matrices T R S, from translations, x, y, z, w quaternions and scales."""
     matrices = np.zeros((*translation.shape[:-1], 4, 4))
     matrices[..., :3, :3] = Rotations.from_quat(rotation).as_matrix() * scale[..., None, :]
     matrices[..., :3, 3], matrices[..., 3, 3] = translation, 1
     return matrices
 
 
-def node_parts(node: dict[str, Any]) -> dict[str, Array]:
+def node_trs(node: dict[str, Any]) -> dict[str, Array]:
+    """A node's translation, rotation and scale in its parent, decomposed from its matrix if it has one."""
     if "matrix" in node:
         matrix = np.array(node["matrix"], float).reshape(4, 4).T
         scale = np.linalg.norm(matrix[:3, :3], axis=0) * np.sign(np.linalg.det(matrix[:3, :3]))

@@ -27,7 +27,7 @@ _COMPRESSIONS = {"draco": "Draco", "meshopt": "meshopt", "basisu": "Basis Univer
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """A stranger's JSON can have any type in any place, and each such fault means the same to the user."""
+    """Turns any error that malformed content can cause in the block into a one-line ModelError."""
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
             yield
@@ -58,12 +58,19 @@ class Gltf:
             self.binary = bytearray()
             self._gather(chunk)
 
+    def check_limit(self, count: float, most: int, what: str) -> None:
+        """Raises a ModelError if the file has more than `most` of `what`."""
+        if count > most:
+            raise ModelError(f"{self.path} has more {what} than the limit of {most}")
+
     def entry(self, kind: str, index: int) -> dict[str, Any]:
+        """An element of a top-level array, such as `nodes`. Raises a ValueError for an index that is not in it."""
         if type(index) is not int or not 0 <= index < len(self.json.get(kind, [])):
             raise ValueError(f"it refers to {kind}[{index!r}], which it does not have")
         return dict(self.json[kind][index])
 
     def view(self, index: int) -> memoryview:
+        """The bytes of a buffer view, without a copy."""
         view = self.entry("bufferViews", index)
         return memoryview(self.binary)[view.get("byteOffset", 0) :][: view["byteLength"]]
 
@@ -76,9 +83,8 @@ class Gltf:
             raise ModelError(f"{self.path} has more numbers than the limit of {_MOST_NUMBERS // 10**6} million")
         values = self._strided(accessor, shape, kind) if "bufferView" in accessor else np.zeros(shape, kind)
         if sparse := accessor.get("sparse"):
-            rows = self._strided(
-                sparse["indices"], (sparse["count"], 1), np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
-            )
+            index_kind = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
+            rows = self._strided(sparse["indices"], (sparse["count"], 1), index_kind)
             values[rows[:, 0]] = self._strided(sparse["values"], (sparse["count"], shape[1]), kind)
         if not np.isfinite(values).all():
             raise ValueError(f"accessor {index} holds a number that is not finite")
@@ -105,9 +111,8 @@ class Gltf:
         for image in self.json.get("images", []):
             if "uri" in image:
                 content = self._linked(image.pop("uri"))
-                self.json["bufferViews"].append(
-                    {"buffer": 0, "byteOffset": self._append(content), "byteLength": len(content)}
-                )
+                start = self._append(content)
+                self.json["bufferViews"].append({"buffer": 0, "byteOffset": start, "byteLength": len(content)})
                 image["bufferView"] = len(self.json["bufferViews"]) - 1
                 image.setdefault("mimeType", "image/png" if content.startswith(b"\x89PNG") else "image/jpeg")
 

@@ -8,16 +8,19 @@ import numpy as np
 
 from ik_node.errors import ModelError
 from ik_node.geometry.rotations import Array
-from ik_node.model.gltf.armature import Armature, composed, node_parts
+from ik_node.model.gltf.armature import Armature, node_trs, trs_matrices
 from ik_node.model.gltf.gltf import Gltf
 
 MOST_VERTICES = 2_000_000
-_MOST_SURFACES, _MOST_TRIANGLES, _MOST_MORPHED = 2000, 2 * MOST_VERTICES, 50_000_000
+_MOST_MORPHED = 50_000_000
+_LIMITS = {"meshes": 2000, "vertices": MOST_VERTICES, "triangles": 2 * MOST_VERTICES, "morphed vertices": _MOST_MORPHED}
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
 @dataclass(frozen=True)
 class Material:
+    """A surface's base colour and base colour texture."""
+
     colour: tuple[float, ...] = (0.6, 0.6, 0.62, 1.0)  # linear red, green, blue and alpha
     image: bytes = b""  # PNG or JPEG
     is_cut_out: bool = False  # whether alpha counts
@@ -25,6 +28,8 @@ class Material:
 
 @dataclass(frozen=True)
 class Surface:
+    """One skinned triangle mesh with one material: a glTF primitive."""
+
     vertices: Array  # (n, 3), as they were bound
     faces: Array  # (m, 3)
     bones: Array  # (k,), of the armature
@@ -38,24 +43,15 @@ class Surface:
     def moved(self, space: Array) -> "Surface":
         """The same, in the frame that this 4x4 matrix leads to."""
         linear = space[:3, :3].T
-        return replace(
-            self,
-            vertices=self.vertices @ linear + space[:3, 3],
-            faces=self.faces if np.linalg.det(linear) > 0 else self.faces[:, ::-1],
-            binds=space @ self.binds @ np.linalg.inv(space),
-            morphs={name: (usual, (way @ linear).astype(np.float32)) for name, (usual, way) in self.morphs.items()},
-        )
+        morphs = {name: (usual, (shift @ linear).astype(np.float32)) for name, (usual, shift) in self.morphs.items()}
+        faces = self.faces if np.linalg.det(linear) > 0 else self.faces[:, ::-1]
+        binds = space @ self.binds @ np.linalg.inv(space)
+        return replace(self, vertices=self.vertices @ linear + space[:3, 3], faces=faces, binds=binds, morphs=morphs)
 
 
 def read_surfaces(gltf: Gltf, armature: Armature) -> list[Surface]:
-    """In the file's scene."""
+    """Every primitive that the armature moves, in the frame of the file's scene."""
     reader, surfaces, totals = _Reader(gltf, armature), [], np.zeros(4)
-    limits = {
-        "meshes": _MOST_SURFACES,
-        "vertices": MOST_VERTICES,
-        "triangles": _MOST_TRIANGLES,
-        "morphed vertices": _MOST_MORPHED,
-    }
     for index, node in enumerate(gltf.json["nodes"]):
         if "mesh" not in node or not (binding := reader.binding(index)):
             continue
@@ -65,9 +61,8 @@ def read_surfaces(gltf: Gltf, armature: Armature) -> list[Surface]:
                 surfaces.append(surface)
                 totals[1:] += len(surface.vertices), len(surface.faces), len(surface.vertices) * len(surface.morphs)
             totals[0] += 1
-            for total, (what, most) in zip(totals, limits.items(), strict=True):
-                if total > most:
-                    raise ModelError(f"{gltf.path} has more {what} than the limit of {most}")
+            for total, (what, most) in zip(totals, _LIMITS.items(), strict=True):
+                gltf.check_limit(total, most, what)
     if not surfaces:
         raise ModelError(f"{gltf.path} has no skin: none of its meshes is bound to its bones")
     return surfaces
@@ -89,21 +84,21 @@ class _Reader:
             if "inverseBindMatrices" in skin:
                 binds = self._numbers(skin["inverseBindMatrices"])[: len(bones)].reshape(-1, 4, 4).swapaxes(1, 2)
             return bones, armature.rest[bones] @ binds
-        way = armature.way_to_bone(index)
-        carrier = armature.node_parents[way[-1]] if way else index
+        path = armature.path_to_bone(index)
+        carrier = armature.node_parents[path[-1]] if path else index
         if not any(carrier in skin["joints"] for skin in self._gltf.json["skins"]):
             return None
         place = armature.rest[armature.bone_of[carrier]]
-        for each in reversed(way):
-            place = place @ composed(**node_parts(self._gltf.entry("nodes", each)))
+        for each in reversed(path):
+            place = place @ trs_matrices(**node_trs(self._gltf.entry("nodes", each)))
         return np.array([armature.bone_of[carrier]]), place[None]
 
     def surface(self, owner: dict[str, Any], primitive: dict[str, Any], bones: Array, binds: Array) -> Surface | None:
         attributes = primitive["attributes"]
         if "POSITION" not in attributes or primitive.get("mode", _TRIANGLES) not in (_TRIANGLES, _STRIP, _FAN):
             return None
-        if self._gltf.entry("accessors", attributes["POSITION"])["count"] > MOST_VERTICES:
-            raise ModelError(f"{self._gltf.path} has more vertices than the limit of {MOST_VERTICES}")
+        count = self._gltf.entry("accessors", attributes["POSITION"])["count"]
+        self._gltf.check_limit(count, MOST_VERTICES, "vertices")
         points = self._numbers(attributes["POSITION"])
         corners = self._numbers(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(len(points))
         used, faces = np.unique(_triangles(corners, primitive.get("mode", _TRIANGLES)), return_inverse=True)
@@ -115,18 +110,15 @@ class _Reader:
         material, uvs = self._material(primitive, used)
         main = binds[np.bincount(influences.ravel(), weights.ravel()).argmax()]
         morphs, binds = self._morphs(owner, primitive, used), np.linalg.solve(main, binds)
-        return Surface(
-            points[used], faces.reshape(-1, 3), bones, binds, influences, weights, uvs, morphs, material
-        ).moved(main)
+        surface = Surface(points[used], faces.reshape(-1, 3), bones, binds, influences, weights, uvs, morphs, material)
+        return surface.moved(main)
 
     def _weights(self, attributes: dict[str, int], used: Array) -> tuple[Array, Array]:
         sets = [number for number in range(4) if f"JOINTS_{number}" in attributes]
         if not sets:
             return np.zeros((len(used), 1), int), np.ones((len(used), 1))
-        influences, weights = (
-            np.hstack([self._numbers(attributes[f"{kind}_{number}"])[used] for number in sets]).astype(type_)
-            for kind, type_ in (("JOINTS", int), ("WEIGHTS", float))
-        )
+        influences = np.hstack([self._numbers(attributes[f"JOINTS_{number}"])[used] for number in sets]).astype(int)
+        weights = np.hstack([self._numbers(attributes[f"WEIGHTS_{number}"])[used] for number in sets]).astype(float)
         if weights.min() < 0 or influences.min() < 0:
             raise ValueError("a skin weight is negative")
         weights[weights.sum(1) == 0, 0] = 1
@@ -134,21 +126,12 @@ class _Reader:
 
     def _morphs(self, owner: dict[str, Any], primitive: dict[str, Any], used: Array) -> dict[str, tuple[float, Array]]:
         targets = primitive.get("targets", [])
-        if len(targets) * len(used) > _MOST_MORPHED:
-            raise ModelError(f"{self._gltf.path} has more morphed vertices than the limit of {_MOST_MORPHED}")
+        self._gltf.check_limit(len(targets) * len(used), _MOST_MORPHED, "morphed vertices")
         notes = [self._gltf.entry("meshes", owner["mesh"]).get("extras"), primitive.get("extras")]
-        names = next(
-            (dict(enumerate(n["targetNames"])) for n in notes if isinstance(n, dict) and "targetNames" in n), {}
-        )
-        usual = dict(enumerate(owner.get("weights", [])))
-        return {
-            str(names.get(index, index)): (
-                float(usual.get(index, 0)),
-                self._numbers(target["POSITION"])[used],
-            )
-            for index, target in enumerate(targets)
-            if "POSITION" in target
-        }
+        listed = [each["targetNames"] for each in notes if isinstance(each, dict) and "targetNames" in each]
+        names, usual = dict(enumerate(listed[0] if listed else ())), dict(enumerate(owner.get("weights", [])))
+        offsets = {i: self._numbers(each["POSITION"])[used] for i, each in enumerate(targets) if "POSITION" in each}
+        return {str(names.get(index, index)): (float(usual.get(index, 0)), offsets[index]) for index in offsets}
 
     def _material(self, primitive: dict[str, Any], used: Array) -> tuple[Material, Array]:
         uvs = np.zeros((len(used), 2))
@@ -162,8 +145,9 @@ class _Reader:
             if source is not None and channel is not None:
                 change = texture.get("extensions", {}).get("KHR_texture_transform", {})
                 across, down = (self._numbers(channel)[used] * change.get("scale", [1, 1])).T
-                turned = (across + 1j * down) * np.exp(-1j * change.get("rotation", 0))
-                image, uvs = self._image(source), np.column_stack([turned.real, turned.imag]) + change.get("offset", 0)
+                rotated = (across + 1j * down) * np.exp(-1j * change.get("rotation", 0))
+                uvs = np.column_stack([rotated.real, rotated.imag]) + change.get("offset", 0)
+                image = self._image(source)
         colour = np.clip(np.array(surface.get("baseColorFactor", [1] * 4), float).reshape(4), 0, 1)
         return Material(tuple(colour.tolist()), image, material.get("alphaMode", "OPAQUE") != "OPAQUE"), uvs
 

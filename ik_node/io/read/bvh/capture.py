@@ -22,10 +22,12 @@ _SURVEYED = 100  # frames at least, spread over the file
 _AXES = np.vstack((np.eye(3), -np.eye(3)))
 _ON_FLOOR = 0.15  # the share of frames in which the lower foot is at least as low as the floor is put
 _LEAST_WALK, _STEEPEST = 0.25, 0.035  # metres within which no slope shows, and the most that is levelled
-_LEAP = 0.2  # metres by which the first frame must be further from the second than that is from the third
+_JUMP = 0.2  # metres by which the first frame must be further from the second than that is from the third
 
 
 class BvhCapture(Recording):
+    """Frames with all eleven roles at their joint centres, in metres and ROS axes, scaled to a typical leg."""
+
     names = ROLES
 
     def __init__(self, path: str | Path) -> None:
@@ -38,9 +40,8 @@ class BvhCapture(Recording):
         if (body := skeleton.humanoid()) is None:
             raise InputError(f"{path} holds no humanoid: two arms, two legs and a head were not found")
         self._body = body
-        self._needed = {
-            bone for end in (body.head, *(limb[2] for limb in body.arms + body.legs)) for bone in skeleton.ancestry(end)
-        }
+        ends = body.head, *(limb[2] for limb in body.arms + body.legs)
+        self._needed = {bone for end in ends for bone in skeleton.ancestry(end)}
         up = self._up(rest, motion)
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
         # A y-up file faces +z. A z-up file keeps its axes.
@@ -59,39 +60,26 @@ class BvhCapture(Recording):
         for rows in self._file.chunks():
             motion = self._file.poses(rows, self._needed)
             points = self._points(motion)
-            turns = np.stack(
-                [
-                    self._to_ros @ motion.rotations[:, bone] @ frame
-                    for bone, frame in map(self._frames.__getitem__, ROLES)
-                ],
-                1,
-            )
-            if not count and len(rows) > 2 and _opens_with_a_still(points):
-                points[0], turns[0] = points[1], turns[1]
-            for positions, rotations in zip(points, turns, strict=True):
-                yield Frame(
-                    round(count * self._file.frame_time, 9),
-                    dict(zip(ROLES, map(Pose, positions, rotations), strict=True)),
-                )
+            frames = map(self._frames.__getitem__, ROLES)
+            rotations = np.stack([self._to_ros @ motion.rotations[:, bone] @ frame for bone, frame in frames], 1)
+            if not count and len(rows) > 2 and _opens_with_t_pose(points):
+                points[0], rotations[0] = points[1], rotations[1]
+            for parts in zip(points, rotations, strict=True):
+                yield Frame(round(count * self._file.frame_time, 9), dict(zip(ROLES, map(Pose, *parts), strict=True)))
                 count += 1
 
     def _up(self, rest: Poses, motion: Poses) -> Vector:
-        """The way that the body mostly stands. If the rest pose stands otherwise, whichever has a floor near zero."""
+        """The axis along which the body mostly stands. If the rest pose differs, the one with a floor near zero."""
         body = self._body
-        ups = [
-            _AXES[(_AXES @ (poses.middle(body.arms) - poses.middle(body.legs, 2)).mean(0)).argmax()]
-            for poses in ([motion, rest] if is_a_pose(rest, body) else [motion])
-        ]
+        poses = [motion, rest] if is_a_pose(rest, body) else [motion]
+        ups = [_AXES[(_AXES @ (each.middle(body.arms) - each.middle(body.legs, 2)).mean(0)).argmax()] for each in poses]
         return np.asarray(min(ups, key=lambda up: float(np.abs((motion.positions @ up).min(1)).mean())))
 
     def _points(self, motion: Poses) -> Array:
         """(frames, roles, 3)."""
         body = self._body
-        points = {
-            "head": motion.positions[:, body.head],
-            "pelvis": motion.middle(body.legs),
-            "chest": motion.middle(body.arms),
-        }
+        points = {"pelvis": motion.middle(body.legs), "chest": motion.middle(body.arms)}
+        points["head"] = motion.positions[:, body.head]
         for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
             for part, bone in zip(("elbow", "hand", "knee", "foot"), arm[1:] + leg[1:], strict=True):
                 points[f"{side}_{part}"] = motion.positions[:, bone]
@@ -103,16 +91,13 @@ class BvhCapture(Recording):
         """In the file's units. It says nothing of the ankle's height."""
         body = self._body
 
-        def size(*ways: Array) -> float:
+        def size(*vectors: Array) -> float:
             """At about its longest, as a spine bends."""
-            return max(float(np.quantile(np.linalg.norm(ways, axis=-1).mean(0), 0.8)), 1e-6)
+            return max(float(np.quantile(np.linalg.norm(vectors, axis=-1).mean(0), 0.8)), 1e-6)
 
-        thigh, shin, upper_arm, forearm = (
-            size(*(motion.way(limb[joint], limb[joint + 1]) for limb in limbs))
-            for limbs in (body.legs, body.arms)
-            for joint in (0, 1)
-        )
-        hip, shoulder = (size(motion.way(left[0], right[0])) / 2 for left, right in (body.legs, body.arms))
+        thigh, shin = (size(*(motion.vector(*leg[i : i + 2]) for leg in body.legs)) for i in (0, 1))
+        upper_arm, forearm = (size(*(motion.vector(*arm[i : i + 2]) for arm in body.arms)) for i in (0, 1))
+        hip, shoulder = (size(motion.vector(left[0], right[0])) / 2 for left, right in (body.legs, body.arms))
         chest = motion.middle(body.arms)
         trunk, neck = size(chest - motion.middle(body.legs)), size(motion.positions[:, body.head] - chest)
         return Proportions(0.0, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
@@ -124,17 +109,15 @@ def _floor_under(ankles: Array) -> Vector:
     slope, heights = np.zeros(2), lower[:, 2]
     for _ in range(3):
         down = lower[heights <= np.quantile(heights, 0.6)]
-        spread = down - down.mean(0)
-        slope = np.linalg.solve(
-            spread[:, :2].T @ spread[:, :2] / len(down) + _LEAST_WALK**2 * np.eye(2),
-            spread[:, 2] @ spread[:, :2] / len(down),
-        )
+        centred = down - down.mean(0)
+        xy, z = centred[:, :2], centred[:, 2]
+        slope = np.linalg.solve(xy.T @ xy / len(down) + _LEAST_WALK**2 * np.eye(2), z @ xy / len(down))  # ridge fit
         heights = lower[:, 2] - lower[:, :2] @ slope
     slope *= length(slope) < _STEEPEST
     return np.append(slope, np.quantile(lower[:, 2] - lower[:, :2] @ slope, _ON_FLOOR) - TYPICAL.ankle)
 
 
-def _opens_with_a_still(points: Array) -> bool:
-    """Converters put a T-pose before the motion. It is no part of it."""
+def _opens_with_t_pose(points: Array) -> bool:
+    """Whether the first frame is far from the second. Converters put a T-pose before the motion."""
     first, second = np.linalg.norm(np.diff(points[:3], axis=0), axis=-1).max(1)
-    return bool(first > _LEAP + 2 * second)
+    return bool(first > _JUMP + 2 * second)

@@ -18,7 +18,7 @@ _SHORTEST_STEP = 1 / 120  # seconds
 
 
 class AvatarSender:
-    """Bones have Unity's names, and are unturned in a T-pose. Lengths are the file's own."""
+    """Sends VMC bones with Unity's names, whose rotations are the identity in a T-pose, in the file's own lengths."""
 
     def __init__(self, model: Model, destination: str) -> None:
         if model.skin is None or model.skin.character.body is None:
@@ -29,28 +29,27 @@ class AvatarSender:
         self._names = _unity_names(model.skin.character.body)
         if vrm:  # receivers go by the file's own map, and need every bone of it that carries another
             limbs = {bone: name for bone, name in self._names.items() if name not in TRUNK + NECK}
-            self._names = limbs | {
-                vrm[key]: name for name in TRUNK + NECK if (key := name[0].lower() + name[1:]) in vrm
-            }
-        self._parents = {
-            bone: max(self._names.keys() & character.skeleton.ancestry(bone)[:-1], default=-1) for bone in self._names
-        }
-        self._from_t_pose = {bone: IDENTITY if vrm else character.turns[bone].T for bone in self._names}
+            trunk = {vrm[key]: name for name in TRUNK + NECK if (key := name[0].lower() + name[1:]) in vrm}
+            self._names = limbs | trunk
+        ancestry = character.skeleton.ancestry
+        self._parents = {bone: max(self._names.keys() & ancestry(bone)[:-1], default=-1) for bone in self._names}
+        self._from_t_pose = {bone: IDENTITY if vrm else character.to_t_pose[bone].T for bone in self._names}
         self._scale = character.scale if vrm else 1.0
 
     def send(self, kinematics: Kinematics, time: float) -> None:
+        """Sends each bone's pose relative to its parent. A call within 1/120 s of the last is skipped."""
         if 0 <= time - self._sent < _SHORTEST_STEP:
             return
         motions, points, self._sent = self._skin.motions(kinematics), self._skin.character.points, time
         world = {-1: Pose()}
-        for bone, turn in self._from_t_pose.items():
+        for bone, rotation in self._from_t_pose.items():
             motion = Pose(motions[bone, :3, 3], motions[bone, :3, :3])
-            world[bone] = Pose(motion.apply(points[bone]) / self._scale, motion.rotation @ turn)
-        bones = [
-            protocol.pose_message(protocol.BONE, name, world[self._parents[bone]].inverse() @ world[bone])
-            for bone, name in self._names.items()
-        ]
-        self._sender.send([("/VMC/Ext/OK", [1]), protocol.pose_message(protocol.ROOT, "root", Pose()), *bones])
+            world[bone] = Pose(motion.apply(points[bone]) / self._scale, motion.rotation @ rotation)
+        messages = [("/VMC/Ext/OK", [1]), protocol.pose_message(protocol.ROOT, "root", Pose())]
+        for bone, name in self._names.items():
+            local = world[self._parents[bone]].inverse() @ world[bone]
+            messages.append(protocol.pose_message(protocol.BONE, name, local))
+        self._sender.send(messages)
 
 
 def _unity_names(body: BodyMap) -> dict[int, str]:

@@ -15,7 +15,7 @@ BONES = {*TRUNK, *NECK, *(side.title() + bone for side in SIDES for bone in ARM 
 
 
 def trackers_on(root: Pose, bones: Mapping[str, Pose]) -> dict[str, Pose]:
-    """Each bone is relative to its parent, and unturned in a T-pose. The avatar is scaled to a typical person."""
+    """Device poses by role, from bones that are relative to their parents. It scales to a typical person's leg."""
     world: dict[str, Pose] = {}
 
     def follow(pose: Pose, names: tuple[str, ...], prefix: str = "") -> Pose:
@@ -34,13 +34,10 @@ def trackers_on(root: Pose, bones: Mapping[str, Pose]) -> dict[str, Pose]:
             upper, middle, end = (world.get(side.title() + bone) for bone in limb[-3:])
             if upper and middle and end:
                 poses |= {f"{side}_{parts[0]}": Pose(middle.position, upper.rotation), f"{side}_{parts[1]}": end}
-    poses["pelvis"] = Pose(
-        (world["LeftUpperLeg"].position + world["RightUpperLeg"].position) / 2, world["Hips"].rotation
-    )
+    hips = (world["LeftUpperLeg"].position + world["RightUpperLeg"].position) / 2
+    poses["pelvis"] = Pose(hips, world["Hips"].rotation)
     leg = length(bones["LeftLowerLeg"].position) + length(bones["LeftFoot"].position)
     if leg < 0.01:  # rotations alone say nothing of where a hand is
         return {}
-    return {
-        role: Pose(position * (TYPICAL.leg / leg), rotation) @ STANDARD_DEVICES.get(role, Pose())
-        for role, (position, rotation) in poses.items()
-    }
+    scaled = {role: Pose(position * (TYPICAL.leg / leg), rotation) for role, (position, rotation) in poses.items()}
+    return {role: pose @ STANDARD_DEVICES.get(role, Pose()) for role, pose in scaled.items()}

@@ -22,7 +22,7 @@ Message = tuple[str, list[Any]]
 
 
 def unpacked(packet: bytes) -> Iterator[Message]:
-    """Whatever can be read of it. Bundles are opened here, as python-osc loops without end on a negative size."""
+    """A packet's readable messages. Bundles are opened here, as python-osc loops without end on a negative size."""
     pending = [packet]
     while pending:
         content = pending.pop()
@@ -39,6 +39,7 @@ def unpacked(packet: bytes) -> Iterator[Message]:
 
 
 def packed(messages: Iterable[Message]) -> bytes:
+    """The messages as one OSC bundle, for one UDP packet."""
     bundle = OscBundleBuilder(IMMEDIATELY)
     for address, arguments in messages:
         bundle.add_content(build_msg(address, arguments))
@@ -46,7 +47,7 @@ def packed(messages: Iterable[Message]) -> bytes:
 
 
 def named_pose(arguments: Sequence[Any]) -> tuple[str, Pose] | None:
-    """In ROS axes. Surplus arguments are ignored, as the protocol asks."""
+    """A pose message's name and its pose in ROS axes, or None if it is invalid. Surplus arguments are ignored."""
     if len(arguments) < 8 or not all(isinstance(value, float | int) for value in arguments[1:8]):
         return None
     name, pose = arguments[0], Pose.from_values(arguments[1:8])
@@ -54,4 +55,5 @@ def named_pose(arguments: Sequence[Any]) -> tuple[str, Pose] | None:
 
 
 def pose_message(address: str, name: str, pose: Pose) -> Message:
+    """A message for a pose in ROS axes, which VMC sends in Unity's."""
     return address, [name, *from_ros(pose, "unity").values()]

@@ -19,9 +19,9 @@ from ik_node.operator.gamepad import AXIS_COUNT, BUTTON_COUNT, Gamepad
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 
 _LONGEST_READ = 0.02  # seconds, after which a flood is left for the next read, or for the kernel to drop
-_MEMORY = 1.0  # seconds for which a silent device, or sender, keeps its place
+_TIMEOUT = 1.0  # seconds for which a silent device, or sender, keeps its place
 
-# SlimeVR's roles, and the way from each of its points to ours: its head is at the neck, its feet are on the
+# SlimeVR's roles, and the offset from each of its points to ours: its head is at the neck, its feet are on the
 # floor, and its elbows are unturned when the arms hang.
 _SLIMEVR = {f"human://{role.upper()}": (role, Pose()) for role in ROLES} | {"human://WAIST": ("pelvis", Pose())}
 _SLIMEVR["human://HEAD"] = "head", Pose(0.1 * (FORWARD + UP))
@@ -32,6 +32,8 @@ for _side, _outward in zip(SIDES, OUTWARD, strict=True):
 
 
 class VmcSource(Source):
+    """Receives devices over UDP, or else derives them from an avatar's bones. It follows one sender at a time."""
+
     def __init__(self, host: str, port: int, roles: Mapping[str, str]) -> None:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
@@ -54,12 +56,12 @@ class VmcSource(Source):
             packet, (sender, _) = self._socket.recvfrom(65535)
             now, timeout = time.monotonic(), 0
             deadline = min(deadline, now + _LONGEST_READ)
-            if sender == self._sender or now - self._sender_heard > _MEMORY:  # one operator at a time
+            if sender == self._sender or now - self._sender_heard > _TIMEOUT:  # one operator at a time
                 for address, arguments in protocol.unpacked(packet):
                     self._sender, self._sender_heard = sender, now
                     self._take(address, arguments, now)
         now = time.monotonic()
-        self._devices = {serial: device for serial, device in self._devices.items() if now - device[2] < _MEMORY}
+        self._devices = {serial: device for serial, device in self._devices.items() if now - device[2] < _TIMEOUT}
         poses = self._poses()
         return Reading(poses, self._gamepad) if poses or self._gamepad else None
 
@@ -69,9 +71,8 @@ class VmcSource(Source):
     def _take(self, address: str, arguments: list[Any], now: float) -> None:
         if address == protocol.GAMEPAD:
             if len(arguments) == AXIS_COUNT + BUTTON_COUNT and all(isinstance(each, float) for each in arguments):
-                self._gamepad = Gamepad(
-                    tuple(arguments[:AXIS_COUNT]), tuple(each == 1 for each in arguments[AXIS_COUNT:])
-                )
+                buttons = tuple(each == 1 for each in arguments[AXIS_COUNT:])
+                self._gamepad = Gamepad(tuple(arguments[:AXIS_COUNT]), buttons)
             return
         if (found := protocol.named_pose(arguments)) is None:
             return
@@ -92,22 +93,18 @@ class VmcSource(Source):
         names = self._naming.names({serial: self._claim(serial) for serial in self._devices})
         if "" in self._fresh and set(names.values()).isdisjoint(ROLES):
             return trackers_on(self._root, self._bones)
-        return {
-            name: self._devices[serial][1] @ _SLIMEVR[serial][1] if serial in _SLIMEVR else self._devices[serial][1]
-            for serial, name in names.items()
-            if serial in self._fresh
-        }
+        fresh = [(name, self._devices[serial][1], serial) for serial, name in names.items() if serial in self._fresh]
+        return {name: pose @ _SLIMEVR[serial][1] if serial in _SLIMEVR else pose for name, pose, serial in fresh}
 
     def _claim(self, serial: str) -> str:
         if serial in _SLIMEVR:
             return _SLIMEVR[serial][0]
-        if serial in STANDARD_DEVICES or not self._devices[serial][0].startswith(
-            (protocol.HEADSET, protocol.CONTROLLER)
-        ):
+        address = self._devices[serial][0]
+        if serial in STANDARD_DEVICES or not address.startswith((protocol.HEADSET, protocol.CONTROLLER)):
             return ""
         if serial not in self._hands:
             self._sort_controllers()
-        return "head" if self._devices[serial][0].startswith(protocol.HEADSET) else self._hands.get(serial, "")
+        return "head" if address.startswith(protocol.HEADSET) else self._hands.get(serial, "")
 
     def _sort_controllers(self) -> None:
         """VMC does not say which hand a controller is in. When they are first seen, the left one is on the left."""

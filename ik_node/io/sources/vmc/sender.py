@@ -12,8 +12,9 @@ _ADDRESSES = {"head": protocol.HEADSET, "left_hand": protocol.CONTROLLER, "right
 
 
 class VmcSender:
+    """A UDP socket that sends VMC to `destination`, which is HOST or HOST:PORT."""
+
     def __init__(self, destination: str) -> None:
-        """`destination` is HOST or HOST:PORT."""
         host, _, port = destination.partition(":")
         try:
             self._destination = socket.gethostbyname(host), int(port or protocol.PORT)
@@ -24,18 +25,18 @@ class VmcSender:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
 
     def send(self, messages: list[Message]) -> None:
+        """Sends the messages as one packet, which may be lost."""
         with suppress(OSError):  # a network that is down for a moment loses packets, as any may
             self._socket.sendto(protocol.packed(messages), self._destination)
 
     def send_reading(self, reading: Reading) -> None:
         """Each pose under its name as the serial, which a `vmc` source takes as its role."""
-        messages = [
-            protocol.pose_message(_ADDRESSES.get(name, protocol.TRACKER), name, pose)
-            for name, pose in reading.poses.items()
-        ]
+        poses = reading.poses.items()
+        messages = [protocol.pose_message(_ADDRESSES.get(name, protocol.TRACKER), name, pose) for name, pose in poses]
         if pad := reading.gamepad:
             messages.append((protocol.GAMEPAD, [*map(float, pad.axes + pad.buttons)]))
         self.send(messages)
 
     def close(self) -> None:
+        """Releases the socket."""
         self._socket.close()

@@ -3,6 +3,7 @@
 import os
 import ssl
 import tempfile
+import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -15,8 +16,9 @@ _LIFE, _RENEWED_BEFORE = timedelta(days=365), timedelta(days=30)
 
 
 def tls_context() -> ssl.SSLContext:
+    """A server context with the user's self-signed certificate, which is made or renewed if need be."""
     path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "ik_node", "webxr.pem")
-    if not path.exists() or _is_running_out(path):
+    if not path.exists() or time.time() - path.stat().st_mtime > (_LIFE - _RENEWED_BEFORE).total_seconds():
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:  # which only its owner can read
             file.write(_key_and_certificate())
@@ -24,11 +26,6 @@ def tls_context() -> ssl.SSLContext:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(path)
     return context
-
-
-def _is_running_out(path: Path) -> bool:
-    age = datetime.now(timezone.utc) - datetime.fromtimestamp(path.stat().st_mtime, timezone.utc)
-    return age > _LIFE - _RENEWED_BEFORE
 
 
 def _key_and_certificate() -> bytes:

@@ -23,16 +23,15 @@ _TRIGGER, _GRIP, _STICK_CLICK, _FACES = 0, 1, 3, (4, 5)  # in WebXR's standard m
 
 
 def parse(text: str) -> Reading:
-    """Raises a ValueError for anything that the page would not send."""
+    """One message as a reading in ROS axes. Raises a ValueError for anything that the page would not send."""
     try:
         content = json.loads(text)
         poses, hands = {"head": _pose(content.get("head"))}, [content.get(side, {}) for side in SIDES]
         for side, hand, to_grip in zip(SIDES, hands, _WRIST_TO_GRIP, strict=True):
             wrist = _pose(hand.get("wrist"))
             poses[f"{side}_hand"] = wrist @ to_grip if wrist else _pose(hand.get("grip"))
-            poses |= {
-                f"{side}_{finger}_tip": _pose(tip) for finger, tip in zip(FINGERS, hand.get("tips", ()), strict=False)
-            }
+            for finger, tip in zip(FINGERS, hand.get("tips", ()), strict=False):
+                poses[f"{side}_{finger}_tip"] = _pose(tip)
         return Reading({name: pose for name, pose in poses.items() if pose}, _gamepad(hands))
     except (AttributeError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(error) from None
@@ -52,10 +51,8 @@ def _gamepad(hands: list[dict[str, Any]]) -> Gamepad | None:
         return None
     axes, buttons = list(Gamepad().axes), list(Gamepad().buttons)
     for side, (hand, faces) in enumerate(zip(hands, ((gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)), strict=True)):
-        values, stick = (
-            [*map(float, hand.get("buttons", ())), *[0.0] * 6],
-            [0.0, 0.0, *map(float, hand.get("axes", ()))],
-        )
+        values = [*map(float, hand.get("buttons", ())), *[0.0] * 6]
+        stick = [0.0, 0.0, *map(float, hand.get("axes", ()))]
         leftward, forward = gamepad.STICKS[side]
         axes[leftward], axes[forward], axes[gamepad.TRIGGERS[side]] = -stick[-2], -stick[-1], -values[_TRIGGER]
         ours = (*faces, gamepad.STICK_CLICKS[side], gamepad.GRIPS[side])

@@ -21,11 +21,7 @@ MOST_MESSAGES = 1000  # in a second. Headsets send up to 144, and more after a s
 BUSY = 4000  # the close code for a second operator
 _SILENCE = 3.0  # seconds after which an operator's place is given up
 _TOKEN_LETTERS, _TOKEN_LENGTH = "abcdefghjkmnpqrstuvwxyz23456789", 10  # it is typed in a headset
-_FILES = {
-    "": ("page.html", "text/html"),
-    "page.js": ("page.js", "text/javascript"),
-    "panel.js": ("panel.js", "text/javascript"),
-}
+_FILES = {"": ("page.html", "text/html")} | {name: (name, "text/javascript") for name in ("page.js", "panel.js")}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -34,6 +30,8 @@ _HEADERS = {
 
 
 class WebXrSource(Source):
+    """A web server in a thread of its own. Off loopback it uses HTTPS, and a random token in its address."""
+
     def __init__(self, host: str, port: int) -> None:
         self._is_local = _is_loopback(host)
         token = "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(_TOKEN_LENGTH))
@@ -96,9 +94,8 @@ class WebXrSource(Source):
             return False
         if self._is_local:
             return request.host.partition(":")[0] in ("localhost", self._host)
-        return secrets.compare_digest(
-            (request.raw_path + "/").encode(errors="replace")[: len(self._prefix)], self._prefix.encode()
-        )
+        start = (request.raw_path + "/").encode(errors="replace")[: len(self._prefix)]
+        return secrets.compare_digest(start, self._prefix.encode())
 
     async def _on_operator(self, request: web.Request) -> web.WebSocketResponse:
         connection = web.WebSocketResponse(max_msg_size=LARGEST_MESSAGE, compress=False, timeout=1)
