@@ -23,7 +23,7 @@ import ik_node
 from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import model_from
 from ik_node.errors import IkError, InputError, os_errors_as
-from ik_node.io.output import Kind, check_replaceable, refuse_to_overwrite, whole_file
+from ik_node.io.output import Kind, atomic_open, check_replaceable, refuse_to_overwrite
 from ik_node.io.read.table import as_text
 from ik_node.io.tabular.text import lines_of
 from ik_node.io.write.writing import chosen_joints, kind_of
@@ -191,7 +191,7 @@ def _solve(job: Job, config: _Config, model: Model) -> dict[str, Any]:
             model, config.settings, job.source, job.output, config.scene, quiet=True, force=config.force
         )
         figures = summary.figures() | ({"status": "failed", "error": summary.failure} if summary.failure else {})
-        with whole_file(job.manifest) as file:
+        with atomic_open(job.manifest) as file:
             made_from = [config.digest, source, _size_and_mtime(job.output)]
             json.dump({"input": job.relative_source, "made_from": made_from, "figures": figures}, file)
     except Exception as error:  # whatever one file does, the others go on
@@ -230,7 +230,7 @@ def _code_digest() -> str:
 
 def _write_report(path: Path, rows: list[dict[str, Any]]) -> None:
     columns = [*dict.fromkeys(name for row in rows for name in row if name != "error"), "error"]
-    with whole_file(path) as file:
+    with atomic_open(path) as file:
         writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
         for row in rows:

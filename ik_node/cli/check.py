@@ -17,7 +17,7 @@ from ik_node.extras import require_extra
 from ik_node.frame import BASE_NAMES, Frame
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
-from ik_node.io.output import Kind, check_replaceable, draft_of, refuse_to_overwrite
+from ik_node.io.output import Kind, atomic_path, check_replaceable, refuse_to_overwrite
 from ik_node.io.read.joint_plausibility import check_joints
 from ik_node.io.read.joint_table import JointTable
 from ik_node.model.kinematics import Configuration
@@ -114,7 +114,7 @@ def _plot(path: Path, replaces: Kind | None, times: Array, series: dict[str, Arr
         if bounds[name] < math.inf:
             axes.axhline(bounds[name], color="red", linewidth=1, linestyle="--")
     figure.supxlabel("seconds")
-    with draft_of(path, replaces) as draft:
+    with atomic_path(path, replaces) as draft:
         figure.savefig(draft)
 
 

@@ -9,7 +9,7 @@ import yaml
 from ik_node.errors import CalibrationError, unknown
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
-from ik_node.io.output import Kind, whole_file
+from ik_node.io.output import Kind, atomic_open
 from ik_node.io.read.bvh.capture import BvhCapture
 from ik_node.io.yaml_file import read_yaml, versioned_yaml
 from ik_node.model.proportions import Proportions
@@ -30,7 +30,7 @@ def save_calibration(calibration: Calibration, path: str | Path, force: bool = F
         devices[name] = {"role": mount.role, "joint": joint, "on_shin": mount.on_shin}
     operator = {name: round(float(size), 6) for name, size in asdict(calibration.operator).items()}
     content = {"version": VERSION, "floor": round(calibration.floor, 6), "operator": operator, "devices": devices}
-    with whole_file(Path(path), None if force else CALIBRATION) as file:
+    with atomic_open(Path(path), None if force else CALIBRATION) as file:
         yaml.safe_dump(content, file, sort_keys=False, default_flow_style=None, width=120)
 
 

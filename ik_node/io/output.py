@@ -31,7 +31,7 @@ def check_replaceable(path: Path, kind: Kind | None) -> None:
 
 
 @contextmanager
-def draft_of(path: Path, replaces: Kind | None = None) -> Iterator[Path]:
+def atomic_path(path: Path, replaces: Kind | None = None) -> Iterator[Path]:
     """An atomic write: a temporary file that replaces `path` only if the block finishes without an error."""
     check_replaceable(path, replaces)
     target = path.resolve()
@@ -42,9 +42,9 @@ def draft_of(path: Path, replaces: Kind | None = None) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_file(path: Path, replaces: Kind | None = None) -> Iterator[TextIO]:
-    """`draft_of`, opened for text in UTF-8."""
-    with draft_of(path, replaces) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+def atomic_open(path: Path, replaces: Kind | None = None) -> Iterator[TextIO]:
+    """`atomic_path`, opened for text in UTF-8."""
+    with atomic_path(path, replaces) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         yield file
 
 

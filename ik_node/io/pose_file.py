@@ -7,7 +7,7 @@ import yaml
 
 from ik_node.errors import InputError
 from ik_node.geometry.pose import Pose
-from ik_node.io.output import whole_file
+from ik_node.io.output import atomic_open
 from ik_node.io.yaml_file import versioned_yaml
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
@@ -19,7 +19,7 @@ def save_pose(configuration: Configuration, model: Model, path: Path) -> None:
     """Writes the base as x, y, z, qx, qy, qz, qw in the world, and each joint by name, in radians or metres."""
     q = configuration.q.round(7).tolist()
     content = {"version": VERSION, "base": q[:7], "joints": dict(zip(model.joint_names, q[7:], strict=True))}
-    with whole_file(path) as file:
+    with atomic_open(path) as file:
         yaml.safe_dump(content, file, sort_keys=False)
 
 

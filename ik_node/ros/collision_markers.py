@@ -8,7 +8,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, UP, Array, from_x_and_z, length
 from ik_node.model.tree import from_se3
 from ik_node.pipeline import Pipeline
-from ik_node.ros.messages import fill, to_point
+from ik_node.ros.messages import to_point, write_pose
 
 _COLOURS = {"capsules": ColorRGBA(r=0.3, g=0.7, b=1.0, a=0.2), "obstacles": ColorRGBA(r=1.0, g=0.5, b=0.2, a=0.5)}
 _COLOURS["terrain"], _TERRAIN_POINTS = ColorRGBA(r=0.55, g=0.65, b=0.5, a=1.0), 60
@@ -21,7 +21,7 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
     def add(group: str, frame: str, kind: int, pose: Pose, size: Array) -> None:
         marker = Marker(ns=group, id=len(markers), type=kind, color=_COLOURS[group], frame_locked=True)
         marker.header.frame_id = frame
-        fill(marker.pose.position, marker.pose.orientation, pose)
+        write_pose(marker.pose.position, marker.pose.orientation, pose)
         marker.scale.x, marker.scale.y, marker.scale.z = np.maximum(size, 1e-4).tolist()
         markers.append(marker)
 

@@ -16,7 +16,7 @@ from ik_node.control import Phase
 from ik_node.errors import ModelError
 from ik_node.model.commanded import hand_joints
 from ik_node.ros.qos import LATCHED
-from ik_node.ros.services import offer, seconds
+from ik_node.ros.services import add_trigger, seconds
 from ik_node.teleop.session import Session
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
@@ -24,7 +24,7 @@ _PERIODS_AHEAD = 1.5  # at which a trajectory's one point is due
 _CLOCK_TIMEOUT = 1.0  # seconds
 
 
-class Commanding:
+class CommandPublisher:
     """The command topics, `~/state`, and the services that engage and hold."""
 
     def __init__(self, node: Node, session: Session) -> None:
@@ -39,9 +39,9 @@ class Commanding:
         self._commanded, self._names = session.commander.joints, session.commander.joint_names
         self._publishers, self._states = list(self._new_publishers()), node.create_publisher(String, "~/state", LATCHED)
         self._state, self._clock_was = "", math.nan
-        offer(node, "~/engage", lambda: session.engage(seconds(node)))
-        offer(node, "~/home", lambda: session.engage(seconds(node), Phase.HOMING))
-        offer(node, "~/hold", lambda: session.hold("~/hold was called"))
+        add_trigger(node, "~/engage", lambda: session.engage(seconds(node)))
+        add_trigger(node, "~/home", lambda: session.engage(seconds(node), Phase.HOMING))
+        add_trigger(node, "~/hold", lambda: session.hold("~/hold was called"))
         node.create_timer(self._settings.period, self._tick)
         node.create_timer(_CLOCK_TIMEOUT, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._announce()

@@ -8,7 +8,7 @@ from std_msgs.msg import String
 
 from ik_node.operator.gamepad import Gamepad
 from ik_node.ros.qos import LATCHED
-from ik_node.ros.services import offer, seconds
+from ik_node.ros.services import add_trigger, seconds
 from ik_node.teleop.session import Session
 
 
@@ -20,7 +20,7 @@ class Controls:
         self._node, self._session, self._settings = node, session, settings.controls
         self._prompt, self._calibration, self._base = "", session.t_pose.state, model.tree.base_link
         self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
-        offer(node, "~/calibrate", session.calibrate)
+        add_trigger(node, "~/calibrate", session.calibrate)
         if settings.command.is_on and settings.controls.enabled and not model.floating:
             self._velocities = node.create_publisher(TwistStamped if settings.controls.stamped else Twist, "cmd_vel", 1)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):

@@ -10,7 +10,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
 
 
-def fill(position: Any, orientation: Any, pose: Pose) -> None:
+def write_pose(position: Any, orientation: Any, pose: Pose) -> None:
     """Writes a pose into a message's point or vector, and its quaternion."""
     position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w = pose.values()
 
@@ -24,7 +24,7 @@ def to_transform(pose: Pose, parent: str, child: str, stamp: Any) -> TransformSt
     """The pose of the frame `child` in the frame `parent`."""
     message = TransformStamped()
     message.header.stamp, message.header.frame_id, message.child_frame_id = stamp, parent, child
-    fill(message.transform.translation, message.transform.rotation, pose)
+    write_pose(message.transform.translation, message.transform.rotation, pose)
     return message
 
 

@@ -14,7 +14,7 @@ from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
-from ik_node.ros.messages import fill, to_transform
+from ik_node.ros.messages import to_transform, write_pose
 from ik_node.ros.qos import LATCHED
 
 
@@ -67,7 +67,7 @@ class Outputs:
     def _to_odometry(self, result: Result, now: Time) -> Odometry:
         message = Odometry(child_frame_id=self._tree.base_link)
         message.header.stamp, message.header.frame_id = now.to_msg(), self._world
-        fill(message.pose.pose.position, message.pose.pose.orientation, result.base)
+        write_pose(message.pose.pose.position, message.pose.pose.orientation, result.base)
         linear, angular = message.twist.twist.linear, message.twist.twist.angular
         linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = result.solution.velocity[:6].tolist()
         return message

@@ -13,7 +13,7 @@ from visualization_msgs.msg import InteractiveMarkerControl as Control
 
 from ik_node.errors import IkError, InputError
 from ik_node.geometry.messages import from_parts
-from ik_node.ros.messages import fill, to_point
+from ik_node.ros.messages import to_point, write_pose
 from ik_node.ros.rigging import listen
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
@@ -25,7 +25,7 @@ _HALF = math.sqrt(0.5)
 _RINGS = [Quaternion(x=x, y=y, z=z, w=_HALF) for x, y, z in ((_HALF, 0.0, 0.0), (0.0, _HALF, 0.0), (0.0, 0.0, _HALF))]
 
 
-class Posing:
+class PoseMarkers:
     """An interactive marker on each of the poser's handles, and the topics `~/save_pose` and `~/load_pose`."""
 
     def __init__(self, node: Node, session: Session) -> None:
@@ -82,7 +82,7 @@ class Posing:
 
     def _pose_of(self, name: str) -> PoseMessage:
         message = PoseMessage()
-        fill(message.position, message.orientation, self.poser.where(name))
+        write_pose(message.position, message.orientation, self.poser.where(name))
         return message
 
     def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:

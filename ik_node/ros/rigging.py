@@ -28,7 +28,7 @@ def listen(node: Node, kind: type, topic: str, act: Callable[[Any], object]) -> 
     node.create_subscription(kind, topic, on_message, 10)
 
 
-class Rigging:
+class RigTopics:
     """Subscribes to `layer`, `~/grab`, and each chain's `blend`, `roll` and `twist`."""
 
     def __init__(self, node: Node, pipeline: Pipeline) -> None:

@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 from ik_node.errors import IkError
 
 
-def offer(node: Node, name: str, act: Callable[[], str]) -> None:
+def add_trigger(node: Node, name: str, act: Callable[[], str]) -> None:
     """Creates a Trigger service. `act` returns its message, or raises an IkError that says why it failed."""
 
     def on_request(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

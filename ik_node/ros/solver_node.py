@@ -16,18 +16,18 @@ from ik_node.frame import Frame
 from ik_node.model.commanded import commanded_joints
 from ik_node.model.model import Model
 from ik_node.result import Result
-from ik_node.ros.commanding import Commanding
+from ik_node.ros.commanding import CommandPublisher
 from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
 from ik_node.ros.parameters import check_parameter_files, declare_settings, setting_values
-from ik_node.ros.posing import Posing
+from ik_node.ros.posing import PoseMarkers
 from ik_node.ros.qos import LATCHED
-from ik_node.ros.rigging import Rigging
+from ik_node.ros.rigging import RigTopics
 from ik_node.ros.robot_state import RobotState
 from ik_node.ros.running import run_node
-from ik_node.ros.services import offer
+from ik_node.ros.services import add_trigger
 from ik_node.teleop.session import Session
 from ik_node.teleop.take import TakeWriter
 
@@ -71,12 +71,12 @@ class SolverNode(Node):
             robot = RobotState(self, pipeline.model, commanded_joints(pipeline.model, settings.command))
             take = TakeWriter(Path(settings.command.take), pipeline.settings) if settings.command.take else None
             self._session = Session(pipeline, robot.measured, take)
-            Commanding(self, self._session)
+            CommandPublisher(self, self._session)
         else:
             self._session = Session(pipeline)
-        self._controls, self._rigging = Controls(self, self._session), Rigging(self, pipeline)
-        self._posing = Posing(self, self._session) if settings.node.posing else None
-        offer(self, "~/reset", self._reset)
+        self._controls, self._rigging = Controls(self, self._session), RigTopics(self, pipeline)
+        self._posing = PoseMarkers(self, self._session) if settings.node.posing else None
+        add_trigger(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
         self.create_timer(_MARKER_PERIOD, self._show)

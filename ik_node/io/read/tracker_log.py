@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
-from ik_node.io.output import whole_file
+from ik_node.io.output import atomic_open
 from ik_node.io.read.table import FIELDS, as_text
 from ik_node.io.read.tracker_table import GRIPS
 from ik_node.io.tabular.text import lines_of
@@ -48,7 +48,7 @@ class TrackerLog:
     def _widen(self, names: list[str]) -> None:
         """Rewrites the file with columns for these new trackers."""
         self.names += names
-        with whole_file(self.path) as file:
+        with atomic_open(self.path) as file:
             header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]
             csv.writer(file, lineterminator="\n").writerow(["time", *GRIPS, *header])
             if self.rows:

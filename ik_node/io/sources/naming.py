@@ -8,7 +8,7 @@ from ik_node.io.sources.source import MOST_DEVICES
 _log = logging.getLogger(__name__)
 
 
-class Naming:
+class RoleAssigner:
     """Assigns roles to devices. `chosen` has the user's roles by serial, which outrank a device's own claim."""
 
     def __init__(self, chosen: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.pose import Pose
-from ik_node.io.sources.naming import Naming
+from ik_node.io.sources.naming import RoleAssigner
 from ik_node.io.sources.source import Reading, Source
 from ik_node.model.roles import ROLES, SIDES
 from ik_node.operator import gamepad
@@ -36,7 +36,7 @@ class SteamVrSource(Source):
             self._system = openvr.init(openvr.VRApplication_Background)
         except openvr.OpenVRError as error:
             raise InputError(f"SteamVR is not running, or has no headset: {type(error).__name__}") from None
-        self._openvr, self._naming, self._due = openvr, Naming(roles), 0.0
+        self._openvr, self._roles, self._due = openvr, RoleAssigner(roles), 0.0
 
     def read(self, timeout: float) -> Reading | None:
         time.sleep(min(max(self._due - time.perf_counter(), 0), timeout))
@@ -50,7 +50,7 @@ class SteamVrSource(Source):
         running = vr.TrackingResult_Running_OK
         tracked = [i for i, state in enumerate(states) if state.bPoseIsValid and state.eTrackingResult == running]
         devices = {found[0]: (index, found[1]) for index in tracked if (found := self._serial_and_role(index))}
-        names = self._naming.names({serial: role for serial, (_, role) in devices.items()})
+        names = self._roles.names({serial: role for serial, (_, role) in devices.items()})
         indices = {name: devices[serial][0] for serial, name in names.items()}
         poses = {name: _pose(states[index].mDeviceToAbsoluteTracking) for name, index in indices.items()}
         return Reading(poses, self._gamepad([indices.get(f"{side}_hand") for side in SIDES])) if poses else None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
-from ik_node.io.output import Kind, draft_of
+from ik_node.io.output import Kind, atomic_path
 from ik_node.io.write.glb import is_our_glb, write_glb
 from ik_node.io.write.gmr import is_our_gmr, write_gmr
 from ik_node.io.write.joint_table import is_our_table, write_table
@@ -51,7 +51,7 @@ def write_motion(
     kind, suffix, joints = kind_of(path), path.suffix.lower(), chosen_joints(model, settings)
     if settings.rate:
         samples = at_rate(samples, settings.rate, model)
-    with draft_of(path, None if force else kind) as draft:
+    with atomic_path(path, None if force else kind) as draft:
         if suffix in (".mcap", ".db3"):
             from ik_node.io.write.bag import write_bag
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, UP, from_rotation_vector
-from ik_node.io.sources.naming import Naming
+from ik_node.io.sources.naming import RoleAssigner
 from ik_node.io.sources.source import MOST_DEVICES, Reading, Source
 from ik_node.io.sources.vmc import protocol
 from ik_node.io.sources.vmc.bones import BONES, trackers_on
@@ -42,7 +42,7 @@ class VmcSource(Source):
             self._socket.close()
             raise
         self.address = "UDP {}:{}".format(*self._socket.getsockname())
-        self._naming = Naming(roles)
+        self._roles = RoleAssigner(roles)
         self._sender, self._sender_heard = "", -math.inf
         self._devices: dict[str, tuple[str, Pose, float]] = {}  # by serial: the address, the pose, and when
         self._hands: dict[str, str] = {}
@@ -90,7 +90,7 @@ class VmcSource(Source):
                 self._fresh.add(name)
 
     def _poses(self) -> dict[str, Pose]:
-        names = self._naming.names({serial: self._claim(serial) for serial in self._devices})
+        names = self._roles.names({serial: self._claim(serial) for serial in self._devices})
         if "" in self._fresh and set(names.values()).isdisjoint(ROLES):
             return trackers_on(self._root, self._bones)
         fresh = [(name, self._devices[serial][1], serial) for serial, name in names.items() if serial in self._fresh]
