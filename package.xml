@@ -16,7 +16,6 @@
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-bs4</exec_depend>
-  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-cryptography</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -122,7 +122,7 @@ READERS = {
         lambda path, model: solve(Pipeline(model, Settings.load(path))),
     ),
     "calibration.yaml": (
-        lambda path, model: save_calibration(Pipeline(model).tracking.calibration, path),
+        lambda path, model: save_calibration(Pipeline(model).operator.tracking.calibration, path),
         lambda path, model: solve(Pipeline(model, Settings(calibration=str(path)))),
     ),
     "pose.yaml": (lambda path, model: save_pose(model.neutral(), model, path), load_pose),

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 import xacro
 import xacro.substitution_args
 
-from ik_node.errors import ModelError, SettingsError, unknown
+from ik_node.errors import ModelError, SettingsError, os_errors_as, unknown
 from ik_node.model.urdf_xml import parse as parse
 
 BUNDLED = {"avatar": "avatar.urdf.xacro", "robot": "robot.urdf.xacro"}
@@ -39,7 +39,7 @@ class _Arguments(dict[str, str]):
 def locate(robot: str | Path) -> Path:
     """The file that a path, a `package://` address or a bundled model's name stands for."""
     if robot in BUNDLED:
-        return _bundled_folder() / BUNDLED[str(robot)]
+        return share_folder() / "urdf" / BUNDLED[str(robot)]
     path = resolve(os.path.expanduser(robot), Path.cwd(), search_upward=False)
     if path is None:
         raise ModelError(f"no robot file {str(robot)!r}; the bundled models are {' and '.join(BUNDLED)}")
@@ -50,10 +50,8 @@ def read(path: Path, arguments: Mapping[str, str]) -> Element:
     """The URDF in a file. It may be xacro, whatever its extension. An argument that it does not take is refused."""
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
-    try:
+    with os_errors_as(f"cannot read {path}", ModelError):
         robot = parse(path.read_bytes(), str(path))
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from None
     given = _Arguments(arguments)
     if path.suffix == ".xacro" or any(element.tag in _XACRO_TAGS for element in robot.iter()):
         robot = parse(_expand(robot, path, given), str(path))
@@ -103,11 +101,10 @@ def _expand(robot: Element, path: Path, arguments: _Arguments) -> str:
             raise ModelError(f"xacro failed on {path}: {' '.join(str(error).split())}") from None
 
 
-def _bundled_folder() -> Path:
-    """Beside the package in a source tree, and under the prefix's share/ once installed."""
+def share_folder() -> Path:
+    """The folder with package.xml and urdf/: the root of a source tree, or share/ik_node once installed."""
     parents = Path(__file__).resolve().parents
-    candidates = [parents[2] / "urdf", *(prefix / "share/ik_node/urdf" for prefix in parents)]
-    for folder in candidates:
-        if (folder / BUNDLED["avatar"]).is_file():
+    for folder in (parents[2], *(prefix / "share/ik_node" for prefix in parents)):
+        if (folder / "urdf" / BUNDLED["avatar"]).is_file():
             return folder
     raise ModelError("the bundled models are missing from this installation")

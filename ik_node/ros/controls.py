@@ -8,7 +8,7 @@ from std_msgs.msg import String
 
 from ik_node.operator.gamepad import Gamepad
 from ik_node.ros.qos import LATCHED
-from ik_node.ros.services import offer, seconds
+from ik_node.ros.services import add_trigger, seconds
 from ik_node.teleop.session import Session
 
 
@@ -20,14 +20,14 @@ class Controls:
         self._node, self._session, self._settings = node, session, settings.controls
         self._prompt, self._calibration, self._base = "", session.t_pose.state, model.tree.base_link
         self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
-        offer(node, "~/calibrate", session.calibrate)
+        add_trigger(node, "~/calibrate", session.calibrate)
         if settings.command.is_on and settings.controls.enabled and not model.floating:
             self._velocities = node.create_publisher(TwistStamped if settings.controls.stamped else Twist, "cmd_vel", 1)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
 
     def publish(self) -> None:
-        """Call it on a steady tick."""
+        """Publishes the base's velocity, and the prompt if it has changed. Call it at a steady rate."""
         if self._velocities and (velocity := self._session.velocity(seconds(self._node))):
             message = TwistStamped()
             message.header.stamp, message.header.frame_id = self._node.get_clock().now().to_msg(), self._base

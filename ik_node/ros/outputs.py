@@ -14,11 +14,13 @@ from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
-from ik_node.ros.messages import fill, to_transform
+from ik_node.ros.messages import to_transform, write_pose
 from ik_node.ros.qos import LATCHED
 
 
 class Outputs:
+    """The solver node's publishers: joint states, TF, odometry, markers, diagnostics and the VMC stream."""
+
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
         model = pipeline.model
         self._tree, self._world = model.tree, pipeline.frame
@@ -31,12 +33,12 @@ class Outputs:
         self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)
         self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        destination = pipeline.settings.output.vmc
-        self._sender = avatar_sender(model, destination) if destination else None
+        self._sender = avatar_sender(model, vmc) if (vmc := pipeline.settings.output.vmc) else None
         self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
     def publish(self, result: Result, now: Time) -> None:
+        """Sends a step's joint states, base transform and odometry, stamped `now`."""
         message = self._message
         message.header.stamp = now.to_msg()
         message.position = result.positions[self._joints].tolist()
@@ -50,6 +52,7 @@ class Outputs:
             self._odometry.publish(self._to_odometry(result, now))
 
     def show(self, result: Result | None) -> None:
+        """Sends a result's RViz markers, if anything subscribes to them."""
         if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))
 
@@ -57,15 +60,14 @@ class Outputs:
         anchor = self._tree.anchor_link or self._world
         edges = [(Pose(), self._world, anchor), (result.base, anchor, self._tree.base_link)]
         for joint in self._tree.floating_joints:
-            edges.append(
-                (result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child), joint.parent, joint.child)
-            )
+            pose = result.link_pose(joint.parent).inverse() @ result.link_pose(joint.child)
+            edges.append((pose, joint.parent, joint.child))
         return edges
 
     def _to_odometry(self, result: Result, now: Time) -> Odometry:
         message = Odometry(child_frame_id=self._tree.base_link)
         message.header.stamp, message.header.frame_id = now.to_msg(), self._world
-        fill(message.pose.pose.position, message.pose.pose.orientation, result.base)
+        write_pose(message.pose.pose.position, message.pose.pose.orientation, result.base)
         linear, angular = message.twist.twist.linear, message.twist.twist.angular
         linear.x, linear.y, linear.z, angular.x, angular.y, angular.z = result.solution.velocity[:6].tolist()
         return message

@@ -85,7 +85,7 @@ class Tracking:
         if self._auto:
             self.calibration = self._auto.update(devices, dt)
         calibration, is_first = self.calibration, not self._trackers
-        for name in devices.keys() - self._trackers.keys() - self._ignored:
+        for name in sorted(devices.keys() - self._trackers.keys() - self._ignored):
             mount = calibration.mounts.get(name)
             if self._auto and mount and mount.joint is AT_JOINT and strapped_on(devices, calibration.floor):
                 self._ignored.add(name)
