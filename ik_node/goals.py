@@ -12,7 +12,6 @@ from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
-from ik_node.solver.constraints.floor import FloorPoints
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task, Weights
 
@@ -117,7 +116,7 @@ class Goals:
     tasks: list[Task] = field(default_factory=list)  # for what is no pose of one site, such as the centre of mass
     posture: Posture | None = None
     constraints: list[Constraint] = field(default_factory=list)
-    floor: list[FloorPoints] = field(default_factory=list)  # points to keep above z = 0
+    floor: list[Constraint] = field(default_factory=list)  # those that hold only where the ground is z = 0
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
     slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s

@@ -76,7 +76,9 @@ class Planner:
         """Take up the motion anew: from a real robot's joint positions, or else from rest."""
         model, settings, profile = self._model, self._settings, self._profile
         self._grasping, self._relative = Grasping(model, positions), None
-        speeds = np.minimum(model.limits.speed if profile.limits_speed else model.limits.stated_speed, profile.unwinding)
+        speeds = np.minimum(
+            model.limits.speed if profile.limits_speed else model.limits.stated_speed, profile.unwinding
+        )
         self._recovery = LocalMinimumRecovery(model, self._rest.positions, speeds)
         self._behaviour: Behaviour = RestingBehaviour(model)
         if model.anatomy:

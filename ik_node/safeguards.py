@@ -17,7 +17,6 @@ from ik_node.rig.rig import LAYER
 from ik_node.settings import Settings
 from ik_node.solver.bounds import APPROACH, Ranges
 from ik_node.solver.constraints.constraint import Constraint
-from ik_node.solver.constraints.floor import Floor
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
 from ik_node.solver.solver import TOP_TASK_SPEED
 
@@ -31,7 +30,10 @@ class Safeguards:
         self._model, self._profile, self._blend = model, profile, settings.command.blend
         self.clearance = Clearance(model, settings.collision, profile.remeasure_after)
         # People touch themselves, but a robot's shape must not, even as an avatar.
-        self.avoids_itself = profile.always_avoids_itself or bool(model.anatomy and not has_human_build(model))
+        is_robot_shaped = bool(model.anatomy and not has_human_build(model))
+        self.avoids_itself = profile.always_avoids_itself or is_robot_shaped
+        # Its motion trains controllers, so it keeps the speeds that its URDF really gives.
+        self._stated_speeds = model.limits.stated_speed if is_robot_shaped and not profile.limits_speed else None
         if profile.always_avoids_itself:  # fit the capsules now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
         self._hand_speed = HandSpeedLimit(model, settings.hand_speed) if profile.limits_speed else None
@@ -63,7 +65,7 @@ class Safeguards:
         return self._constraints(plan), self._narrowed(plan, FOLLOWING, kinematics, 0.0)
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
-        constraints = [*plan.goals.constraints, *([Floor(plan.goals.floor)] if plan.goals.floor else ())]
+        constraints = [*plan.goals.constraints, *plan.goals.floor]
         if self._profile.always_avoids_itself or (self.avoids_itself and plan.leader is Leader.OPERATOR):
             constraints += self.clearance.from_itself
         return constraints + self.clearance.from_obstacles
@@ -71,7 +73,8 @@ class Safeguards:
     def _narrowed(self, plan: Plan, control: Control, kinematics: Kinematics, dt: float) -> Ranges:
         """Every narrowing of the model's ranges. A joint is put in place by closing its range there."""
         goals, now = plan.goals, kinematics.configuration.positions
-        if not (goals.fixed or goals.slowed or control.engagement):
+        speeds = self._stated_speeds if plan.leader is Leader.OPERATOR and dt else None
+        if not (goals.fixed or goals.slowed or control.engagement or speeds is not None):
             return self._ranges[plan.leader]
         lower, upper = (bound.copy() for bound in self._ranges[plan.leader])
         fixed = goals.fixed
@@ -81,9 +84,10 @@ class Safeguards:
             fixed = fixed | {joint: now[joint] for joint in self._idle_joints(plan, control)}
             fixed |= {joint: measured[joint] for joint in set(range(len(now))).difference(engagement.joints)}
         lower[list(fixed)] = upper[list(fixed)] = list(fixed.values())
-        slowed, room = list(goals.slowed), np.array(list(goals.slowed.values())) * dt / APPROACH
-        lower[slowed], upper[slowed] = np.clip((now[slowed] - room, now[slowed] + room), lower[slowed], upper[slowed])
-        return lower, upper
+        room = np.full(len(now), np.inf) if speeds is None else speeds * (dt / APPROACH)
+        for joint, speed in goals.slowed.items():
+            room[joint] = min(room[joint], speed * dt / APPROACH)
+        return np.minimum(np.maximum(lower, now - room), upper), np.maximum(np.minimum(upper, now + room), lower)
 
     def _idle_joints(self, plan: Plan, control: Control) -> list[int]:
         """Those of each arm, and of the neck, that nothing asks anything of. A real robot's stay where they are."""

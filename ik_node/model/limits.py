@@ -58,7 +58,9 @@ class Limits:
         # As the URDF has them, before the settings narrow them.
         self.stated = np.array([joint.lower for joint in joints]), np.array([joint.upper for joint in joints])
         self.speed = np.array(list(map(_speed, joints, chosen)))
-        is_stated = [0 < joint.speed < _PLACEHOLDER_SPEED or bool(own.speed) for joint, own in zip(joints, chosen, strict=True)]
+        is_stated = [
+            0 < joint.speed < _PLACEHOLDER_SPEED or bool(own.speed) for joint, own in zip(joints, chosen, strict=True)
+        ]
         usual = [_USUAL_ACCELERATION[joint.kind] for joint in joints]
         self.acceleration = np.array([own.acceleration or each for own, each in zip(chosen, usual, strict=True)])
 

@@ -8,13 +8,14 @@ from ik_node.geometry.smoothing import clamp, smoothstep, spring
 from ik_node.goals import Goal, Goals, Priority
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.roles import CHEST, FEET, OUTWARD, PELVIS, ROLES
+from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
+from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.planting import PlantedFoot
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor
 from ik_node.operator.body import Body
-from ik_node.solver.constraints.floor import FloorPoints
+from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.tasks.task import Level
 
 _SWAY_HALF_LIFE = 0.2
@@ -22,6 +23,7 @@ _SWAY_HALF_LIFE = 0.2
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
 _SEATED = 0.25  # further than this, something else must be bearing the weight
 _LOW_HIPS = 0.75  # below which more than the feet may touch the floor
+_WATCHED = 0.25  # from the floor, within which a link could reach it in one step
 _FLESH = {"knee": 0.05, "elbow": 0.04, "hand": 0.02, "pelvis": 0.09, "chest": 0.08, "head": 0.07}
 
 
@@ -37,6 +39,9 @@ class AvatarBehaviour(Behaviour):
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
         self._sway = self._sway_rate = 0j  # on the floor, as x + iy
+        # A robot's links have their true shapes. A person's parts, and links without shapes, are balls.
+        bodies = () if humanoid.is_human else range(BASE_BODY, len(humanoid.model.joint_names) + 2)
+        self._hulls = FloorHulls(humanoid.model.tree, bodies, _WATCHED * size)
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)
             for part, site in self._anatomy.parts().items()
@@ -58,11 +63,12 @@ class AvatarBehaviour(Behaviour):
             return
         humanoid, body = self._humanoid, self._balanced(body, kinematics, dt)
         pelvis = body.poses[PELVIS]
-        is_low = pelvis.position[2] < _LOW_HIPS * humanoid.shape.leg
+        lowest, leg = min(body.poses[role].position[2] for role in (HEAD, *HANDS)), humanoid.shape.leg
+        is_low = pelvis.position[2] < _LOW_HIPS * leg or lowest < 2 * _WATCHED * leg
         for side, role in enumerate(FEET):
             hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
             ankle = placed.get(role) or self._foot(goals, body, side, hip, dt)
-            goals.poses.append(humanoid.upper_bone(body, 2 + side, ankle.position - hip, body.bend_axes[2 + side]))
+            goals.poses.append(humanoid.upper_bone(body, 2 + side, ankle.position - hip))
             is_exact = role in placed or (body.exact and humanoid.is_human and body.tracked[role] == 1)
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             goals.floor += [] if is_exact or (humanoid.is_human and not is_low) else [self._soles[side]]
@@ -73,7 +79,9 @@ class AvatarBehaviour(Behaviour):
         goals.posture = humanoid.posture
         if is_low:
             exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.exact and body.tracked[role])}
-            goals.floor += [points for part, points in self._flesh.items() if part not in exact]
+            balls = [points for part, points in self._flesh.items() if part not in exact]
+            goals.floor += [points for points in balls if points.site.body not in self._hulls.bodies]
+            goals.floor += [self._hulls] if self._hulls.bodies else []
 
     def _stand(self, goals: Goals, placed: dict[int, Pose], kinematics: Kinematics) -> None:
         for side, (role, leg) in enumerate(zip(FEET, self._anatomy.legs, strict=True)):

@@ -5,7 +5,17 @@ import numpy as np
 from ik_node.chains.two_bone import soft_reach, upper_bone
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter
-from ik_node.geometry.rotations import IDENTITY, ORIGIN, Vector, clamp_length, from_heading, heading, length, slerp
+from ik_node.geometry.rotations import (
+    IDENTITY,
+    ORIGIN,
+    Rotation,
+    Vector,
+    clamp_length,
+    from_heading,
+    heading,
+    length,
+    slerp,
+)
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.goals import Goal, Posture, joint_stiffness
 from ik_node.model.anatomy import Anatomy
@@ -64,7 +74,7 @@ class HumanoidGoals:
             excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
             if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
                 hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
-            goals.append(self.upper_bone(body, side, reach, body.bend_axes[side]))
+            goals.append(self.upper_bone(body, side, reach))
             goals.append(Goal(ROLES[role], arm.end, hand, ends[body.tracked[role] > 0]))
         return goals
 
@@ -92,18 +102,20 @@ class HumanoidGoals:
             palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             goals += [
                 Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest),
-                self.upper_bone(body, side, reach, turn.dot(body.bend_axes[side])),
+                self.upper_bone(body, side, reach, turn),
                 Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(hand.rotation)), palm),
             ]
         return goals
 
-    def upper_bone(self, body: Body, index: int, reach: Vector, axis: Vector) -> Goal:
-        """For the limb `index` of both arms and then both legs, which spans `reach` and bends about `axis`."""
+    def upper_bone(self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY) -> Goal:
+        """For the limb `index` of both arms and then both legs, which spans `reach`. The body is turned by `turn`."""
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
+        axis = turn.dot(body.bend_axes[index])
         rotation = upper_bone(reach, axis, limb.upper, limb.lower, _SOFTNESS).dot(BONE_TO_T_POSE[index])
         role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
-        if (body.exact or not self.is_human) and (share := body.tracked[role]):
-            rotation, priority = slerp(rotation, body.poses[role].rotation, share), priority.toward(exact, share)
+        if (body.exact or not self.is_human) and not body.grasps and (share := body.tracked[role]):
+            rotation = slerp(rotation, turn.dot(body.poses[role].rotation), share)
+            priority = priority.toward(exact, share)
         return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), priority)
 
     def shoulder(self, chest: Pose, side: int) -> Vector:

@@ -114,7 +114,11 @@ def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
     return [
         _BallJoint(model, hinges[-3:], site, held, rest)
         for joints, site, held in places
-        if (hinges := [each for each in joints if each in model.limits.free and model.tree.joints[each].kind != "prismatic"])
+        if (
+            hinges := [
+                each for each in joints if each in model.limits.free and model.tree.joints[each].kind != "prismatic"
+            ]
+        )
     ]
 
 

@@ -21,13 +21,15 @@ from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
+from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.footsteps import FootstepPlanner, place_of
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor, midway
 from ik_node.operator.body import Body
-from ik_node.solver.constraints.floor import FloorPoints
+from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
 from ik_node.solver.tasks.task import Level
@@ -57,7 +59,15 @@ class RobotBehaviour(Behaviour):
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
         radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
         low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
-        self._floor = [FloorPoints(site, np.zeros((1, 3)), radius) for site in low]
+        tree = humanoid.model.tree
+        standing = {
+            body
+            for leg in self._anatomy.legs
+            for body in range(len(tree.joints) + 2)
+            if leg.hinge + 2 in tree.ancestry(body)[:-1]
+        }
+        hulls = FloorHulls(tree, set(range(BASE_BODY, len(tree.joints) + 2)) - standing, 2 * radius)
+        self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._footsteps = FootstepPlanner(humanoid)

@@ -18,7 +18,7 @@ from ik_node import (
     rest_configuration,
 )
 from ik_node.solver import hierarchical_qp, qp
-from ik_node.solver.constraints.floor import Floor, FloorPoints
+from ik_node.solver.constraints.floor import FloorPoints
 from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.frame import RelativePositionTask
 from test.urdfs import PLANAR_ARM, load, turn
@@ -63,7 +63,7 @@ def test_every_jacobian_matches_finite_differences(robot):
         CentreOfMassTask(np.ones(3)),
         PostureTask(start.positions),
     ]
-    constraints = [Floor([FloorPoints(hand, random.normal(size=(3, 3)))]), Support(Polygon.around(np.eye(3)), 0.1)]
+    constraints = [FloorPoints(hand, random.normal(size=(3, 3))), Support(Polygon.around(np.eye(3)), 0.1)]
     step = random.normal(0, 1e-6, robot.step_size)
     moved = robot.kinematics(robot.advanced(start, step))
     for sign, each in [(-1, task) for task in tasks] + [(1, constraint) for constraint in constraints]:

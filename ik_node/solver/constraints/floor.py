@@ -1,15 +1,19 @@
 """Keeps parts of the body above the floor, z = 0."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ik_node.geometry.rotations import UP, Array, skew
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, Tree
 
 _RISE = skew(UP)  # a lever times this is how far its end rises for each radian about each axis
+# Directions about 10 degrees apart on a Fibonacci spiral, which miss a round hull by under 1% of its radius.
+_HEIGHTS, _TURNS = np.linspace(-1, 1, 100), np.arange(100) * (np.sqrt(5) - 1) / 2 % 1 * np.pi / 2
+_QUARTER = np.column_stack([*np.sqrt(1 - _HEIGHTS**2) * (np.cos(_TURNS), np.sin(_TURNS)), _HEIGHTS])
+_QUARTERS = np.array([_QUARTER * (x, y, 1) for x in (-1, 1) for y in (-1, 1)])
 
 
 @dataclass(frozen=True)
@@ -18,18 +22,34 @@ class FloorPoints:
     points: Array  # (n, 3), in the site's frame
     radius: float = 0.0
 
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = height - radius, in metres, for every sphere."""
+        matrix, jacobian = kinematics.placement(self.site).homogeneous, kinematics.jacobian(self.site)
+        lever_arms = self.points.dot(matrix[:3, :3].T)
+        return lever_arms[:, 2] + (matrix[2, 3] - self.radius), lever_arms.dot(_RISE).dot(jacobian[3:]) + jacobian[2]
 
-@dataclass(frozen=True)
-class Floor:
-    """clearance = height - radius, for every point."""
 
-    parts: Sequence[FloorPoints]
+class FloorHulls:
+    """Keeps the true shapes of rigid bodies above the floor, by the lowest point of each quarter of each hull."""
+
+    def __init__(self, tree: Tree, bodies: Iterable[int], near: float) -> None:
+        """Only points within `near` metres of the floor are constrained. Bodies without shapes are left out."""
+        hulls = {body: points for body in bodies if len(points := tree.surface(body))}
+        self.bodies, self._near = set(hulls), near
+        self._owners = np.repeat(np.array(list(hulls), int), len(_QUARTERS))
+        self._points = np.reshape([_outline(points) for points in hulls.values()], (-1, _QUARTERS.shape[1], 3))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        clearances, jacobians = [], []
-        for part in self.parts:
-            matrix, jacobian = kinematics.placement(part.site).homogeneous, kinematics.jacobian(part.site)
-            levers = part.points.dot(matrix[:3, :3].T)
-            clearances.append(levers[:, 2] + (matrix[2, 3] - part.radius))
-            jacobians.append(levers.dot(_RISE).dot(jacobian[3:]) + jacobian[2])
-        return np.concatenate(clearances), np.concatenate(jacobians)
+        """clearance = height, in metres."""
+        poses = kinematics.body_poses()[self._owners, :3]
+        lowest = self._points[np.arange(len(poses)), (self._points @ poses[:, 2, :3, None]).argmin(1)[:, 0]]
+        points = (poses[..., :3] @ lowest[..., None])[..., 0] + poses[..., 3]
+        is_near = points[:, 2] < self._near
+        points, bodies = points[is_near], self._owners[is_near]
+        return points[:, 2], kinematics.rates_along(np.tile(UP, (len(points), 1)), points, bodies, 0 * bodies)
+
+
+def _outline(points: Array) -> Array:
+    """(4, n, 3): the hull's furthest points in each of the directions, which are split along its two longest axes."""
+    axes = np.linalg.svd(points - points.mean(0), full_matrices=False)[2]
+    return np.asarray(points[(_QUARTERS @ axes @ points.T).argmax(2)])
