@@ -20,8 +20,8 @@ def hinge_angles(
 ) -> Iterator[tuple[list[float], float]]:
     """Each solution of turn = exp(a1 t1) exp(a2 t2) exp(a3 t3), with the radians by which it misses.
 
-    Three hinges have two, one on each side of their gimbal lock. These are Davenport's angles, so the unit axes need not
-    be at right angles. `allowed(i, t)` is the angle that hinge i takes in place of t. Later hinges make up for it.
+    Three hinges have two, one on each side of their gimbal lock. These are Davenport's angles, so the unit axes need
+    not be at right angles. `allowed(i, t)` is the angle that hinge i takes in place of t. Later hinges make up for it.
     """
     last, aim = axes[-1], turn.dot(axes[-1])
     for middle in [[allowed(1, angle)] for angle in _middle_angles(axes, aim)] if len(axes) == 3 else [[]]:

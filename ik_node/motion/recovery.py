@@ -77,7 +77,7 @@ class LocalMinimumRecovery:
         is_suspect = ((np.abs(now - self._rest) > _FAR) | (now < self._lower) | (now > self._upper)).tolist()
         for limb, ball in self._balls:
             ball.time_left -= dt
-            is_due = ball.time_left <= 0 and any([is_suspect[joint] for joint in ball.joints])
+            is_due = ball.time_left <= 0 and any(is_suspect[joint] for joint in ball.joints)
             if is_due or ball.goal is not None:
                 self._steer(ball, _operators_goal(goals, limb, ball.site), kinematics)
             if ball.goal is not None:
@@ -110,15 +110,12 @@ class LocalMinimumRecovery:
 def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
     """While the root swings, the rest of the limb stands still, or the trunk would be dragged after its end."""
     own = limb.joints[len(limb.collar_joints) :]
+    turning = {joint for joint in model.limits.free.tolist() if model.tree.joints[joint].kind != "prismatic"}
     places = (own[: own.index(limb.hinge)], limb.middle, own), (limb.end_joints, limb.end, ())
     return [
         _BallJoint(model, hinges[-3:], site, held, rest)
         for joints, site, held in places
-        if (
-            hinges := [
-                each for each in joints if each in model.limits.free and model.tree.joints[each].kind != "prismatic"
-            ]
-        )
+        if (hinges := [joint for joint in joints if joint in turning])
     ]
 
 

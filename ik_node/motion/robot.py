@@ -59,14 +59,9 @@ class RobotBehaviour(Behaviour):
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
         radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
         low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
-        tree = humanoid.model.tree
-        standing = {
-            body
-            for leg in self._anatomy.legs
-            for body in range(len(tree.joints) + 2)
-            if leg.hinge + 2 in tree.ancestry(body)[:-1]
-        }
-        hulls = FloorHulls(tree, set(range(BASE_BODY, len(tree.joints) + 2)) - standing, 2 * radius)
+        tree, knees = humanoid.model.tree, {leg.hinge + 2 for leg in self._anatomy.legs}
+        above_feet = [body for body in range(BASE_BODY, len(tree.joints) + 2) if knees.isdisjoint(tree.ancestry(body))]
+        hulls = FloorHulls(tree, above_feet, 2 * radius)
         self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
