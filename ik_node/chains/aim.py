@@ -1,4 +1,4 @@
-"""Damped track: pointing by the least turn."""
+"""Look-at: pointing a chain by the shortest-arc rotation."""
 
 import math
 from collections.abc import Sequence

@@ -10,7 +10,7 @@ from ik_node.geometry.rotations import IDENTITY, Array, Vector, swing
 def solve_ccd(
     chain: Chain, target: Vector, iterations: int = 50, tolerance: float = 1e-4, stretch: Stretch = RIGID
 ) -> ChainSolution:
-    """The last point goes to `target`. The joints near the end move most."""
+    """Moves the last point to within `tolerance` metres of `target`. The joints near the end move most."""
     goal = checked(target)
     return iterate(
         chain,
@@ -23,17 +23,18 @@ def solve_ccd(
 
 
 def ccd_sweep(chain: Chain, turns: Array, scales: Array, point: int, goal: Vector) -> Array:
+    """One pass from `point` to the root, toward `goal`. Takes and gives each bone's rotation in the chain's frame."""
     points = chain.posed(turns, scales)
     above = np.concatenate(([IDENTITY], turns))[list(chain.parents)]
     local, end = above.swapaxes(1, 2) @ turns, points[point]
     for bone in reversed(chain.path_to(point)):
         limit, joint = chain.limits[bone], points[chain.parents[bone]]
-        lever, wanted = (end - joint).dot(turns[bone]), (goal - joint).dot(above[bone])
+        lever_arm, wanted = (end - joint).dot(turns[bone]), (goal - joint).dot(above[bone])
         if isinstance(limit, Hinge):
-            local[bone] = limit.turn(lever, wanted)
+            local[bone] = limit.turn(lever_arm, wanted)
         else:
-            local[bone] = limit.limited(swing(local[bone].dot(lever), wanted).dot(local[bone]), chain.bones[bone])
-        end = joint + above[bone].dot(local[bone].dot(lever))
+            local[bone] = limit.limited(swing(local[bone].dot(lever_arm), wanted).dot(local[bone]), chain.bones[bone])
+        end = joint + above[bone].dot(local[bone].dot(lever_arm))
     for bone, parent in enumerate(chain.parents):
         local[bone] = local[parent - 1].dot(local[bone]) if parent else local[bone]
     return np.asarray(local)

@@ -26,14 +26,14 @@ from ik_node.geometry.smoothing import clamp
 
 @dataclass(frozen=True)
 class Hinge:
-    """A joint that turns about `axis`, between two angles from where the chain's points have it."""
+    """A revolute joint about `axis`, between two angles in radians from the pose of the chain's points."""
 
     axis: Vector
     lower: float = -math.inf
     upper: float = math.inf
 
     def turn(self, start: Vector, end: Vector) -> Rotation:
-        """That brings `start` nearest to `end`, within the limit."""
+        """The rotation about the axis that brings `start` nearest to `end`, within the limits."""
         axis = unit(self.axis)
         middle = (self.lower + self.upper) / 2 if self.upper - self.lower < math.inf else 0.0
         angle = middle + math.remainder(angle_about(axis, start, end) - middle, math.tau)
@@ -42,12 +42,13 @@ class Hinge:
 
 @dataclass(frozen=True)
 class Cone:
-    """A ball joint that keeps its bone within `angle` of `axis`. By default, that is the bone as it lies."""
+    """A ball joint that keeps its bone within `angle` radians of `axis`, which by default is the bone as it lies."""
 
     angle: float = math.pi
     axis: Vector | None = None
 
     def limited(self, turn: Rotation, bone: Vector) -> Rotation:
+        """The rotation `turn`, swung back by as little as puts `turn @ bone` inside the cone."""
         axis, way = bone if self.axis is None else self.axis, turn.dot(bone)
         normal = cross(way, axis)
         excess = math.atan2(length(normal), float(way.dot(axis))) - self.angle
@@ -63,7 +64,7 @@ class Stretch:
     keeps_volume: bool = True
 
     def scales(self, lengths: Array, wanted: float) -> Array:
-        """For the bones together to be `wanted` long, or as near to that as they may be."""
+        """Each bone's scale, for `lengths` to add up to `wanted` metres, or as near to that as they may."""
         shares = np.array(self.shares or [1.0] * len(lengths), float)
         if shares.shape != lengths.shape or self.limit < 1 or (shares < 0).any():
             raise InputError(f"a stretch needs a limit of 1 or more, and a share for each of {len(lengths)} bones")
@@ -79,6 +80,8 @@ RIGID, FREE = Stretch(), Cone()
 
 @dataclass(frozen=True)
 class ChainSolution:
+    """A solved chain, in metres and in the frame of the chain's own points."""
+
     points: Array  # (bones + 1, 3)
     turns: Array  # (bones, 3, 3): how each bone has turned, in the world
     lengths: Array  # (bones,): the scale of each along itself
@@ -113,10 +116,12 @@ class Chain:
 
     @cached_property
     def bones(self) -> Array:
+        """(bones, 3): the vector from each bone's start to its end, in metres."""
         return np.asarray(self.points[1:] - self.points[list(self.parents)])
 
     @cached_property
     def lengths(self) -> Array:
+        """(bones,): the length of each, in metres."""
         return np.asarray(np.linalg.norm(self.bones, axis=1))
 
     def path_to(self, point: int) -> list[int]:
@@ -127,19 +132,21 @@ class Chain:
         return bones
 
     def solution(self, turns: Array, scales: Array, stretch: Stretch, goals: dict[int, Vector]) -> ChainSolution:
-        """`goals` are by point."""
+        """The result for these rotations and scales. `goals` are target positions, by the index of their point."""
         points = self.posed(turns, scales)
         residual = max((length(points[point] - goal) for point, goal in goals.items()), default=0.0)
         girths = scales**-0.5 if stretch.keeps_volume else np.ones(len(scales))
         return ChainSolution(points, turns, scales, girths, Pose(points[-1], turns[-1] @ self.end_rotation), residual)
 
     def posed(self, turns: Array, scales: Array) -> Array:
+        """Forward kinematics: points[i + 1] = points[parents[i]] + scales[i] turns[i] @ bones[i]."""
         points, bones = self.points.copy(), np.einsum("nij,nj->ni", turns, self.bones) * scales[:, None]
         for bone, parent in enumerate(self.parents):
             points[bone + 1] = points[parent] + bones[bone]
         return points
 
     def scales_toward(self, goals: dict[int, Vector], stretch: Stretch) -> Array:
+        """Each bone's scale, for the path from the root to every goal to be long enough, as far as `stretch` allows."""
         scales, shares = np.ones(len(self.bones)), np.array(stretch.shares or [1.0] * len(self.bones))
         if len(shares) != len(scales):
             raise InputError(f"a stretch needs a share for each of {len(scales)} bones")
@@ -152,7 +159,7 @@ class Chain:
         return scales
 
     def curled(self, angle: float) -> Array:
-        """Turns that bend every joint a little. A straight chain cannot tell which way to fold without."""
+        """Rotations that bend every joint by `angle` radians, to take a straight chain out of its singularity."""
         turns = [IDENTITY]
         for bone, limit, parent in zip(self.bones, self.limits, self.parents, strict=True):
             if isinstance(limit, Hinge):
@@ -165,6 +172,7 @@ class Chain:
 
 
 def checked(point: Vector | Sequence[float]) -> Vector:
+    """`point` as an array. Raises an InputError unless it is three finite numbers."""
     vector = np.array(point, float)
     if vector.shape != (3,) or not np.isfinite(vector).all():
         raise InputError(f"a target needs three finite numbers, not {point}")

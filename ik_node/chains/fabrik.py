@@ -1,4 +1,4 @@
-"""FABRIK: the ends are put on their targets and pull the chain after them, and then the root pulls it back."""
+"""FABRIK: forward and backward reaching inverse kinematics (Aristidou and Lasenby, 2011)."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from ik_node.chains.iterating import iterate
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import IDENTITY, Array, Vector, cross, length, swing, unit
 
-_SLOW = 0.9  # the share of its miss that a pass may leave
+_SLOW_CONVERGENCE = 0.9  # the share of its error that a pass may leave
 
 
 def solve_fabrik(
@@ -20,22 +20,23 @@ def solve_fabrik(
     tolerance: float = 1e-4,
     stretch: Stretch = RIGID,
 ) -> ChainSolution:
-    """`targets` is one for the last point, or several by the number of their point. The bend is spread evenly."""
+    """Moves the last point, or several by index, to within `tolerance` metres of `targets`. It bends evenly."""
     given = targets if isinstance(targets, Mapping) else {len(chain.bones): targets}
     if not given or not all(0 < point <= len(chain.bones) for point in given):
         raise InputError(f"the targets must be for points 1 to {len(chain.bones)}")
     goals = {point: checked(goal) for point, goal in given.items()}
     has_limits = any(limit is not FREE for limit in chain.limits)
 
-    def miss(turns: Array, scales: Array) -> float:
+    def cost(turns: Array, scales: Array) -> float:
         points = chain.posed(turns, scales)
         return sum(length(points[point] - goal) ** 2 for point, goal in goals.items())
 
     def sweep(turns: Array, scales: Array) -> Array:
-        new = _outward(chain, _inward(chain, chain.posed(turns, scales), scales, goals), turns, scales)
-        if has_limits and miss(new, scales) > _SLOW**2 * miss(turns, scales):
-            # The inward pass knows no limits, and can ask for what they undo. Turning joint by joint cannot.
-            new = min(new, turns, key=lambda each: miss(each, scales))
+        reached = _forward_reaching(chain, chain.posed(turns, scales), scales, goals)
+        new = _backward_reaching(chain, reached, turns, scales)
+        if has_limits and cost(new, scales) > _SLOW_CONVERGENCE**2 * cost(turns, scales):
+            # The forward pass knows no limits, and can ask for what they undo. Turning joint by joint cannot.
+            new = min(new, turns, key=lambda each: cost(each, scales))
             for point, goal in goals.items():
                 new = ccd_sweep(chain, new, scales, point, goal)
         return new
@@ -43,23 +44,23 @@ def solve_fabrik(
     return iterate(chain, goals, sweep, iterations, tolerance, stretch)
 
 
-def _inward(chain: Chain, points: Array, scales: Array, goals: dict[int, Vector]) -> dict[int, Vector]:
-    """Where each point that leads to a target is pulled. A fork goes to the middle of its branches' pulls."""
-    pulls, pulled = {point: [goal] for point, goal in goals.items()}, {}
+def _forward_reaching(chain: Chain, points: Array, scales: Array, goals: dict[int, Vector]) -> dict[int, Vector]:
+    """From the targets to the root: each point's new position. A sub-base goes to the centroid of its branches'."""
+    proposals, reached = {point: [goal] for point, goal in goals.items()}, {}
     for bone in reversed(range(len(scales))):
-        if bone + 1 in pulls:
-            tip = pulled[bone + 1] = goals.get(bone + 1, np.add.reduce(pulls[bone + 1]) / len(pulls[bone + 1]))
-            parent = chain.parents[bone]
-            pulls.setdefault(parent, []).append(tip + unit(points[parent] - tip) * (chain.lengths[bone] * scales[bone]))
-    return pulled
+        if bone + 1 in proposals:
+            tip = reached[bone + 1] = goals.get(bone + 1, np.add.reduce(proposals[bone + 1]) / len(proposals[bone + 1]))
+            parent, size = chain.parents[bone], chain.lengths[bone] * scales[bone]
+            proposals.setdefault(parent, []).append(tip + unit(points[parent] - tip) * size)
+    return reached
 
 
-def _outward(chain: Chain, pulled: dict[int, Vector], before: Array, scales: Array) -> Array:
+def _backward_reaching(chain: Chain, reached: dict[int, Vector], before: Array, scales: Array) -> Array:
     points, turns, before = chain.points.copy(), [IDENTITY], np.concatenate(([IDENTITY], before))
     for index, (bone, limit, parent) in enumerate(zip(chain.bones, chain.limits, chain.parents, strict=True)):
         local = before[parent].T.dot(before[index + 1])
-        if index + 1 in pulled:
-            wanted = (pulled[index + 1] - points[parent]).dot(turns[parent])
+        if index + 1 in reached:
+            wanted = (reached[index + 1] - points[parent]).dot(turns[parent])
             if not isinstance(limit, Hinge):
                 local = limit.limited(swing(local.dot(bone), wanted).dot(local), bone)
             elif length(cross(limit.axis, bone)) > 1e-9:  # one that only twists its bone has no say in where that goes

@@ -9,7 +9,7 @@ from ik_node.chains.chain import Chain, ChainSolution, Stretch
 from ik_node.geometry.rotations import IDENTITY, Array, Vector, length
 
 _CURL = 0.3  # radians at each joint
-_STUCK = 1e-9  # of the chain's length
+_LEAST_PROGRESS = 1e-9  # of the chain's length; a pass that changes the error by less has stagnated
 
 
 def iterate(
@@ -20,19 +20,19 @@ def iterate(
     tolerance: float,
     stretch: Stretch,
 ) -> ChainSolution:
-    """`sweep` improves the turns, given them and the scales. The best that it ever gives is kept."""
+    """Repeats `sweep(turns, scales)` until every goal is within `tolerance` metres, and gives the best iterate."""
     scales = chain.scales_toward(goals, stretch)
     best = turns = np.tile(IDENTITY, (len(scales), 1, 1))
     least, last, has_curled = math.inf, math.inf, False
-    for decay_factor in range(iterations, -1, -1):
+    for remaining in range(iterations, -1, -1):
         points = chain.posed(turns, scales)
-        misses = [length(points[point] - goal) for point, goal in goals.items()]
-        if (miss := math.hypot(*misses)) < least:
-            best, least = turns, miss
-        is_stuck, last = abs(last - miss) <= _STUCK * chain.lengths.sum(), miss
-        if max(misses) <= tolerance or not decay_factor or (is_stuck and has_curled):
+        errors = [length(points[point] - goal) for point, goal in goals.items()]
+        if (error := math.hypot(*errors)) < least:
+            best, least = turns, error
+        has_stagnated, last = abs(last - error) <= _LEAST_PROGRESS * chain.lengths.sum(), error
+        if max(errors) <= tolerance or not remaining or (has_stagnated and has_curled):
             break
-        if is_stuck:
+        if has_stagnated:
             turns, has_curled = chain.curled(_CURL), True
         turns = sweep(turns, scales)
         turns = turns @ (1.5 * IDENTITY - 0.5 * turns.swapaxes(1, 2) @ turns)  # rounding would grow from pass to pass

@@ -86,9 +86,9 @@ def _between_ends(curve: Array, lengths: Array, chain: Chain) -> Array:
     def shaped(depth: float) -> Array:
         return np.asarray(curve + (depth - 1) * (sag if depth > 1 else curve - line))
 
-    def spare(depth: float) -> float:
+    def excess(depth: float) -> float:
         return _length(shaped(depth)) - float(lengths.sum())
 
-    depth = 0.0 if spare(0) >= 0 else brentq(spare, 0, _DEEPEST_SAG) if spare(_DEEPEST_SAG) > 0 else 1.0
+    depth = 0.0 if excess(0) >= 0 else brentq(excess, 0, _DEEPEST_SAG) if excess(_DEEPEST_SAG) > 0 else 1.0
     # Chords are shorter than their arcs, so a little is left to take up.
     return solve_fabrik(Chain(_along(shaped(depth), lengths, chain.bones[0])), curve[-1], 200, 1e-7).points

@@ -26,7 +26,7 @@ _TINY = 1e-9
 
 
 def soft_reach(distance: float, full: float, softness: float) -> float:
-    """`distance`, eased over the last `softness` share of `full` so that it never quite gets there."""
+    """Soft IK: full - z exp(-(distance - full + z) / z) over the last z = softness * full, and else `distance`."""
     zone = softness * full
     excess = distance - (full - zone)
     return min(distance, full) if excess <= 0 or not zone else full - zone * math.exp(-excess / zone)

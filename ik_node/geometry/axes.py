@@ -12,7 +12,7 @@ AXES = {
 
 
 def to_ros(pose: Pose, axes: str) -> Pose:
-    """The same pose, with both the world's and the device's axes renamed."""
+    """A pose in the convention `axes`, with both the world's and the device's axes changed to ROS's."""
     if axes == "ros":
         return pose
     change = AXES[axes]
@@ -20,5 +20,6 @@ def to_ros(pose: Pose, axes: str) -> Pose:
 
 
 def from_ros(pose: Pose, axes: str) -> Pose:
+    """The inverse of `to_ros`: a pose in ROS's axes, expressed in the convention `axes`."""
     change = AXES[axes]
     return Pose(pose.position @ change, change.T @ pose.rotation @ change)

@@ -10,6 +10,8 @@ from ik_node.geometry.rotations import Array
 
 @dataclass(frozen=True)
 class Polygon:
+    """A convex polygon in the world's x and y, in metres: the points p with normals @ p + offsets >= 0."""
+
     corners: Array  # (n, 2), anticlockwise
     normals: Array  # (n, 2), of each edge, pointing inward
     offsets: Array  # (n,)
@@ -22,6 +24,7 @@ class Polygon:
 
     @property
     def centre(self) -> Array:
+        """The mean of the corners."""
         return np.asarray(self.corners.mean(0))
 
     def depths(self, point: Array) -> Array:
@@ -29,6 +32,7 @@ class Polygon:
         return np.asarray(self.normals.dot(point[:2]) + self.offsets)
 
     def depth(self, point: Array) -> float:
+        """The distance in metres from the point to the nearest edge's line; negative outside."""
         return float(self.depths(point).min())
 
 

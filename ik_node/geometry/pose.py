@@ -38,6 +38,7 @@ class Pose(NamedTuple):
         return [*map(float, self.position), *to_quaternion(self.rotation).tolist()]
 
     def is_valid(self) -> bool:
+        """Whether the position is finite and within `FARTHEST`, and the matrix has the norm of a rotation."""
         size = math.hypot(*self.rotation.ravel().tolist())  # the root of 3, for a rotation
         return math.hypot(*self.position.tolist()) < FARTHEST and 1.7 < size < 1.76
 
@@ -45,6 +46,7 @@ class Pose(NamedTuple):
         return Pose(self.position + self.rotation.dot(other.position), self.rotation.dot(other.rotation))
 
     def inverse(self) -> "Pose":
+        """The parent's pose in this frame: T_b_a from T_a_b."""
         return Pose(-self.position.dot(self.rotation), self.rotation.T)
 
     def apply(self, points: Array) -> Array:
@@ -52,5 +54,6 @@ class Pose(NamedTuple):
         return np.asarray(points.dot(self.rotation.T) + self.position)
 
     def toward(self, other: "Pose", share: float) -> "Pose":
+        """The pose `share` of the way to `other`, by linear interpolation and slerp."""
         position = self.position + share * (other.position - self.position)
         return Pose(position, slerp(self.rotation, other.rotation, share))

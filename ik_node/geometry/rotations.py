@@ -24,32 +24,36 @@ skew: Callable[[Vector], Array] = pin.skew  # skew(a) @ b is the cross product o
 
 
 def from_quaternion(quaternion: Sequence[float] | Array) -> Rotation:
+    """The rotation of a quaternion x, y, z, w, which is normalised first."""
     x, y, z, w = quaternion
     rotation: Rotation = pin.Quaternion(float(w), float(x), float(y), float(z)).normalized().matrix()
     return rotation
 
 
 def to_quaternion(rotation: Rotation) -> Array:
+    """The unit quaternion x, y, z, w of a rotation."""
     return np.array(pin.Quaternion(rotation).normalized().coeffs())
 
 
 def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
-    """Turns about the fixed x, y and z axes, in that order, as in a URDF."""
+    """Rotates by these radians about the fixed x, y and z axes, in that order, as in a URDF."""
     return np.asarray(euler2mat(roll, pitch, yaw, "sxyz"))
 
 
 def from_heading(angle: float) -> Rotation:
+    """The rotation by `angle` radians about the vertical, anticlockwise from above."""
     cos, sin = math.cos(angle), math.sin(angle)
     return np.array((cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0, 1.0)).reshape(3, 3)
 
 
 def heading(rotation: Rotation) -> float:
-    """The twist about the vertical. Unlike Euler yaw, it stays put when looking straight down."""
+    """The twist about the vertical, in radians. Unlike Euler yaw, it stays put when looking straight down."""
     (xx, xy, _), (yx, yy, _), _ = rotation.tolist()
     return math.atan2(yx - xy, xx + yy)
 
 
 def wrap_angle(angle: float) -> float:
+    """The same angle in [-pi, pi] radians."""
     return math.remainder(angle, math.tau)
 
 
@@ -59,6 +63,7 @@ def slerp(start: Rotation, end: Rotation, share: float) -> Rotation:
 
 
 def angle_between(first: Rotation, second: Rotation) -> float:
+    """The geodesic distance between two rotations, |log(first' second)|, in radians."""
     return length(to_rotation_vector(first.T @ second))
 
 
@@ -73,6 +78,7 @@ def nearest_rotation(matrices: Array) -> Array:
 
 
 def length(vector: Array) -> float:
+    """The Euclidean norm."""
     return math.hypot(*vector.tolist())
 
 
@@ -82,6 +88,7 @@ def unit(vector: Array) -> Array:
 
 
 def cross(first: Vector, second: Vector) -> Vector:
+    """The cross product, first x second."""
     (a, b, c), (x, y, z) = first.tolist(), second.tolist()
     return np.array((b * z - c * y, c * x - a * z, a * y - b * x))
 
@@ -92,6 +99,7 @@ def across(vector: Vector, direction: Vector) -> Vector:
 
 
 def clamp_length(vector: Array, longest: float) -> Array:
+    """`vector`, scaled down to a norm of `longest` if it is longer."""
     size = length(vector)
     return vector if size <= longest else vector * (longest / size)
 
@@ -102,7 +110,7 @@ def from_x_and_z(x: Sequence[float], z: Sequence[float]) -> Rotation:
 
 
 def axes_from_x_and_z(x: Sequence[float], z: Sequence[float]) -> tuple[float, ...]:
-    """The same, as nine numbers row by row. Plain floats cost a fifth of what small arrays do."""
+    """`from_x_and_z` as nine numbers, row by row. Plain floats cost a fifth of what small arrays do."""
     size = math.hypot(*z)
     c, f, i = (z[0] / size, z[1] / size, z[2] / size) if size else (0.0, 0.0, 1.0)
     b, e, h = f * x[2] - i * x[1], i * x[0] - c * x[2], c * x[1] - f * x[0]
@@ -114,7 +122,7 @@ def axes_from_x_and_z(x: Sequence[float], z: Sequence[float]) -> tuple[float, ..
 
 
 def swing(start: Vector, end: Vector) -> Rotation:
-    """The least turn that takes one direction to another."""
+    """The shortest-arc rotation that takes the direction of `start` to that of `end`."""
     axis = cross(start, end)
     angle = math.atan2(length(axis), float(start.dot(end)))
     return from_rotation_vector(
@@ -123,9 +131,10 @@ def swing(start: Vector, end: Vector) -> Rotation:
 
 
 def any_normal(direction: Vector) -> Vector:
+    """A unit vector at right angles to `direction`."""
     return np.asarray(from_x_and_z((1, 0, 0), direction.tolist())[:, 0])
 
 
 def angle_about(axis: Vector, start: Vector, end: Vector) -> float:
-    """The turn about the unit `axis` that brings `start` nearest to `end`."""
+    """The angle in radians about the unit `axis` that brings `start` nearest to `end`."""
     return math.atan2(float(axis.dot(cross(start, end))), float(start.dot(end) - start.dot(axis) * end.dot(axis)))

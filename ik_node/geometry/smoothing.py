@@ -10,21 +10,23 @@ Amount = TypeVar("Amount", float, Array)
 
 
 def decay_factor(half_life: float, dt: float) -> float:
-    """The share of a decaying quantity that is left after `dt`."""
+    """2^(-dt / half_life): the fraction of a decaying quantity that is left after `dt`. Both are in seconds."""
     return math.pow(0.5, dt / half_life)
 
 
 def clamp(value: float, low: float, high: float) -> float:
+    """The number in [low, high] that is nearest to `value`."""
     return low if value < low else high if value > high else value
 
 
 def smoothstep(value: float, start: float = 0.0, end: float = 1.0) -> float:
-    """0 at `start`, 1 at `end`, and level at both. `end` may be the smaller."""
+    """3 s^2 - 2 s^3, as s goes from 0 at `start` to 1 at `end`, and flat outside. `end` may be the smaller."""
     share = clamp((value - start) / (end - start), 0.0, 1.0)
     return share * share * (3 - 2 * share)
 
 
 def move_toward(value: float, goal: float, most: float) -> float:
+    """`value`, moved toward `goal` by no more than `most`."""
     return value + clamp(goal - value, -most, most)
 
 
@@ -37,18 +39,19 @@ def spring(offset: Value, velocity: Value, half_life: float, dt: float) -> tuple
 
 
 class TrackingFilter:
-    """The memory of a filter that follows a moving value. It has no lag at a steady speed.
+    """An alpha-beta filter with a low-passed innovation. It has no lag at a steady speed.
 
-    Its user predicts by `rate`, and corrects the prediction by `correction`. All three poles are at the
-    bandwidth, and the error is smoothed before it is used, which keeps noise out of the acceleration.
+    Its user predicts by `rate`, per second, and adds `correction` to the prediction. All three poles are at the
+    bandwidth. Low-passing the innovation keeps noise out of the acceleration.
     """
 
     def __init__(self, zero: Array) -> None:
         self.rate = self.error = zero
 
-    def correction(self, surprise: Array, bandwidth: float, dt: float) -> Array:
+    def correction(self, innovation: Array, bandwidth: float, dt: float) -> Array:
+        """What to add to the prediction. `innovation` is measured - predicted, and `bandwidth` is in rad/s."""
         pole = math.exp(-bandwidth * dt)
-        self.error = surprise + (self.error - surprise) * pole**3
+        self.error = innovation + (self.error - innovation) * pole**3
         spread = 1 + pole + pole * pole
         self.rate = self.rate + self.error * ((1 - pole) ** 2 / (spread * dt))
         correction: Array = self.error * ((1 - pole) * (1 + 2 * pole) / spread)
@@ -56,7 +59,7 @@ class TrackingFilter:
 
 
 def stoppable_speed(room: Amount, acceleration: Amount | float, dt: float) -> Amount:
-    """The highest speed that can be kept for `dt`, and then still be braked within `room`."""
+    """The highest speed v that can be kept for `dt` seconds and still stop in time: v dt + v^2 / 2a = room."""
     change = acceleration * dt
     speed: Amount = (change * change + 2 * acceleration * room) ** 0.5 - change
     return speed

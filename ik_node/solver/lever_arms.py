@@ -1,4 +1,4 @@
-"""How much each joint bends the way of what it carries: a wrist matters less than a hip."""
+"""Lever arms: a radian at a hip moves more of the body, and further, than one at a wrist."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _SHORTEST = 0.1  # of the longest reach
 
 
 def lever_arms(model: Model, extents: Array | float = 0.0) -> Array:
-    """The furthest that anything on the base, and then on each joint, can be from it.
+    """The lever arm of the base, and then of each joint: how many metres from it anything that it carries can be.
 
     `extents` are how far each body's shape reaches from its joint.
     """
@@ -22,5 +22,5 @@ def lever_arms(model: Model, extents: Array | float = 0.0) -> Array:
 
 
 def relative_lever_arms(reaches: Array) -> Array:
-    """Up to 1, for every joint. A straight line is out by about the square of a joint's move times this."""
+    """sqrt(lever arm / the longest) for every joint. The linearisation error grows as (this * dq)^2."""
     return np.asarray(np.sqrt(np.clip(reaches[1:] / max(reaches.max(), 1e-9), _SHORTEST, 1)))

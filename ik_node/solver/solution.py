@@ -15,6 +15,8 @@ REACHED_METRES, REACHED_RADIANS = 0.005, 0.05
 
 
 class Status(Enum):
+    """How well a step met its tasks."""
+
     WAITING = "waiting"  # there is nothing to follow yet
     REACHED = "reached"  # every contact and reach is met
     COMPROMISE = "compromise"  # one is not: out of reach, contradictory, or still on its way
@@ -23,7 +25,7 @@ class Status(Enum):
 
 @dataclass
 class Solution:
-    """Residuals cost a pass of their own over the tasks, so they are worked out when first read."""
+    """A step's result. Residuals cost a pass of their own over the tasks, so they are worked out when first read."""
 
     model: Model
     configuration: Configuration
@@ -48,15 +50,16 @@ class Solution:
 
     @cached_property
     def status(self) -> Status:
+        """REACHED when every contact and reach is within `REACHED_METRES` and `REACHED_RADIANS`."""
         if self.failed or not self.tasks:
             return Status.FAILED if self.failed else Status.WAITING
         lowest = max(Level.REACH, min(task.level for task in self.tasks))
-        is_short = any(
+        is_unmet = any(
             ((task.level <= lowest or isinstance(task, RelativePositionTask)) and metres > REACHED_METRES)
             or (task.rows()[-1][1] <= lowest and radians > REACHED_RADIANS)
             for task, (metres, radians) in zip(self.tasks, self._each_residual, strict=True)
         )
-        return Status.COMPROMISE if is_short else Status.REACHED
+        return Status.COMPROMISE if is_unmet else Status.REACHED
 
     @cached_property
     def _each_residual(self) -> list[Residual]:

@@ -12,16 +12,16 @@ from ik_node.model.tree import Site
 
 @dataclass(frozen=True)
 class Box:
-    """clearance = the distance inside each face."""
+    """Keeps a site inside an oriented box."""
 
     site: Site
     pose: Pose  # of its centre, in the world
     half_sides: Vector
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = half_sides -+ the site's position in the box's frame, in metres, for the six faces."""
         centre, axes = self.pose
         offset = (kinematics.placement(self.site).translation - centre).dot(axes)
         jacobian = axes.T.dot(kinematics.jacobian(self.site)[:3])
-        return np.concatenate((self.half_sides - offset, self.half_sides + offset)), np.concatenate(
-            (-jacobian, jacobian)
-        )
+        clearances = np.concatenate((self.half_sides - offset, self.half_sides + offset))
+        return clearances, np.concatenate((-jacobian, jacobian))

@@ -6,25 +6,26 @@ from ik_node.geometry.rotations import Array
 from ik_node.model.hulls import DistanceQuery, HullPair
 from ik_node.model.kinematics import Kinematics
 
-_SPARE = 0.004  # metres, for a step that strays from where it was linearised
+_MARGIN = 0.004  # metres, for a step that strays from where it was linearised
 
 
 class CloseLinks:
-    """clearance = the distance between two hulls, for every pair that is near."""
+    """Keeps pairs of convex hulls from overlapping."""
 
     def __init__(self, pairs: list[HullPair], radii: Array) -> None:
         """`radii` has how far each joint may move, if it alone does, before this is asked again."""
         self._queries = [DistanceQuery(pair) for pair in pairs]
-        self._levers = np.zeros((len(pairs), len(radii)))
-        for row, pair in zip(self._levers, pairs, strict=True):
+        self._lever_arms = np.zeros((len(pairs), len(radii)))
+        for row, pair in zip(self._lever_arms, pairs, strict=True):
             row[list(pair.levers)] = list(pair.levers.values())
-        self._near = np.linalg.norm(self._levers * radii, axis=1) + _SPARE  # what each pair can close by until then
-        self._measured_at, self._distances = np.zeros_like(self._levers), np.zeros(len(pairs))
+        self._near = np.linalg.norm(self._lever_arms * radii, axis=1) + _MARGIN  # metres that a pair can close by
+        self._measured_at, self._distances = np.zeros_like(self._lever_arms), np.zeros(len(pairs))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         # A pair is measured again only when its joints have moved enough to have brought it near.
+        """clearance = the distance between two hulls, in metres, for every pair that is near."""
         positions = kinematics.configuration.positions
-        travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._levers)
+        travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._lever_arms)
         rows = []
         for index in (self._distances - travel < self._near).nonzero()[0].tolist():
             query = self._queries[index]

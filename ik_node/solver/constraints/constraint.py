@@ -7,6 +7,8 @@ from ik_node.model.kinematics import Kinematics
 
 
 class Constraint(Protocol):
+    """An inequality on the configuration, clearance(q) >= 0, that outranks every task."""
+
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """Clearances (m,) in metres, which must not fall below zero, and their Jacobian (m, 6 + joints).
 

@@ -10,7 +10,7 @@ from ik_node.solver.constraints.constraint import Constraint
 
 
 class Extrapolated:
-    """Constraints that depend on the joints alone, carried on in a straight line until those have moved far."""
+    """Constraints that depend on the joints alone, extrapolated to first order within a trust region."""
 
     def __init__(self, constraints: Sequence[Constraint], radii: Array) -> None:
         """`radii` has how far each joint may move, if it alone does."""
@@ -18,6 +18,7 @@ class Extrapolated:
         self._measured: tuple[Array, Array, Array] | None = None  # the positions, clearances and Jacobian
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = c(q0) + J(q0) (q - q0). It is measured again, at q0 = q, once |(q - q0) / radii| reaches 1."""
         positions = kinematics.configuration.positions
         if self._measured:
             moved, jacobian = positions - self._measured[0], self._measured[2]

@@ -40,6 +40,7 @@ class Obstacle:
 
     @cached_property
     def pose(self) -> Pose:
+        """Of its centre, in the world."""
         return Pose(np.array(self.position, float), from_roll_pitch_yaw(*self.turn))
 
     @property
@@ -62,7 +63,7 @@ class Obstacle:
 
 
 class Obstacles:
-    """clearance = the distance from a sphere along a capsule to an obstacle - margin, for every one that is near."""
+    """Keeps spheres along a model's capsules `margin` metres clear of the obstacles."""
 
     def __init__(self, capsules: Capsules, obstacles: Sequence[Obstacle], margin: float) -> None:
         self._capsules, self._obstacles = capsules, obstacles
@@ -72,6 +73,7 @@ class Obstacles:
         self._radii = np.hypot(capsules.radii[self._owners], _SPACING / 2) + margin  # which covers the gaps between
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = distance - radius - margin, in metres, for every sphere within `NEAR` of an obstacle."""
         ends = self._capsules.in_world(kinematics.body_poses())[self._owners]
         centres = ends[:, 0] + self._shares * (ends[:, 1] - ends[:, 0])
         distances, normals = map(np.array, zip(*(each.distances(centres) for each in self._obstacles), strict=True))

@@ -11,7 +11,7 @@ NEAR = 0.1  # metres; about what a fast hand covers in a frame at 30 Hz, so a gr
 
 
 class SelfCollision:
-    """clearance = the distance between two capsules - margin, for every pair that is near."""
+    """Keeps each pair of a model's capsules `margin` metres apart."""
 
     def __init__(self, capsules: Capsules, margin: float, near: float = NEAR) -> None:
         self._capsules, self._near = capsules, near
@@ -21,6 +21,7 @@ class SelfCollision:
         self._places = np.ravel_multi_index(tuple(capsules.pairs), (len(half_lengths),) * 2)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = the distance between two capsules - margin, in metres, for every pair within `near`."""
         capsules = self._capsules
         ends = capsules.in_world(kinematics.body_poses())
         starts, spans = ends[:, 0], ends[:, 1] - ends[:, 0]

@@ -9,11 +9,12 @@ from ik_node.model.kinematics import Kinematics
 
 @dataclass(frozen=True)
 class Support:
-    """clearance = the centre of mass's depth inside an edge - margin, for every edge."""
+    """Static balance: keeps the centre of mass `margin` metres inside the support polygon."""
 
     polygon: Polygon
     margin: float  # metres
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = normal . centre of mass + offset - margin, in metres, for every edge."""
         depths = self.polygon.depths(kinematics.centre_of_mass())
         return depths - self.margin, self.polygon.normals.dot(kinematics.centre_of_mass_jacobian()[:2])

@@ -8,34 +8,25 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Rotation, Vector, length, skew, to_rotation_vector
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
-from ik_node.solver.tasks.task import Residual, Rows, Task, Weights
-
-
-def weighted_length(error: Array, weights: Weights) -> float:
-    return length(error * np.sign(weights))
+from ik_node.solver.tasks.task import Residual, Rows, Task, VectorTask, Weights, weighted_length
 
 
 @dataclass(slots=True)
-class PositionTask(Task):
-    """error = target - position, in metres."""
+class PositionTask(VectorTask):
+    """Moves a site to a point in the world."""
 
     site: Site
     target: Vector
     weights: Weights = 1.0
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = target - position, in metres along the world's axes."""
         return self.target - kinematics.placement(self.site).translation, kinematics.jacobian(self.site)[:3]
-
-    def rows(self) -> tuple[Rows, ...]:
-        return ((3, self.level, self.half_life, self.weights),)
-
-    def residual(self, kinematics: Kinematics) -> Residual:
-        return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
 
 
 @dataclass(slots=True)
-class RelativePositionTask(Task):
-    """A position in the frame of `root`, in metres. Only the joints between the two sites can serve it."""
+class RelativePositionTask(VectorTask):
+    """Moves a site to a point in the frame of `root`. Only the joints between the two can serve it."""
 
     site: Site
     root: Site
@@ -43,35 +34,29 @@ class RelativePositionTask(Task):
     weights: Weights = 1.0  # along the root's axes
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = target - R_root' (position - root's position), in metres along the root's axes."""
         root = kinematics.placement(self.root)
         to_root, carried = root.rotation.T, kinematics.jacobian(self.root)
-        lever = kinematics.placement(self.site).translation - root.translation
-        jacobian = kinematics.jacobian(self.site)[:3] - carried[:3] + skew(lever).dot(carried[3:])
-        return self.target - to_root.dot(lever), to_root.dot(jacobian)
-
-    def rows(self) -> tuple[Rows, ...]:
-        return ((3, self.level, self.half_life, self.weights),)
-
-    def residual(self, kinematics: Kinematics) -> Residual:
-        return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
+        lever_arm = kinematics.placement(self.site).translation - root.translation
+        jacobian = kinematics.jacobian(self.site)[:3] - carried[:3] + skew(lever_arm).dot(carried[3:])
+        return self.target - to_root.dot(lever_arm), to_root.dot(jacobian)
 
 
 @dataclass(slots=True)
-class OrientationTask(Task):
-    """error = log(target @ rotation.T), in radians."""
+class OrientationTask(VectorTask):
+    """Turns a site to an orientation in the world."""
 
     site: Site
     target: Rotation
     weights: Weights = 1.0
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = log(target R'), in radians about the world's axes."""
         turn = self.target.dot(kinematics.placement(self.site).rotation.T)
         return to_rotation_vector(turn), kinematics.jacobian(self.site)[3:]
 
-    def rows(self) -> tuple[Rows, ...]:
-        return ((3, self.level, self.half_life, self.weights),)
-
     def residual(self, kinematics: Kinematics) -> Residual:
+        """The error's angle in radians."""
         return Residual(radians=weighted_length(self.linearise(kinematics)[0], self.weights))
 
 
@@ -86,17 +71,20 @@ class PoseTask(Task):
     orientation_level: int | None = None  # where it is not the position's
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = (target's position - position, log(R_target R')), in metres and radians, in the world's axes."""
         placement, (position, rotation), error = kinematics.placement(self.site), self.target, np.empty(6)
         np.subtract(position, placement.translation, error[:3])
         error[3:] = to_rotation_vector(rotation.dot(placement.rotation.T))
         return error, kinematics.jacobian(self.site)
 
     def rows(self) -> tuple[Rows, ...]:
+        """The position's three, and then the orientation's."""
         position = 3, self.level, self.half_life, self.position_weights
         level = self.level if self.orientation_level is None else self.orientation_level
         return position, (3, level, self.half_life, self.orientation_weights)
 
     def residual(self, kinematics: Kinematics) -> Residual:
+        """The distance and the angle from the target."""
         position, rotation = kinematics.pose(self.site)
         metres = weighted_length(self.target.position - position, self.position_weights)
         turn = to_rotation_vector(self.target.rotation.dot(rotation.T))

@@ -12,7 +12,7 @@ from ik_node.solver.tasks.task import Level, Residual, Rows, Task, Weights
 
 @dataclass(slots=True)
 class PostureTask(Task):
-    """error = preferred - positions, with one row for each joint."""
+    """Draws the joints toward preferred positions, which resolves redundancy."""
 
     preferred: Array
     stiffness: Weights = 1.0  # each joint's weight
@@ -20,9 +20,11 @@ class PostureTask(Task):
     half_life: float = field(default=0.3, kw_only=True)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = preferred - positions, in radians or metres."""
         return self.preferred - kinematics.configuration.positions, _joint_rows(len(self.preferred))
 
     def rows(self) -> tuple[Rows, ...]:
+        """One for each joint."""
         return ((len(self.preferred), self.level, self.half_life, self.stiffness),)
 
     def residual(self, kinematics: Kinematics) -> Residual:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
-from ik_node.geometry.rotations import Array
+import numpy as np
+
+from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Kinematics
 
 Weights: TypeAlias = float | tuple[float, ...]  # one for all rows, or one for each
@@ -22,7 +24,7 @@ class Level(IntEnum):
 
 
 class Residual(NamedTuple):
-    """What a task was left short of, on the axes that it gives any weight."""
+    """The error that a task was left with, on the axes that it gives any weight."""
 
     metres: float = 0.0
     radians: float = 0.0
@@ -46,7 +48,28 @@ class Task(ABC):
 
     @abstractmethod
     def rows(self) -> tuple[Rows, ...]:
-        """What kind of rows those are, group by group."""
+        """The count, level, half-life and weights of each group of rows, in the order of the error."""
 
     @abstractmethod
-    def residual(self, kinematics: Kinematics) -> Residual: ...
+    def residual(self, kinematics: Kinematics) -> Residual:
+        """The size of the error at this configuration."""
+
+
+class VectorTask(Task):
+    """A task whose error is one vector of three rows, with `weights` for its axes."""
+
+    __slots__ = ()
+    weights: Weights
+
+    def rows(self) -> tuple[Rows, ...]:
+        """One group of three."""
+        return ((3, self.level, self.half_life, self.weights),)
+
+    def residual(self, kinematics: Kinematics) -> Residual:
+        """The error's length in metres."""
+        return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
+
+
+def weighted_length(error: Array, weights: Weights) -> float:
+    """The norm of `error` over the axes that have any weight."""
+    return length(error * np.sign(weights))
