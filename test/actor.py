@@ -7,7 +7,6 @@ from scipy.spatial.transform import Rotation
 
 from ik_node import Configuration, Frame, Model, Pipeline, Pose, Settings
 from ik_node.model.roles import ROLES
-from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from test.urdfs import turn
 
 THREE, SIX = ROLES[:3], ROLES[:6]
@@ -20,6 +19,23 @@ BENDING |= {"shoulder_raise": -0.6, "shoulder_sweep": 1.0, "skull_bend": -0.4}
 SITTING = HANDS_AHEAD | {"hip_flexion": 1.5, "knee": 1.5, "ankle_flexion": 0.0}
 KNEELING = HANDS_AHEAD | {"hip_flexion": 0.0, "knee": 1.75, "ankle_flexion": 0.3}
 LYING = STANDING | {"pitch": -1.5, "ankle_flexion": 0.0}
+
+
+def grip_pose(outward):
+    """OpenXR's grip pose, from the wrist of a T-pose with the palms down. `outward` is 1 on the left, -1 on the right.
+
+    Its -z runs through the fist from the little finger to the thumb, and its +x points out of the left palm and into
+    the right one. In ROS axes those are +x and -y. A handle lies about 15 degrees askew in an adult's fist, 7 cm beyond
+    the wrist, and half a hand's thickness plus its own radius below it.
+    """
+    askew = np.radians(15)
+    x, y = np.array([np.cos(askew), outward * np.sin(askew), 0]), np.array([0, 0, outward])
+    return Pose(np.array([0, outward * 0.07, -(0.015 + 0.017)]), np.column_stack([x, y, np.cross(x, y)]))
+
+
+# Where the devices are, from the joint centres. The figures are a typical adult's, and on purpose not ik_node's, so
+# that a mistake in those shows. The eyes are about 9 cm ahead of the base of the skull, and 6.5 cm above it.
+DEVICES = {"head": Pose(np.array([0.09, 0, 0.065])), "left_hand": grip_pose(1), "right_hand": grip_pose(-1)}
 
 
 def mix(start, end, share):
@@ -49,19 +65,19 @@ class Actor:
         place = place @ Pose(-np.array([balls[:, 0].mean() - 0.13, 0, floor]))
         return {role: place @ poses[role] for role in roles}
 
-    def devices(self, angles):
+    def devices(self, angles, devices=DEVICES):
         """A headset and two controllers."""
-        return {role: pose @ STANDARD_DEVICES[role] for role, pose in self.poses(angles, THREE).items()}
+        return {role: pose @ devices[role] for role, pose in self.poses(angles, THREE).items()}
 
-    def worn(self, angles, seed=0):
+    def worn(self, angles, seed=0, devices=DEVICES):
         """Eleven devices, all but the headset strapped on any way round."""
         turns = Rotation.random(len(ROLES), random_state=seed).as_matrix()
         poses = self.poses(angles)
         poses["chest"] = poses["chest"] @ Pose(np.array([0, 0, -0.1]))
         for role, rotation in zip(ROLES[1:], turns, strict=False):
-            offset = STANDARD_DEVICES[role].position if role in THREE else np.array([0.08, 0, 0.02])
+            offset = devices[role].position if role in THREE else np.array([0.08, 0, 0.02])
             poses[role] = poses[role] @ Pose(offset, rotation)
-        return poses | {"head": poses["head"] @ STANDARD_DEVICES["head"]}
+        return poses | {"head": poses["head"] @ devices["head"]}
 
 
 @cache

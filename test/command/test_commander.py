@@ -7,6 +7,7 @@ import pytest
 
 from ik_node import Configuration, IkError, Model, Pose, Settings, rest_configuration
 from ik_node.command.limiter import JointLimiter
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from test.actor import HANDS_AHEAD, Actor
 from test.robots import DEAD_MAN, ObedientRobot, trembling
 from test.urdfs import turn
@@ -15,7 +16,8 @@ DT = 0.01
 
 
 def swinging(time):
-    return Actor().devices(HANDS_AHEAD | {"elbow": 1.2 + 0.6 * np.sin(3 * time)})
+    """With the offsets that ik_node assumes, so that it recovers exactly these joint centres."""
+    return Actor().devices(HANDS_AHEAD | {"elbow": 1.2 + 0.6 * np.sin(3 * time)}, STANDARD_DEVICES)
 
 
 class Rig(ObedientRobot):

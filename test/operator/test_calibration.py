@@ -7,9 +7,9 @@ from ik_node.geometry.rotations import angle_between
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.auto import AutoCalibration
-from ik_node.operator.tracking.calibration import standard_devices
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES, standard_devices
 from ik_node.operator.tracking.t_pose import TPoseCalibrator, calibrate
-from test.actor import ARMS_DOWN, HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path, play, soles
+from test.actor import ARMS_DOWN, HANDS_AHEAD, SQUATTING, STANDING, THREE, Actor, mix, path, play, soles
 from test.urdfs import turn
 
 ELSEWHERE = {"x": 2, "y": -1, "heading": 2.2}
@@ -17,14 +17,26 @@ ELSEWHERE = {"x": 2, "y": -1, "heading": 2.2}
 
 @pytest.mark.parametrize("height", [1.5, 2.0])
 def test_a_t_pose_gives_the_height_and_every_mount(height):
-    actor = Actor(height)
-    calibration = calibrate(actor.worn(ELSEWHERE), TYPICAL)
+    actor = Actor(
+        height
+    )  # a T-pose cannot measure how far the eyes and fists are from their joints, so those are exact
+    calibration = calibrate(actor.worn(ELSEWHERE, devices=STANDARD_DEVICES), TYPICAL)
     assert calibration.height == pytest.approx(height, abs=0.005)
-    worn, true = actor.worn(SQUATTING), actor.poses(SQUATTING)
+    worn, true = actor.worn(SQUATTING, devices=STANDARD_DEVICES), actor.poses(SQUATTING)
     for role in set(ROLES) - {"chest"}:
         joint = worn[role] @ calibration.mounts[role].joint
         assert_allclose(joint.position, true[role].position, atol=0.005)
         assert angle_between(joint.rotation, true[role].rotation) < 0.001
+
+
+@pytest.mark.parametrize("posture", [{}, HANDS_AHEAD, SQUATTING], ids=range(3))
+def test_a_typical_persons_headset_and_grip_poses_lead_to_their_skull_and_wrists(avatar, posture):
+    """People differ by about 2 cm in these offsets, and by 10 degrees in how they hold a handle."""
+    actor = Actor()
+    last = play(avatar, lambda time: actor.devices(posture), 0.5, controllers="grip")[-1]
+    for role, true in actor.poses(posture, THREE).items():
+        assert np.linalg.norm(last.link_pose(role).position - true.position) < 0.02, role
+        assert angle_between(last.link_pose(role).rotation, true.rotation) < np.radians(10), role
 
 
 def test_unlabelled_devices_get_their_roles_from_where_they_are():
