@@ -9,7 +9,7 @@ from ik_node.geometry.rotations import UP, Array, skew
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site, Tree
 
-_RISE = skew(UP)  # a lever times this is how far its end rises for each radian about each axis
+_RISE = skew(UP)  # a lever arm times this is how far its end rises for each radian about each axis
 # Directions about 10 degrees apart on a Fibonacci spiral, which miss a round hull by under 1% of its radius.
 _HEIGHTS, _TURNS = np.linspace(-1, 1, 100), np.arange(100) * (np.sqrt(5) - 1) / 2 % 1 * np.pi / 2
 _QUARTER = np.column_stack([*np.sqrt(1 - _HEIGHTS**2) * (np.cos(_TURNS), np.sin(_TURNS)), _HEIGHTS])
@@ -18,6 +18,8 @@ _QUARTERS = np.array([_QUARTER * (x, y, 1) for x in (-1, 1) for y in (-1, 1)])
 
 @dataclass(frozen=True)
 class FloorPoints:
+    """Keeps spheres of `radius` metres, which are fixed to a site, above the floor."""
+
     site: Site
     points: Array  # (n, 3), in the site's frame
     radius: float = 0.0
