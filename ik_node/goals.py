@@ -12,7 +12,7 @@ from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativeOrientationTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task, Weights
 
 RESTING_HALF_LIFE = 0.3  # seconds
@@ -68,7 +68,7 @@ class Priority(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """A site is wanted at a pose in the world, or only at a position in the frame of `root`."""
+    """A site is wanted at a pose in the world, or at either a position or an orientation in the frame of `root`."""
 
     name: str  # of its residual
     site: Site
@@ -80,6 +80,8 @@ class Goal(NamedTuple):
     def task(self) -> Task:
         """The solver's task for this goal, at its final level and weights."""
         name, site, target, (level, position, orientation, orientation_level), _, root = self
+        if position is None and root:
+            return RelativeOrientationTask(site, target.rotation, orientation, root=root, name=name, level=level)
         if position is None:
             return OrientationTask(site, target.rotation, orientation, name=name, level=level)
         if root:

@@ -100,11 +100,11 @@ class HumanoidGoals:
                 reach = self._hand_limiters[side].follow(reach, dt)
             target = Pose((start + reach - chest.position).dot(chest.rotation))
             palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
-            goals += [
-                Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest),
-                self.upper_bone(body, side, reach, turn),
-                Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(hand.rotation)), palm),
-            ]
+            goals.append(Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest))
+            turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(hand.rotation)), palm)
+            for goal in (self.upper_bone(body, side, reach, turn), turned):
+                target = Pose(ORIGIN, chest.rotation.T.dot(goal.target.rotation))
+                goals.append(goal._replace(target=target, root=anatomy.chest))
         return goals
 
     def upper_bone(self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY) -> Goal:

@@ -32,6 +32,6 @@ class Profile:
 
 
 PROFILES = {
-    "avatar": Profile(lambda humanoid, _: AvatarBehaviour(humanoid), FREE, False, False, 0.12, 0.0, 10.0, QUICK),
+    "avatar": Profile(lambda humanoid, _: AvatarBehaviour(humanoid), FREE, False, False, 0.12, 0.0, 12.0, QUICK),
     "robot": Profile(RobotBehaviour, BALANCED, True, True, 0.05, 0.12, 3.0, GENTLE),
 }

@@ -13,9 +13,9 @@ import math
 import numpy as np
 
 from ik_node.chains.hinges import hinge_angles
-from ik_node.geometry.rotations import Array, Rotation, length, to_rotation_vector
+from ik_node.geometry.rotations import Array, length, to_rotation_vector
 from ik_node.geometry.smoothing import clamp
-from ik_node.goals import Goals, Owner
+from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.limb import Limb
 from ik_node.model.model import Model
@@ -24,31 +24,31 @@ from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Level
 
 _TOLERATED = 0.08  # radians from the goal that cost as much as a joint that is one radian from rest
-_BETTER = 0.7  # the share of the present cost that another way must get under; the rest is hysteresis
-_FAR, _ARRIVED = 1.5, 0.2  # radians of a joint. The solver finds a nearer pose by itself.
+_BETTER = 0.5  # the share of the present cost that another way must get under; the rest is hysteresis
+_FAR, _ARRIVED = 1.5, 0.5  # radians of a joint, at which a swing starts and ends. The solver goes the rest of the way.
 _AT_LIMIT = 0.02  # radians
 _PATIENCE = 1.0  # seconds that a swing may be held up for, and that the limb then follows its goals again
 
 
 class _BallJoint:
-    """Up to three hinges in a row that turn `site`. The joints in `held` stand still while these swing."""
+    """Up to three hinges in a row that turn a site."""
 
-    def __init__(self, model: Model, joints: list[int], site: Site, held: tuple[int, ...], rest: Array) -> None:
-        self.joints, self.site, self.held = joints, site, held
+    def __init__(self, model: Model, limb: Limb, joints: list[int], site: Site, rest: Array) -> None:
+        self.limb, self.joints, self.site = limb, joints, site
         self._axes = [(joint + 2, model.tree.joints[joint].axis) for joint in joints]
         self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
         self._rest = rest[joints]
-        self.goal: Array | None = None  # of the swing
-        self.time_left = 0.0  # of the swing, or of the pause after one that was held up
+        self.is_swinging, self.time_left = False, 0.0  # of the swing, or of the pause after one that was held up
 
-    def better_pose(self, wanted: Rotation, kinematics: Kinematics) -> Array | None:
-        """The cheapest positions of the joints, if they cost clearly less than the present ones."""
+    def best_way(self, goal: Goal, kinematics: Kinematics) -> tuple[Array, bool]:
+        """The change in the joints that is cheapest with its own length counted, and whether it is clearly better."""
+        wanted = kinematics.pose(goal.root).rotation.dot(goal.target.rotation) if goal.root else goal.target.rotation
         now, turn = kinematics.configuration.positions[self.joints], wanted.dot(kinematics.pose(self.site).rotation.T)
         axes = [kinematics.body_pose(body).rotation.dot(axis) for body, axis in self._axes]
         ways = hinge_angles(axes, turn, lambda index, angle: self._allowed(index, now[index] + angle) - now[index])
-        cost, angles = min((self._cost(now + angles, error), angles) for angles, error in ways)
-        is_better = cost < _BETTER * self._cost(now, length(to_rotation_vector(turn)))
-        return now + angles if is_better or self.goal is not None else None
+        costs = [(self._cost(now + way, error), np.array(way)) for way, error in ways]
+        cost, way = min(costs, key=lambda each: each[0] + (_BETTER * length(each[1])) ** 2)
+        return way, cost < _BETTER * self._cost(now, length(to_rotation_vector(turn)))
 
     def _allowed(self, index: int, position: float) -> float:
         """Of the positions that are whole turns from this one, the cheapest, brought into the joint's range."""
@@ -69,59 +69,55 @@ class LocalMinimumRecovery:
         self._speeds, self._rest = speeds, rest
         self._lower, self._upper = model.limits.lower + _AT_LIMIT, model.limits.upper - _AT_LIMIT
         limbs = model.anatomy.arms + model.anatomy.legs if model.anatomy else ()
-        self._balls = [(limb, ball) for limb in limbs for ball in _ball_joints(model, limb, rest)]
+        self._balls = [ball for limb in limbs for ball in _ball_joints(model, limb, rest)]
 
     def add_goals(self, goals: Goals, kinematics: Kinematics, dt: float) -> None:
         """It must be the last to add any."""
-        now = kinematics.configuration.positions
+        now, changes = kinematics.configuration.positions, dict[int, float]()
         is_suspect = ((np.abs(now - self._rest) > _FAR) | (now < self._lower) | (now > self._upper)).tolist()
-        for limb, ball in self._balls:
+        for ball in self._balls:
             ball.time_left -= dt
-            is_due = ball.time_left <= 0 and any(is_suspect[joint] for joint in ball.joints)
-            if is_due or ball.goal is not None:
-                self._steer(ball, _operators_goal(goals, limb, ball.site), kinematics)
-            if ball.goal is not None:
-                self._swing(goals, ball, now, dt)
+            is_due = ball.is_swinging or (ball.time_left <= 0 and any(is_suspect[joint] for joint in ball.joints))
+            if not (goal := _operators_goal(goals, ball) if is_due else None):
+                ball.is_swinging = False
+            elif (way := self._swing(ball, goal, kinematics)) is not None:
+                if ball.site is ball.limb.middle and not goal.root:  # or the trunk would be dragged after the limb
+                    goals.claims += [(joint + 2, Owner.RECOVERY) for joint in ball.limb.joints]
+                    changes |= dict.fromkeys(ball.limb.joints, 0.0)
+                changes.update(zip(ball.joints, way / max(self._seconds(ball, way) / dt, 1), strict=True))
+                goals.unwound.update(zip(ball.joints, now[ball.joints] + way, strict=True))
+        if changes:
+            target, weights = now.copy(), tuple(float(joint in changes) for joint in range(len(now)))
+            target[list(changes)] += list(changes.values())
+            goals.tasks.append(PostureTask(target, weights, level=Level.CONTACT, half_life=0))
 
-    def _steer(self, ball: _BallJoint, wanted: Rotation | None, kinematics: Kinematics) -> None:
-        """Starts, follows or ends the swing."""
-        now = kinematics.configuration.positions[ball.joints]
-        best = None if wanted is None else ball.better_pose(wanted, kinematics)
-        if ball.goal is None:
-            if best is not None and np.abs(best - now).max() > _FAR:
-                ball.goal, ball.time_left = best, (np.abs(best - now) / self._speeds[ball.joints]).max() + _PATIENCE
-        elif best is None or np.abs(ball.goal - now).max() < _ARRIVED:
-            ball.goal, ball.time_left = None, 0.0
-        elif ball.time_left < 0:
-            ball.goal, ball.time_left = None, _PATIENCE
-        elif np.abs(best - ball.goal).max() < _FAR:  # it moves with the operator, but never turns back halfway
-            ball.goal = best
+    def _swing(self, ball: _BallJoint, goal: Goal, kinematics: Kinematics) -> Array | None:
+        """Starts or ends the swing, and gives what is left of it."""
+        way, is_better = ball.best_way(goal, kinematics)
+        if not ball.is_swinging and is_better and np.abs(way).max() > _FAR:
+            ball.is_swinging, ball.time_left = True, self._seconds(ball, way) + _PATIENCE
+        elif ball.is_swinging and (ball.time_left < 0 or np.abs(way).max() < _ARRIVED):
+            ball.is_swinging, ball.time_left = False, _PATIENCE * (ball.time_left < 0)
+        return way if ball.is_swinging else None
 
-    def _swing(self, goals: Goals, ball: _BallJoint, now: Array, dt: float) -> None:
-        assert ball.goal is not None
-        way, target, weights = ball.goal - now[ball.joints], now.copy(), np.zeros(len(now))
-        target[ball.joints] += way / max((np.abs(way) / self._speeds[ball.joints]).max() / dt, 1)
-        weights[[*ball.joints, *ball.held]] = 1
-        goals.claims += [(joint + 2, Owner.RECOVERY) for joint in ball.held]
-        goals.tasks.append(PostureTask(target, tuple(weights.tolist()), level=Level.REACH, half_life=0))
-        goals.unwound.update(zip(ball.joints, ball.goal.tolist(), strict=True))
+    def _seconds(self, ball: _BallJoint, way: Array) -> float:
+        return float((np.abs(way) / self._speeds[ball.joints]).max())
 
 
 def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
-    """While the root swings, the rest of the limb stands still, or the trunk would be dragged after its end."""
-    own = limb.joints[len(limb.collar_joints) :]
     turning = {joint for joint in model.limits.free.tolist() if model.tree.joints[joint].kind != "prismatic"}
-    places = (own[: own.index(limb.hinge)], limb.middle, own), (limb.end_joints, limb.end, ())
+    root = limb.joints[len(limb.collar_joints) : limb.joints.index(limb.hinge)]
     return [
-        _BallJoint(model, hinges[-3:], site, held, rest)
-        for joints, site, held in places
+        _BallJoint(model, limb, hinges[-3:], site, rest)
+        for joints, site in ((root, limb.middle), (limb.end_joints, limb.end))
         if (hinges := [joint for joint in joints if joint in turning])
     ]
 
 
-def _operators_goal(goals: Goals, limb: Limb, site: Site) -> Rotation | None:
-    """The orientation that the operator wants for the site, unless any part of the limb has another owner."""
+def _operators_goal(goals: Goals, ball: _BallJoint) -> Goal | None:
+    """The goal that orients the ball's site, unless any part of the limb has another owner."""
     claims = goals.claims + [(goal.site.body, goal.owner) for goal in goals.poses]
-    if any(owner < Owner.RECOVERY and body - 2 in limb.joints for body, owner in claims):
+    if any(owner < Owner.RECOVERY and body - 2 in ball.limb.joints for body, owner in claims):
         return None
-    return next((goal.target.rotation for goal in goals.poses if goal.site.body == site.body and not goal.root), None)
+    turning = [goal for goal in goals.poses if goal.priority.position is None or not goal.root]
+    return next((goal for goal in turning if goal.site.body == ball.site.body), None)

@@ -1,6 +1,6 @@
 """Position and orientation tasks for a site. Weights are one number, or one for each of the world's axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -58,6 +58,20 @@ class OrientationTask(VectorTask):
     def residual(self, kinematics: Kinematics) -> Residual:
         """The error's angle in radians."""
         return Residual(radians=weighted_length(self.linearise(kinematics)[0], self.weights))
+
+
+@dataclass(slots=True)
+class RelativeOrientationTask(OrientationTask):
+    """Turns a site to an orientation in the frame of `root`. Only the joints between the two can serve it."""
+
+    root: Site = field(kw_only=True)
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """error = log(target (R_root' R)'), in radians about the root's axes."""
+        root = kinematics.placement(self.root).rotation
+        turn = self.target.dot(kinematics.placement(self.site).rotation.T).dot(root)
+        jacobian = kinematics.jacobian(self.site)[3:] - kinematics.jacobian(self.root)[3:]
+        return to_rotation_vector(turn), root.T.dot(jacobian)
 
 
 @dataclass(slots=True)
