@@ -1,0 +1,117 @@
+"""Retargets LAFAN1 clips to the Unitree G1 with ik_node and with GMR, and measures both motions alike."""
+
+import sys
+import time
+from argparse import ArgumentParser
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+import mujoco
+import numpy as np
+
+from ik_node import Model, Pipeline, Settings
+from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Configuration
+from ik_node.recordings import open_recording
+
+RATE = 30
+_JOINTS = {"shoulder": "Arm", "elbow": "ForeArm", "hand": "Hand", "hip": "UpLeg", "knee": "Leg", "foot": "Foot"}
+_POINTS = [(f"{side}_{ours}", side.title() + theirs) for side in ("left", "right") for ours, theirs in _JOINTS.items()]
+_TOUCHING, _WRONG, _JUMP = 0.015, 45, 0.5  # metres, degrees, and radians in a frame
+
+
+def bones(points: Array) -> Array:
+    """(frames, limbs, 2, 3) unit vectors, from the limbs' joint centres. The arms are limbs 0 and 2."""
+    vectors = np.diff(points.reshape(len(points), 4, 3, 3), axis=2)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=3, keepdims=True))
+
+
+def degrees_between(robot: Array, person: Array) -> Array:
+    """After the one turn about the vertical that fits best, as the two tools choose different ways for forward."""
+    own, theirs = (each[..., 0] + 1j * each[..., 1] for each in (robot, person))
+    level = own * np.conj(theirs)
+    cosines = (level * np.exp(-1j * np.angle(level.sum()))).real + robot[..., 2] * person[..., 2]
+    return np.asarray(np.degrees(np.arccos(cosines.clip(-1, 1))))
+
+
+def contact_depths(scene: Path, model: Model, motion: Array) -> Array:
+    """(frames, 2): metres of the deepest contact with the floor, and of two links, by MuJoCo's meshes."""
+    world = mujoco.MjModel.from_xml_path(str(scene))
+    data, depths = mujoco.MjData(world), []
+    order = [7 + model.joint_index(world.joint(joint).name) for joint in range(1, world.njnt)]
+    for q in motion:
+        data.qpos = q[[0, 1, 2, 6, 3, 4, 5, *order]]
+        mujoco.mj_fwdPosition(world, data)
+        is_own = (world.geom_bodyid[data.contact.geom] > 0).all(1)
+        depths.append([(-data.contact.dist[which]).max(initial=0) for which in (~is_own, is_own)])
+    return np.array(depths)
+
+
+def figures(model: Model, scene: Path, motion: Array, person: Array) -> dict[str, float]:
+    """Of a motion whose rows are Pinocchio's configurations."""
+    assert model.anatomy
+    kinematics, parts, points, soles = model.kinematics(model.neutral()), model.anatomy.parts(), [], []
+    for q in motion:
+        kinematics.update(Configuration(q))
+        points.append([kinematics.pose(parts[part]).position for part, _ in _POINTS])
+        feet = zip(model.anatomy.legs, model.anatomy.soles, strict=True)
+        soles.append(np.vstack([kinematics.pose(leg.end).apply(sole.outline) for leg, sole in feet]))
+    errors, corners = degrees_between(bones(np.array(points)), bones(person)), np.array(soles)
+    is_down = np.maximum(corners[1:, :, 2], corners[:-1, :, 2]) < _TOUCHING
+    speeds = np.where(is_down, np.linalg.norm(np.diff(corners[..., :2], axis=0), axis=2) * RATE, np.inf).min(1)
+    floor, own = contact_depths(scene, model, motion).T
+    steps = np.abs(np.diff(motion[:, 7:], axis=0))
+    return {
+        "bone direction, degrees": errors.mean(),
+        "frames with an upper arm 45 degrees off, %": 100 * (errors[:, ::2, 0] > _WRONG).any(1).mean(),
+        "slip, cm/s": 100 * speeds[is_down.any(1)].mean(),
+        "deepest in the floor, cm": 100 * floor.max(),
+        "frames with links 5 mm into each other, %": 100 * (own > 0.005).mean(),
+        "frames in which a joint jumps 0.5 rad, %": 100 * (steps.max(1) > _JUMP).mean(),
+        "fastest joint, of its limit": (steps * RATE / model.limits.speed).max(),
+    }
+
+
+def by_ik_node(model: Model, clip: Path) -> Array:
+    """With the default settings."""
+    recording = open_recording(clip)
+    pipeline = Pipeline(model, Settings(), recording.calibration)
+    return np.array([pipeline.step(frame).configuration.q for frame in recording])
+
+
+def by_gmr(model: Model, clip: Path) -> tuple[Array, Array]:
+    """As GMR's own script does it. Gives its motion, and the person's joint centres as it read them."""
+    frames, height = import_module("general_motion_retargeting.utils.lafan1").load_lafan1_file(str(clip))
+    retargeter = import_module("general_motion_retargeting.motion_retarget").GeneralMotionRetargeting
+    gmr, person = retargeter("bvh", "unitree_g1", height), [[frame[name][0] for _, name in _POINTS] for frame in frames]
+    order = [gmr.model.joint(name).qposadr[0] for name in model.joint_names]
+    return np.array([gmr.retarget(frame)[[0, 1, 2, 4, 5, 6, 3, *order]] for frame in frames]), np.array(person)
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    for name, about in (("gmr", "a checkout of GMR"), ("urdf", "the G1's"), ("scene", "its MJCF, with a floor")):
+        parser.add_argument(name, type=Path, help=about)
+    parser.add_argument("clips", type=Path, nargs="+")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep both motions, as .npy")
+    arguments = parser.parse_args()
+    # The package's own __init__ would import its viewer and PyTorch, which retargeting does not need.
+    sys.modules["general_motion_retargeting"] = package = ModuleType("general_motion_retargeting")
+    package.__path__ = [str(arguments.gmr / package.__name__)]
+    model = Model.load(arguments.urdf)
+    for clip in arguments.clips:
+        start = time.process_time()
+        ours, middle = by_ik_node(model, clip), time.process_time()
+        (theirs, person), times = by_gmr(model, clip), [start, middle, time.process_time()]
+        rows = [figures(model, arguments.scene, motion, person) for motion in (ours, theirs)]
+        print(f"\n{clip.stem:50}{'ik_node':>8}{'GMR':>8}")
+        for name in rows[0]:
+            print(f"{name:50}{rows[0][name]:8.2f}{rows[1][name]:8.2f}")
+        print(f"{'ms a frame':50}" + "".join(f"{1e3 * seconds / len(ours):8.2f}" for seconds in np.diff(times)))
+        if arguments.save:
+            np.save(arguments.save / f"{clip.stem}.npy", [ours, theirs])
+
+
+if __name__ == "__main__":
+    main()
