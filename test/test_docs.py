@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from itertools import islice
 from pathlib import Path
 from unittest.mock import Mock
@@ -15,21 +16,23 @@ from ik_node.simulation.mjcf import to_mjcf
 from test.actor import STANDING
 from test.figures import write_figure
 from test.network import free_port
+from test.robots import ObedientRobot
 from test.skeletons import write_bvh
 from test.tables import write_table
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(language):
     return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
-def commands(program):
+def commands(program, pages=PAGES):
     lines = [
         line
-        for page in PAGES
+        for page in pages
         for line in re.findall(rf"(?:^    |`)({program} [^`\n]+)", page.read_text(), re.MULTILINE)
     ]
     return [line for line in dict.fromkeys(lines) if not re.search(r"[A-Z]{4}|\.\.\.", line.partition("#")[0])]
@@ -47,8 +50,12 @@ def files(tmp_path_factory, robot):
     (folder / "my_scene.xml").write_text(to_mjcf(robot))
     (folder / "my_robot.yaml").write_text("profile: robot")
     (folder / "rig.yaml").write_text("rig: {chains: {arm: {end: left_hand, length: 7}}}")
-    write_table(folder / "trackers.csv", list(islice(Performer(), 5)))
+    write_table(folder / "trackers.csv", list(islice(Performer(), 20)))
     write_table(folder / "targets.csv", [Frame(n / 60, {"rig:arm": Pose(np.array([0.3, 0.2, 1.2]))}) for n in range(5)])
+    job, devices = ObedientRobot(robot, 0.01, take=folder / "job.take", robot="robot"), Performer().frame(0).poses
+    job.tick(lambda time: devices)
+    job.session.engage(job.now)
+    assert all(job.tick(lambda time: devices) for _ in range(3))
     write_figure(folder / "me.vrm", vrm=1)
     for name, output in (
         ("avatar", "walk.csv"),
@@ -67,26 +74,66 @@ def desk(files, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
 
 
-@pytest.mark.parametrize(
-    "line", [line for line in commands("ik-node") if len(line.split()) > 2 and line != "ik-node solve --input"]
-)
-def test_commands_run(line, desk, monkeypatch, capsys):
-    """On loopback, with a short performer, and for one frame where they would go on until interrupted."""
-    words = shlex.split(line.replace("0.0.0.0", "127.0.0.1").replace("192.168.1.20", "127.0.0.1"), comments=True)[1:]
-    words += ["--no-browser", "--port", str(free_port())] * (words[0] == "view")
-    words += ["--set", f"source.port={free_port()}"] * ("--source" in words)
+@pytest.fixture
+def run(monkeypatch):
+    """Runs a command on loopback, with a short performer, and for one frame where it would go on until interrupted."""
     monkeypatch.setattr("ik_node.recordings.Performer", lambda: TrackerTable("trackers.csv"))
     for window in ("window.Window", "live.Live"):
         monkeypatch.setattr(f"ik_node.viewer.{window}.run", lambda self: self.advance(0.01))
-    if words[0] == "record":
-        monkeypatch.setattr(
-            "ik_node.io.sources.webxr.server.WebXrSource.read",
-            Mock(side_effect=[Reading({"head": Pose()}), KeyboardInterrupt]),
-        )
-    if "steamvr" in words:  # it gets as far as asking for the runtime
-        assert main(words) == 1 and "vr" in capsys.readouterr().err.lower()
+
+    def run(line):
+        line, _, output = line.replace("0.0.0.0", "127.0.0.1").replace("192.168.1.20", "127.0.0.1").partition(" > ")
+        words = shlex.split(line, comments=True)[1:]
+        words += ["--no-browser", "--port", str(free_port())] * (words[0] == "view")
+        words += ["--set", f"source.port={free_port()}"] * ("--source" in words)
+        if words[0] == "record":
+            monkeypatch.setattr(
+                "ik_node.io.sources.webxr.server.WebXrSource.read",
+                Mock(side_effect=[Reading({"head": Pose()}), KeyboardInterrupt]),
+            )
+        if not output:
+            return main(words)
+        with open(Path(output).name, "w") as file, redirect_stdout(file):
+            return main(words)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        line
+        for line in commands("ik-node", [page for page in PAGES if page != TUTORIAL])
+        if len(line.split()) > 2 and not re.fullmatch(r"ik-node solve --\w+", line)  # these only name an option
+    ],
+)
+def test_commands_run(line, desk, run, capsys):
+    if "steamvr" in line:  # it gets as far as asking for the runtime
+        assert run(line) == 1 and "vr" in capsys.readouterr().err.lower()
     else:
-        assert main(words) == 0, capsys.readouterr().err
+        assert run(line) == 0, capsys.readouterr().err
+
+
+def wording(line):
+    """Without its figures, which depend on the machine."""
+    return re.sub(r"-?\d[\d.,]*", "", re.split(r"; reached|, at ", line)[0]).split()
+
+
+def test_the_tutorial_runs_in_order_from_an_empty_folder_and_prints_what_it_shows(tmp_path, monkeypatch, run, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_table("trackers.csv", list(islice(Performer(), 5)))  # the short performer
+    steps = re.findall(r"^    (ik-node [^\n]+)|^```(\w+)\n(.*?)```", TUTORIAL.read_text(), re.MULTILINE | re.DOTALL)
+    assert {language for _, language, _ in steps} == {"", "yaml", "python", "text"}
+    for command, language, block in steps:
+        if command:
+            assert run(command) == 0, command
+            printed = [wording(line) for line in capsys.readouterr().out.splitlines()]
+        elif language == "yaml":
+            Path("my_robot.yaml").write_text(block)
+        elif language == "python":
+            exec(block, {})
+        else:
+            assert [line for line in block.splitlines() if line != "..." and wording(line) not in printed] == []
 
 
 def test_the_settings_page_is_the_schemas(capsys):
@@ -110,3 +157,10 @@ def test_yaml_snippets_are_valid_settings(snippet, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_sections_name_real_headings(page):
+    for target, section in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
+        headings = re.findall(r"^#+ (.+)", (page.parent / target if target else page).read_text(), re.MULTILINE)
+        assert section in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
