@@ -53,7 +53,7 @@ def test_other_axes_give_the_same_result(axes):
         [Frame(f.time, {n: Pose(p @ change, change.T @ r @ change) for n, (p, r) in f.poses.items()}) for f in frames],
     )
     solve("--axes", axes)
-    assert_allclose(read()[1], read("ros.csv")[1], atol=1e-4)
+    assert_allclose(read()[1], read("ros.csv")[1], atol=1e-5)
 
 
 def test_a_saved_calibration_gives_the_result_of_its_t_pose():

@@ -12,15 +12,16 @@ def test_feet_stay_planted_while_the_body_sways(avatar):
     assert np.ptp(path(results[30:], "left_toe"), axis=0).max() < 0.01
 
 
-@pytest.mark.parametrize("move", [{"x": 0.8}, {"y": 0.6}, {"heading": 2.5}])
-def test_feet_step_after_an_operator_who_drifts_or_turns(avatar, move):
+@pytest.mark.parametrize(("move", "most_slip"), [({"x": 0.8}, 0.06), ({"y": 0.6}, 0.06), ({"heading": 2.5}, 0.08)])
+def test_feet_step_after_an_operator_who_drifts_or_turns(avatar, move, most_slip):
+    """A turn on the spot slides the feet by 7 cm in all, and a drift by 1 cm."""
     actor = Actor()
     results = play(avatar, lambda time: actor.devices(mix(STANDING, STANDING | move, time / 5)), 6.5)
     true = actor.poses(STANDING | move)
     for foot in ("left_foot", "right_foot"):
         assert np.linalg.norm(path(results, foot)[-1] - true[foot].position) < 0.2
         assert results[-1].link_pose(foot).rotation[:, 0] @ true[foot].rotation[:, 0] > 0.7
-    assert slip(results) < 0.1 and soles(results)[..., 2].min() > -0.002
+    assert slip(results) < most_slip and soles(results)[..., 2].min() > -0.002
 
 
 def test_a_tracked_foot_on_a_step_is_left_there(avatar):

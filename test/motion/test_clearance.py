@@ -40,6 +40,7 @@ def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot,
     for frame in range(48):
         poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(pace * frame)))
         depths.append(meter.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
+    # The lower bound only shows that the links come close. At 24 Hz, the nearest sample can be 3 cm short of contact.
     assert -0.04 < max(depths) < 0.01
 
 

@@ -50,7 +50,7 @@ def test_stance_feet_do_not_slide_on_a_model_of_half_the_size():
         frames.append({role: Pose(shift) @ pose for role, pose in (poses | actor.devices(walking(time))).items()})
     results = play(avatar_of(0.875), lambda time: frames[round(time * 60)], 4)
     assert shift[0] > 3 and np.ptp(path(results, "pelvis")[:, 0]) == pytest.approx(shift[0] / 2, rel=0.05)
-    assert slip(results) < 0.08 * shift[0] / 2  # unscaled feet would slide as far as they walk
+    assert slip(results) < 0.07 * shift[0] / 2  # they slide by 6%, and unscaled feet would by 100%
 
 
 @pytest.mark.parametrize("factor", [0.85, 1.15])

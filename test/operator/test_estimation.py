@@ -115,8 +115,9 @@ def test_runs_that_start_at_different_frames_agree_after_a_second(avatar):
 def test_looking_down_leaves_the_pelvis_and_the_knees_where_they_are(avatar):
     down = STANDING | {"neck_bend": np.radians(30), "skull_bend": np.radians(30)}
     results = acted(avatar, lambda time: mix(STANDING, down, time - 1), 3.5)
-    for link in ("pelvis", "left_shin", "right_shin"):
-        assert np.linalg.norm(path(results, link)[-1] - path(results, link)[55]) < 0.05, link  # the head moves that far
+    # The skull's base moves by 5 cm, which three trackers cannot tell from a shift of the trunk.
+    for link, most in (("pelvis", 0.05), ("left_shin", 0.04), ("right_shin", 0.04)):
+        assert np.linalg.norm(path(results, link)[-1] - path(results, link)[55]) < most, link
 
 
 def test_the_hands_stay_still_while_the_head_moves(avatar):

@@ -230,7 +230,7 @@ def test_an_elbow_that_straightens_at_its_limit_comes_to_rest(avatar, solver, be
     arm, rest = avatar.anatomy.arms[0], avatar.kinematics(rest_configuration(avatar))
     place = rest.pose(arm.root).position + (arm.length + beyond) * unit(np.array([1, 0.5, -1]))
     take.run(4, {"rig:a": Pose(place, rest.pose(avatar.site("left_hand")).rotation)}, lambda time: standing(avatar))
-    assert np.ptp([each.positions[arm.hinge] for each in take.results[-60:]]) < 0.005
+    assert np.ptp([each.positions[arm.hinge] for each in take.results[-60:]]) < 0.001
 
 
 @pytest.mark.parametrize("place", np.random.default_rng(0).uniform((0.8, -1.2, 1.3), (2, 1.2, 1.9), (8, 3)))

@@ -143,8 +143,7 @@ def test_a_pedal_engages_and_hands_have_topics_of_their_own(probe, start, handed
 def unitree(namespace, tmp_path):
     messages = pytest.importorskip("unitree_hg.msg", reason="Unitree's unitree_hg messages are not installed")
     (tmp_path / "g1.urdf").write_text(unitree_urdf())
-    # The test plays the robot, and may be held up for longer than a real one ever is.
-    (tmp_path / "settings.yaml").write_text("source: {name: none}\ncommand: {state_timeout: 2.0}")
+    (tmp_path / "settings.yaml").write_text("source: {name: none}")
     files = {"robot": str(tmp_path / "g1.urdf"), "params_file": str(tmp_path / "settings.yaml")}
     return including("manipulate", namespace=namespace, hardware="unitree", **files), messages
 

@@ -59,5 +59,6 @@ def test_it_holds_and_says_why_when_the_simulator_dies_and_then_starts_from_the_
     start("ik_node_simulator", params_file=str(file))
     probe.until(operator.sees("engaged"), operator.act)
     probe.spin(0.5, operator.act)
-    # Here a command is worth 20 ms at the most, and a jump would take the joints' limit of 10 rad/s.
+    # A command is worth 20 ms at the most, so a jump at the joints' limit of 10 rad/s would be 0.2 rad. The approach is
+    # about 1.5 rad/s, but faster while it catches up after a late tick or passes a singular shoulder: allow 4 rad/s.
     assert np.abs(np.diff([each.position for each in commands[-40:]], axis=0)).max() < 0.08

@@ -19,6 +19,7 @@ from ik_node import Performer, Settings, open_recording
 from ik_node.cli.main import main
 from ik_node.geometry.axes import from_ros
 from ik_node.io.sources.source import Reading
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from ik_node.ros.messages import to_transform
 from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, SIX, SQUATTING, STANDING, Actor
@@ -57,7 +58,7 @@ def test_a_headsets_browser_moves_the_body_and_a_button_calibrates(probe, port, 
     joy = probe.record(Joy, "joy")
     probe.until(lambda: probe.count_publishers("joy") and probe.joint_states)
     with headset_at(f"http://127.0.0.1:{port}") as headset:
-        headset.place(Actor(1.6).devices({"x": 1.0}))
+        headset.place(Actor(1.6).devices({"x": 1.0}, STANDARD_DEVICES))  # so that the height is exact
         probe.until(lambda: probe.position(avatar, "left_hand")[0] > 0.8 and headset.state == "3 tracked")
         headset.press("left", "y-button")
         probe.until(lambda: "an operator of 1.60 m" in headset.state)
