@@ -109,7 +109,7 @@ class Pipeline:
         if not math.isfinite(time):
             raise InputError(f"a frame's time must be a finite number of seconds, not {time}")
         if self._last and time > self._last.time:
-            self._dt = min(time - self._last.time, _LONGEST_DT)
+            self._dt = min(float(time - self._last.time), _LONGEST_DT)
         return self._dt
 
     def _take_control(self, control: Control) -> None:

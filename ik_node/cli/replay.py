@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ik_node.cli.options import add_shared, given_values, model_from
 from ik_node.command.setup import commanding_pipeline
+from ik_node.errors import InputError
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import write_motion
 from ik_node.model.commanded import commanded_joints
@@ -23,6 +24,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     settings = Settings().updated(take_settings(arguments.take) | given_values(arguments))
+    if not settings.robot:
+        raise InputError(f"{arguments.take} was recorded from robot_description: give that URDF with --robot")
     pipeline = commanding_pipeline(model_from(settings), settings)
     joints = commanded_joints(pipeline.model, settings.command)
 

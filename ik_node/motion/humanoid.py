@@ -51,7 +51,7 @@ class HumanoidGoals:
         """A model of human build puts its head and hands where the operator's are, and its whole body helps."""
         goals, chest, ends = [], body.poses[CHEST], self.priorities.end
         if self.anatomy.head:
-            priority = ends[body.tracked[HEAD] > 0]
+            priority = ends[bool(body.tracked[HEAD])]
             if not placed.keys().isdisjoint((PELVIS, CHEST)):  # a target on the trunk decides where the head can be
                 priority = priority._replace(position=0.0)
             goals.append(Goal("head", self.anatomy.head, body.poses[HEAD], priority))
@@ -65,7 +65,7 @@ class HumanoidGoals:
             if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
                 hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
             goals.append(self.upper_bone(body, side, reach, body.bend_axes[side]))
-            goals.append(Goal(ROLES[role], arm.end, hand, ends[body.tracked[role] > 0]))
+            goals.append(Goal(ROLES[role], arm.end, hand, ends[bool(body.tracked[role])]))
         return goals
 
     def from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> list[Goal]:
