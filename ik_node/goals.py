@@ -12,6 +12,7 @@ from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
+from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativeOrientationTask, RelativePositionTask
 from ik_node.solver.tasks.task import Level, Task, Weights
 
@@ -118,6 +119,7 @@ class Goals:
     tasks: list[Task] = field(default_factory=list)  # for what is no pose of one site, such as the centre of mass
     posture: Posture | None = None
     constraints: list[Constraint] = field(default_factory=list)
+    support: Support | None = None  # of a robot that balances
     floor: list[Constraint] = field(default_factory=list)  # those that hold only where the ground is z = 0
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
@@ -131,8 +133,7 @@ class Goals:
             other.claims + self.claims,
             other.tasks + self.tasks,
         )
-        self.constraints += other.constraints
-        self.posture, self.floor, self.contacts = other.posture, other.floor, other.contacts
+        self.posture, self.support, self.floor, self.contacts = other.posture, other.support, other.floor, other.contacts
 
     def granted(self) -> list[Goal]:
         """The goals whose owners have the first claim to their bodies."""

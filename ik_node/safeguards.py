@@ -48,6 +48,8 @@ class Safeguards:
     ) -> tuple[list[Constraint], Ranges, float]:
         """The constraints, the joint ranges, and the top speed of any task in m/s."""
         constraints, ranges = self._constraints(plan), self._narrowed(plan, control, kinematics, dt)
+        if support := plan.goals.support:  # a step is planned to be slow enough, but a reach is not
+            constraints.append(support.capturable(kinematics, dt) if plan.targets else support)
         if self._hand_speed is None:
             return constraints, ranges, math.inf
         # An operator's gestures are paced before they become tasks.
@@ -62,7 +64,8 @@ class Safeguards:
 
     def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""
-        return self._constraints(plan), self._narrowed(plan, FOLLOWING, kinematics, 0.0)
+        support = [plan.goals.support] if plan.goals.support else []
+        return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0)
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
         constraints = [*plan.goals.constraints, *plan.goals.floor]

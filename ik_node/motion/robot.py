@@ -90,7 +90,7 @@ class RobotBehaviour(Behaviour):
             self._footsteps.follow(stepper, body, dt)
         footing = stepper.update(kinematics.centre_of_mass(), actual, dt)
 
-        goals.constraints.append(Support(footing.support, footing.margin))
+        goals.support = Support(footing.support, footing.margin)
         goals.contacts, priorities = footing.contacts, self._humanoid.priorities
         if kinematics.placement(self._anatomy.chest).translation[2] < self._low_chest:
             goals.floor += self._floor

@@ -1,10 +1,16 @@
 """Keeps the centre of mass over the feet."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
+from ik_node.solver.bounds import APPROACH
+
+_GRAVITY = 9.81
 
 
 @dataclass(frozen=True)
@@ -12,7 +18,17 @@ class Support:
     """Static balance: keeps the centre of mass `margin` metres inside the support polygon."""
 
     polygon: Polygon
-    margin: float  # metres
+    margin: float | Array  # metres, from all edges or from each
+
+    def capturable(self, kinematics: Kinematics, dt: float) -> "Support":
+        """For the next `dt` seconds, so that the capture point c + c' sqrt(height / g) keeps the margin too.
+
+        A centre of mass that nears an edge any faster cannot be stopped by the feet.
+        """
+        centre = kinematics.centre_of_mass()
+        share = min(dt * math.sqrt(_GRAVITY / max(centre[2], 0.01)) / APPROACH, 1)
+        room = np.maximum(self.polygon.depths(centre) - self.margin, 0)
+        return Support(self.polygon, self.margin + room * (1 - share))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """clearance = normal . centre of mass + offset - margin, in metres, for every edge."""
