@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEFT, UP, Vector, angle_between, length
+from ik_node.geometry.rotations import LEFT, UP, Array, Vector, angle_between, length
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.feet import stands_flat
@@ -38,7 +40,7 @@ class Footing:
     ankles: list[Pose]
     contacts: dict[int, Pose]
     support: Polygon
-    margin: float
+    margin: float | Array
     centre: Vector  # where the centre of mass is wanted
     is_stepping: bool  # if so, it is needed there
 
@@ -88,7 +90,8 @@ class Stepper:
             ankles[side] = self._swing(actual[side])
         elif self._elapsed > 1 - _SHIFT_SHARE - _SWING_SHARE:
             self._enter(_Phase.STAND)
-        return Footing(ankles, self._contacts, self._support, self._margin, self._centre, not self.is_ready)
+        margin = self._reaching_margins if self.is_ready and has_centred else self._margin
+        return Footing(ankles, self._contacts, self._support, margin, self._centre, not self.is_ready)
 
     def _slowness(self) -> float:
         """A longer shift of weight takes longer, so that its acceleration stays the same."""
@@ -141,6 +144,8 @@ class Stepper:
         self._contacts = {side: self.ankles[side] for side in sides}
         self._support = support_polygon(self._anatomy, self._contacts)
         self._margin = self._margin_in(self._support)
+        # A reach may take the weight only halfway to an edge. The rest is for the momentum of the trunk and the arms.
+        self._reaching_margins = np.maximum(self._margin, self._support.depths(self._support.centre) / 2)
 
     def _margin_in(self, support: Polygon) -> float:
         return min(self._settings.margin, 0.5 * support.depth(support.centre))
