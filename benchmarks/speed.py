@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import mink
@@ -85,6 +85,13 @@ def with_ik_node(problem: Problem) -> Contestant:
         solver.step([*tasks, CentreOfMassTask(problem.centres[index], 1.0, level=3)], DT)
 
     return Contestant(step, lambda: problem.miss([solver.kinematics.pose(site).position for site in sites]))
+
+
+def out_of_reach(problem: Problem) -> Problem:
+    """The same with the right hand's target 1.5 m further ahead, so that each level from its own down needs a QP."""
+    poses = problem.poses.copy()
+    poses[:, list(PARTS).index("right_hand"), 0, 3] += 1.5
+    return replace(problem, poses=poses)
 
 
 def without_daqp(contestant: Contestant) -> Contestant:
@@ -177,6 +184,7 @@ def main() -> None:
         "mink": with_mink(problem, arguments.mjcf),
         "pink": with_pink(problem, arguments.urdf),
         "ik_node solver": with_ik_node(problem),
+        "ik_node solver, far hand": with_ik_node(out_of_reach(problem)),
         "ik_node solver, SciPy": without_daqp(with_ik_node(problem)),
         "ik_node pipeline, avatar": whole_pipeline(Model.load("avatar"), "avatar"),
         "ik_node pipeline, robot": whole_pipeline(problem.model, "robot"),

@@ -38,6 +38,5 @@ def solve_aim(
             break
     turns, way = sight(turn)
     looks = turns[-1].dot(look)
-    return replace(
-        chain.solution(turns, scales, RIGID, {}), residual=math.atan2(length(cross(looks, way)), float(looks.dot(way)))
-    )
+    residual = math.atan2(length(cross(looks, way)), float(looks.dot(way)))
+    return replace(chain.solution(turns, scales, RIGID, {}), residual=residual)

@@ -105,9 +105,8 @@ class Chain:
         if points.ndim != 2 or points.shape[1] != 3 or count < 1 or not np.isfinite(points).all():
             raise InputError("a chain needs two or more finite points, as an (n, 3) array")
         limits, parents = self.limits or [FREE] * count, self.parents or range(count)
-        if not len(limits) == len(parents) == count or not all(
-            0 <= parent <= bone for bone, parent in enumerate(parents)
-        ):
+        is_tree = all(0 <= parent <= bone for bone, parent in enumerate(parents))
+        if not (is_tree and len(limits) == len(parents) == count):
             raise InputError(
                 f"a chain of {count} bones needs a limit for each, and a parent among the points before it"
             )
@@ -151,10 +150,8 @@ class Chain:
         if len(shares) != len(scales):
             raise InputError(f"a stretch needs a share for each of {len(scales)} bones")
         for point, goal in goals.items() if stretch.limit != 1 else ():
-            path = self.path_to(point)
-            own = Stretch(stretch.limit, shares[path].tolist()).scales(
-                self.lengths[path], length(goal - self.points[0])
-            )
+            path, distance = self.path_to(point), length(goal - self.points[0])
+            own = Stretch(stretch.limit, shares[path].tolist()).scales(self.lengths[path], distance)
             scales[path] = np.maximum(scales[path], own)
         return scales
 

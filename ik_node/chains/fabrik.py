@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ik_node.chains.ccd import ccd_sweep
+from ik_node.chains.ccd import ccd_sweep, iterate
 from ik_node.chains.chain import FREE, RIGID, Chain, ChainSolution, Hinge, Stretch, checked
-from ik_node.chains.iterating import iterate
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import IDENTITY, Array, Vector, cross, length, swing, unit
 

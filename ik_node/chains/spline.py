@@ -40,16 +40,13 @@ def solve_spline(
         points = _along(curve, lengths, chain.bones[0])
     else:
         points = _along(curve[::-1], lengths[::-1], -chain.bones[-1])[::-1]
-    turns, carried = [], IDENTITY
-    for bone, way, share in zip(
-        chain.bones, np.diff(points, axis=0), np.cumsum(lengths) / max(lengths.sum(), 1e-12), strict=True
-    ):
+    turns, carried, shares = [], IDENTITY, np.cumsum(lengths) / max(lengths.sum(), 1e-12)
+    for bone, way, share in zip(chain.bones, np.diff(points, axis=0), shares, strict=True):
         carried = swing(carried.dot(bone), way).dot(carried)
         turns.append(from_rotation_vector(unit(way) * (twist * share)).dot(carried))
     goals = {0: curve[0]} if pin == "end" else {len(lengths): curve[-1]}
-    return replace(chain, points=chain.points - chain.points[0] + points[0]).solution(
-        np.array(turns), scales, stretch, goals
-    )
+    moved = replace(chain, points=chain.points - chain.points[0] + points[0])
+    return moved.solution(np.array(turns), scales, stretch, goals)
 
 
 def _curve(controls: Array) -> Array:
@@ -64,9 +61,8 @@ def _length(curve: Array) -> float:
 def _along(curve: Array, lengths: Array, usual: Vector) -> Array:
     """Each bone is a chord of the curve. Past its end, they go straight on."""
     onward = curve[-1] - curve[-2]
-    curve = np.vstack(
-        (curve, curve[-1] + unit(onward if length(onward) > 1e-12 else usual) * (2 * lengths.sum() + _length(curve)))
-    )
+    beyond = unit(onward if length(onward) > 1e-12 else usual) * (2 * lengths.sum() + _length(curve))
+    curve = np.vstack((curve, curve[-1] + beyond))
     points, index = [curve[0]], 0
     for size in lengths.tolist():
         steps = int((np.linalg.norm(curve[index + 1 :] - points[-1], axis=1) >= size).argmax())

@@ -42,18 +42,10 @@ def upper_bone(reach: Vector, axis: Vector, upper: float, lower: float, softness
     cos = clamp((upper * upper + distance * distance - lower * lower) / (2 * upper * distance), -1, 1)
     sin = math.sqrt(1 - cos * cos)
     a, b, c, d, e, f, g, h, i = axes_from_x_and_z(axis.tolist(), way)
-    rows = (
-        a,
-        b * cos - c * sin,
-        c * cos + b * sin,
-        d,
-        e * cos - f * sin,
-        f * cos + e * sin,
-        g,
-        h * cos - i * sin,
-        i * cos + h * sin,
-    )
-    return np.array(rows).reshape(3, 3)
+    first = a, b * cos - c * sin, c * cos + b * sin
+    second = d, e * cos - f * sin, f * cos + e * sin
+    third = g, h * cos - i * sin, i * cos + h * sin
+    return np.array(first + second + third).reshape(3, 3)
 
 
 def solve_two_bone(
@@ -75,11 +67,8 @@ def solve_two_bone(
     if len(chain.bones) != 2 or chain.lengths.min() <= 0:
         raise InputError("two-bone IK needs three distinct points")
     goal, (root, middle, end) = checked(target.position if isinstance(target, Pose) else target), chain.points
-    reach = (
-        goal - root
-        if length(goal - root) > _TINY
-        else _TINY * unit(end - root if length(end - root) else middle - root)
-    )
+    if length(reach := goal - root) <= _TINY:
+        reach = _TINY * unit(end - root if length(end - root) else middle - root)
     hinge = cross(*chain.bones)
     if length(hinge) < _TINY * chain.lengths.prod():
         hinge = chain.limits[1].axis if isinstance(chain.limits[1], Hinge) else any_normal(chain.bones[0])

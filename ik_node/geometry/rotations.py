@@ -125,9 +125,8 @@ def swing(start: Vector, end: Vector) -> Rotation:
     """The shortest-arc rotation that takes the direction of `start` to that of `end`."""
     axis = cross(start, end)
     angle = math.atan2(length(axis), float(start.dot(end)))
-    return from_rotation_vector(
-        angle * (unit(axis) if length(axis) > 1e-12 * length(start) * length(end) else any_normal(start))
-    )
+    is_parallel = length(axis) <= 1e-12 * length(start) * length(end)
+    return from_rotation_vector(angle * (any_normal(start) if is_parallel else unit(axis)))
 
 
 def any_normal(direction: Vector) -> Vector:

@@ -11,22 +11,22 @@ from ik_node.model.model import Model
 
 Ranges: TypeAlias = tuple[Array, Array]  # the lower and upper ends, over all joints
 
-APPROACH = 0.5  # the share of its way to a limit that a joint or a clearance may cover in a step
-# How far short of a limit a joint stops. An elbow that became exactly straight would be singular, and twitch.
-_SHY = 3e-4
+APPROACH = 0.5  # the fraction-to-boundary rule: how much of its distance to a limit a step may cover
+# Radians short of a limit that a joint stops. An elbow that became exactly straight would be singular, and twitch.
+_LIMIT_MARGIN = 3e-4
 _LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
-_AVATAR_SPEED = 40.0  # rad/s; faster than people move
 _UNBOUNDED = 1e9
 
 
 class StepBounds:
+    """The least and the most that each entry of a step may be, in radians or metres."""
+
     def __init__(self, model: Model, limit_speed: bool) -> None:
         self._model, free = model, model.limits.free
         # The base has no range. Its entries read a quaternion component, which is always inside infinity.
         self._indices = np.concatenate((np.full(model.base_size, 6), free + 7))
-        self._speed = self._with_base(model.limits.speed if limit_speed else _AVATAR_SPEED, np.inf)
+        self._speed = self._with_base(model.limits.speed if limit_speed else np.inf, np.inf)
         self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
-        self._dt, self._room = 0.0, (self._speed, self._speed)
         self._narrow(None)
 
     def _narrow(self, ranges: Ranges | None) -> None:
@@ -38,16 +38,13 @@ class StepBounds:
         """By range and speed. `ranges` count where they are narrower than the model's."""
         if ranges is not self._ranges:
             self._narrow(ranges)
-        if dt != self._dt:
-            room = np.minimum(self._speed * dt, _LONGEST_STEP)
-            self._dt, self._room = dt, (-room, room)
-        back, forth = self._room
+        longest = np.minimum(self._speed * dt, _LONGEST_STEP)
         positions = configuration.q[self._indices]
         below, above = self._lower - positions, self._upper - positions
-        down, up = np.minimum(APPROACH * (below + _SHY), 0), np.maximum(APPROACH * (above - _SHY), 0)
+        down, up = np.minimum(APPROACH * (below + _LIMIT_MARGIN), 0), np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
         # A joint outside its range goes straight back, as fast as it may.
-        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), back), forth)
-        upper = np.maximum(np.minimum(np.minimum(above, up), forth), lower)
+        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), -longest), longest)
+        upper = np.maximum(np.minimum(np.minimum(above, up), longest), lower)
         return lower, upper
 
     def smooth(

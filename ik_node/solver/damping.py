@@ -1,88 +1,63 @@
-"""How strongly each level's step is held back.
-
-A task that cannot be met keeps pulling, and a steady pull on a jointed body acts like a spring that
-the linearisation does not know of. Damping in proportion to the pull stands in for that spring. So
-it vanishes while targets are met, and there is no lag; and when they are not, there is no chatter.
-"""
+"""Levenberg-Marquardt damping of each level of the hierarchical QP."""
 
 import math
 
 import numpy as np
 
-from ik_node.geometry.rotations import Array
-from ik_node.solver.hierarchical_qp import Problem
+from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.smoothing import decay_factor
 from ik_node.solver.stack import Layout
 
-_LEAST = 1e-5
-_PER_PULL = 1.0  # metres; about the longest lever in a body
-# A level that pulls against a nearly straight limb is geared up by it, and so is the spring.
-_PER_STRAIN, _MOST_STRAIN = 0.25, 12.0
-_MEMORY = 0.7  # per step, so that damping fades instead of flickering
-_WORTH_AIMING = 0.003  # a smaller pull damps every joint alike, which is cheaper
-_MOMENTUM, _HEAVY_MOMENTUM = 0.9, 0.15  # a body whose acceleration is limited needs damping to brake it
-_TIGHT = 0.03  # metres that a constraint can still give in a step, below which it passes the pull on
-# Near a singularity the spring is stiffer than any pull tells. A joint that keeps overshooting shows it.
-_CAUTION_GROWTH, _CAUTION_DECAY, _MOST_CAUTION = 2, 0.9, 100.0
-_FAINT = 5e-5  # radians a step; a fainter chatter is left alone
-_STALLED = 0.03  # the share of what is left, gained in a second, that is not worth moving for
-_STALL_AFTER, _STALL_DOUBLING, _MOST_STALL = 0.2, 0.12, 300.0  # seconds, seconds, and a factor
+NOMINAL_DT = 0.01  # seconds; a shorter step is damped more, so that it makes the same progress in a second
+_REGULARISATION = 1e-5  # keeps the Hessian positive definite
+_PER_MULTIPLIER, _LARGEST_MULTIPLIER = 0.25, 12.0  # capped, because damping itself raises the multipliers
+_HALF_LIFE = 0.1  # seconds, of the momentum and of a raised gain
+_BRAKING_HALF_LIFE = 0.006  # seconds, of the momentum when accelerations are limited, as damping must then brake
+_PEAK_HALF_LIFE = 0.025  # seconds, so that damping fades and does not flicker
+_NOISE = 5e-5  # radians; a smaller reversal is no oscillation
+_DOUBLING_TIME = 0.15  # seconds, of the damping while the solver stagnates
+_LARGEST_GAIN = 300.0  # enough to bring any joint to rest
 
 
 class Damping:
-    def __init__(self, size: int, is_heavy: bool) -> None:
-        self._momentum = _HEAVY_MOMENTUM if is_heavy else _MOMENTUM
-        self._caution = np.ones(size)
-        self._overshot = np.zeros(size, bool)
-        self._is_wary = False
-        self._stall, self._creeping, self._gained = 1.0, 0.0, 0.0
-        self._pulls: dict[int, Array] = {}  # by level number
-        self._strains: dict[int, float] = {}
+    """Stands in for the curvature that a linearisation leaves out, which grows with the error and the multipliers.
 
-    def of_levels(self, layout: Layout, problem: Problem, pull: Array, first: int) -> list[Array]:
-        """For each level from `first` on, a value for each entry of the step. A level inherits those above."""
-        dampings, pulls, total = [], {}, None
+        damping_k = 1e-5 + scale * gain * sum over levels i <= k of peak(max(|W_i^2 e_i|, min(|m_i|, 12) / 4))
+
+    It vanishes while the targets are met, so they are followed without lag. docs/solver.md explains each term.
+    """
+
+    def __init__(self, size: int, limit_speed: bool) -> None:
+        self.multiplier_norms: dict[int, float] = {}  # |m| in the last QPs, by level number
+        self._peaks: dict[int, float] = {}
+        self._momentum_half_life = _BRAKING_HALF_LIFE if limit_speed else _HALF_LIFE
+        self._gain, self._reversed = np.ones(size), np.zeros(size, bool)
+
+    def start_step(self, dt: float, stagnant_for: float) -> Array:
+        """Gives the momentum: the fraction of each entry of the predicted step that is not damped.
+
+        The step lasts `dt` seconds, and follows `stagnant_for` seconds without progress toward a still target.
+        """
+        momentum, nominal = (decay_factor(self._momentum_half_life, each) for each in (dt, NOMINAL_DT))
+        self._peaks = {number: peak * decay_factor(_PEAK_HALF_LIFE, dt) for number, peak in self._peaks.items()}
+        for_rate = NOMINAL_DT * (1 - nominal) / (dt * (1 - momentum))
+        for_stagnation = 2 ** min(stagnant_for / _DOUBLING_TIME, math.log2(_LARGEST_GAIN))
+        self._scale = self._gain * (max(for_rate, 1) * for_stagnation)
+        return momentum / self._gain
+
+    def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array]:
+        """For each level from `first` on, a value for each entry of the step. `weighted_error` is W^2 e."""
+        dampings, total, held, self._peaks = [], 0.0, self._peaks, {}
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
-            rows = pull[level]
-            size = math.sqrt(rows.dot(rows))
-            own = self._caution * (size * _PER_PULL * self._stall)
-            if size > _WORTH_AIMING and level is not layout.levels[-1]:
-                # Spare the joints that this pull does not pass through, such as the other arm's.
-                is_tight = problem.lower[len(own) :] > -_TIGHT
-                held = np.concatenate((problem.jacobian[: level.start], problem.constraints[is_tight])).any(0)
-                own *= np.maximum(held, np.minimum(np.abs(rows).dot(problem.jacobian[level] != 0) / size, 1))
-            if (geared := _PER_STRAIN * min(self._strains.get(number, 0.0), _MOST_STRAIN)) > _LEAST:
-                own = np.maximum(own, geared)
-            if number in self._pulls:
-                own = np.maximum(own, self._pulls[number] * _MEMORY)
-            pulls[number] = own
-            total = own + (_LEAST if total is None else total)
-            dampings.append(total)
-        self._pulls = pulls
+            multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
+            self._peaks[number] = max(length(weighted_error[level]), multiplier, held.get(number, 0.0))
+            total += self._peaks[number]
+            dampings.append(_REGULARISATION + self._scale * total)
         return dampings
 
-    def after_levels(self, numbers: tuple[int, ...], strains: list[float]) -> None:
-        """Levels that were not solved have no strain."""
-        self._strains = dict(zip(numbers, strains, strict=False))
-
-    def momentum(self) -> Array:
-        """The share of each joint's speed that is not damped."""
-        return self._momentum / self._caution
-
-    def after_step(self, step: Array, last_step: Array, is_short: bool) -> None:
-        self._is_wary = is_short or step.dot(last_step) < 0 or (self._is_wary and self._caution.max() > 1)
-        if not self._is_wary:
-            return
-        overshoots = last_step * (step + 0.5 * last_step) < -(_FAINT**2)
-        chatters, self._overshot = overshoots & self._overshot, overshoots
-        caution = self._caution * np.where(chatters, _CAUTION_GROWTH, _CAUTION_DECAY)
-        self._caution = np.minimum(np.maximum(caution, 1), _MOST_CAUTION)
-
-    def after_progress(self, short: float, gained: float, dt: float) -> None:
-        """Brings the body to rest when it is only creeping toward a target that is still and `short` away."""
-        is_slow, is_picking_up, self._gained = abs(gained) < _STALLED * short * dt, gained > self._gained, gained
-        self._creeping = (self._creeping + dt * (not is_picking_up)) * is_slow
-        if self._creeping > _STALL_AFTER:
-            self._stall = min(self._stall * 2 ** min(dt / _STALL_DOUBLING, 1), _MOST_STALL)
-        elif self._stall > 1:
-            self._pulls = {number: pull / self._stall for number, pull in self._pulls.items()}
-            self._stall = 1.0
+    def end_step(self, step: Array, last_step: Array, dt: float) -> None:
+        """Doubles the gain of each joint that has twice in a row taken back over half of its last step."""
+        reverses = last_step * (step + 0.5 * last_step) < -(_NOISE**2)
+        oscillates, self._reversed = reverses & self._reversed, reverses
+        gain = self._gain * np.where(oscillates, 2, decay_factor(_HALF_LIFE, dt))
+        self._gain = np.minimum(np.maximum(gain, 1), _LARGEST_GAIN)

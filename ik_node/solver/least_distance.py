@@ -34,7 +34,7 @@ def solve_by_nnls(
 
     # Few bounds are ever active, so NNLS is given only those that have been broken so far.
     sides, ends = np.concatenate((ranged, -ranged)), np.concatenate((lower[:split], -upper[:split]))
-    x, forces, working = start, np.zeros(len(ends)), np.zeros(len(ends), bool)
+    x, duals, working = start, np.zeros(len(ends)), np.zeros(len(ends), bool)
     shortfall = at_start = ends - sides.dot(start)
     while (broken := shortfall > TOLERANCE).any():
         if not (broken & ~working).any():
@@ -42,11 +42,11 @@ def solve_by_nnls(
         working |= broken
         if (found := _shortest(sides[working].dot(free), at_start[working] - _ROOM)) is None:
             return None
-        x, forces[working] = start + free.dot(found[0]), found[1]
+        x, duals[working] = start + free.dot(found[0]), found[1]
         shortfall = ends - sides.dot(x)
     if not np.abs(exact.dot(x) - lower[split:]).max(initial=0) <= TOLERANCE:
         return None
-    multipliers = forces[split:] - forces[:split]
+    multipliers = duals[split:] - duals[:split]
     return x, np.concatenate((multipliers, -(hessian.dot(x) + gradient + multipliers.dot(ranged)).dot(inverse)))
 
 

@@ -35,43 +35,39 @@ class Layout:
         """How many are expected to be met: two at most, and not the last of several."""
         return min(2, len(self.levels) - 1) or 1
 
-    @cached_property
-    def upper_rows(self) -> int:
-        return int(self.levels[self.upper_levels - 1].stop)
+    def desired(self, error: Array, predicted: Array, clamp: float, dt: float) -> tuple[Array, Array]:
+        """What each row should change by in `dt` seconds, and the weighted error W^2 e, which sets the damping.
 
-    def wanted(self, error: Array, ahead: Array, chase: float, dt: float) -> tuple[Array, Array]:
-        """What each row should change by, and how hard it pulls.
-
-        `error` is what is left after a step that changes the rows by `ahead`. No group of rows is asked
-        for more than `chase` beyond that step.
+        `error` is what is left after a step that changes the rows by `predicted`. Each group's is clamped to a
+        weighted length of `clamp`. A row with a time constant T is asked for dt / (dt + T) of both.
         """
         if self.time_constants is not None:
             gain = dt / (dt + self.time_constants)
-            error, ahead = error * gain, ahead * gain
+            error, predicted = error * gain, predicted * gain
         weighted = error * self.weights
-        if weighted.dot(weighted) > chase * chase:
+        if weighted.dot(weighted) > clamp * clamp:
             sizes = np.sqrt(np.add.reduceat(weighted * weighted, self.group_starts))
-            error = error * (chase / np.maximum(sizes, chase))[self.group_of_row]
-        return error + ahead, weighted * self.weights
+            error = error * (clamp / np.maximum(sizes, clamp))[self.group_of_row]
+        return error + predicted, weighted * self.weights
 
-    def paced(self, wanted: Array, error: Array, speed: float, dt: float) -> Array:
-        """`wanted`, cut down so that no group of rows is faster than `speed`, or than could stop at its target."""
-        squares = np.square((wanted, error) * self.weights)
+    def speed_limited(self, desired: Array, error: Array, speed: float, dt: float) -> Array:
+        """`desired`, cut down so that no group of rows exceeds `speed` m/s, or a speed that can stop within `error`."""
+        squares = np.square((desired, error) * self.weights)
         sizes, distances = np.sqrt(np.add.reduceat(squares, self.group_starts, 1))
-        braking = max(_BRAKING, speed / _LONGEST_BRAKING)  # so that a rising speed ends in no pacing at all
+        braking = max(_BRAKING, speed / _LONGEST_BRAKING)  # so that a rising speed ends in no limit at all
         longest = np.minimum(stoppable_speed(distances, braking, dt) + braking * dt, speed) * dt
-        return np.asarray(wanted * (longest / np.maximum(sizes, longest))[self.group_of_row])
+        return np.asarray(desired * (longest / np.maximum(sizes, longest))[self.group_of_row])
 
 
 def layout_of(tasks: Sequence[Task]) -> Layout | None:
-    """None when no task has any weight."""
+    """How these tasks stack, or None when no task has any weight."""
     return _layout(tuple([task.rows() for task in tasks]))
 
 
 @lru_cache(maxsize=32)
 def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
     groups = [group for task in tasks for group in task]
-    weights = [weight for group in groups for weight in row_weights(group)]
+    weights = [weight for group in groups for weight in _row_weights(group)]
     if not all(0 <= weight < math.inf for weight in weights):
         raise InputError("a task's weights must be finite and not negative")
     if not any(weights):
@@ -86,13 +82,11 @@ def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
         kept[level] /= kept[level].max()
     time_constants = half_lives[rows] / math.log(2) if half_lives.any() else None
     is_start = np.diff(owners[rows], prepend=-1) != 0
-    level_numbers = tuple(map(int, numbers[rows][starts]))
-    return Layout(
-        rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), np.cumsum(is_start) - 1
-    )
+    level_numbers, row_groups = tuple(map(int, numbers[rows][starts])), np.cumsum(is_start) - 1
+    return Layout(rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), row_groups)
 
 
-def row_weights(group: Rows) -> tuple[float, ...]:
+def _row_weights(group: Rows) -> tuple[float, ...]:
     count, _, _, weights = group
     if not isinstance(weights, tuple):
         return (weights,) * count

@@ -24,8 +24,7 @@ class Extrapolated:
             moved, jacobian = positions - self._measured[0], self._measured[2]
             if (shares := moved / self._radii).dot(shares) < 1:
                 return self._measured[1] + jacobian[:, 6:].dot(moved), jacobian
-        clearances, jacobian = map(
-            np.concatenate, zip(*[each.linearise(kinematics) for each in self._constraints], strict=True)
-        )
+        parts = [each.linearise(kinematics) for each in self._constraints]
+        clearances, jacobian = map(np.concatenate, zip(*parts, strict=True))
         self._measured = positions, clearances, jacobian
         return clearances, jacobian

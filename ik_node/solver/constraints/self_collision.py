@@ -38,6 +38,5 @@ class SelfCollision:
         clearances = distances - self._least[close]
         near = (clearances < self._near).nonzero()[0]
         normals, bodies = gaps[near] / distances[near, None], capsules.bodies
-        return clearances[near], kinematics.rates_along(
-            normals, points[near], bodies[first[near]], bodies[second[near]]
-        )
+        jacobian = kinematics.rates_along(normals, points[near], bodies[first[near]], bodies[second[near]])
+        return clearances[near], jacobian

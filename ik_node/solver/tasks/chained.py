@@ -29,9 +29,8 @@ class ChainedTask(Task):
         task, by = self.inner, kinematics.pose(self.carrier[0]) @ self.carrier[1]
         if isinstance(task, PoseTask):
             return replace(task, target=by @ task.target)
-        return replace(
-            task, target=by.rotation.dot(task.target) if isinstance(task, OrientationTask) else by.apply(task.target)
-        )
+        target = by.rotation.dot(task.target) if isinstance(task, OrientationTask) else by.apply(task.target)
+        return replace(task, target=target)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """The inner task's error, and its Jacobian with the other joints' columns zeroed."""
