@@ -36,11 +36,13 @@ class RateLimiter:
         gap = goal - self.positions - goal_velocities * dt
         size: Any = np.abs(gap) if self._is_per_entry else length(gap)
         stoppable = stoppable_speed(size, self._acceleration, dt)
-        wanted = goal_velocities + self._capped(gap / max(dt, catch_up), stoppable)
+        self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
+        return self.positions
+
+    def _advance(self, wanted: Array, dt: float) -> None:
         change = self._capped(self._capped(wanted, self._speed) - self.velocities, self._acceleration * dt)
         self.velocities = self.velocities + change
         self.positions = self.positions + self.velocities * dt
-        return self.positions
 
     def _capped(self, values: Array, limit: float | Array) -> Array:
         return np.clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))
