@@ -19,7 +19,7 @@ from ik_node.motion.profile import PROFILES
 from ik_node.motion.rest import rest_configuration
 from ik_node.motion.standing import standing_in_place
 from ik_node.operator.operator import Operator
-from ik_node.operator.tracking.calibration import Calibration
+from ik_node.operator.tracking.calibration import Calibration, Setup
 from ik_node.operator.tracking.drivers import check_drivers
 from ik_node.planner import Plan, Planner
 from ik_node.result import Result
@@ -48,7 +48,8 @@ class Pipeline:
         calibration = calibration or calibration_named(
             settings.calibration, measure(model) if model.anatomy else TYPICAL
         )
-        self.operator = Operator(model, rest, calibration, settings.controllers, profile.handover)
+        setup = Setup(settings.controllers, settings.seated)
+        self.operator = Operator(model, rest, calibration, setup, profile.handover, settings.one_to_one)
         self.operator.tracking.await_t_pose(awaits_t_pose)
         self._solver = solver = Solver(model, rest, limit_speed=profile.limits_speed)
         self.rig = Rig(model, settings.rig, rest, lambda: solver.kinematics, profile.balances(model))

@@ -133,10 +133,11 @@ def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> Non
     elif model.anatomy:
         calibration, is_auto = pipeline.operator.tracking.calibration, settings.calibration == "auto"
         refuse(label, person_problem(samples, settings.axes, calibration))
-        if opening and (model.floating or not calibration.exact):  # a fixed base may be at any height
+        # A seat or a fixed base may be at any height.
+        if opening and not settings.seated and (model.floating or not calibration.exact):
             seconds = opening[-1].time - opening[0].time
             refuse(label, floor_problem(samples, seconds, settings.axes, calibration, is_auto))
-        if is_auto and (warning := low_head_warning(samples, settings.axes, calibration)):
+        if is_auto and not settings.seated and (warning := low_head_warning(samples, settings.axes, calibration)):
             _log.warning("%s: %s", label, warning)
     lost = [name for name in recording.names if not any(frame.poses.get(name) for frame in opening)]
     if 0 < len(lost) < len(recording.names):
@@ -152,7 +153,7 @@ def _standing_heights(model: Model, recording: Recording) -> dict[str, float]:
 
 
 def _opening_t_pose(pipeline: Pipeline, recording: Recording, devices: list[str]) -> Calibration:
-    calibrator, start = TPoseCalibrator(pipeline.operator.shape), None
+    calibrator, start = TPoseCalibrator(pipeline.operator.shape, pipeline.operator.tracking.setup), None
     for frame in recording:
         start = frame.time if start is None else start
         if frame.time - start > _T_POSE_WITHIN:

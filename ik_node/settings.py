@@ -73,6 +73,8 @@ class Settings:
     controllers: str = setting(
         "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")
     )
+    seated: bool = setting(False, "Whether the operator sits. The model then stands, and leg trackers are ignored.")
+    one_to_one: bool = setting(False, "Whether the hands move as far as the operator's, and not by the arms' lengths.")
     axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
     source: SourceSettings = field(default_factory=SourceSettings)
     trackers: dict[str, DriverSettings] = setting({}, "")

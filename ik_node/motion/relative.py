@@ -48,10 +48,11 @@ class RelativeTeleop:
 
     def steered(self, pose: OperatorPose, control: Control, kinematics: Kinematics, dt: float) -> Body:
         """What the robot should follow, in its own world."""
-        (body, operator, scaled), is_clutched = pose, control.phase is Phase.CLUTCHED
+        (body, operator, scaled, arm_scale, floor), is_clutched = pose, control.phase is Phase.CLUTCHED
+        room = Pose(UP * floor)  # a seated operator's floor moves, and the hands must not move with it
         seen = {role: scaled.poses[role] for role in (CHEST, HEAD)}
         for role, outward in zip(HANDS[: len(self._grasps)], OUTWARD, strict=False):
-            seen[role] = body.poses[role] @ Pose(LEFT * (outward * _PALM * operator.arm))
+            seen[role] = room @ body.poses[role] @ Pose(LEFT * (outward * _PALM * operator.arm))
         if not self._seen:
             self._match(scaled, kinematics)
         elif is_clutched and self._last.phase is not Phase.CLUTCHED:  # a target that was out of reach is given up
@@ -59,7 +60,7 @@ class RelativeTeleop:
             for role, arm, grasp in zip(HANDS, self._humanoid.anatomy.arms, self._grasps, strict=False):
                 self._wanted[role] = Pose(kinematics.pose(arm.end).apply(grasp), self._wanted[role].rotation)
         elif not is_clutched:
-            self._add_motion(seen, self._humanoid.shape.arm / operator.arm, control.scale)
+            self._add_motion(seen, arm_scale, control.scale)
             self._catch_up(dt)
             axes = scaled.bend_axes @ self._turn.T
             self._bend_axes = axes + (self._bend_axes - axes) * decay_factor(

@@ -11,29 +11,38 @@ from ik_node.model.proportions import TYPICAL, Proportions, has_human_build, mea
 from ik_node.operator.body import Body
 from ik_node.operator.estimation.estimator import BodyEstimator
 from ik_node.operator.retargeting import Retargeter
-from ik_node.operator.tracking.calibration import Calibration
+from ik_node.operator.tracking.calibration import Calibration, Setup
 from ik_node.operator.tracking.tracker import Handover
 from ik_node.operator.tracking.tracking import Tracking
 
 
 class OperatorPose(NamedTuple):
-    """One pose of the operator, in the trackers' world."""
+    """One pose of the operator, in the trackers' world, but with their floor at z = 0."""
 
     own: Body  # at their own size
     size: Proportions
     scaled: Body  # at the model's
+    arm_scale: float  # metres that the model's hands move for each metre of theirs
+    floor: float  # metres; the trackers' z at the bodies' z = 0
 
 
 class Operator:
     """Cleans the trackers, estimates the parts that have none, and scales the result to the model."""
 
     def __init__(
-        self, model: Model, rest: Configuration, calibration: Calibration | None, controllers: str, handover: Handover
+        self,
+        model: Model,
+        rest: Configuration,
+        calibration: Calibration | None,
+        setup: Setup,
+        handover: Handover,
+        one_to_one: bool,
     ) -> None:
+        self._one_to_one = one_to_one
         self._model, self._rest = model, model.kinematics(rest) if model.anatomy else None
         # An avatar of human build is taken for the operator's likeness, so that one scale fits all of it.
         self.shape = measure(model) if has_human_build(model) else TYPICAL
-        self.tracking = Tracking(self.shape, calibration, controllers, handover)
+        self.tracking = Tracking(self.shape, calibration, setup, handover)
         self._stages: tuple[BodyEstimator, Retargeter] | None = None
 
     def reset(self) -> None:
@@ -58,7 +67,14 @@ class Operator:
             return None
         self._stages = self._stages or (
             BodyEstimator(),
-            Retargeter(self._model.anatomy, measure(self._model), self._rest, not has_human_build(self._model)),
+            Retargeter(
+                self._model.anatomy,
+                measure(self._model),
+                self._rest,
+                not has_human_build(self._model),
+                self._one_to_one,
+            ),
         )
-        body, size = self._stages[0].update(tracked, dt), tracked.calibration.operator
-        return OperatorPose(body, size, self._stages[1].scaled(body, size))
+        (estimator, retargeter), size = self._stages, tracked.calibration.operator
+        body, floor = estimator.update(tracked, dt), tracked.calibration.floor
+        return OperatorPose(body, size, retargeter.scaled(body, size), retargeter.arm_scale(size), floor)

@@ -20,9 +20,14 @@ _ON_UPPER_BONE = (-0.35, -0.15)  # radians by which a tracker lies nearer to the
 class Retargeter:
     """Travel is scaled by leg length, about the place where the operator was first seen."""
 
-    def __init__(self, anatomy: Anatomy, shape: Proportions, rest: Kinematics, follows_bones: bool) -> None:
-        """With `follows_bones`, a limb whose elbow or knee is tracked points each bone as the operator does."""
-        self._shape, self._follows_bones = shape, follows_bones
+    def __init__(
+        self, anatomy: Anatomy, shape: Proportions, rest: Kinematics, follows_bones: bool, one_to_one: bool
+    ) -> None:
+        """With `follows_bones`, a limb whose elbow or knee is tracked points each bone as the operator does.
+
+        With `one_to_one`, the hands move as far as the operator's do, whatever the arms' lengths.
+        """
+        self._shape, self._follows_bones, self._one_to_one = shape, follows_bones, one_to_one
         pelvis, chest = rest.pose(anatomy.pelvis), rest.pose(anatomy.chest)
         self._chest_ahead = float((chest.position - pelvis.position) @ pelvis.rotation[:, 0])
         head = rest.pose(anatomy.head) if anatomy.head else chest
@@ -30,6 +35,10 @@ class Retargeter:
         self._scale, self._shift = 1.0, np.zeros(3)
         self._operator: Proportions | None = None
         self._is_alike = False  # one scale fits all of the model
+
+    def arm_scale(self, operator: Proportions) -> float:
+        """Metres that the model's hands move for each metre of the operator's."""
+        return 1.0 if self._one_to_one else self._shape.arm / operator.arm
 
     def scaled(self, body: Body, operator: Proportions) -> Body:
         """The operator's body at the model's proportions, in the world."""
@@ -45,7 +54,7 @@ class Retargeter:
         if operator is not self._operator:
             self._operator = operator
             self._is_alike = shape.is_like(operator, 1e-6) and abs(self._chest_ahead) + abs(self._head_ahead) < 1e-6
-        if self._is_alike and not self._follows_bones:
+        if self._is_alike and not (self._follows_bones or self._one_to_one):
             poses[:PARTS] = [Pose(position * scale + self._shift, rotation) for position, rotation in poses[:PARTS]]
             return body._replace(poses=poses)
 
@@ -62,18 +71,21 @@ class Retargeter:
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)
             poses[foot] = Pose(position * scale + self._shift + taller + wider * outward, rotation)
         reaches = [body.poses[hand].position - root for hand, root in zip(HANDS, _roots(body, operator), strict=False)]
-        reaches = [reach * (shape.arm / operator.arm) for reach in reaches]
+        reaches = [reach * self.arm_scale(operator) for reach in reaches]
         for index, role in enumerate(ELBOWS + KNEES if self._follows_bones else ()):
             if share := body.tracked[role]:
                 upper, lower = _bones(body, index, operator)
                 rotation = from_x_and_z(body.bend_axes[index].tolist(), upper.tolist()).dot(BONE_TO_T_POSE[index])
                 poses[role] = Pose(poses[role].position, rotation)
-                if role in ELBOWS:
+                if role in ELBOWS and not self._one_to_one:
                     reaches[index] += share * (upper * shape.upper_arm + lower * shape.forearm - reaches[index])
         # Each arm extends as the operator's does, but hands that meet still meet.
         apart = length(body.poses[HANDS[0]].position - body.poses[HANDS[1]].position) / operator.arm
         width = operator.shoulder * shape.arm / operator.arm
         width += smoothstep(apart, *_HANDS_APART) * (shape.shoulder - width)
+        if self._one_to_one:  # the two poses agree where the elbows are square, in the middle of both workspaces
+            longer = np.array([shape.forearm - operator.forearm, 0, operator.upper_arm - shape.upper_arm])
+            width, reaches = operator.shoulder, [reach + chest.rotation.dot(longer) for reach in reaches]
         for hand, outward, reach in zip(HANDS, OUTWARD, reaches, strict=True):
             poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
         return body._replace(poses=poses)

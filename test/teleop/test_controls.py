@@ -19,10 +19,10 @@ DT = 0.02
 
 
 class Job(ObedientRobot):
-    def __init__(self, model, legs=False, take=None, **controls):
+    def __init__(self, model, legs=False, take=None, settings=(), **controls):
         command = {"joints": ["spine", "arms", "hands"] + ["legs"] * legs, "blend": 0.5, "stiffness": [500.0]}
         values = {"robot": "robot", "controllers": "grip", "controls": {"enabled": True, **controls}}
-        super().__init__(model, DT, take=take, command=command, **values)
+        super().__init__(model, DT, take=take, command=command, **values, **dict(settings))
         self.poses, self.velocities, self.most_curl = Actor().devices(HANDS_AHEAD), [], np.inf
         is_curl = np.array(["curl" in name for name in model.joint_names])
         self.spoil_measured = lambda measured: replace(

@@ -79,7 +79,8 @@ def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: 
         if top < _LOW_HEAD and _travel(bodies) > _WALK:
             return f"it walks with the head only {top:.2f} m above the floor. {advice}"
         if top < _STANDING[0] and seconds > _HELD:
-            return f"its head is never more than {top:.2f} m above the floor. Unless the operator sits on it, {advice}"
+            seated = "If the operator sits, set seated to true"
+            return f"its head is never more than {top:.2f} m above the floor. {seated}. If not, {advice}"
     return ""
 
 

@@ -28,8 +28,9 @@ _ANKLE_ON_FLOOR = 0.13  # metres
 class AutoCalibration:
     """Assumes that devices are worn in the usual way, and learns the operator's size as they move."""
 
-    def __init__(self, shape: Proportions, controllers: str) -> None:
-        self._shape = shape
+    def __init__(self, shape: Proportions, controllers: str, seated: bool = False) -> None:
+        """A `seated` head's height says nothing of the operator's size, which then stays typical."""
+        self._shape, self._is_seated = shape, seated
         self._controllers = ControllerKind(controllers)
         self._mounts = standard_mounts(self._controllers.pointing)
         self._seconds = np.zeros(round((_HIGHEST - _LOWEST) / _BIN))
@@ -46,7 +47,7 @@ class AutoCalibration:
         if self._controllers.pointing != was_pointing:
             self._mounts = standard_mounts(smoothstep(self._controllers.pointing))
             self.calibration = replace(self.calibration, mounts=self._mounts)
-        if headset := devices.get("head"):
+        if (headset := devices.get("head")) and not self._is_seated:
             self._observe(headset @ self._mounts["head"].joint, dt)
         size, floor = self.calibration.operator.head_height, self.calibration.floor
         if abs(size - self._goal[0]) + abs(floor - self._goal[1]) > 1e-4:

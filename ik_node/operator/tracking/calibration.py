@@ -7,7 +7,7 @@ import numpy as np
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import from_roll_pitch_yaw
 from ik_node.model.proportions import SKULL_BASE_SHARE, Proportions
-from ik_node.model.roles import OUTWARD, ROLES, SIDES
+from ik_node.model.roles import FEET, KNEES, OUTWARD, ROLES, SIDES
 
 # Radians by which a controller's x leans from the thumb's side toward the fingers. In OpenXR's grip pose it runs
 # through the fist. Older runtimes, many games and the aim pose have it pointing ahead.
@@ -27,6 +27,15 @@ def standard_devices(pointing: float = 0.0) -> dict[str, Pose]:
 
 STANDARD_DEVICES = standard_devices()
 AT_JOINT = Pose()
+LEG_ROLES = frozenset(ROLES[role] for role in FEET + KNEES)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the settings say of the operator, as opposed to what is measured."""
+
+    controllers: str = "auto"  # grip, pointing or auto
+    seated: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from ik_node.geometry.rotations import (
 )
 from ik_node.model.proportions import TYPICAL, Proportions
 from ik_node.model.roles import OUTWARD, ROLES, SIDES
-from ik_node.operator.tracking.calibration import AT_JOINT, STANDARD_DEVICES, Calibration, Mount
+from ik_node.operator.tracking.calibration import AT_JOINT, LEG_ROLES, STANDARD_DEVICES, Calibration, Mount, Setup
 
 STILLNESS = 0.25  # seconds
 _STILL_METRES, _STILL_RADIANS = 0.02, 0.1
@@ -37,8 +37,8 @@ _HAND_DROOP, _HANDS_OFF_CENTRE, _FARTHEST_MOUNT, _HIGHEST_FOOT_MOUNT = 0.13, 0.1
 class TPoseCalibrator:
     """Watches frames until they hold a still T-pose. `problem` says why they do not yet."""
 
-    def __init__(self, shape: Proportions) -> None:
-        self._shape = shape
+    def __init__(self, shape: Proportions, setup: Setup | None = None) -> None:
+        self._shape, self._setup = shape, setup or Setup()
         self._window: deque[tuple[float, Mapping[str, Pose]]] = deque()
         self.problem = "no tracker was seen"
 
@@ -54,7 +54,7 @@ class TPoseCalibrator:
         try:
             if time - self._window[0][0] < STILLNESS - 1e-6:
                 raise CalibrationError(f"the pose must be held for {STILLNESS} s")
-            return calibrate(self._still_poses(), self._shape)
+            return calibrate(self._still_poses(), self._shape, self._setup.seated)
         except CalibrationError as error:
             self.problem = str(error)
             return None
@@ -71,8 +71,8 @@ class TPoseCalibrator:
         return means
 
 
-def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
-    """From one T-pose. A device whose name is no role gets the role of where it is."""
+def calibrate(devices: Mapping[str, Pose], shape: Proportions, seated: bool = False) -> Calibration:
+    """From one T-pose. A device whose name is no role gets the role of where it is. `seated` leaves out the legs."""
     names = {name: name for name in devices if name in ROLES}
     names |= _head_and_hands(devices, names)
     head, left, right = (devices[names[role]] for role in STANDARD_DEVICES)
@@ -90,7 +90,7 @@ def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
         hand.position - facing @ worn[f"{side}_hand"].position for side, hand in zip(SIDES, (left, right), strict=True)
     ]
     span = length(wrists[0] - wrists[1])
-    floor = _floor(float(skull_base[2]), span, shape)
+    floor = _floor(float(skull_base[2]), span, shape, seated)
     operator = shape.with_head_height(float(skull_base[2]) - floor)
     ground = Pose(np.array([*skull_base[:2], floor]), facing)
     _check_arms([ground.inverse().apply(wrist) for wrist in wrists], operator)
@@ -98,7 +98,10 @@ def calibrate(devices: Mapping[str, Pose], shape: Proportions) -> Calibration:
 
     joints = {role: ground.apply(point) for role, point in _joint_centres(operator).items()}
     joints |= {"head": skull_base, "left_hand": wrists[0], "right_hand": wrists[1]}
+    if seated:  # the thighs are level
+        joints |= {role: joints[role] + operator.thigh * (facing[:, 0] + UP) for role in LEG_ROLES}
     names |= _other_roles(devices, names, joints)
+    names = {role: name for role, name in names.items() if not (seated and role in LEG_ROLES)}
     mounts = {name: _mount(role, name, devices[name], joints[role], facing, operator) for role, name in names.items()}
     if is_headset:
         mounts[names["head"]] = Mount("head", worn["head"].inverse())
@@ -136,15 +139,14 @@ def _skeletons_joints(devices: Mapping[str, Pose], head: str, facing: Rotation) 
     return {role: AT_JOINT for role in STANDARD_DEVICES if not (role == "head" and has_headset)}
 
 
-def _floor(head_height: float, span: float, shape: Proportions) -> float:
-    """Zero, unless no one could stand that tall on it. Then the arms tell the operator's size."""
-    if _HEIGHTS[0] < head_height < _HEIGHTS[1]:
+def _floor(head_height: float, span: float, shape: Proportions, seated: bool) -> float:
+    """Zero, unless the operator sits, or no one could stand that tall on it. Then the arms tell the operator's size."""
+    if _HEIGHTS[0] < head_height < _HEIGHTS[1] and not seated:
         return 0.0
     size = span * shape.head_height / (2 * (shape.shoulder + shape.arm))
     if size < 0.7 * TYPICAL.head_height:
-        raise CalibrationError(
-            f"the head is {head_height:.2f} m high and the hands {span:.2f} m apart: stand up, arms out"
-        )
+        advice = "stretch both arms out to the sides" if seated else "stand up, arms out"
+        raise CalibrationError(f"the head is {head_height:.2f} m high and the hands {span:.2f} m apart: {advice}")
     return head_height - size
 
 
@@ -159,7 +161,8 @@ def _check_arms(wrists: list[Vector], operator: Proportions) -> None:
     if span < _SPANS[0] * size:
         raise CalibrationError(f"the hands are only {span:.2f} m apart: stretch both arms out to the sides")
     if span > _SPANS[1] * size:
-        raise CalibrationError(f"the head is only {size:.2f} m high, for arms of {span:.2f} m: stand up straight")
+        advice = "stand up straight, or set seated to true"
+        raise CalibrationError(f"the head is only {size:.2f} m high, for arms of {span:.2f} m: {advice}")
     if length((wrists[0] + wrists[1])[:2] / 2) > _HANDS_OFF_CENTRE * size:
         raise CalibrationError("the hands are not in line with the head: stand upright, arms straight out to the sides")
 

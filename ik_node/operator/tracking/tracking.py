@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ik_node.errors import InputError, unknown
 from ik_node.geometry.pose import Pose
@@ -11,7 +11,8 @@ from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.auto import AutoCalibration, strapped_on
-from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
+from ik_node.operator.tracking.calibration import AT_JOINT, LEG_ROLES, Calibration, Mount, Setup
+from ik_node.operator.tracking.seat import Seat
 from ik_node.operator.tracking.t_pose import TPoseCalibrator
 from ik_node.operator.tracking.tracker import QUICK, Handover, Tracker, TrackerState
 
@@ -33,11 +34,12 @@ class Tracking:
     """Starts from a calibration, or else finds the operator's size as it goes."""
 
     def __init__(
-        self, shape: Proportions, calibration: Calibration | None, controllers: str, handover: Handover = QUICK
+        self, shape: Proportions, calibration: Calibration | None, setup: Setup, handover: Handover = QUICK
     ) -> None:
-        self._shape, self._controllers, self._handover = shape, controllers, handover
-        self._auto = None if calibration else AutoCalibration(shape, controllers)
-        self.calibration = calibration or AutoCalibration(shape, controllers).calibration
+        self._shape, self.setup, self._handover = shape, setup, handover
+        self._auto = None if calibration else self._new_auto()
+        self.calibration = calibration or self._new_auto().calibration
+        self._seat = Seat()
         self._calibrator: TPoseCalibrator | None = None
         self._trackers: dict[str, Tracker] = {}  # by device
         self._ignored: set[str] = set()
@@ -57,14 +59,19 @@ class Tracking:
         return {self.calibration.mounts[name].role: tracker.unseen for name, tracker in self._trackers.items()}
 
     def check_name(self, name: str) -> None:
-        """Any name will do in a T-pose, which gives devices their roles."""
-        if not (self._calibrator or name in ROLES or name in self.calibration.mounts):
+        """Any name will do in a T-pose, which gives devices their roles. A seated one gives none to those on legs."""
+        if not (
+            self._calibrator
+            or (self.setup.seated and not self._auto)
+            or name in ROLES
+            or name in self.calibration.mounts
+        ):
             raise InputError(unknown("tracker", name, (*ROLES, *self.calibration.mounts)))
 
     def reset(self) -> None:
         """Forget the devices, and a calibration that was automatic."""
-        self._auto = self._auto and AutoCalibration(self._shape, self._controllers)
-        self._trackers, self._ignored = {}, set()
+        self._auto = self._auto and self._new_auto()
+        self._trackers, self._ignored, self._seat = {}, set(), Seat()
 
     def catch_up(self) -> None:
         """End the blends of all trackers that are being seen."""
@@ -73,10 +80,11 @@ class Tracking:
 
     def await_t_pose(self, wanted: bool = True) -> None:
         """Start, or stop, watching for a T-pose to calibrate from."""
-        self._calibrator = TPoseCalibrator(self._shape) if wanted else None
+        self._calibrator = TPoseCalibrator(self._shape, self.setup) if wanted else None
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> Tracked | None:
         """None while a T-pose is awaited, and until a tracker has been seen."""
+        devices = {name: pose for name, pose in devices.items() if self._counts(name, pose)}
         if self._calibrator:
             if not (found := self._calibrator.update(time, devices)):
                 return None
@@ -99,13 +107,24 @@ class Tracking:
                 self._ignored.add(name)
                 _log.warning("%s was not there when the operator was calibrated, and is ignored", name)
 
-        tracked = Tracked(calibration)
         for name, tracker in self._trackers.items():
             tracker.update(devices.get(name), dt)
+            if self.setup.seated and (mount := calibration.mounts[name]).role == "head":
+                floor = self._seat.head_height(tracker.pose @ mount.joint, dt) - calibration.operator.head_height
+                self.calibration = replace(calibration, floor=floor)
+        tracked = Tracked(self.calibration)
+        for name, tracker in self._trackers.items():
             mount = calibration.mounts[name]
             tracked.poses[_INDEX[mount.role]] = self._at_joint(tracker.pose, mount)
             tracked.weights[_INDEX[mount.role]] = tracker.weight
         return tracked if self._trackers else None
+
+    def _new_auto(self) -> AutoCalibration:
+        return AutoCalibration(self._shape, self.setup.controllers, self.setup.seated)
+
+    def _counts(self, name: str, pose: Pose) -> bool:
+        role = mount.role if (mount := self.calibration.mounts.get(name)) else name
+        return not (self.setup.seated and role in LEG_ROLES)
 
     def _at_joint(self, device: Pose, mount: Mount) -> Pose:
         position, rotation = device if mount.joint is AT_JOINT else device @ mount.joint
