@@ -20,10 +20,12 @@ from ik_node.geometry.smoothing import smoothstep
 from ik_node.goals import Goal, Posture, joint_stiffness
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build, measure
 from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
 from ik_node.motion.priorities import Priorities
+from ik_node.motion.steadying import SteadyHand
 from ik_node.operator.body import Body
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 
@@ -32,7 +34,7 @@ _STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "col
 _HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
 _SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
-_LONGEST_REACH = 0.995  # of a robot's arm, which keeps its elbow off the singularity
+_SHORT_OF_STRAIGHT = 0.005  # of a robot's arm, which keeps its elbow off the singularity
 
 
 class HumanoidGoals:
@@ -47,6 +49,8 @@ class HumanoidGoals:
         at_rest = model.kinematics(rest)
         self.at_rest = {part: at_rest.pose(site) for part, site in anatomy.parts().items()}
         self._hand_limiters = [RateLimiter(hand_speed, _HAND_ACCELERATION) for _ in anatomy.arms] if hand_speed else []
+        self._steady = [SteadyHand(arm.length) for arm in anatomy.arms]
+        self._wrists = [_wrist_length(arm, at_rest) for arm in anatomy.arms]
         stiffness = np.full(len(model.joint_names), _STIFFNESS["limb"])
         stiffness[list(anatomy.spine_joints)] = _STIFFNESS["spine"]
         stiffness[list(anatomy.neck_joints)] = _STIFFNESS["neck"]
@@ -82,30 +86,39 @@ class HumanoidGoals:
         """Any other makes the operator's gesture from wherever its own chest is, and however that faces."""
         goals, anatomy, priorities = [], self.anatomy, self.priorities
         chest, wanted = kinematics.pose(anatomy.chest), body.poses[CHEST]
-        turn = IDENTITY if body.grasps else from_heading(heading(chest.rotation) - heading(wanted.rotation))
+        facing = 0.0 if body.grasps else heading(chest.rotation) - heading(wanted.rotation)
         if anatomy.head:
             gaze = priorities.gaze if len(anatomy.neck_joints) >= 3 else priorities.stiff_gaze
-            goals.append(Goal("head", anatomy.head, Pose(ORIGIN, turn.dot(body.poses[HEAD].rotation)), gaze))
+            rotation = from_heading(facing).dot(body.poses[HEAD].rotation)
+            goals.append(Goal("head", anatomy.head, Pose(ORIGIN, rotation), gaze))
         for side, (role, arm) in enumerate(zip(HANDS, anatomy.arms, strict=False)):
             if role in placed:
                 continue
-            hand, shoulder = body.poses[role], kinematics.pose(arm.root).position
-            site, start = arm.end, shoulder  # of the reach, to the wrist
+            site, start = arm.end, kinematics.pose(arm.root).position
             if body.grasps:
-                site, start = arm.end.moved(Pose(body.grasps[side])), shoulder + hand.rotation.dot(body.grasps[side])
-            reach = hand.position - start if body.grasps else turn.dot(hand.position - self.shoulder(wanted, side))
-            longest = _LONGEST_REACH + (1 - _LONGEST_REACH) * body.tracked[ELBOWS[side]]
-            reach = clamp_length(reach, longest * arm.length)
-            if self._hand_limiters:
-                reach = self._hand_limiters[side].follow(reach, dt)
+                site, start = site.moved(Pose(body.grasps[side])), start + body.poses[role].rotation.dot(body.grasps[side])
+            reach, turn = self._reach(body, side, start, facing, dt)
             target = Pose((start + reach - chest.position).dot(chest.rotation))
-            palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             goals.append(Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest))
-            turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(hand.rotation)), palm)
+            palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
+            turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(body.poses[role].rotation)), palm)
             for goal in (self.upper_bone(body, side, reach, turn), turned):
                 target = Pose(ORIGIN, chest.rotation.T.dot(goal.target.rotation))
                 goals.append(goal._replace(target=target, root=anatomy.chest))
         return goals
+
+    def _reach(self, body: Body, side: int, start: Vector, facing: float, dt: float) -> tuple[Vector, Rotation]:
+        """From the model's shoulder to its wrist, in its world; and the turn from the operator's world to that."""
+        (hand, rotation), turn = body.poses[HANDS[side]], from_heading(facing)
+        reach = hand - start if body.grasps else turn.dot(hand - self.shoulder(body.poses[CHEST], side))
+        guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self._steady[side]
+        if body.hands_in_room and not body.grasps:
+            steady.update(body.poses[HEAD], body.hands_in_room[side], start + reach, facing, dt)
+            reach, turn = reach + guessed * steady.shift, from_heading(facing + guessed * steady.twist)
+        # Room is left for the wrist to bend and for the elbow to stay bent, unless a tracker says how straight it is.
+        wrist = turn.dot(rotation[:, 1]) * (OUTWARD[side] * guessed * self._wrists[side])
+        reach = wrist + clamp_length(reach - wrist, (1 - guessed * _SHORT_OF_STRAIGHT) * arm.length - length(wrist))
+        return self._hand_limiters[side].follow(reach, dt) if self._hand_limiters else reach, turn
 
     def upper_bone(self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY) -> Goal:
         """For the limb `index` of both arms and then both legs, which spans `reach`. The body is turned by `turn`."""
@@ -128,3 +141,9 @@ class HumanoidGoals:
         rise = _COLLAR_LIFT * smoothstep(float(reach.dot(up)) / arm, 0.4, 1.1)
         stretch = _COLLAR_REACH * smoothstep(distance / arm, 0.98, 1.15) / max(distance, 1e-9)
         return reach - (up * rise + reach * stretch) * self.shape.shoulder if rise or stretch else reach
+
+
+def _wrist_length(arm: Limb, kinematics: Kinematics) -> float:
+    """The most metres that the arm's end moves for a radian of any joint below the elbow."""
+    rates = kinematics.jacobian(arm.end)[:3, [6 + joint for joint in arm.end_joints]]
+    return float(np.linalg.norm(rates, axis=0).max(initial=0))

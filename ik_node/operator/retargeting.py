@@ -88,7 +88,8 @@ class Retargeter:
             width, reaches = operator.shoulder, [reach + chest.rotation.dot(longer) for reach in reaches]
         for hand, outward, reach in zip(HANDS, OUTWARD, reaches, strict=True):
             poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
-        return body._replace(poses=poses)
+        in_room = tuple(body.poses[hand].position * self.arm_scale(operator) for hand in HANDS)
+        return body._replace(poses=poses, hands_in_room=in_room)
 
 
 def _roots(body: Body, operator: Proportions) -> list[Vector]:

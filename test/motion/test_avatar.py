@@ -85,5 +85,5 @@ def test_an_arm_that_is_wound_the_wrong_way_round_comes_free(avatar):
     positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
     pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
     results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 180)]
-    assert results[30].residuals["left_elbow"].radians > 0.7
+    assert np.abs(results[0].positions - sound.positions).max() > 2
     assert results[-1].positions == pytest.approx(sound.positions, abs=0.1)

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from ik_node import Frame, IkError, Pipeline, Settings, rest_configuration
+from ik_node import Frame, IkError, Pipeline, Pose, Settings, rest_configuration
 from ik_node.cli.main import main
 from test.actor import SQUATTING, STANDING, Actor, mix, path
 from test.tables import write_table
@@ -30,6 +30,16 @@ def test_our_robot_squats_and_rises_in_physics(robot):
 def test_our_robot_steps_after_the_operator_in_physics(robot):
     last = simulate(robot, lambda time: mix(STANDING, STANDING | {"x": 0.3}, (time - 1) / 2), 20)[-1]
     assert last.base.position[2] > 0.6 and last.base.position[0] == pytest.approx(0.3 * 0.72 / 0.923, abs=0.06)
+
+
+@pytest.mark.parametrize("seconds", [4, 0.01], ids=["slowly", "at once"])
+def test_our_robot_stays_up_when_a_hands_target_goes_out_of_reach(robot, seconds):
+    simulation = SimulatedSession(Pipeline(robot, Settings(profile="robot")))
+    for time in np.arange(8 * 30) / 30:
+        target = Pose(np.array([np.interp(time, [1.5, 1.5 + seconds], [0.3, 0.9]), -0.2, 0.9]))
+        last = simulation.step(Frame(time, {"link:right_hand": target}))
+    assert last.command_state == "engaged" and last.base.position[2] > 0.55
+    assert last.link_pose("right_hand").position[0] > 0.7
 
 
 def test_nothing_hidden_holds_it_up(robot):
