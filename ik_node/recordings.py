@@ -61,7 +61,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
 
         recording = TrackerBag(path, settings.trackers, settings.axes, settings.node.world_frame)
     elif path.suffix.lower() == ".bvh":
-        recording = BvhCapture(path)
+        recording = BvhCapture(path, settings.input.up)
     else:
         recording = TrackerTable(path, settings.input.length, settings.input.time)
     for name in set(settings.input.trackers) - set(recording.names):

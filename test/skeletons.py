@@ -1,5 +1,7 @@
 """An animator's skeleton that moves as the actor does, and BVH files of it as different programs write them."""
 
+import re
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -9,7 +11,7 @@ from test.actor import Actor
 Y_UP = np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]])
 
 
-def bones(angles):
+def bones(angles, fingers=False):
     """By name: the parent, and the pose in the world. Every bone is unturned in a T-pose."""
     at = Actor().poses(angles)
 
@@ -38,6 +40,10 @@ def bones(angles):
         for parent, limb in (("Chest", arm), ("Hips", leg)):
             for name, pose in limb:
                 found[side + name], parent = (parent, pose), side + name
+        for finger, x in (("Thumb", 0.04), ("Index", 0.02), ("Middle", 0), ("Pinky", -0.03)) if fingers else ():
+            parent = f"{side}Hand"
+            for place, name in enumerate(side + finger + end for end in ("1", "2", "3", "Tip")):
+                found[name], parent = (parent, on(hand, x, (0.08 + 0.03 * place) * s, 0)), name
     return found
 
 
@@ -46,15 +52,32 @@ def _aimed(middle, end, along):
     return Pose(middle.position, middle.rotation @ Rotation.align_vectors([way], [along])[0].as_matrix())
 
 
-def write_bvh(path, motion, unit=100.0, axes=Y_UP, order="ZXY", six=False, rename=str, rest=None, rolled=False):
+def write_bvh(
+    path,
+    motion,
+    unit=100.0,
+    axes=Y_UP,
+    order="ZXY",
+    six=False,
+    rename=str,
+    rest=None,
+    rolled=False,
+    fingers=False,
+    along_x=False,
+):
     """`motion` has the actor's angles for each frame, and `rest` those of the rest pose."""
-    zero = bones(rest or {})
+    zero = bones(rest or {}, fingers)
     # Local axes are the world's in the rest pose; or with `rolled`, any others.
     cube = Rotation.create_group("O").as_matrix()
     own = {
         name: pose.rotation.T @ axes.T @ cube[index * 7 % 24 * rolled] if rolled else pose.rotation.T @ axes.T
         for index, (name, (_, pose)) in enumerate(zero.items())
     }
+    if along_x:  # as game engines have it: each bone lies along its own x, so at rest the body is one line
+        for name in own:
+            way = [0, 0, -1] if "Leg" in name or "Foot" in name else [0, 0, 1]
+            way = [0, 1 if "Left" in name else -1, 0] if re.search("Shoulder|Arm|Hand", name) else way
+            own[name] = np.column_stack([way, [1, 0, 0], np.cross(way, [1, 0, 0])])
 
     def local(world, name):
         def placed(name):
@@ -78,7 +101,7 @@ def write_bvh(path, motion, unit=100.0, axes=Y_UP, order="ZXY", six=False, renam
 
     declare("Hips")
     lines += ["MOTION", f"Frames: {len(motion)}", "Frame Time: 0.0333333"]
-    for world in map(bones, motion):
+    for world in (bones(angles, fingers) for angles in motion):
         row = []
         for name in joints:
             position, rotation = local(world, name)

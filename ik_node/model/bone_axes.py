@@ -55,7 +55,9 @@ def t_pose_frames(
     for side, outward, arm, leg in zip(SIDES, OUTWARD, body.arms, body.legs, strict=True):
         upper, along, hinge = _upper_bone(skeleton, arm, motion, neutral, ahead)
         frames[f"{side}_elbow"] = upper, _arm_frame(along, cross(hinge, along), outward)
-        frames[f"{side}_hand"] = arm[2], _arm_frame(*_hand(skeleton, arm, neutral, ahead), outward)
+        usual = [neutral.seen_from(arm[2], vector) for vector in (neutral.vector(*arm[1:]), ahead)]
+        fingers, thumb = usual if neutral is rest else _unrolled(arm, upper, along, hinge, motion)
+        frames[f"{side}_hand"] = arm[2], _arm_frame(*_hand(skeleton, arm, neutral, _snapped(fingers), thumb), outward)
         upper, along, hinge = _upper_bone(skeleton, leg, motion, neutral, -ahead)
         frames[f"{side}_knee"] = upper, from_x_and_z(cross(along, hinge).tolist(), (-along).tolist())
         frames[f"{side}_foot"] = leg[2], _foot(skeleton, leg, motion, neutral, ahead, up)
@@ -73,8 +75,18 @@ def _upper_bone(
     return bone, along, unit(hinge if length(hinge) > _BENT and len(upper) > 1 else usual)
 
 
-def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[Vector, Vector]:
-    """The directions of the fingers and of the thumb's side, in the wrist's axes."""
+def _unrolled(arm: Limb, upper: int, along: Vector, hinge: Vector, motion: Poses) -> tuple[Vector, Vector]:
+    """The wrist's axes toward the fingers and the thumb. With the forearm unrolled, the elbow bends to the thumb."""
+    forearm = motion.vector(arm[1], arm[2])
+    fingers = _nearest_axis(motion.seen_from(arm[2], forearm))
+    if fingers @ along > _NEAR_AXIS:  # the bones share their axes, so zero rotation is no roll
+        return fingers, _nearest_axis(cross(hinge, along))
+    bend = motion.seen_from(arm[2], np.cross(motion.rotations[:, upper] @ hinge, forearm))
+    return fingers, _nearest_axis(across(bend, fingers))
+
+
+def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, along: Vector, usual: Vector) -> tuple[Vector, Vector]:
+    """The directions of the fingers and of the thumb's side, in the wrist's axes. Without fingers, that is `usual`."""
     wrist, below = arm[2], skeleton.below(arm[2])
     thumb, index, little = (
         [bone for bone in below if FINGER_WORDS[name].search(skeleton.names[bone])]
@@ -84,10 +96,9 @@ def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, ahead: Array) -> tuple[
     def toward(bone: int, start: int = wrist) -> Vector:
         return neutral.seen_from(wrist, neutral.vector(start, bone))
 
-    along = _snapped(-toward(arm[1]))
     if index and little:
         return along, _snapped(across(toward(index[:2][-1], little[:2][-1]), along))
-    side = unit(across(neutral.seen_from(wrist, ahead), along))
+    side = unit(across(usual, along))
     if thumb and length(vector := across(toward(skeleton.chain(thumb[0])[-1]), along)) and unit(vector) @ side < 0.5:
         side = vector
     return along, _snapped(side)
@@ -110,7 +121,11 @@ def _arm_frame(along: Vector, ahead: Vector, outward: float) -> Rotation:
 
 def _snapped(vector: Vector) -> Vector:
     vector = unit(vector)
-    return np.where(np.abs(vector) > _NEAR_AXIS, np.sign(vector), 0) if np.abs(vector).max() > _NEAR_AXIS else vector
+    return _nearest_axis(vector) if np.abs(vector).max() > _NEAR_AXIS else vector
+
+
+def _nearest_axis(vector: Vector) -> Vector:
+    return np.where(np.arange(3) == np.abs(vector).argmax(), np.sign(vector), 0)
 
 
 def _directions(vectors: Array) -> Array:

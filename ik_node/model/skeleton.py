@@ -22,6 +22,8 @@ _SIDE_WORDS = [
 ]
 _COINCIDENT = 0.02  # of a limb's length
 _OUTER_BIAS = 1.15  # a collar can be as long as a forearm, but no hand is
+_ALIKE = 0.7  # the least ratio of a pair's bones; a fitted skeleton's sides differ, but less than an arm and a leg
+_DIGIT = 0.2  # of the other pair's bones; a pair that is shorter is fingers or toes
 _LONGEST_LIMB = 16  # bones, down to its end
 _MOST_BRANCHES = 12  # of one bone, that are looked at
 
@@ -100,14 +102,16 @@ class Skeleton:
             for (chain, one), (other_chain, other) in combinations(limbs, 2):
                 sizes = np.array([self._bones(one), self._bones(other)])
                 reaches = sorted((self._reach[chain[0]], self._reach[other_chain[0]]))
-                if (sizes.min(0) > 0.85 * sizes.max(0)).all() and reaches[0] > 0.8 * reaches[1]:
+                likeness = min(*(sizes.min(0) / sizes.max(0)), reaches[0] / reaches[1])
+                if likeness > _ALIKE:
                     words = " ".join(self.names[each] for each in one + other)
                     hint = 0.1 if _HELPER_WORDS.search(words) else 3 if _LIMB_WORDS.search(words) else 1
-                    scored.append((hint * sizes.min(), bone, (one, other)))
+                    scored.append((hint * likeness * sizes.min(), bone, (one, other)))
         pairs: list[tuple[int, tuple[Limb, Limb]]] = []
         for _, bone, pair in sorted(scored, reverse=True):
             taken = {limb[0] for _, limbs in pairs for limb in limbs}
-            if len(pairs) < 2 and all(taken.isdisjoint(self.ancestry(limb[2])) for limb in pair):
+            is_digit = any(sum(self._bones(pair[0])) < _DIGIT * sum(self._bones(limbs[0])) for _, limbs in pairs)
+            if len(pairs) < 2 and not is_digit and all(taken.isdisjoint(self.ancestry(limb[2])) for limb in pair):
                 pairs.append((bone, pair))
         return pairs
 

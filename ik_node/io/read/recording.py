@@ -22,6 +22,7 @@ class InputSettings:
     )
     time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
     angle: str = setting("rad", "A joint table's unit of angle, likewise.", choices=tuple(RADIANS))
+    up: str = setting("auto", "The axis of a BVH file that points up.", choices=("auto", "y", "z"))
     check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
 
 

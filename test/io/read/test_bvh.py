@@ -1,3 +1,4 @@
+import re
 import zlib
 
 import numpy as np
@@ -6,8 +7,8 @@ from numpy.testing import assert_allclose
 
 from ik_node import IkError, Settings, open_recording, pipeline_for
 from ik_node.geometry.rotations import angle_between
-from test.actor import ARMS_DOWN, HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, soles
-from test.skeletons import write_bvh
+from test.actor import ARMS_DOWN, HANDS_AHEAD, LYING, SQUATTING, STANDING, Actor, mix, soles
+from test.skeletons import Y_UP, write_bvh
 
 pytestmark = pytest.mark.filterwarnings("ignore:Gimbal lock", "ignore:Optimal rotation")
 MOTION = [mix(HANDS_AHEAD, SQUATTING | {"skull_bend": 0}, (frame - 8) / 8) for frame in range(18)]
@@ -28,6 +29,54 @@ def test_any_style_of_file_gives_the_performers_joints(style, tmp_path):
         for role, pose in Actor().poses(angles).items():
             assert_allclose(frame.poses[role].position, pose.position, atol=0.005)
             assert angle_between(frame.poses[role].rotation, pose.rotation) < (0.5 if "hand" in role else 0.1), role
+
+
+@pytest.mark.parametrize("heading", np.arange(4) * np.pi / 2)
+@pytest.mark.parametrize("axes", [Y_UP, np.eye(3)], ids=["y up", "z up"])
+def test_someone_who_only_lies_on_the_floor_is_not_stood_up(axes, heading, tmp_path):
+    lying = LYING | {"heading": heading, "x": 3, "y": 3}
+    poses = next(iter(open_recording(write_bvh(tmp_path / "a.bvh", [lying] * 3, axes=axes, along_x=True)))).poses
+    trunk = [each["head"].position - each["pelvis"].position for each in (poses, Actor().poses(lying))]
+    assert_allclose(*trunk, atol=0.005)
+
+
+def test_an_up_axis_that_no_floor_shows_is_called_a_guess_and_can_be_set(tmp_path, caplog):
+    on_a_bed = LYING | {"z": 0.6, "x": 3, "y": 3, "heading": np.pi}
+    path = write_bvh(tmp_path / "a.bvh", [on_a_bed] * 3, along_x=True)
+    poses = next(iter(open_recording(path, Settings().updated({"input.up": "y"})))).poses
+    open_recording(write_bvh(tmp_path / "b.bvh", MOTION, along_x=True))
+    assert abs(poses["head"].position[2] - poses["pelvis"].position[2]) < 0.1 and not caplog.text
+    open_recording(path)
+    assert "set input.up" in caplog.text
+
+
+@pytest.mark.parametrize("sweep", [0, 1.4])
+@pytest.mark.parametrize("style", ["along_x", "rolled"])
+def test_palms_are_down_in_the_t_pose_of_a_file_with_no_rest_pose_and_no_fingers(style, sweep, tmp_path):
+    motion = [{}] * 3 + [{"shoulder_sweep": sweep, "shoulder_twist": -1.3, "elbow": 1.5}] * 20
+    poses = next(iter(open_recording(write_bvh(tmp_path / "a.bvh", motion, **{style: True})))).poses
+    for role in ("left_hand", "right_hand"):
+        assert angle_between(poses[role].rotation, np.eye(3)) < 0.05
+
+
+def test_fingers_are_not_taken_for_arms_when_one_forearm_is_longer(tmp_path):
+    path = write_bvh(tmp_path / "a.bvh", [{}] * 3, fingers=True)
+    text, wrist = path.read_text(), r"(JOINT LeftHand\s+{\s+OFFSET )(\S+)"
+    path.write_text(re.sub(wrist, lambda found: f"{found[1]}{1.2 * float(found[2])}", text))
+    poses, true = next(iter(open_recording(path))).poses, Actor().poses({})
+    forearm = true["left_hand"].position - true["left_elbow"].position
+    assert_allclose(poses["left_hand"].position, true["left_hand"].position + 0.2 * forearm, atol=0.005)
+    assert_allclose(poses["right_hand"].position, true["right_hand"].position, atol=0.005)
+    path.write_text(re.sub(wrist, lambda found: f"{found[1]}{2 * float(found[2])}", text))
+    with pytest.raises(IkError, match="no humanoid"):
+        open_recording(path)
+
+
+def test_an_offset_with_six_numbers_is_read_by_its_first_three(tmp_path):
+    write_bvh(path := tmp_path / "a.bvh", [STANDING] * 2)
+    clean = [pose.values() for frame in open_recording(path) for pose in frame.poses.values()]
+    path.write_text(re.sub("(OFFSET .*)", r"\1 10 20 30", path.read_text()))
+    assert [pose.values() for frame in open_recording(path) for pose in frame.poses.values()] == clean
 
 
 def test_the_first_frame_is_converged_and_the_feet_are_on_the_floor(avatar, tmp_path):

@@ -1,5 +1,6 @@
 """A BVH file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,8 +19,13 @@ from ik_node.model.roles import FEET, ROLES, SIDES
 from ik_node.model.skeleton import Skeleton
 from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
 
+_log = logging.getLogger(__name__)
+
 _SURVEYED = 100  # frames at least, spread over the file
 _AXES = np.vstack((np.eye(3), -np.eye(3)))
+_USUAL_UPS = {"y": _AXES[1], "z": _AXES[2]}
+_TOUCHING = (-0.1, 0.2)  # leg lengths above a floor at zero, of the lowest joint
+_LYING = 0.35  # leg lengths above the lowest joint, of the hips of someone who lies or sits on the floor
 _ON_FLOOR = 0.15  # the share of frames in which the lower foot is at least as low as the floor is put
 _LEAST_WALK, _STEEPEST = 0.25, 0.035  # metres within which no slope shows, and the most that is levelled
 _JUMP = 0.2  # metres by which the first frame must be further from the second than that is from the third
@@ -30,7 +36,7 @@ class BvhCapture(Recording):
 
     names = ROLES
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, up_axis: str = "auto") -> None:
         self.path = Path(path)
         self._file = file = BvhFile(self.path)
         rest = file.rest()
@@ -42,11 +48,11 @@ class BvhCapture(Recording):
         self._body = body
         ends = body.head, *(limb[2] for limb in body.arms + body.legs)
         self._needed = {bone for end in ends for bone in skeleton.ancestry(end)}
-        up = self._up(rest, motion)
+        own = self._measured(motion)
+        up = self._up(rest, motion, own.leg) if up_axis == "auto" else _USUAL_UPS[up_axis]
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
         # A y-up file faces +z. A z-up file keeps its axes.
         self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
-        own = self._measured(motion)
         self._scale, self._floor = TYPICAL.leg / own.leg, np.zeros(3)
         self._floor = _floor_under(self._points(motion)[:, FEET])
         person = replace(own.with_head_height(own.head_height * self._scale), ankle=TYPICAL.ankle)
@@ -68,12 +74,33 @@ class BvhCapture(Recording):
                 yield Frame(round(count * self._file.frame_time, 9), dict(zip(ROLES, map(Pose, *parts), strict=True)))
                 count += 1
 
-    def _up(self, rest: Poses, motion: Poses) -> Vector:
-        """The axis along which the body mostly stands. If the rest pose differs, the one with a floor near zero."""
+    def _up(self, rest: Poses, motion: Poses, leg: float) -> Vector:
+        """The axis along which the body stands, unless it lies on a floor at y = 0 or z = 0. Warns if unsure."""
         body = self._body
-        poses = [motion, rest] if is_a_pose(rest, body) else [motion]
-        ups = [_AXES[(_AXES @ (each.middle(body.arms) - each.middle(body.legs, 2)).mean(0)).argmax()] for each in poses]
-        return np.asarray(min(ups, key=lambda up: float(np.abs((motion.positions @ up).min(1)).mean())))
+
+        def lengthwise(poses: Poses) -> Vector:
+            return np.asarray(_AXES[(_AXES @ (poses.middle(body.arms) - poses.middle(body.legs, 2)).mean(0)).argmax()])
+
+        def lowest(up: Vector) -> Array:
+            return np.asarray((motion.positions @ up).min(1) / leg)
+
+        def has_floor(up: Vector) -> bool:
+            low, high = np.quantile(lowest(up), [0.1, 0.7])
+            return bool(_TOUCHING[0] < low and high < _TOUCHING[1])
+
+        def lies_across(up: Vector) -> bool:
+            return bool(np.median(motion.middle(body.legs) @ up / leg - lowest(up)) < _LYING)
+
+        standing = lengthwise(motion)
+        if is_a_pose(rest, body):
+            return min(standing, lengthwise(rest), key=lambda up: float(np.abs(lowest(up)).mean()))
+        usual = _USUAL_UPS.values()
+        likely = list(filter(has_floor, usual)) or [up for up in usual if up @ standing > 0 or lies_across(up)]
+        best = max(likely, key=lambda up: bool(up @ standing > 0), default=standing)
+        may_stand_on_a_ledge = standing[1:].max() > 0 and best @ standing < 1
+        if len(likely) != 1 or may_stand_on_a_ledge:
+            _log.warning("%s: %s is taken as up, which is a guess; set input.up", self.path, "xyz"[abs(best).argmax()])
+        return best
 
     def _points(self, motion: Poses) -> Array:
         """(frames, roles, 3)."""

@@ -131,7 +131,7 @@ class BvhFile:
             case "}":
                 open_bones.pop()
             case "offset":
-                offset = np.array([word.replace(",", ".") for word in words], float).reshape(3)
+                offset = np.array([word.replace(",", ".") for word in words[:3]], float).reshape(3)
                 if not np.abs(offset).max() < _LARGEST_NUMBER:
                     raise ValueError
                 self.bones[open_bones[-1]].offset = offset
