@@ -50,7 +50,10 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
             print(f"{side} {name}: {len(limb.joints)} joints, {limb.upper:.3f} + {limb.lower:.3f} m")
     for side, sole in zip(SIDES, anatomy.soles, strict=False):
         long, wide, _ = np.ptp(sole.outline, axis=0)
-        print(f"{side} sole: {long:.3f} by {wide:.3f} m, {sole.depth:.3f} m below the ankle, from {sole.source}")
+        source = sole.source + (f" (model.anatomy.soles.{side} sets it)" if sole.is_guess else "")
+        print(f"{side} sole: {long:.3f} by {wide:.3f} m, {sole.depth:.3f} m below the ankle, from {source}")
+    for doubt in anatomy.doubts:
+        print(f"unsure: {doubt}")
 
 
 def _print_hands(model: Model) -> None:

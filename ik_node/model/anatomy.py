@@ -1,5 +1,6 @@
 """Which link is which body part, found from the tree's shape with names only as a hint."""
 
+import logging
 import re
 from dataclasses import dataclass
 
@@ -8,8 +9,8 @@ import numpy as np
 from ik_node.errors import SettingsError, unknown
 from ik_node.geometry import rotations
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import FORWARD, LEFT, ORIGIN, UP, Rotation, across, cross, length, unit
-from ik_node.model.branches import Branches, Pair
+from ik_node.geometry.rotations import FORWARD, LEFT, ORIGIN, UP, Rotation, Vector, across, cross, length, unit
+from ik_node.model.branches import Branches, Chain, Pair
 from ik_node.model.kinematics import kinematics_at_zero
 from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
@@ -17,6 +18,10 @@ from ik_node.model.soles import Sole, find_sole
 from ik_node.model.tree import BASE_BODY, Site, Tree
 from ik_node.schema import ANGLE, setting
 
+_log = logging.getLogger(__name__)
+
+_PARALLEL = 0.99  # a cosine
+_LEAST_VOTE = 0.5  # an elbow's; with a smaller lead, the weakest clue decided which way is forward
 _ARM = {"root": "shoulder", "middle": "elbow", "end": "hand"}
 _LEG = {"root": "hip", "middle": "knee", "end": "foot"}
 PARTS = ("pelvis", "chest", "head", *(f"{side}_{part}" for side in SIDES for part in (*_ARM.values(), *_LEG.values())))
@@ -66,6 +71,7 @@ class Anatomy:
     soles: tuple[Sole, ...]
     spine_joints: tuple[int, ...]
     neck_joints: tuple[int, ...]
+    doubts: tuple[str, ...]  # what was only guessed, each with the setting that decides it
 
     def parts(self) -> dict[str, Site]:
         """The site of each part that the model has, by its name in `PARTS`."""
@@ -81,7 +87,10 @@ def find_anatomy(tree: Tree, settings: AnatomySettings) -> Anatomy | None:
     for names, known, kind in ((settings.parts, PARTS, "body part"), (settings.soles, SIDES, "sole")):
         for name in set(names) - set(known):
             raise SettingsError(unknown(kind, name, known))
-    return _Finder(tree, settings).anatomy()
+    anatomy = _Finder(tree, settings).anatomy()
+    for doubt in anatomy.doubts if anatomy else ():
+        _log.warning("%s", doubt)
+    return anatomy
 
 
 class _Finder:
@@ -91,6 +100,7 @@ class _Finder:
         # The URDF's own zero, not the user's locks: a locked waist must not turn the chest's frame.
         self._kinematics = kinematics_at_zero(tree)
         self._branches = Branches(tree, self._kinematics)
+        self._doubts: list[str] = []
 
     def anatomy(self) -> Anatomy | None:
         found_arms, found_legs = self._branches.arms_and_legs()
@@ -112,7 +122,13 @@ class _Finder:
         leg_limbs = tuple(self._leg(layout, side, facing) for side, layout in enumerate(legs))
         arm_limbs = tuple(self._arm(layout, side, facing) for side, layout in enumerate(arms))
         soles = tuple(map(self._sole, leg_limbs, SIDES))
-        return Anatomy(facing, pelvis, chest, head, arm_limbs, leg_limbs, soles, spine, neck)
+        guessed = [f"soles.{side}" for side, sole in zip(SIDES, soles, strict=False) if sole.is_guess]
+        if guessed and not self._tree.description.missing_collision_meshes:  # those have a warning of their own
+            self._doubt("a foot has no shapes, so its sole is a guess", *guessed)
+        return Anatomy(facing, pelvis, chest, head, arm_limbs, leg_limbs, soles, spine, neck, tuple(self._doubts))
+
+    def _doubt(self, what: str, *settings: str) -> None:
+        self._doubts.append(f"{what}; set {' and '.join(f'model.anatomy.{name}' for name in settings)}")
 
     def _given_pair(self, part: str) -> Pair | None:
         links = [self._links.get(f"{side}_{part}") for side in SIDES]
@@ -126,27 +142,68 @@ class _Finder:
     def _facing(self, arms: Pair | None, legs: Pair | None) -> Rotation:
         """The limbs give the left-right line. Which way along it is left is put to a vote."""
         pairs = [pair for pair in (legs, arms) if pair]
-        ahead = unit(cross(pairs[0].sideways, UP))
-        ahead = next((axis for axis in _DIRECTIONS.values() if axis @ ahead > 0.99), ahead)
+        ahead = cross(self._mirror_normal(pairs[0]), UP)
+        square = [axis for axis in _DIRECTIONS.values() if axis @ ahead > _PARALLEL]
+        ahead = square[0] if square else ahead
         votes = 0.75 * float(ahead @ FORWARD)  # the ROS convention
         for pair in pairs:
-            names = [self._tree.joint_of(body).child for body in pair.chains[0]]
-            left, right = (sum(bool(words.search(name)) for name in names) for words in _SIDE_WORDS)
-            votes += 0.6 * np.sign(left - right) * np.sign(pair.sideways @ cross(UP, ahead))
-            limb = LimbLayout(self._tree, self._kinematics, pair.chains[0], {})
+            one, other = map(self._named_left, pair.chains)  # a prefix on both, such as `r2_`, cancels
+            votes += 0.6 * np.sign(one - other) * np.sign(pair.sideways @ cross(UP, ahead))
+            limb = LimbLayout(self._tree, self._kinematics, self._joint_points(*pair.chains, ahead), {})
             bend = limb.flexion_by_range() * float(limb.bends_toward() @ ahead)
             votes += -1.5 * bend if pair is legs else 0.5 * bend  # knees bend back, elbows forward
         forward = _DIRECTIONS.get(self._settings.forward, ahead if votes >= 0 else -ahead)
+        if self._settings.forward == "auto" and (abs(votes) < _LEAST_VOTE or not square):
+            why = "the opposite way is about as likely" if square else "that is no axis of it"
+            self._doubt(
+                f"forward is taken as x = {forward[0] + 0:.2f}, y = {forward[1] + 0:.2f} in the base link, but {why}",
+                "forward",
+            )
         return np.column_stack([forward, cross(UP, forward), UP])
+
+    def _named_left(self, chain: Chain) -> int:
+        names = [self._tree.joint_of(body).child for body in chain]
+        left, right = (sum(bool(words.search(name)) for name in names) for words in _SIDE_WORDS)
+        return left - right
+
+    def _mirror_normal(self, pair: Pair) -> Vector:
+        """The level direction across which the limbs' axes are mirrored. A joint's origin is anywhere on its axis.
+
+        Mirrored axes have headings a + b = 2 n, up to half turns. So 2 (a + b) = 4 n, and the origins pick the quarter.
+        """
+        heading = np.arctan2(pair.sideways[1], pair.sideways[0])
+        one, other = ([complex(*self._axis(body)[:2]) for body in chain] for chain in pair.chains)
+        total = sum((a * b) ** 2 for a, b in zip(one, other, strict=False)) * np.exp(-4j * heading)
+        return rotations.from_heading(heading + np.angle(total + 1e-6) / 4)[:, 0]  # upright axes say nothing
+
+    def _axis(self, body: int) -> Vector:
+        return np.asarray(self._kinematics.body_pose(body).rotation @ self._tree.joint_of(body).axis)
 
     def _layouts(self, pair: Pair | None, facing: Rotation, names: dict[str, str]) -> list[LimbLayout]:
         if pair is None:
             return []
-        layouts = []
-        for side, chain in zip(SIDES, pair.chains[:: 1 if pair.sideways @ facing[:, 1] > 0 else -1], strict=True):
+        layouts, chains = [], pair.chains[:: 1 if pair.sideways @ facing[:, 1] > 0 else -1]
+        for side, chain, twin in zip(SIDES, chains, chains[::-1], strict=True):
             given = {place: link for place, name in names.items() if (link := self._links.get(f"{side}_{name}"))}
-            layouts.append(LimbLayout(self._tree, self._kinematics, chain, given))
+            layouts.append(
+                LimbLayout(self._tree, self._kinematics, self._joint_points(chain, twin, facing[:, 0]), given)
+            )
+        ends, limb = [f"{side}_{names['end']}" for side in SIDES], layouts[0].chain
+        hinge = limb.index(layouts[0].hinge)  # from two joints after it, a fork is the hand's own
+        forks = [body for place, body in enumerate(limb[: hinge + 2]) if self._branches.forks(limb[: place + 1])]
+        if forks and not self._links.keys() >= set(ends):
+            fork, end = (self._tree.joint_of(body).child for body in (forks[0], limb[-1]))
+            self._doubt(f"a limb forks at {fork!r}, and is taken to end at {end!r}", *(f"parts.{n}.link" for n in ends))
         return layouts
+
+    def _joint_points(self, chain: Chain, twin: Chain, forward: Vector) -> dict[int, Vector]:
+        """By body. Motors that face the same way on both sides put one origin ahead of the limb and one behind it."""
+        points = {body: self._kinematics.body_pose(body).position for body in chain}
+        for body, other in zip(chain, twin, strict=False):
+            if min(abs(self._axis(each) @ forward) for each in (body, other)) > _PARALLEL:
+                gap = self._kinematics.body_pose(other).position - points[body]
+                points[body] = points[body] + forward * (gap @ forward) / 2
+        return points
 
     def _arm(self, layout: LimbLayout, side: int, facing: Rotation) -> Limb:
         natural = facing[:, 0] - 0.3 * UP - 0.3 * OUTWARD[side] * facing[:, 1]
@@ -160,8 +217,7 @@ class _Finder:
             # A forearm roll that only turns one way from zero has its neutral in the middle.
             joint = self._tree.joint_of(body)
             if joint.upper - joint.lower > 2.5 and min(joint.upper, -joint.lower) < 0.1:
-                axis = self._kinematics.body_pose(body).rotation @ joint.axis
-                hand = rotations.from_rotation_vector(-axis * (joint.lower + joint.upper) / 2) @ hand
+                hand = rotations.from_rotation_vector(-self._axis(body) * (joint.lower + joint.upper) / 2) @ hand
         return self._limb(layout, upper, hand, flexion, [f"{SIDES[side]}_{name}" for name in _ARM.values()])
 
     def _leg(self, layout: LimbLayout, side: int, facing: Rotation) -> Limb:
@@ -185,6 +241,9 @@ class _Finder:
             body = self._tree.site(self._links["head"]).body
         elif neck := self._branches.neck(chest.body, limbs, self._kinematics.pose(chest).position[2]):
             body = neck[-1]
+            if not self._branches.is_named_neck(neck):
+                link = self._tree.joint_of(body).child
+                self._doubt(f"{link!r} is taken as the head only because it is highest", "parts.head.link")
         else:
             return None
         return self._trunk_site("head", body, Pose(self._kinematics.body_pose(body).position, facing))

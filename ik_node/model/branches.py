@@ -12,8 +12,14 @@ from ik_node.model.tree import BASE_BODY, Tree
 
 _FEWEST_JOINTS = 3
 _HAND_SHARE = 0.17  # of a branch's length, per prong; a fork nearer its end than this is fingers or toes
+SLIGHT = 1 / 3  # of a link's mass or inertia; beside it, so little is a rod, a gear, a jaw or a sensor
 _LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin", re.IGNORECASE)
 _HEAD_WORDS = re.compile("head|neck|skull", re.IGNORECASE)
+_THE_HEAD = re.compile("(?<![a-z])head(_?link)?$", re.IGNORECASE)
+_FACE_WORDS = re.compile("jaw|eye", re.IGNORECASE)
+_SENSOR_WORDS = re.compile("cam|lidar|laser|sens", re.IGNORECASE)
+_ROD_WORDS = re.compile("(?<![a-z])(?:push|tie|con)?rod|crank|loop|linkage", re.IGNORECASE)
+DIGIT_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
 
 Chain = list[int]  # bodies, from the trunk outward
 
@@ -35,6 +41,8 @@ class Branches:
         self._tree = tree
         bodies = range(BASE_BODY, len(tree.joints) + 2)
         self._points = {body: kinematics.body_pose(body).position for body in bodies}
+        self._masses = {body: float(tree.pinocchio.inertias[body].mass) or 1e-9 for body in bodies}
+        self._centres = {body: kinematics.body_pose(body).apply(tree.pinocchio.inertias[body].lever) for body in bodies}
         self._children: dict[int, list[int]] = {body: [] for body in (0, *bodies)}
         self._reach = dict.fromkeys(bodies, 0.0)  # the longest distance from a body's joint to a leaf
         for body in reversed(bodies):
@@ -68,12 +76,31 @@ class Branches:
         limb_bodies = {body for chain in limbs for body in self._tree.ancestry(chain[0])}
         chains = [self._follow(child, stop_at_any_fork=True) for child in self._children[chest]]
         chains = [chain for chain in chains if chain[0] not in limb_bodies]
-        named = [chain for chain in chains if self._mentions(chain, _HEAD_WORDS)]
+        named = list(filter(self.is_named_neck, chains))
         high = [chain for chain in chains if self._points[chain[-1]][2] >= shoulder_height]
         neck = max(named or high, key=lambda chain: float(self._points[chain[-1]][2]), default=[])
-        while len(neck) > 1 and re.search("jaw|eye", self._tree.joint_of(neck[-1]).name, re.IGNORECASE):
+        while len(neck) > 1 and self._rides_on_the_head(neck):
             neck = neck[:-1]
         return neck
+
+    def is_named_neck(self, chain: Chain) -> bool:
+        """Whether any of its joints or links is named for a neck or a head."""
+        return self._mentions(chain, _HEAD_WORDS)
+
+    def forks(self, chain: Chain) -> bool:
+        """Whether several branches could carry this chain on, and are not named as fingers."""
+        return len(prongs := self._prongs(chain)) > 1 and not self._mentions(prongs, DIGIT_WORDS)
+
+    def _rides_on_the_head(self, neck: Chain) -> bool:
+        """Whether the last body is a jaw, an eye or a sensor, and not the head itself."""
+        *before, last = neck
+        joint = self._tree.joint_of(last)
+        if _FACE_WORDS.search(joint.name):
+            return True
+        if _HEAD_WORDS.search(joint.child) and not _SENSOR_WORDS.search(joint.child):
+            return False
+        follows_head = any(_THE_HEAD.search(self._tree.joint_of(body).child) for body in before)
+        return follows_head or self._masses[last] < SLIGHT * max(self._masses[body] for body in before)
 
     def _mirrored_pairs(self) -> list[Pair]:
         pairs = []
@@ -93,12 +120,35 @@ class Branches:
 
     def _follow(self, body: int, stop_at_any_fork: bool = False) -> Chain:
         chain = [body]
-        while children := self._children[chain[-1]]:
-            near_the_end = self._reach[chain[-1]] < _HAND_SHARE * len(children) * self._reach[body]
+        while children := self._prongs(chain):
+            near_the_end = self._reach[chain[-1]] < _HAND_SHARE * len(self._children[chain[-1]]) * self._reach[body]
             if len(children) > 1 and (near_the_end or stop_at_any_fork):
                 break
             chain.append(max(children, key=self._reach_through))
         return chain
+
+    def _prongs(self, chain: Chain) -> list[int]:
+        """The children of a chain's last body, without the loose rods and gears of a linkage that a URDF cannot close.
+
+        Those are named so, or lead back up the limb, or have slight inertia beside the branch that they drive, or start
+        part of the way along a long bone.
+        """
+        start, fork, children = self._points[chain[0]], self._points[chain[-1]], self._children[chain[-1]]
+        if self._mentions(children, DIGIT_WORDS):
+            return children
+        inertias = {}
+        for child in children:
+            bodies = list(self._tree.pinocchio.subtrees[child])
+            furthest = max(length(self._centres[body] - start) for body in bodies)
+            leads_back = furthest < (1 - _HAND_SHARE / 2) * length(fork - start) and len(bodies) < _FEWEST_JOINTS
+            is_named = all(self._mentions([body], _ROD_WORDS) for body in bodies if not self._children[body])
+            if not (leads_back or self._mentions([child], _ROD_WORDS)):
+                inertia = sum(self._masses[body] * length(self._centres[body] - fork) ** 2 for body in bodies)
+                inertias[child] = 0.0 if is_named else inertia
+        heavy = [child for child, inertia in inertias.items() if inertia >= SLIGHT * max(inertias.values())]
+        bones = {child: length(self._points[child] - fork) for child in heavy}
+        shortest = max(bones.values(), default=0) - _HAND_SHARE * self._reach[chain[0]]
+        return [child for child in heavy if bones[child] >= shortest]
 
     def _reach_through(self, child: int) -> float:
         return length(self._points[child] - self._points[self._tree.parent(child)]) + self._reach[child]

@@ -1,6 +1,5 @@
 """Finds grippers and hands, and the joint positions at which they are open and closed."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,12 +8,12 @@ from scipy.optimize import least_squares
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, Array, Vector, length, unit
+from ik_node.model.branches import DIGIT_WORDS
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGER_WORDS, FINGERS, SIDES
 from ik_node.model.tree import Site
 
-_GRIP_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
 _CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
 _FLEXES = 0.4  # the cosine between a tip's motion and its closing direction
 _NEAR_SEED = 0.002  # metres that a radian from a natural pinch is worth
@@ -140,7 +139,7 @@ def hands_of(model: Model) -> dict[str, Hand]:
     """By side. The one gripper of a model that is no humanoid is the right hand."""
     tree = model.tree
     bodies = range(2, len(tree.joints) + 2)
-    named = [body for body in bodies if _GRIP_WORDS.search(tree.joint_of(body).name)]
+    named = [body for body in bodies if DIGIT_WORDS.search(tree.joint_of(body).name)]
     if model.anatomy:
         palms = {side: arm.end for side, arm in zip(SIDES, model.anatomy.arms, strict=False)}
     else:

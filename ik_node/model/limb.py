@@ -11,7 +11,7 @@ import numpy as np
 from ik_node.errors import SettingsError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector, across, cross, length, unit
-from ik_node.model.branches import Chain
+from ik_node.model.branches import DIGIT_WORDS, SLIGHT, Chain
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site, Tree
 
@@ -49,10 +49,10 @@ class Limb:
 class LimbLayout:
     """Where a branch's joint centres are, in the world of the kinematics that it was read from."""
 
-    def __init__(self, tree: Tree, kinematics: Kinematics, chain: Chain, given: Mapping[str, str]) -> None:
-        """`given` holds the links that the user named as the root, middle or end."""
+    def __init__(self, tree: Tree, kinematics: Kinematics, points: dict[int, Vector], given: Mapping[str, str]) -> None:
+        """`points` are its joints, by body from the trunk. `given` has the links named as its root, middle or end."""
         self._tree, self._kinematics = tree, kinematics
-        self._points = {body: kinematics.body_pose(body).position for body in chain}
+        self._points, chain = points, list(points)
         self._axes = {body: kinematics.body_pose(body).rotation @ tree.joint_of(body).axis for body in chain}
         bodies = {part: tree.site(link).body for part, link in given.items()}
         for part, body in bodies.items():
@@ -64,7 +64,7 @@ class LimbLayout:
         self.hinge = bodies.get("middle") or self._likeliest_hinge(chain, tip)
         self.middle = self._points[self.hinge]
         above, below = chain[: chain.index(self.hinge)], chain[chain.index(self.hinge) + 1 :]
-        swinging = [body for body in above if self._swings(body, self.middle)]
+        swinging = [body for body in above if self._swings(body)]
         self.root_body = bodies.get("root") or (swinging or above)[-1]
         self.root = given_points.get("root", self._points[self.root_body])
         self.end_body, self.end = (bodies["end"], tip) if "end" in given else self._wrist(below, tip)
@@ -102,19 +102,34 @@ class LimbLayout:
 
         return max(chain[2:] or chain[1:], key=lever_arm)
 
-    def _swings(self, body: int, point: Vector) -> bool:
-        bone = point - self._points[body]
+    def _swings(self, body: int) -> bool:
+        bone = across(self.middle - self._points[body], self._axes[self.hinge])  # its origin is anywhere on its axis
         return length(bone) > 1e-6 and abs(unit(bone) @ self._axes[body]) < _ALONG_THE_BONE
 
     def _wrist(self, below: Chain, tip: Vector) -> tuple[int, Vector]:
         upper = length(self.middle - self.root)
         far = [body for body in below if length(self._points[body] - self.middle) > 0.5 * upper]
-        first = next((body for body in far if self._swings(body, self.middle)), None)
+        first = next((body for body in far if self._swings(body)), None)
         if first is None:
             return (below or [self.hinge])[-1], tip
         near = _CLUSTER * (upper + length(self._points[first] - self.middle))
         last = [body for body in far if length(self._points[body] - self._points[first]) <= near][-1]
+        for body in below[below.index(last) + 1 : 3]:  # motors in a row spread a small wrist or ankle further
+            if not self._completes(below[: below.index(body)], body):
+                break
+            last = body
         return last, self._points[last]
+
+    def _completes(self, wrist: Chain, body: int) -> bool:
+        """Whether this joint gives the wrist or ankle an axis that it lacks, and is no jaw or toe."""
+        joint, masses = self._tree.joint_of(body), [self._tree.pinocchio.inertias[b].mass for b in (wrist[-1], body)]
+        is_new = all(abs(self._axes[body] @ self._axes[other]) < _ALONG_THE_BONE for other in wrist)
+        return (
+            is_new
+            and joint.kind != "prismatic"
+            and not DIGIT_WORDS.search(joint.name)
+            and masses[1] >= SLIGHT * masses[0]
+        )
 
     def _tip(self, body: int) -> Vector:
         """Where a limb ends that has no wrist: at a frame named for it, or as far as its last link goes."""
