@@ -19,7 +19,7 @@ _THE_HEAD = re.compile("(?<![a-z])head(_?link)?$", re.IGNORECASE)
 _FACE_WORDS = re.compile("jaw|eye", re.IGNORECASE)
 _SENSOR_WORDS = re.compile("cam|lidar|laser|sens", re.IGNORECASE)
 _ROD_WORDS = re.compile("(?<![a-z])(?:push|tie|con)?rod|crank|loop|linkage", re.IGNORECASE)
-DIGIT_WORDS = re.compile("grip|finger|jaw|claw|thumb", re.IGNORECASE)
+DIGIT_WORDS = re.compile("grip|finger|jaw|claw|thumb|index", re.IGNORECASE)
 
 Chain = list[int]  # bodies, from the trunk outward
 
@@ -134,7 +134,7 @@ class Branches:
         part of the way along a long bone.
         """
         start, fork, children = self._points[chain[0]], self._points[chain[-1]], self._children[chain[-1]]
-        if self._mentions(children, DIGIT_WORDS):
+        if sum(self._mentions([child], DIGIT_WORDS) for child in children) > 1:
             return children
         inertias = {}
         for child in children:
