@@ -27,6 +27,7 @@ class StepBounds:
         self._indices = np.concatenate((np.full(model.base_size, 6), free + 7))
         self._speed = self._with_base(model.limits.speed if limit_speed else np.inf, np.inf)
         self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
+        self._dt, self._longest = 0.0, self._speed
         self._narrow(None)
 
     def _narrow(self, ranges: Ranges | None) -> None:
@@ -38,13 +39,14 @@ class StepBounds:
         """By range and speed. `ranges` count where they are narrower than the model's."""
         if ranges is not self._ranges:
             self._narrow(ranges)
-        longest = np.minimum(self._speed * dt, _LONGEST_STEP)
+        if dt != self._dt:
+            self._dt, self._longest = dt, np.minimum(self._speed * dt, _LONGEST_STEP)
         positions = configuration.q[self._indices]
         below, above = self._lower - positions, self._upper - positions
         down, up = np.minimum(APPROACH * (below + _LIMIT_MARGIN), 0), np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
         # A joint outside its range goes straight back, as fast as it may.
-        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), -longest), longest)
-        upper = np.maximum(np.minimum(np.minimum(above, up), longest), lower)
+        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), -self._longest), self._longest)
+        upper = np.maximum(np.minimum(np.minimum(above, up), self._longest), lower)
         return lower, upper
 
     def smooth(

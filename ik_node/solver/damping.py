@@ -30,23 +30,24 @@ class Damping:
     def __init__(self, size: int, limit_speed: bool) -> None:
         self.multiplier_norms: dict[int, float] = {}  # |m| in the last QPs, by level number
         self._peaks: dict[int, float] = {}
-        self._momentum_half_life = _BRAKING_HALF_LIFE if limit_speed else _HALF_LIFE
-        self._gain, self._reversed = np.ones(size), np.zeros(size, bool)
+        self._half_life = _BRAKING_HALF_LIFE if limit_speed else _HALF_LIFE
+        self._gain: Array | float = 1.0  # a plain number while no joint oscillates, which is cheaper
+        self._reversed = np.zeros(size, bool)
 
-    def start_step(self, dt: float, stagnant_for: float) -> Array:
+    def start_step(self, dt: float, stagnant_for: float) -> Array | float:
         """Gives the momentum: the fraction of each entry of the predicted step that is not damped.
 
         The step lasts `dt` seconds, and follows `stagnant_for` seconds without progress toward a still target.
         """
-        momentum, nominal = (decay_factor(self._momentum_half_life, each) for each in (dt, NOMINAL_DT))
+        momentum, nominal = decay_factor(self._half_life, dt), decay_factor(self._half_life, NOMINAL_DT)
         self._peaks = {number: peak * decay_factor(_PEAK_HALF_LIFE, dt) for number, peak in self._peaks.items()}
         for_rate = NOMINAL_DT * (1 - nominal) / (dt * (1 - momentum))
         for_stagnation = 2 ** min(stagnant_for / _DOUBLING_TIME, math.log2(_LARGEST_GAIN))
         self._scale = self._gain * (max(for_rate, 1) * for_stagnation)
         return momentum / self._gain
 
-    def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array]:
-        """For each level from `first` on, a value for each entry of the step. `weighted_error` is W^2 e."""
+    def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array | float]:
+        """For each level from `first` on, one value, or one for each joint. `weighted_error` is W^2 e."""
         dampings, total, held, self._peaks = [], 0.0, self._peaks, {}
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
             multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
@@ -59,5 +60,6 @@ class Damping:
         """Doubles the gain of each joint that has twice in a row taken back over half of its last step."""
         reverses = last_step * (step + 0.5 * last_step) < -(_NOISE**2)
         oscillates, self._reversed = reverses & self._reversed, reverses
-        gain = self._gain * np.where(oscillates, 2, decay_factor(_HALF_LIFE, dt))
-        self._gain = np.minimum(np.maximum(gain, 1), _LARGEST_GAIN)
+        if np.count_nonzero(oscillates) or isinstance(self._gain, np.ndarray):
+            gain = self._gain * np.where(oscillates, 2, decay_factor(_HALF_LIFE, dt))
+            self._gain = np.minimum(np.maximum(gain, 1), _LARGEST_GAIN) if gain.max() > 1 else 1.0

@@ -24,7 +24,7 @@ class Problem:
     constraints: Array
 
 
-def solve_levels(problem: Problem, dampings: list[Array]) -> tuple[Array | None, dict[int, float]]:
+def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array | None, dict[int, float]]:
     """Solve the hierarchical QP for the step dq, in radians or metres. For each level in turn:
 
         minimise   |W (J dq - desired)|^2 + sum(damping (dq - dq_above)^2)
