@@ -133,7 +133,12 @@ class Goals:
             other.claims + self.claims,
             other.tasks + self.tasks,
         )
-        self.posture, self.support, self.floor, self.contacts = other.posture, other.support, other.floor, other.contacts
+        self.posture, self.support, self.floor, self.contacts = (
+            other.posture,
+            other.support,
+            other.floor,
+            other.contacts,
+        )
 
     def granted(self) -> list[Goal]:
         """The goals whose owners have the first claim to their bodies."""

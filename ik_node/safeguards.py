@@ -20,6 +20,9 @@ from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
 from ik_node.solver.solver import TOP_TASK_SPEED
 
+# rad/s of the hips and the waist, while a standing robot follows targets. Near the end of its reach a slow hand takes
+# a quick lunge, whose momentum static balance does not see.
+_REACHING_SPEED = 0.5
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
@@ -41,6 +44,8 @@ class Safeguards:
         arms, legs = (model.anatomy.arms, model.anatomy.legs) if model.anatomy else ((), ())
         limbs = (), legs + (arms if profile.least_bend else ()), legs + arms
         self._ranges = [unflipped_ranges(model, each, profile.least_bend) for each in limbs]  # by leader
+        hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
+        self._carrying = [*hips, *model.anatomy.spine_joints] if model.anatomy else []  # the trunk
         self._approach: Approach | None = None
 
     def limits(
@@ -88,6 +93,8 @@ class Safeguards:
             fixed |= {joint: measured[joint] for joint in set(range(len(now))).difference(engagement.joints)}
         lower[list(fixed)] = upper[list(fixed)] = list(fixed.values())
         room = np.full(len(now), np.inf) if speeds is None else speeds * (dt / APPROACH)
+        if engagement and plan.targets and goals.support and len(goals.contacts) == 2:
+            room[self._carrying] = _REACHING_SPEED * dt / APPROACH
         for joint, speed in goals.slowed.items():
             room[joint] = min(room[joint], speed * dt / APPROACH)
         return np.minimum(np.maximum(lower, now - room), upper), np.maximum(np.minimum(upper, now + room), lower)

@@ -9,6 +9,7 @@ from ik_node.chains.hinges import hinge_angles
 from ik_node.geometry.rotations import angle_between, from_heading, from_rotation_vector, unit
 from ik_node.geometry.smoothing import smoothstep
 from test.actor import HANDS_AHEAD, KNEELING, LYING, STANDING, Actor, angles_of, mix, path, play
+from test.robots import trembling
 
 SIDEWAYS = STANDING | {"shoulder_raise": 0, "shoulder_sweep": 0, "shoulder_twist": 0, "elbow": 0.1}
 BONES = ("shoulder", "elbow"), ("elbow", "hand"), ("hip", "knee"), ("knee", "foot")
@@ -42,7 +43,7 @@ def arms_turned(rotation, elbow):
 def up_sideways_and_down_in_front(time):
     keys = [(0, -72, 0), (0, -72, 0), (0, 0, 0), (0, 75, -90), (-90, 75, -90), (-90, 0, -90), (0, -72, 0)]
     angles = [np.interp(time, 1.2 * np.arange(len(keys)), each) for each in zip(*keys, strict=True)]
-    return arms_turned(Rotation.from_euler("ZXY", angles, degrees=True), 0.5)
+    return trembling(arms_turned(Rotation.from_euler("ZXY", angles, degrees=True), 0.5), time)
 
 
 @pytest.mark.parametrize("profile", ["avatar", "robot"])
@@ -118,11 +119,11 @@ def test_still_hands_stay_still_when_the_head_moves(base, profile, shift, turn):
     model, devices = Model.load("robot", Settings().updated({"model.base": base}).model), Actor().devices(HANDS_AHEAD)
     pipeline = Pipeline(model, Settings().updated({"profile": profile, "balance.steps": False, "controllers": "grip"}))
     head, noise, results = devices["head"], np.random.default_rng(0), []
-    for time in np.arange(120) / 30:
+    for time in np.arange(210) / 60:
         share = smoothstep(time, 1.5, 2.5)
         devices["head"] = Pose(head.position + share * np.array(shift), from_heading(share * turn) @ head.rotation)
         poses = {role: Pose(pose.position + noise.normal(0, 3e-4, 3), pose.rotation) for role, pose in devices.items()}
         results.append(pipeline.step(Frame(time, poses)))
-    hand = path(results[40:], "left_hand")
+    hand = path(results[80:], "left_hand")
     assert np.linalg.norm(hand - hand[0], axis=1).max() < 0.01
-    assert angle_between(*(results[index].link_pose("left_hand").rotation for index in (40, -1))) < 0.05
+    assert angle_between(*(results[index].link_pose("left_hand").rotation for index in (80, -1))) < 0.05
