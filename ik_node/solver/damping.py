@@ -56,8 +56,10 @@ class Damping:
             dampings.append(_REGULARISATION + self._scale * total)
         return dampings
 
-    def end_step(self, step: Array, last_step: Array, dt: float) -> None:
+    def end_step(self, step: Array, last_step: Array, dt: float, is_met: bool) -> None:
         """Doubles the gain of each joint that has twice in a row taken back over half of its last step."""
+        if is_met and isinstance(self._gain, float) and step.dot(last_step) >= 0:
+            return  # the usual step, which need not pay for a look at each joint
         reverses = last_step * (step + 0.5 * last_step) < -(_NOISE**2)
         oscillates, self._reversed = reverses & self._reversed, reverses
         if np.count_nonzero(oscillates) or isinstance(self._gain, np.ndarray):

@@ -152,7 +152,7 @@ class Solver:
         if step is not None:
             self._stagnant_for = self._stagnation(layout, last_residual, start_error, dt)
         failed, step = step is None, 0 * guess if step is None else step
-        self._damping.end_step(step, self._last_step, dt)
+        self._damping.end_step(step, self._last_step, dt, is_met=self._upper_residual <= _MET)
         self._last_step, self._last_dt = step, dt
         return self._solution(step / dt, tasks, failed)
 
