@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
-from ik_node.solver.tasks.task import Level, Task, Weights
+from ik_node.solver.tasks.task import EXACT, Level, Residual, Task, Weights
 
 RESTING_HALF_LIFE = 0.3  # seconds
 
@@ -55,6 +55,7 @@ class Priority(NamedTuple):
     position: Weights | None = 1.0
     orientation: Weights = 0.3
     orientation_level: int | None = None  # where it is not the position's
+    tolerance: Residual = EXACT  # within which it counts as reached
 
     def toward(self, other: "Priority", share: float) -> "Priority":
         """With weights that share of the way to the other's, as while a tracker takes over from an estimate."""
@@ -79,12 +80,13 @@ class Goal(NamedTuple):
 
     def task(self) -> Task:
         """The solver's task for this goal, at its final level and weights."""
-        name, site, target, (level, position, orientation, orientation_level), _, root = self
+        name, site, target, (level, position, orientation, orientation_level, tolerance), _, root = self
+        common: dict[str, Any] = {"name": name, "level": level, "tolerance": tolerance}
         if position is None:
-            return OrientationTask(site, target.rotation, orientation, name=name, level=level)
+            return OrientationTask(site, target.rotation, orientation, **common)
         if root:
-            return RelativePositionTask(site, root, target.position, position, name=name, level=level)
-        return PoseTask(site, target, position, orientation, orientation_level, name=name, level=level)
+            return RelativePositionTask(site, root, target.position, position, **common)
+        return PoseTask(site, target, position, orientation, orientation_level, **common)
 
 
 class Posture(NamedTuple):

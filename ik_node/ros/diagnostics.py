@@ -1,7 +1,5 @@
 """A result as diagnostics."""
 
-import math
-
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from ik_node.command.supervisor import Supervisor
@@ -25,8 +23,9 @@ def _status(name: str, level: bytes, message: str, values: dict[str, str]) -> Di
 def solver_status(node: str, result: Result, rate: float, step_seconds: float) -> DiagnosticStatus:
     """The solver's status, its `rate` in steps a second, a step's duration, and each task's residual."""
     values = {"steps a second": f"{rate:.0f}", "step ms": f"{1000 * step_seconds:.2f}"}
-    for name, (metres, radians) in result.residuals.items():
-        values[f"residual {name}"] = f"{1000 * metres:.1f} mm, {math.degrees(radians):.1f} deg"
+    for name, residual in result.residuals.items():
+        parts = zip(residual.texts(), ("mm", "deg"), strict=True)
+        values[f"residual {name}"] = ", ".join(f"{text} {unit}" for text, unit in parts if text)
     return _status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
 
 

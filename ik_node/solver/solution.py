@@ -8,17 +8,14 @@ from functools import cached_property
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.solver.tasks.frame import RelativePositionTask
-from ik_node.solver.tasks.task import Level, Residual, Task
-
-REACHED_METRES, REACHED_RADIANS = 0.005, 0.05
+from ik_node.solver.tasks.task import Residual, Task
 
 
 class Status(Enum):
     """How well a step met its tasks."""
 
     WAITING = "waiting"  # there is nothing to follow yet
-    REACHED = "reached"  # every contact and reach is met
+    REACHED = "reached"  # every task is within its tolerance; a hint has none
     COMPROMISE = "compromise"  # one is not: out of reach, contradictory, or still on its way
     FAILED = "failed"  # no step could be found, so the pose was kept
 
@@ -45,22 +42,21 @@ class Solution:
         residuals: dict[str, Residual] = {}
         for task, residual in zip(self.tasks, self._each_residual, strict=True):
             if task.name:
-                residuals[task.name] = Residual(*map(max, residual, residuals.get(task.name, residual)))
+                residuals[task.name] = Residual(*map(_worse, residual, residuals.get(task.name, residual)))
         return residuals
 
     @cached_property
     def status(self) -> Status:
-        """REACHED when every contact and reach is within `REACHED_METRES` and `REACHED_RADIANS`."""
+        """REACHED when every task is within its tolerance, whatever its level."""
         if self.failed or not self.tasks:
             return Status.FAILED if self.failed else Status.WAITING
-        lowest = max(Level.REACH, min(task.level for task in self.tasks))
-        is_unmet = any(
-            ((task.level <= lowest or isinstance(task, RelativePositionTask)) and metres > REACHED_METRES)
-            or (task.rows()[-1][1] <= lowest and radians > REACHED_RADIANS)
-            for task, (metres, radians) in zip(self.tasks, self._each_residual, strict=True)
-        )
+        is_unmet = any(map(Residual.exceeds, self._each_residual, [task.tolerance for task in self.tasks]))
         return Status.COMPROMISE if is_unmet else Status.REACHED
 
     @cached_property
     def _each_residual(self) -> list[Residual]:
         return [task.residual(self.kinematics) for task in self.tasks]
+
+
+def _worse(one: float | None, other: float | None) -> float | None:
+    return other if one is None else max(one, other or 0.0)

@@ -12,7 +12,7 @@ from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
 from ik_node.model.tree import from_se3
 from ik_node.result import Result
-from ik_node.solver.solution import REACHED_METRES
+from ik_node.solver.tasks.task import EXACT
 from ik_node.viewer.skin import SkinView
 
 _GREY = (0.7, 0.7, 0.72)
@@ -76,7 +76,7 @@ class Scene:
             handle.visible = name in reaches
             if name in reaches:
                 handle.position = reaches[name][0]
-                handle.color = _MISSED if result.residuals[name].metres > REACHED_METRES else _MET
+                handle.color = _MISSED if result.residuals[name].exceeds(EXACT._replace(radians=None)) else _MET
         draw_lines(self._misses, list(reaches.values()))
 
 

@@ -1,7 +1,6 @@
 """The page: a scene, switches for its layers, and a readout."""
 
 import html
-import math
 import time
 from abc import ABC, abstractmethod
 
@@ -74,9 +73,8 @@ def _headline(result: Result) -> str:
 
 def _readout(result: Result, note: str) -> str:
     rows = "".join(
-        f"<tr><td align='left'>{html.escape(name)}</td>"
-        f"<td>{1000 * metres:.1f}</td><td>{math.degrees(radians):.1f}</td></tr>"
-        for name, (metres, radians) in sorted(result.residuals.items())
+        f"<tr><td align='left'>{html.escape(name)}</td><td>{'</td><td>'.join(residual.texts())}</td></tr>"
+        for name, residual in sorted(result.residuals.items())
     )
     return (
         f"<div style='padding: 0 1em 1em; font-size: 0.8em; white-space: pre-line'>{html.escape(note)}\n"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Rotation, Vector, length, skew, to_rotation_vector
+from ik_node.geometry.rotations import Array, Rotation, Vector, skew, to_rotation_vector
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
 from ik_node.solver.tasks.task import Residual, Rows, Task, VectorTask, Weights, weighted_length

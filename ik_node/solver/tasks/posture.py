@@ -7,7 +7,7 @@ import numpy as np
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
-from ik_node.solver.tasks.task import Level, Residual, Rows, Task, Weights
+from ik_node.solver.tasks.task import HINT, Level, Residual, Rows, Task, Weights
 
 
 @dataclass(slots=True)
@@ -18,6 +18,7 @@ class PostureTask(Task):
     stiffness: Weights = 1.0  # each joint's weight
     level: int = field(default=Level.POSTURE, kw_only=True)
     half_life: float = field(default=0.3, kw_only=True)
+    tolerance: Residual = field(default=HINT, kw_only=True)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """error = preferred - positions, in radians or metres."""

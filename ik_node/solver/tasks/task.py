@@ -1,5 +1,6 @@
 """What every task has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
@@ -24,10 +25,25 @@ class Level(IntEnum):
 
 
 class Residual(NamedTuple):
-    """The error that a task was left with, on the axes that it gives any weight."""
+    """The error that a task was left with, on the axes that it gives any weight. None for what it does not ask."""
 
-    metres: float = 0.0
-    radians: float = 0.0
+    metres: float | None = None
+    radians: float | None = None
+
+    def exceeds(self, tolerance: "Residual") -> bool:
+        """Whether a part is above its tolerance. A part that either lacks is not judged."""
+        return any(most is not None and (own or 0.0) > most for own, most in zip(self, tolerance, strict=True))
+
+    def texts(self) -> tuple[str, str]:
+        """In millimetres and in degrees, each empty if it is not asked."""
+        return (
+            "" if self.metres is None else f"{1000 * self.metres:.1f}",
+            "" if self.radians is None else f"{math.degrees(self.radians):.1f}",
+        )
+
+
+# Tolerances, within which a task counts as reached.
+EXACT, HINT = Residual(0.005, 0.05), Residual()
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,6 +57,7 @@ class Task(ABC):
     name: str = ""  # the key of its residual
     level: int = Level.REACH
     half_life: float = 0.0  # seconds in which half of the error is removed; zero asks for all of it at once
+    tolerance: Residual = EXACT  # only the status reads it
 
     @abstractmethod
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
@@ -70,6 +87,7 @@ class VectorTask(Task):
         return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
 
 
-def weighted_length(error: Array, weights: Weights) -> float:
-    """The norm of `error` over the axes that have any weight."""
-    return length(error * np.sign(weights))
+def weighted_length(error: Array, weights: Weights) -> float | None:
+    """The norm of `error` over the axes that have any weight, or None if none has."""
+    asked = np.sign(weights)
+    return length(error * asked) if asked.any() else None
