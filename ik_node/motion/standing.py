@@ -1,5 +1,7 @@
 """Where a humanoid stands, and how it holds itself, when no operator says."""
 
+from typing import Any
+
 import numpy as np
 
 from ik_node.geometry.polygon import Polygon
@@ -12,7 +14,7 @@ from ik_node.model.model import Model
 from ik_node.model.roles import CHEST, FEET, PELVIS
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
 from ik_node.solver.tasks.frame import OrientationTask
-from ik_node.solver.tasks.task import Level
+from ik_node.solver.tasks.task import HINT, Level
 
 _JOINT_WEIGHT, _UPRIGHT_WEIGHT = 0.05, 0.06  # per radian, against a metre of the centre of mass
 
@@ -79,10 +81,11 @@ class Standing:
 
     def add_goals(self, goals: Goals) -> None:
         """Over the feet in `goals.contacts`."""
-        goals.posture, feet, level, half_life = self._posture, goals.contacts, Level.POSTURE, RESTING_HALF_LIFE
+        goals.posture, feet = self._posture, goals.contacts
+        hint: dict[str, Any] = {"level": Level.POSTURE, "half_life": RESTING_HALF_LIFE, "tolerance": HINT}
         if feet:
             facing = midway(list(feet.values())).rotation
             for site in (self._anatomy.pelvis, self._anatomy.chest):
-                goals.tasks.append(OrientationTask(site, facing, _UPRIGHT_WEIGHT, level=level, half_life=half_life))
+                goals.tasks.append(OrientationTask(site, facing, _UPRIGHT_WEIGHT, **hint))
         if feet and self._has_mass:
-            goals.tasks.append(CentreOfMassTask(support_centre(self._anatomy, feet), level=level, half_life=half_life))
+            goals.tasks.append(CentreOfMassTask(support_centre(self._anatomy, feet), **hint))

@@ -22,6 +22,7 @@ from ik_node.rig.target import RigTarget
 from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.chained import ChainedTask, SiteTask
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
+from ik_node.solver.tasks.task import HINT
 
 _BONE_WEIGHT = 0.05  # per radian of a bone, against a metre of a point
 _FEWEST_BONES = {"whole_body": 0, "aim": 0, "two_bone": 2}
@@ -108,7 +109,7 @@ class RigChain:
         ends = zip(self.ends, targets if settings.solver == "aim" else shape.ends, strict=False)
         reaching = [self._reaching(site, end, authored, share, settings.level + shape.must_flip) for site, end in ends]
         for task in (*reaching, *self._fitting(shape, authored, share)):
-            goals.tasks.append(ChainedTask(task, self._columns, carrier, level=task.level))
+            goals.tasks.append(ChainedTask(task, self._columns, carrier, level=task.level, tolerance=HINT))
         for site, name, target in zip(self.ends[::-1], self._targets[::-1], targets[::-1], strict=False):
             watched = self._reaching(site, target, authored, share, settings.level)
             goals.tasks.append(ChainedTask(watched, 0.0, carrier, True, name=RIG_PREFIX + name, level=settings.level))

@@ -11,9 +11,9 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.limb import Limb
 from ik_node.model.roles import SIDES
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
-from ik_node.solver.tasks.task import Level
+from ik_node.solver.tasks.task import HINT, Level
 
-_PRIORITY = Priority(Level.SHAPE, None, 0.15)  # as for an operator's elbow
+_PRIORITY = Priority(Level.SHAPE, None, 0.15, tolerance=HINT)  # as for an operator's elbow
 
 
 def poled_limbs(anatomy: Anatomy | None) -> dict[str, tuple[Limb, int]]:

@@ -24,7 +24,7 @@ from ik_node.rig.terrain import Terrain
 from ik_node.solver.constraints.box import Box
 from ik_node.solver.tasks.driven import DrivenTask
 from ik_node.solver.tasks.frame import PoseTask
-from ik_node.solver.tasks.task import Level
+from ik_node.solver.tasks.task import HINT, Level
 
 LAYER = "the authored motion"  # among a rig's inputs
 _ABOVE_CONTACTS = 0
@@ -146,7 +146,7 @@ class Rig:
         goals.posture, authored = self._posture, self.layer.kinematics
         if not self._model.floating:
             return
-        goals.poses.append(Goal("", self._base, authored.pose(self._base), Priority(Level.SHAPE)))
+        goals.poses.append(Goal("", self._base, authored.pose(self._base), Priority(Level.SHAPE, tolerance=HINT)))
         for side, foot in enumerate(self.feet):
             is_down = foot.is_down(pose := authored.pose(foot.site))
             if is_down or self.terrain:
