@@ -43,6 +43,14 @@ def test_each_fault_is_found_and_placed(fault, change, where, robot, tmp_path, c
     assert "FAULT" in line and where in line
 
 
+def test_any_link_in_the_floor_is_a_fault(robot, tmp_path, capsys):
+    """The legs point forward and up, so that the soles are far above the floor."""
+    folded = {"z": -rest_configuration(robot).base.position[2], "left_hip_pitch": 1.9, "right_hip_pitch": 1.9}
+    main(table(robot, tmp_path / "a.csv", lambda time: folded))
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if line.startswith("floor")]
+    assert "FAULT in 90 frames" in line and "foot" not in line
+
+
 def test_a_sound_motion_passes_and_is_plotted_and_a_fault_can_be_allowed(robot, tmp_path):
     pytest.importorskip("matplotlib")
     assert (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import QhullError
 
-from ik_node.cli.checking.meters import TOUCHING, FootSlipMeter, PenetrationMeter
+from ik_node.cli.checking.meters import TOUCHING, FloorMeter, FootSlipMeter, PenetrationMeter
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.rotations import Array, angle_between
 from ik_node.model.kinematics import Configuration
@@ -33,7 +33,7 @@ CHECKS = {
     "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link turns beyond 60 in a frame"),
     "jumps": Check("cm", 100, 8, "that a link is from where its last motion led"),
     "slip": Check("cm/s", 100, 30, "of a foot that is down"),
-    "floor": Check("mm", 1000, 10, "of a sole below the floor"),
+    "floor": Check("mm", 1000, 10, "of a link below the floor"),
     "self": Check("mm", 1000, 30, "of one part in another"),
     "balance": Check("mm", 1000, 0, "of the centre of mass outside the feet"),
 }
@@ -45,7 +45,7 @@ class MotionChecker:
 
     def __init__(self, model: Model) -> None:
         self._model, self._kinematics = model, model.kinematics(model.neutral())
-        self._feet, self._overlaps = FootSlipMeter(model), PenetrationMeter(model)
+        self._feet, self._floor, self._overlaps = FootSlipMeter(model), FloorMeter(model), PenetrationMeter(model)
         self._links = [next(iter(model.tree.links_of(body)), "") for body in range(len(model.joint_names) + 2)]
         self._last: tuple[float, Configuration, Array] | None = None
         self._velocities: Array | None = None
@@ -74,9 +74,9 @@ class MotionChecker:
         if (depths := self._overlaps.depths(self._kinematics)).size:
             bodies = self._overlaps.capsules.bodies[self._overlaps.capsules.pairs[:, depths.argmax()]]
             yield "self", depths.max(), " and ".join(self._links[body] for body in bodies)
-        slips, penetration = self._feet.slips_and_penetration(self._kinematics, dt)
+        slips = self._feet.slips(self._kinematics, dt)
         self._slip += (max(slips, default=0.0) - self._slip) * min(dt / _SLIP_TIME, 1)
-        yield from (("slip", self._slip, ""), ("floor", penetration, ""))
+        yield from (("slip", self._slip, ""), ("floor", *self._floor.deepest(self._kinematics)))
         if self._feet.corners and model.tree.mass:
             yield "balance", self._imbalance(), ""
 

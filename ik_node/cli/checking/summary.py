@@ -4,7 +4,9 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from ik_node.cli.checking.meters import FootSlipMeter, PenetrationMeter
+import numpy as np
+
+from ik_node.cli.checking.meters import FloorMeter, FootSlipMeter, PenetrationMeter, bone_errors
 from ik_node.command.watchdog import FALLEN
 from ik_node.control import Phase
 from ik_node.frame import TARGET_PREFIXES
@@ -13,6 +15,8 @@ from ik_node.result import Result
 from ik_node.solver.solution import Status
 
 _STRIDE = 20  # frames between samples of residuals and overlaps, which cost half as much as solving does
+_FLOOR_STRIDE = 4  # a link dips into the floor for a shorter time
+_AT_LIMIT = 0.005  # radians or metres from an end of a joint's range
 
 
 @dataclass
@@ -28,14 +32,20 @@ class _Stats:
     def mean(self) -> float:
         return self.total / max(self.count, 1)
 
+    def cells(self, scale: float) -> str:
+        """The mean and the worst, or blanks for what was never asked."""
+        return f"{scale * self.mean:10.2f}{scale * self.worst:10.2f}" if self.count else " " * 20
+
 
 class Summary:
-    """Running statistics of a solved recording: residuals, foot slip, penetration and safety holds."""
+    """Running statistics of a solved recording: residuals, joint limits, foot slip, penetration and safety holds."""
 
     def __init__(self, model: Model) -> None:
-        self._feet, self._overlaps = FootSlipMeter(model), PenetrationMeter(model)
+        self._feet, self._floor, self._overlaps = FootSlipMeter(model), FloorMeter(model), PenetrationMeter(model)
         self._residuals: dict[str, tuple[_Stats, _Stats]] = defaultdict(lambda: (_Stats(), _Stats()))
-        self._ends, self._slip, self._floor, self._overlap = _Stats(), _Stats(), _Stats(), _Stats()
+        self._ends, self._slip, self._bones, self._overlap = _Stats(), _Stats(), _Stats(), _Stats()
+        self._model, self._deepest = model, (0.0, "")
+        self._joints, self._limited, self._limited_frames = _judged_joints(model), Counter[str](), 0
         self._statuses = Counter[Status]()
         self._time = -math.inf
         self.frames = self.followed = self._failed = 0
@@ -59,27 +69,32 @@ class Summary:
         self.frames, self._failed = self.frames + 1, self._failed + solution.failed
         if not solution.tasks or result.time == self._time:
             return
-        slips, penetration = self._feet.slips_and_penetration(solution.kinematics, result.time - self._time)
+        slips = self._feet.slips(solution.kinematics, result.time - self._time)
         self._time, self.followed = result.time, self.followed + 1
-        self._floor.add(penetration)
         for slip in slips:
             self._slip.add(slip)
+        if self.followed % _FLOOR_STRIDE == 1:
+            self._deepest = max(self._deepest, self._floor.deepest(solution.kinematics))
         if self.followed % _STRIDE == 1:
             self._sample(result)
 
-    def figures(self) -> dict[str, float]:
-        """The statistics as columns of the batch report. Each name ends in its unit."""
-        figures = {
+    def figures(self) -> dict[str, float | str]:
+        """The statistics as columns of the batch report. A number's name ends in its unit."""
+        figures: dict[str, float | str] = {
             "frames": self.frames,
             "failed_frames": self._failed,
             "residual_mean_mm": 1000 * self._ends.mean,
             "residual_worst_mm": 1000 * self._ends.worst,
+            "limb_direction_deg": math.degrees(self._bones.mean) if self._bones.count else "",
+            "at_limit_percent": 100 * self._limited_frames / max(self._statuses.total(), 1),
+            "at_limit_joint": max(self._limited, key=self._limited.__getitem__, default=""),
             "slip_cm_s": 100 * self._slip.mean,
-            "floor_penetration_mm": 1000 * self._floor.worst,
+            "floor_penetration_mm": 1000 * self._deepest[0],
+            "floor_link": self._deepest[1],
             "self_penetration_mm": 1000 * self._overlap.worst,
         }
         figures |= {"holds": len(self._holds)} if self._command_state else {}
-        return {name: round(value, 2) for name, value in figures.items()}
+        return {name: value if isinstance(value, str) else round(value, 2) for name, value in figures.items()}
 
     def report(self, seconds: float) -> str:
         """The text that `solve` prints, for a recording that took `seconds` to solve."""
@@ -88,19 +103,38 @@ class Summary:
         lines = [f"{self.frames} frames in {seconds:.1f} s, {self.frames / seconds:.0f} a second; {shares}"]
         lines.append(f"{'residual':{width}}   mean mm  worst mm  mean deg worst deg")
         for name, (metres, radians) in sorted(self._residuals.items()):
-            values = 1000 * metres.mean, 1000 * metres.worst, math.degrees(radians.mean), math.degrees(radians.worst)
-            lines.append(f"{name:{width}}{''.join(f'{value:10.2f}' for value in values)}")
-        text = "slip {slip_cm_s} cm/s; in the floor by {floor_penetration_mm} mm, in itself by {self_penetration_mm} mm"
+            lines.append(f"{name:{width}}{metres.cells(1000)}{radians.cells(math.degrees(1))}".rstrip())
+        figures = self.figures()
+        limbs = "limbs point {limb_direction_deg} deg off; " * bool(self._bones.count)
+        limits = "a joint is at a limit in {at_limit_percent:.0f}% of frames"
+        limits += ", most often {at_limit_joint}" * bool(self._limited)
+        floor = "in the floor by {floor_penetration_mm} mm" + " ({floor_link})" * bool(figures["floor_link"])
+        text = f"{limbs}{limits}\nslip {{slip_cm_s}} cm/s; {floor}, in itself by {{self_penetration_mm}} mm"
         holds = [f"held at {time:.2f} s: {cause}" for time, cause in self._holds]
-        return "\n".join([*lines, text.format(**self.figures()), *holds])
+        return "\n".join([*lines, text.format(**figures), *holds])
 
     def _sample(self, result: Result) -> None:
         self._statuses[result.status] += 1
         self._overlap.add(float(self._overlaps.depths(result.solution.kinematics).max(initial=0)))
+        for radians in bone_errors(result):
+            self._bones.add(radians)
+        limits, positions = self._model.limits, result.positions
+        room = np.minimum(positions - limits.lower, limits.upper - positions)
+        limited = [self._model.joint_names[joint] for joint in self._joints if room[joint] < _AT_LIMIT]
+        self._limited.update(limited)
+        self._limited_frames += bool(limited)
         for name, residual in result.residuals.items():
             is_end = name.startswith(TARGET_PREFIXES) or name.endswith(("_hand", "_foot"))
-            if is_end:
+            if is_end and residual.metres is not None:
                 self._ends.add(residual.metres)
             if is_end or name in result.trackers:
                 for tally, value in zip(self._residuals[name], residual, strict=True):
-                    tally.add(value)
+                    if value is not None:
+                        tally.add(value)
+
+
+def _judged_joints(model: Model) -> list[int]:
+    """The free joints, but of a humanoid only those that carry a body part: an open finger rests at its limit."""
+    parts = model.anatomy.parts().values() if model.anatomy else ()
+    carrying = {body - 2 for site in parts for body in model.tree.ancestry(site.body)}
+    return [joint for joint in model.limits.free.tolist() if joint in carrying or not parts]
