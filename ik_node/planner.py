@@ -62,6 +62,7 @@ class Planner:
         self._body: Body | None = None
         self._terrain: TerrainFollowing | None = None
         self._is_homing, self.epoch = False, 0  # the epoch changes whenever the operator is forgotten
+        self._commanded: tuple[int, ...] | None = None
         self.leader = Leader.NOTHING
         self.start_from(None)
         self.reset()
@@ -102,6 +103,7 @@ class Planner:
         if operator is None and self.leader is Leader.OPERATOR:  # they are being measured again
             self._forget_operator()
         self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
+        self._commanded = control.engagement.joints if control.engagement else None
         if operator and self._relative:
             self._body = self._relative.steered(operator, control, kinematics, dt)
         leader = Leader.OPERATOR if operator else Leader(bool(self._links.poses or self._rig.inputs))
@@ -127,6 +129,9 @@ class Planner:
         if self._is_authored:
             rig.add_authored_goals(own)
         else:
+            if self._commanded:  # the others will not move, whatever a behaviour asks
+                now = kinematics.configuration.positions
+                own.fixed = {joint: now[joint] for joint in range(len(now)) if joint not in self._commanded}
             self._behaviour.add_goals(own, body, placed, kinematics, dt)
         goals.extend(self._on_terrain(own, kinematics, dt))
         rig.hold_root(goals)
