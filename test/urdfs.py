@@ -66,3 +66,18 @@ def without(model, *links):
 
 def turn(x=0.0, y=0.0, z=0.0):
     return Rotation.from_rotvec([x, y, z]).as_matrix()
+
+
+def wheeled(rooted_at_torso=False, track=0.3):
+    """The bundled robot's upper body on a column of three pitch joints and four wheels, `2 * track` metres apart."""
+    robot = Model.load("robot")
+    hips = [robot.tree.joints[leg.joints[0]].child for leg in robot.anatomy.legs]
+    links = [robot.tree.base_link, "thigh", "shank", "chassis"][:: 1 if rooted_at_torso else -1]
+    step = f"0 0 {-0.25 if rooted_at_torso else 0.25}"
+    parts = [joint(f"column{i}", *links[i : i + 2], xyz=step, axis="0 1 0", limits=(-1.5, 1.5)) for i in range(3)]
+    if not rooted_at_torso:
+        parts[-1] = '<link name="chassis"/>' + parts[-1].partition("</link>")[2]
+    for index, (x, y) in enumerate(track * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])):
+        parts.append(joint(f"drive{index}", "chassis", f"tyre{index}", "continuous", f"{x} {y} 0", "0 1 0"))
+    box = '<link name="thigh"><collision><geometry><box size="0.25 0.4 0.2"/></geometry></collision>'
+    return without(robot, *hips).replace("</robot>", "".join(parts).replace('<link name="thigh">', box) + "</robot>")

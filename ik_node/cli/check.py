@@ -1,4 +1,4 @@
-"""Look for faults in a joint table: limits, flips, jumps, slip, penetration and balance."""
+"""Look for faults in a joint table: limits, flips, jumps, slip, penetration, balance and lean."""
 
 import math
 import re
@@ -23,6 +23,7 @@ from ik_node.io.read.joint_table import JointTable
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
+from ik_node.motion.wheels import footprint
 from ik_node.settings import PROFILES
 
 _PLOT_SIZE = (10, 10.4)  # inches
@@ -46,7 +47,7 @@ def run(arguments: Namespace) -> None:
         if arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
         check_replaceable(arguments.plot, replaces)
-    model, bounds = model_from(settings), _bounds(arguments.allow, settings.profile)
+    bounds = _bounds(arguments.allow, settings.profile, model := model_from(settings))
     table, checker = JointTable(arguments.table, model, settings.input), MotionChecker(model)
     if settings.input.check:
         check_joints(table, model, settings.input)
@@ -80,8 +81,8 @@ def run(arguments: Namespace) -> None:
         raise InputError(f"{arguments.table} has faults: {', '.join(faults)}")
 
 
-def _bounds(allowed: list[str], profile: str) -> dict[str, float]:
-    unjudged = () if profile == "robot" else ROBOTS_ONLY
+def _bounds(allowed: list[str], profile: str, model: Model) -> dict[str, float]:
+    unjudged = set(() if profile == "robot" else ROBOTS_ONLY) - ({"balance"} if footprint(model) else set())
     bounds = {name: math.inf if name in unjudged else check.bound for name, check in CHECKS.items()}
     for name, _, bound in (each.partition("=") for each in allowed):
         if name not in CHECKS:

@@ -38,7 +38,7 @@ class Priorities(NamedTuple):
 
 
 FREE = Priorities()
-# On a fixed base nothing can be thrown off balance, so the hands come first.
+# On a fixed base the trunk is held by its joints, so the hands can come before all else.
 MOUNTED = FREE._replace(reach=Priority(REACH, 1.0), stiff_chest=(_hint((0.0, 0.0, 1.0), 0.2),) * 2)
 # Hands share the trunk's level: below it, the arms would be spent as counterweights. All else gives way to both.
 BALANCED = Priorities(

@@ -10,8 +10,10 @@ from scipy.spatial import QhullError
 from ik_node.cli.checking.meters import TOUCHING, FloorMeter, FootSlipMeter, PenetrationMeter
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.rotations import Array, angle_between
+from ik_node.geometry.smoothing import clamp
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
+from ik_node.motion.wheels import footprint
 
 _SLIP_TIME = 0.25  # seconds over which slip is averaged, so that a foot that lands is no fault
 _USUAL_STEP, _LONGEST_STEP = 1 / 60, 0.25
@@ -35,7 +37,8 @@ CHECKS = {
     "slip": Check("cm/s", 100, 30, "of a foot that is down"),
     "floor": Check("mm", 1000, 10, "of a link below the floor"),
     "self": Check("mm", 1000, 30, "of one part in another"),
-    "balance": Check("mm", 1000, 0, "of the centre of mass outside the feet"),
+    "balance": Check("mm", 1000, 0, "of the centre of mass outside the feet or the wheels"),
+    "lean": Check("deg", 57.29578, 35, "of the trunk from upright, on wheels or a fixed base"),
 }
 ROBOTS_ONLY = ("speed", "balance")  # a person who runs fails both
 
@@ -79,6 +82,15 @@ class MotionChecker:
         yield from (("slip", self._slip, ""), ("floor", *self._floor.deepest(self._kinematics)))
         if self._feet.corners and model.tree.mass:
             yield "balance", self._imbalance(), ""
+        if model.anatomy and not model.floating:
+            to_base = configuration.base.inverse()
+            yield (
+                "lean",
+                math.acos(clamp((to_base @ self._kinematics.pose(model.anatomy.chest)).rotation[2, 2], -1, 1)),
+                "",
+            )
+            if wheels := footprint(model):
+                yield "balance", -wheels.depth(to_base.apply(self._kinematics.centre_of_mass())), ""
 
     def _of_motion(self, configuration: Configuration, poses: Array, dt: float) -> Iterator[tuple[str, float, str]]:
         assert self._last
