@@ -31,6 +31,7 @@ try:
     from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
     from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
     from ik_node.solver.tasks.posture import PostureTask
+    from ik_node.solver.tasks.task import Residual
 except ImportError as error:
     explain_if_uncaught(error)
     raise
@@ -54,6 +55,7 @@ __all__ = [
     "PoseTask",
     "PositionTask",
     "PostureTask",
+    "Residual",
     "Result",
     "Settings",
     "Solution",
