@@ -135,6 +135,7 @@ class Goals:
             other.claims + self.claims,
             other.tasks + self.tasks,
         )
+        self.constraints += other.constraints
         self.posture, self.support, self.floor, self.contacts = (
             other.posture,
             other.support,

@@ -82,12 +82,13 @@ def bone_errors(result: Result) -> Iterator[float]:
     The upper bone has a goal of its own. The lower one should lead from there to the goal of the hand or foot.
     """
     anatomy, kinematics, reaches = result.solution.model.anatomy, result.solution.kinematics, result.reaches()
-    goals = {task.name: task.target for task in result.solution.tasks if isinstance(task, OrientationTask)}
+    goals = {task.name: task for task in result.solution.tasks if isinstance(task, OrientationTask)}
     for limbs, middles, ends in ((anatomy.arms, ELBOWS, HANDS), (anatomy.legs, KNEES, FEET)) if anatomy else ():
         for limb, middle, end in zip(limbs, middles, ends, strict=False):
             if ROLES[middle] in goals and ROLES[end] in reaches:
                 root, joint, tip = map(kinematics.pose, (limb.root, limb.middle, limb.end))
                 upper, lower = joint.position - root.position, tip.position - joint.position
-                wanted, miss = goals[ROLES[middle]] @ joint.rotation.T @ upper, np.subtract(*reaches[ROLES[end]])
+                turn = goals[ROLES[middle]].in_world(kinematics) @ joint.rotation.T
+                wanted, miss = turn @ upper, np.subtract(*reaches[ROLES[end]])
                 for bone, goal in ((upper, wanted), (lower, upper + lower + miss - wanted)):
                     yield math.atan2(length(cross(bone, goal)), bone.dot(goal))

@@ -55,6 +55,10 @@ class OrientationTask(VectorTask):
         turn = self.target.dot(kinematics.placement(self.site).rotation.T)
         return to_rotation_vector(turn), kinematics.jacobian(self.site)[3:]
 
+    def in_world(self, kinematics: Kinematics) -> Rotation:
+        """The target."""
+        return self.target
+
     def residual(self, kinematics: Kinematics) -> Residual:
         """The error's angle in radians."""
         return Residual(radians=weighted_length(self.linearise(kinematics)[0], self.weights))
@@ -72,6 +76,10 @@ class RelativeOrientationTask(OrientationTask):
         turn = self.target.dot(kinematics.placement(self.site).rotation.T).dot(root)
         jacobian = kinematics.jacobian(self.site)[3:] - kinematics.jacobian(self.root)[3:]
         return to_rotation_vector(turn), root.T.dot(jacobian)
+
+    def in_world(self, kinematics: Kinematics) -> Rotation:
+        """The target, as the root now stands."""
+        return np.asarray(kinematics.pose(self.root).rotation.dot(self.target))
 
 
 @dataclass(slots=True)
