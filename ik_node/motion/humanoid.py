@@ -49,7 +49,7 @@ class HumanoidGoals:
         at_rest = model.kinematics(rest)
         self.at_rest = {part: at_rest.pose(site) for part, site in anatomy.parts().items()}
         self._hand_limiters = [RateLimiter(hand_speed, _HAND_ACCELERATION) for _ in anatomy.arms] if hand_speed else []
-        self._steady = [SteadyHand(arm.length) for arm in anatomy.arms]
+        self.steady_hands = [SteadyHand(arm.length) for arm in anatomy.arms]
         self._wrists = [_wrist_length(arm, at_rest) for arm in anatomy.arms]
         stiffness = np.full(len(model.joint_names), _STIFFNESS["limb"])
         stiffness[list(anatomy.spine_joints)] = _STIFFNESS["spine"]
@@ -114,7 +114,7 @@ class HumanoidGoals:
         """From the model's shoulder to its wrist, in its world; and the turn from the operator's world to that."""
         (hand, rotation), turn = body.poses[HANDS[side]], from_heading(facing)
         reach = hand - start if body.grasps else turn.dot(hand - self.shoulder(body.poses[CHEST], side))
-        guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self._steady[side]
+        guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self.steady_hands[side]
         if body.hands_in_room and not body.grasps:
             steady.update(body.poses[HEAD], body.hands_in_room[side], start + reach, facing, dt)
             reach, turn = reach + guessed * steady.shift, from_heading(facing + guessed * steady.twist)

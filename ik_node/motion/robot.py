@@ -103,6 +103,8 @@ class RobotBehaviour(Behaviour):
         if body is None:
             self._standing.add_goals(goals)
             return
+        for hand in self._humanoid.steady_hands if footing.is_stepping else ():
+            hand.let_go(dt)
         goals.poses += self._humanoid.from_chest(body, placed, kinematics, dt)
         goals.poses += self._trunk(body, footing, kinematics, dt) if placed.keys().isdisjoint((CHEST, PELVIS)) else []
         goals.posture = self._humanoid.posture

@@ -36,7 +36,7 @@ _FLAT_TILT = (
 _HIGHEST_HEEL = 0.6  # radians
 # These are in leg lengths.
 _CLEARANCE, _CLEARING_SPEED = 0.026, 0.35  # of a foot that moves this far in a second
-_SWINGING = (0.3, 1.2)  # a tracked foot this fast is in the air, though a longer or scaled one would scuff the floor
+_SWINGING = (0.3, 0.8)  # a tracked foot this fast is in the air, though a longer or scaled one would scuff the floor
 _STEP_HEIGHT = 0.02
 _SOFTNESS = (0.07, 0.02)  # of the leg's last stretch: in the air, and planted
 _IDLE = 0.12  # an estimate nearer than this is no reason to lift a foot
