@@ -48,7 +48,9 @@ class _BallJoint:
         ways = hinge_angles(axes, turn, lambda index, angle: self._allowed(index, now[index] + angle) - now[index])
         costs = [(self._cost(now + way, error), np.array(way)) for way, error in ways]
         cost, way = min(costs, key=lambda each: each[0] + (_BETTER * length(each[1])) ** 2)
-        return way, cost < _BETTER * self._cost(now, length(to_rotation_vector(turn)))
+        # A joint that could turn to its goal from here is not wound: the solver has put something else first.
+        nearby = [each for each, way in costs if np.abs(way).max() < _FAR]
+        return way, cost < _BETTER * min([self._cost(now, length(to_rotation_vector(turn))), *nearby])
 
     def _allowed(self, index: int, position: float) -> float:
         """Of the positions that are whole turns from this one, the cheapest, brought into the joint's range."""

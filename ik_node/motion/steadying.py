@@ -43,7 +43,8 @@ class SteadyHand:
         self._lagging = points + (self._lagging - points) * math.exp(-dt / _LAG) if self._lagging.size else points
         *nods, speed = (np.linalg.norm(points - self._lagging, axis=1) / _LAG).tolist()
         self._share = max(smoothstep(max(nods), *_STILL), self._share * decay_factor(_AFTER_HALF_LIFE, dt))
-        share, release = min(2 * self._share, 1), _RELEASE * speed * dt * smoothstep(speed, *_STILL)
+        moving = smoothstep(speed, *_STILL)
+        share, release = min(2 * self._share, 1) * (1 - moving), _RELEASE * speed * dt * moving
         shift = self.shift + share * (travel - (goal - last_goal))
         self.shift = clamp_length(shift, min(max(length(shift) - release, 0), self._largest))
         self.twist = move_toward(self.twist - share * wrap_angle(turn - last_turn), 0, release / _RADIUS)
