@@ -4,7 +4,7 @@ import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
-from ik_node.geometry.smoothing import clamp, smoothstep, spring
+from ik_node.geometry.smoothing import clamp, move_toward, smoothstep, spring
 from ik_node.goals import Goal, Goals, Priority
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
@@ -12,13 +12,15 @@ from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
 from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.planting import PlantedFoot
-from ik_node.motion.humanoid import HumanoidGoals
+from ik_node.motion.humanoid import SOFTNESS, HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor
 from ik_node.operator.body import Body
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.tasks.task import Level
 
 _SWAY_HALF_LIFE = 0.2
+# A knee that snaps straight pops, so a leg eases into its full length. Someone who stands still may lock it.
+_LOCKED, _LOCKING_TIMES = 0.001, (0.15, 1.5)  # leg lengths; and the seconds to unlock, and to lock
 # These are in leg lengths.
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
 _SEATED = 0.25  # further than this, something else must be bearing the weight
@@ -38,6 +40,7 @@ class AvatarBehaviour(Behaviour):
         self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
+        self._softness = SOFTNESS
         self._sway = self._sway_rate = 0j  # on the floor, as x + iy
         # A robot's links have their true shapes. A person's parts, and links without shapes, are balls.
         bodies = () if humanoid.is_human else range(BASE_BODY, len(humanoid.model.joint_names) + 2)
@@ -65,10 +68,14 @@ class AvatarBehaviour(Behaviour):
         pelvis = body.poses[PELVIS]
         lowest, leg = min(body.poses[role].position[2] for role in (HEAD, *HANDS)), humanoid.shape.leg
         is_low = pelvis.position[2] < _LOW_HIPS * leg or lowest < 2 * _WATCHED * leg
+        stands = all(foot.is_planted for foot in self._feet)
+        self._softness = move_toward(
+            self._softness, _LOCKED if stands else SOFTNESS, SOFTNESS * dt / _LOCKING_TIMES[stands]
+        )
         for side, role in enumerate(FEET):
             hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
             ankle = placed.get(role) or self._foot(goals, body, side, hip, dt)
-            goals.poses.append(humanoid.upper_bone(body, 2 + side, ankle.position - hip))
+            goals.poses.append(humanoid.upper_bone(body, 2 + side, ankle.position - hip, softness=self._softness))
             is_exact = role in placed or (body.exact and humanoid.is_human and body.tracked[role] == 1)
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             goals.floor += [] if is_exact or (humanoid.is_human and not is_low) else [self._soles[side]]
@@ -103,7 +110,7 @@ class AvatarBehaviour(Behaviour):
         tracked = body.tracked[role]
         ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
         if self._humanoid.is_human:
-            ankle = planter.within_reach(ankle, hip)
+            ankle = planter.within_reach(ankle, hip, self._softness)
             if body.exact and tracked:
                 ankle = ankle.toward(body.poses[role], tracked) if tracked < 1 else body.poses[role]
         if planter.is_planted:

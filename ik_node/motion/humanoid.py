@@ -32,7 +32,7 @@ from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 # The posture's weight per radian of each kind of joint.
 _STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "collar": 0.2, "wrist": 0.01}
 _HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
-_SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
+SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
 _SHORT_OF_STRAIGHT = 0.005  # of a robot's arm, which keeps its elbow off the singularity
 
@@ -75,7 +75,7 @@ class HumanoidGoals:
             if arm.collar_joints and not (body.exact and body.tracked[ELBOWS[side]]):
                 reach = self._after_shrug(reach, chest.rotation[:, 2], arm.length)
             distance = length(reach)
-            excess = distance - soft_reach(distance, arm.length, _SOFTNESS)
+            excess = distance - soft_reach(distance, arm.length, SOFTNESS)
             if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
                 hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
             goals.append(self.upper_bone(body, side, reach))
@@ -123,11 +123,13 @@ class HumanoidGoals:
         reach = wrist + clamp_length(reach - wrist, (1 - guessed * _SHORT_OF_STRAIGHT) * arm.length - length(wrist))
         return self._hand_limiters[side].follow(reach, dt) if self._hand_limiters else reach, turn
 
-    def upper_bone(self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY) -> Goal:
+    def upper_bone(
+        self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY, softness: float = SOFTNESS
+    ) -> Goal:
         """For the limb `index` of both arms and then both legs, which spans `reach`. The body is turned by `turn`."""
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
         axis = turn.dot(body.bend_axes[index])
-        rotation = upper_bone(reach, axis, limb.upper, limb.lower, _SOFTNESS).dot(BONE_TO_T_POSE[index])
+        rotation = upper_bone(reach, axis, limb.upper, limb.lower, softness).dot(BONE_TO_T_POSE[index])
         role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
         if (body.exact or not self.is_human) and not body.grasps and (share := body.tracked[role]):
             rotation = slerp(rotation, turn.dot(body.poses[role].rotation), share)

@@ -38,7 +38,7 @@ _HIGHEST_HEEL = 0.6  # radians
 _CLEARANCE, _CLEARING_SPEED = 0.026, 0.35  # of a foot that moves this far in a second
 _SWINGING = (0.3, 0.8)  # a tracked foot this fast is in the air, though a longer or scaled one would scuff the floor
 _STEP_HEIGHT = 0.02
-_SOFTNESS = (0.07, 0.02)  # of the leg's last stretch: in the air, and planted
+_SOFTNESS = 0.07  # over which a leg in the air eases straight
 _IDLE = 0.12  # an estimate nearer than this is no reason to lift a foot
 _STRAIN, _BREAKING_STRAIN = 0.2, 0.35  # from where it is wanted: it steps in its turn, or at once
 _AWKWARD = 0.11
@@ -87,12 +87,10 @@ class PlantedFoot:
         height = math.hypot(max(self._rise, 0.0) * (1 - grounded), lift) * self._leg
         return Pose(wanted.position + np.array((offset.real, offset.imag, height - lowest)), rotation)
 
-    def within_reach(self, ankle: Pose, hip: Vector) -> Pose:
+    def within_reach(self, ankle: Pose, hip: Vector, planted_softness: float) -> Pose:
         """Keeps the knee from snapping straight: the heel rises first, and then the whole foot."""
-        distance, softness = (
-            length(hip - ankle.position),
-            _SOFTNESS[0] + smoothstep(self._grip) * (_SOFTNESS[1] - _SOFTNESS[0]),
-        )
+        distance = length(hip - ankle.position)
+        softness = _SOFTNESS + smoothstep(self._grip) * (planted_softness - _SOFTNESS)
         reach = soft_reach(distance, self._leg, softness)
         if reach == distance:
             return ankle
