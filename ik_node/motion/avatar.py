@@ -75,7 +75,8 @@ class AvatarBehaviour(Behaviour):
         for side, role in enumerate(FEET):
             hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
             ankle = placed.get(role) or self._foot(goals, body, side, hip, dt)
-            goals.poses.append(humanoid.upper_bone(body, 2 + side, ankle.position - hip, softness=self._softness))
+            reach, axis = ankle.position - hip, body.bend_axes[2 + side]
+            goals.poses.append(humanoid.upper_bone(body, 2 + side, reach, axis, softness=self._softness))
             is_exact = role in placed or (body.exact and humanoid.is_human and body.tracked[role] == 1)
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             goals.floor += [] if is_exact or (humanoid.is_human and not is_low) else [self._soles[side]]

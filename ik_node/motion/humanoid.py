@@ -24,6 +24,7 @@ from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build, measure
 from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
+from ik_node.motion.elbows import clear_bend_axis
 from ik_node.motion.priorities import Priorities
 from ik_node.motion.steadying import SteadyHand
 from ik_node.operator.body import Body
@@ -34,6 +35,7 @@ _STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "col
 _HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
 SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
+_TRUNK_RADIUS = 0.8  # from the spine to the bones of an arm that touches the trunk, in half shoulder widths
 _SHORT_OF_STRAIGHT = 0.005  # of a robot's arm, which keeps its elbow off the singularity
 
 
@@ -70,15 +72,19 @@ class HumanoidGoals:
                 priority = priority._replace(position=0.0)
             goals.append(Goal("head", self.anatomy.head, body.poses[HEAD], priority))
         for side, (role, arm) in enumerate(zip(HANDS, self.anatomy.arms, strict=False)):
-            hand = placed.get(role) or body.poses[role]
-            reach = hand.position - self.shoulder(chest, side)
+            hand, shoulder = placed.get(role) or body.poses[role], self.shoulder(chest, side)
+            reach = hand.position - shoulder
             if arm.collar_joints and not (body.exact and body.tracked[ELBOWS[side]]):
                 reach = self._after_shrug(reach, chest.rotation[:, 2], arm.length)
             distance = length(reach)
             excess = distance - soft_reach(distance, arm.length, SOFTNESS)
             if excess and not (body.exact and body.tracked[role]):  # the arm may be longer than was thought
                 hand = Pose(hand.position - reach * (excess / distance), hand.rotation)
-            goals.append(self.upper_bone(body, side, reach))
+            axis = body.bend_axes[side]
+            if not body.tracked[ELBOWS[side]]:
+                trunk = body.poses[PELVIS].position - shoulder, chest.position - shoulder
+                axis = clear_bend_axis(arm, reach, axis, trunk, _TRUNK_RADIUS * self.shape.shoulder)
+            goals.append(self.upper_bone(body, side, reach, axis))
             goals.append(Goal(ROLES[role], arm.end, hand, ends[bool(body.tracked[role])]))
         return goals
 
@@ -105,7 +111,7 @@ class HumanoidGoals:
             goals.append(Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest))
             palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(body.poses[role].rotation)), palm)
-            for goal in (self.upper_bone(body, side, reach, turn), turned):
+            for goal in (self.upper_bone(body, side, reach, turn.dot(body.bend_axes[side]), turn), turned):
                 target = Pose(ORIGIN, chest.rotation.T.dot(goal.target.rotation))
                 goals.append(goal._replace(target=target, root=anatomy.chest))
         return goals
@@ -124,11 +130,13 @@ class HumanoidGoals:
         return self._hand_limiters[side].follow(reach, dt) if self._hand_limiters else reach, turn
 
     def upper_bone(
-        self, body: Body, index: int, reach: Vector, turn: Rotation = IDENTITY, softness: float = SOFTNESS
+        self, body: Body, index: int, reach: Vector, axis: Vector, turn: Rotation = IDENTITY, softness: float = SOFTNESS
     ) -> Goal:
-        """For the limb `index` of both arms and then both legs, which spans `reach`. The body is turned by `turn`."""
+        """For the limb `index` of both arms and then both legs, which spans `reach` and bends about `axis`.
+
+        `turn` is from the operator's world to the model's.
+        """
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
-        axis = turn.dot(body.bend_axes[index])
         rotation = upper_bone(reach, axis, limb.upper, limb.lower, softness).dot(BONE_TO_T_POSE[index])
         role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
         if (body.exact or not self.is_human) and not body.grasps and (share := body.tracked[role]):

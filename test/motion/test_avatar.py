@@ -3,7 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, Pipeline, Pose
-from test.actor import HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
+from test.actor import ARMS_DOWN, HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
+from test.robots import trembling
+from test.urdfs import turn
 
 
 def test_feet_stay_planted_while_the_body_sways(avatar):
@@ -87,3 +89,23 @@ def test_an_arm_that_is_wound_the_wrong_way_round_comes_free(avatar):
     results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 180)]
     assert np.abs(results[0].positions - sound.positions).max() > 2
     assert results[-1].positions == pytest.approx(sound.positions, abs=0.1)
+
+
+def test_a_hand_on_the_far_hip_takes_its_arm_round_the_trunk(avatar):
+    devices = Actor().devices(HANDS_AHEAD)
+    hand = devices["left_hand"]
+    target = Pose(np.array([0.14, -0.15, 1.0]), turn(z=-1.2) @ hand.rotation)
+    last = play(
+        avatar, lambda time: devices | {"left_hand": hand.toward(target, min(time, 1))}, 1.5, controllers="grip"
+    )
+    elbow, wrist, spine = (last[-1].link_pose(link).position for link in ("left_forearm", "left_hand", "abdomen"))
+    assert min(np.linalg.norm((point - spine)[:2]) for point in (elbow, (elbow + wrist) / 2)) > 0.12
+
+
+@pytest.mark.parametrize("count", [3, 6, 11])
+def test_someone_who_stands_with_straight_knees_has_an_avatar_that_does(avatar, count):
+    def poses_at(time):
+        return dict(list(Actor().worn(mix({}, ARMS_DOWN, time - 0.6)).items())[:count])
+
+    results = play(avatar, lambda time: trembling(poses_at(time), time), 3, rate=30, calibration="t-pose")
+    assert np.degrees(angles_of(results[-10:], "left_knee")).max() < 5

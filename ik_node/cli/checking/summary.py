@@ -100,7 +100,8 @@ class Summary:
         """The text that `solve` prints, for a recording that took `seconds` to solve."""
         samples, width = self._statuses.total(), max(map(len, ["residual", *self._residuals]))
         shares = ", ".join(f"{status.value} {count / samples:.0%}" for status, count in self._statuses.most_common())
-        lines = [f"{self.frames} frames in {seconds:.1f} s, {self.frames / seconds:.0f} a second; {shares}"]
+        lines = [f"{self.frames} frames in {seconds:.1f} s, {self.frames / seconds:.0f} a second"]
+        lines.append(f"of one frame in {_STRIDE}: {shares}")
         lines.append(f"{'residual':{width}}   mean mm  worst mm  mean deg worst deg")
         for name, (metres, radians) in sorted(self._residuals.items()):
             lines.append(f"{name:{width}}{metres.cells(1000)}{radians.cells(math.degrees(1))}".rstrip())

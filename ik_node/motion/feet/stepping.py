@@ -27,7 +27,9 @@ class BalanceSettings:
     """How a robot keeps its static balance, and whether it steps."""
 
     margin: float = setting(
-        0.02, "Metres that the centre of mass keeps inside the support. Narrow feet get less.", within=(0.002, 0.2)
+        0.02,
+        "The least metres that the centre of mass keeps inside the support. Narrow feet get less.",
+        within=(0.002, 0.2),
     )
     steps: bool = setting(True, "Whether a robot steps after the operator. If not, it stands where it is.")
     step_time: float = setting(3.2, "Seconds for each step, with its shift of weight.", within=(1, 30))
