@@ -96,12 +96,13 @@ class Tree:
         """The names of the links that make up this body."""
         return [link for link, site in self._sites.items() if site.body == body]
 
-    def surface(self, body: int) -> Array:
-        """(n, 3) points on a body, in its frame: from its collision shapes, or else its visual ones."""
-        for kind in ("collisions", "visuals"):
+    def surface(self, body: int, kinds: tuple[str, ...] = ("collisions",)) -> Array:
+        """(n, 3) points on a body, in its frame: from these `kinds` of its shapes, or else its visual ones."""
+        for chosen in (kinds, ("visuals",)):
             clouds = [
                 from_se3(self._sites[link].placement).apply(shape.points())
                 for link in self.links_of(body)
+                for kind in chosen
                 for shape in getattr(self.description.links[link], kind)
             ]
             if sum(map(len, clouds)):

@@ -1,5 +1,7 @@
 """The avatar behaviour: follow the operator wherever they go."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
@@ -42,15 +44,19 @@ class AvatarBehaviour(Behaviour):
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
         self._softness = SOFTNESS
         self._sway = self._sway_rate = 0j  # on the floor, as x + iy
-        # A robot's links have their true shapes. A person's parts, and links without shapes, are balls.
-        bodies = () if humanoid.is_human else range(BASE_BODY, len(humanoid.model.joint_names) + 2)
-        self._hulls = FloorHulls(humanoid.model.tree, bodies, _WATCHED * size)
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)
             for part, site in self._anatomy.parts().items()
             if (radius := _FLESH.get(part.rpartition("_")[2]))
         }
         self._footprints: dict[int, Pose] = {}  # where the ankles stay when there is no operator
+
+    @cached_property
+    def _hulls(self) -> FloorHulls:
+        """A robot's links have their true shapes. A person's parts, and links without shapes, are balls."""
+        model, leg = self._humanoid.model, self._humanoid.shape.leg
+        bodies = () if self._humanoid.is_human else range(BASE_BODY, len(model.joint_names) + 2)
+        return FloorHulls(model.tree, bodies, _WATCHED * leg)
 
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
         self._footprints = {}

@@ -36,7 +36,8 @@ class FloorHulls:
 
     def __init__(self, tree: Tree, bodies: Iterable[int], near: float) -> None:
         """Only points within `near` metres of the floor are constrained. Bodies without shapes are left out."""
-        hulls = {body: points for body in bodies if len(points := tree.surface(body))}
+        # Collision shapes are often a sketch: the G1's foot is four small balls under its sole.
+        hulls = {body: points for body in bodies if len(points := tree.surface(body, ("collisions", "visuals")))}
         self.bodies, self._near = set(hulls), near
         self._owners = np.repeat(np.array(list(hulls), int), len(_QUARTERS))
         self._points = np.reshape([_outline(points) for points in hulls.values()], (-1, _QUARTERS.shape[1], 3))
