@@ -88,7 +88,9 @@ class AvatarBehaviour(Behaviour):
             goals.floor += [] if is_exact or (humanoid.is_human and not is_low) else [self._soles[side]]
         goals.poses += self._trunk(body)
         goals.poses += (
-            humanoid.in_world(body, placed) if humanoid.is_human else humanoid.from_chest(body, placed, kinematics, dt)
+            humanoid.in_world(body, placed, dt)
+            if humanoid.is_human
+            else humanoid.from_chest(body, placed, kinematics, dt)
         )
         goals.posture = humanoid.posture
         if is_low:

@@ -3,28 +3,40 @@
 from scipy.optimize import brentq
 
 from ik_node.chains.two_bone import upper_bone
-from ik_node.geometry.rotations import Vector, angle_about, from_rotation_vector, length, unit
-from ik_node.geometry.smoothing import clamp
+from ik_node.geometry.rotations import Vector, across, angle_about, from_rotation_vector, length, unit
+from ik_node.geometry.smoothing import clamp, smoothstep, spring
 from ik_node.model.limb import Limb
 
+_BENT = (0.2, 0.5)  # upper arm lengths from the elbow to the line of the reach. A straighter arm gains nothing by it.
+_HALF_LIFE = 0.06  # seconds
 
-def clear_bend_axis(arm: Limb, reach: Vector, axis: Vector, trunk: tuple[Vector, Vector], radius: float) -> Vector:
-    """The bend `axis`, swivelled about the `reach` by the least that takes the arm `radius` metres from the spine.
 
-    `trunk` is the spine's two ends, from the shoulder. People touch themselves, so the hand is left where it is.
-    """
-    start, spine, line = trunk[0], trunk[1] - trunk[0], unit(reach)
-    elbow = upper_bone(reach, axis, arm.upper, arm.lower)[:, 2] * arm.upper
+class ElbowSwivel:
+    """Turns the elbow about the line from the shoulder to the wrist. People touch themselves, so the hand stays."""
 
-    def from_spine(point: Vector) -> Vector:
-        return point - start - spine * clamp(float((point - start).dot(spine) / spine.dot(spine)), 0, 1)
+    def __init__(self, arm: Limb, radius: float) -> None:
+        """`radius` is the metres to keep from the spine."""
+        self._arm, self._radius, self._angle, self._rate = arm, radius, 0.0, 0.0
 
-    def clearance(swivel: float) -> float:
-        place = from_rotation_vector(line * swivel).dot(elbow) if swivel else elbow
-        return min(length(from_spine(place)), length(from_spine((place + reach) / 2))) - radius
+    def cleared(self, axis: Vector, reach: Vector, trunk: tuple[Vector, Vector], dt: float) -> Vector:
+        """The bend `axis`, swivelled. `reach` and the spine's two ends in `trunk` are from the shoulder."""
+        wanted = self._least_angle(axis, reach, trunk[0], trunk[1] - trunk[0])
+        offset, self._rate = spring(self._angle - wanted, self._rate, _HALF_LIFE, dt)
+        self._angle = wanted + offset
+        return from_rotation_vector(unit(reach) * self._angle).dot(axis) if self._angle else axis
 
-    if clearance(0.0) >= 0:
-        return axis
-    outward = angle_about(line, elbow, from_spine(reach / 2))
-    swivel = brentq(clearance, 0.0, outward, xtol=1e-4) if clearance(outward) > 0 else outward
-    return from_rotation_vector(line * swivel).dot(axis)
+    def _least_angle(self, axis: Vector, reach: Vector, start: Vector, spine: Vector) -> float:
+        line, elbow = unit(reach), upper_bone(reach, axis, self._arm.upper, self._arm.lower)[:, 2] * self._arm.upper
+
+        def from_spine(point: Vector) -> Vector:
+            return point - start - spine * clamp(float((point - start).dot(spine) / spine.dot(spine)), 0, 1)
+
+        def clearance(angle: float) -> float:
+            place = from_rotation_vector(line * angle).dot(elbow) if angle else elbow
+            return min(length(from_spine(place)), length(from_spine((place + reach) / 2))) - self._radius
+
+        if clearance(0.0) >= 0:
+            return 0.0
+        outward = angle_about(line, elbow, from_spine(reach / 2))
+        angle = float(brentq(clearance, 0.0, outward, xtol=1e-4)) if clearance(outward) > 0 else outward
+        return angle * smoothstep(length(across(elbow, line)) / self._arm.upper, *_BENT)

@@ -24,7 +24,7 @@ from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build, measure
 from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
-from ik_node.motion.elbows import clear_bend_axis
+from ik_node.motion.elbows import ElbowSwivel
 from ik_node.motion.priorities import Priorities
 from ik_node.motion.steadying import SteadyHand
 from ik_node.operator.body import Body
@@ -52,6 +52,7 @@ class HumanoidGoals:
         self.at_rest = {part: at_rest.pose(site) for part, site in anatomy.parts().items()}
         self._hand_limiters = [RateLimiter(hand_speed, _HAND_ACCELERATION) for _ in anatomy.arms] if hand_speed else []
         self.steady_hands = [SteadyHand(arm.length) for arm in anatomy.arms]
+        self._elbows = [ElbowSwivel(arm, _TRUNK_RADIUS * self.shape.shoulder) for arm in anatomy.arms]
         self._wrists = [_wrist_length(arm, at_rest) for arm in anatomy.arms]
         stiffness = np.full(len(model.joint_names), _STIFFNESS["limb"])
         stiffness[list(anatomy.spine_joints)] = _STIFFNESS["spine"]
@@ -63,7 +64,7 @@ class HumanoidGoals:
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
         self.posture = Posture(joint_stiffness(model, stiffness), priorities.posture, 0.0)
 
-    def in_world(self, body: Body, placed: dict[int, Pose]) -> list[Goal]:
+    def in_world(self, body: Body, placed: dict[int, Pose], dt: float) -> list[Goal]:
         """A model of human build puts its head and hands where the operator's are, and its whole body helps."""
         goals, chest, ends = [], body.poses[CHEST], self.priorities.end
         if self.anatomy.head:
@@ -83,7 +84,7 @@ class HumanoidGoals:
             axis = body.bend_axes[side]
             if not body.tracked[ELBOWS[side]]:
                 trunk = body.poses[PELVIS].position - shoulder, chest.position - shoulder
-                axis = clear_bend_axis(arm, reach, axis, trunk, _TRUNK_RADIUS * self.shape.shoulder)
+                axis = self._elbows[side].cleared(axis, reach, trunk, dt)
             goals.append(self.upper_bone(body, side, reach, axis))
             goals.append(Goal(ROLES[role], arm.end, hand, ends[bool(body.tracked[role])]))
         return goals
