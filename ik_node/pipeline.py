@@ -48,7 +48,8 @@ class Pipeline:
         calibration = calibration or calibration_named(
             settings.calibration, measure(model) if model.anatomy else TYPICAL
         )
-        setup = Setup(settings.controllers, settings.seated)
+        unoriented = frozenset(name for name, tracker in settings.trackers.items() if tracker.position_only)
+        setup = Setup(settings.controllers, settings.seated, unoriented)
         self.operator = Operator(model, rest, calibration, setup, profile.handover, settings.one_to_one)
         self.operator.tracking.await_t_pose(awaits_t_pose)
         self._solver = solver = Solver(model, rest, limit_speed=profile.limits_speed)
@@ -111,7 +112,7 @@ class Pipeline:
         if not math.isfinite(time):
             raise InputError(f"a frame's time must be a finite number of seconds, not {time}")
         if self._last and time > self._last.time:
-            self._dt = min(time - self._last.time, _LONGEST_DT)
+            self._dt = min(float(time - self._last.time), _LONGEST_DT)
         return self._dt
 
     def _take_control(self, control: Control) -> None:

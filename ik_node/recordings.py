@@ -14,7 +14,7 @@ from ik_node.io.read.gltf_motion import GltfMotion
 from ik_node.io.read.joint_plausibility import check_joints
 from ik_node.io.read.joint_table import JointTable
 from ik_node.io.read.layered import Layered
-from ik_node.io.read.person import floor_problem, low_head_warning, person_problem, quaternion_problem
+from ik_node.io.read.person import floor_problem, low_head_warning, person_problem, quaternion_problem, usual_devices
 from ik_node.io.read.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
 from ik_node.io.read.recording import Recording, Selection
 from ik_node.io.read.tracker_table import TrackerTable
@@ -22,7 +22,7 @@ from ik_node.io.sources.performer import Performer
 from ik_node.io.tabular.text import refuse_pipe
 from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
-from ik_node.model.roles import FINGERTIPS
+from ik_node.model.roles import FINGERTIPS, ROLES
 from ik_node.model.tree import BASE_BODY
 from ik_node.motion.rest import rest_configuration
 from ik_node.operator.tracking.calibration import Calibration, standard_mounts
@@ -80,11 +80,12 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
 
 
 def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
-    """The settings that a recording implies: no orientation cost for position-only targets, and a BVH's axes."""
+    """The settings that a recording implies: which roles and targets have only a position, and a BVH's axes."""
     links = [name for name in recording.unoriented if name.startswith(LINK_PREFIX)]
     sections = {name: f"targets.{name.removeprefix(LINK_PREFIX)}" for name in links}
     sections |= {RIG_PREFIX + chain: f"rig.chains.{chain}" for chain in settings.rig.chains}
     values = {f"{sections[name]}.orientation_weights": 0.0 for name in recording.unoriented if name in sections}
+    values |= {f"trackers.{name}.position_only": True for name in recording.unoriented if name in ROLES}
     return values | ({"axes": "ros"} if recording.calibration else {})
 
 
@@ -127,12 +128,14 @@ def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> Non
         refuse(label, f"{names} has a position but never a unit quaternion. Mend it, or leave it out with --trackers")
     refuse(label, length_problem(samples, [frame.time for frame in sampled], size))
     refuse(label, up_problem(samples, settings.axes, _standing_heights(model, recording), size))
+    setup = pipeline.operator.tracking.setup
     if settings.calibration == "t-pose":  # the T-pose itself shows swapped hands, and where the floor is
         usual = Calibration(pipeline.operator.shape, standard_mounts(0))
-        refuse(label, quaternion_problem(samples, settings.axes, usual))
+        refuse(label, "" if setup.unoriented else quaternion_problem(samples, settings.axes, usual))
     elif model.anatomy:
         calibration, is_auto = pipeline.operator.tracking.calibration, settings.calibration == "auto"
-        refuse(label, person_problem(samples, settings.axes, calibration))
+        refuse(label, person_problem(samples, settings.axes, calibration, setup))
+        samples = usual_devices(samples, settings.axes, setup)
         # A seat or a fixed base may be at any height.
         if opening and not settings.seated and (model.floating or not calibration.exact):
             seconds = opening[-1].time - opening[0].time

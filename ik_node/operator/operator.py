@@ -66,7 +66,7 @@ class Operator:
             self._stages = None
             return None
         self._stages = self._stages or (
-            BodyEstimator(),
+            BodyEstimator(self.tracking.setup.unoriented),
             Retargeter(
                 self._model.anatomy,
                 measure(self._model),

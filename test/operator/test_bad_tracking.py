@@ -5,7 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, Pipeline, Pose, Status
-from test.actor import HANDS_AHEAD, SIX, STANDING, Actor, angles_of, largest_jump, path, play
+from ik_node.control import Phase
+from test.actor import HANDS_AHEAD, LYING, SITTING, SIX, STANDING, Actor, angles_of, largest_jump, mix, path, play
+from test.robots import ObedientRobot, trembling
 from test.urdfs import turn
 
 
@@ -82,3 +84,78 @@ def test_an_empty_start_repeated_times_and_a_clock_that_jumps_back_are_survived(
     ]
     assert {result.status for result in results} == {Status.REACHED}
     assert np.abs(np.diff(angles_of(results), axis=0)).max() < 0.1
+
+
+@pytest.mark.parametrize("role", ["left_hand", "head"])
+def test_the_identity_pose_is_a_lost_sample(avatar, role):
+    def spoilt(bad):
+        poses = Actor().poses(HANDS_AHEAD, SIX)
+        return play(avatar, lambda time: poses | ({role: bad} if 0.2 < time < 1.2 else {}), 2, 30, calibration="exact")
+
+    results = spoilt(Pose())
+    assert results[30].trackers[role].value == "lost"
+    assert_allclose(angles_of(results), angles_of(spoilt(None)))
+
+
+def test_a_pelvis_or_a_head_that_the_poses_are_given_from_is_not_lost(avatar):
+    for role in ("pelvis", "head"):
+        poses = Actor().poses({}, SIX)
+        poses = {name: poses[role].inverse() @ pose for name, pose in poses.items()} | {role: Pose()}
+        assert play(avatar, lambda time, poses=poses: poses, 0.3)[-1].trackers[role].value == "tracked"
+
+
+def put_down(place, hands):
+    """The devices are put there from the first second to the second, and are picked up from the eighth."""
+    worn, random = Actor().devices(HANDS_AHEAD), np.random.default_rng(0)
+    lying = {role: Pose(np.add(hands, [0, y, 0])) for role, y in (("left_hand", 0.2), ("right_hand", -0.2))}
+
+    def poses(time):
+        share = mix(mix({}, {"share": 1}, time - 1), {}, time - 8)["share"]
+        moved = {role: worn[role].toward(pose, share) for role, pose in (lying | {"head": place}).items()}
+        return {role: Pose(random.normal(0, 0.0002, 3)) @ pose for role, pose in moved.items()}
+
+    return poses
+
+
+ON_A_DESK = Pose(np.array([0.5, 0, 0.8]), turn(y=0.2)), (0.5, 0, 0.77)
+
+
+@pytest.mark.parametrize(
+    ("place", "hands"),
+    [
+        ON_A_DESK,
+        (Pose(np.array([0.5, 0, 0.05])), (0.5, 0, 0.03)),
+        (Pose(np.array([0.5, 0, 0.05]), turn(y=1.5)), (-0.8, 0, 0.9)),
+    ],
+    ids=["desk", "floor", "face down and left behind"],
+)
+def test_the_body_stands_while_the_headset_is_put_down_and_follows_when_it_is_worn_again(avatar, place, hands):
+    results = play(avatar, put_down(place, hands), 10.5, 30)
+    heights = path(results, "head")[:, 2]
+    assert results[7 * 30].trackers["head"].value == "put down"
+    assert heights[7 * 30] == pytest.approx(heights[0], abs=0.03)
+    assert {state.value for state in results[-1].trackers.values()} == {"tracked"}
+    assert_allclose(path(results, "left_hand")[-1], path(results, "left_hand")[0], atol=0.02)
+
+
+def test_a_commanded_robot_holds_when_the_headset_is_put_down(robot):
+    job, poses = ObedientRobot(robot, 0.02), put_down(*ON_A_DESK)
+    while job.now < 0.5:
+        job.tick(poses)
+    job.session.engage(job.now)
+    while job.now < 4.2:
+        job.tick(poses)
+    assert job.supervisor.phase is Phase.HOLDING and "put down" in job.state
+
+
+@pytest.mark.parametrize(
+    ("angles", "sway"), [(LYING, 0), (SITTING | {"knee": 0}, 0.01)], ids=["lying still", "sitting on the floor"]
+)
+def test_a_person_on_the_floor_is_still_followed(avatar, angles, sway):
+    def poses(time):
+        swaying = {"x": sway * np.sin(2 * time)}
+        return trembling(Actor().devices(mix(STANDING, angles, time / 2) | swaying), time)
+
+    last = play(avatar, poses, 6, 30)[-1]
+    assert last.trackers["head"].value == "tracked"
+    assert last.link_pose("head").position[2] == pytest.approx(Actor().poses(angles)["head"].position[2], abs=0.03)

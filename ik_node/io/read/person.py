@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ik_node.geometry.axes import AXES, to_ros
+from ik_node.geometry.axes import AXES, from_ros, to_ros
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT, LEVEL, UP, Array, from_quaternion, length, to_quaternion, unit
 from ik_node.model.roles import OUTWARD, SIDES
-from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, standard_mounts
+from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Setup, standard_mounts
 
 Poses = dict[str, Pose]
 
@@ -34,10 +34,12 @@ _CROUCHED = 0.75  # of a standing head's height
 _HELD = 1.5  # seconds; a shorter take may be the bottom of a squat
 
 
-def person_problem(samples: list[Poses], axes: str, calibration: Calibration) -> str:
+def person_problem(samples: list[Poses], axes: str, calibration: Calibration, setup: Setup) -> str:
     """The cause and its remedy, or nothing. `samples` are device poses in `axes`, spread over the recording."""
     if not (bodies := _bodies(samples, axes, calibration)):
         return ""
+    if not setup.unoriented.isdisjoint(("head", *_HANDS)):  # the other checks judge by their orientations
+        return _up_problem(samples, axes, calibration, setup)
     problem = quaternion_problem(samples, axes, calibration) or _axes_problem(samples, axes, calibration)
     return problem or _hands_problem(samples, axes, calibration) or _feet_problem(bodies)
 
@@ -91,6 +93,22 @@ def low_head_warning(samples: list[Poses], axes: str, calibration: Calibration) 
     if not _FOUND_FLOOR[0] < top < (_LOW_WALKING_HEAD if _travel(bodies) > _WALK else _LOW_HEAD):
         return ""
     return f"the head stays below {top:.2f} m, so the operator is taken to crouch. If not, z = 0 is not the floor"
+
+
+def usual_devices(samples: list[Poses], axes: str, setup: Setup) -> list[Poses]:
+    """The samples, still in `axes`, with an upright device in place of each role that has only a position."""
+    in_ros = ({name: to_ros(pose, axes) for name, pose in sample.items()} for sample in samples)
+    return [{name: from_ros(pose, axes) for name, pose in setup.as_usual_devices(each).items()} for each in in_ros]
+
+
+def _up_problem(samples: list[Poses], given: str, calibration: Calibration, setup: Setup) -> str:
+    """Positions alone show which way is up. They do not show a mirror, as a mirrored person is a person too."""
+    bodies = {axes: _bodies(usual_devices(samples, axes, setup), axes, calibration) for axes in AXES}
+    scores = {axes: _posture_scores(bodies[axes], calibration.floor)[2:4] for axes in AXES}
+    better = [
+        axes for axes, each in scores.items() if each[0] > _MOSTLY and each.sum() > scores[given].sum() + _CONVINCING
+    ]
+    return f"it does not look like a person in {given} axes. Set axes to {' or '.join(better)}" if better else ""
 
 
 def _bodies(samples: list[Poses], axes: str, calibration: Calibration) -> list[Poses]:

@@ -29,7 +29,7 @@ class Recording(ABC):
     """A sequence of frames, read as they are needed, so that any length takes the same memory."""
 
     names: Sequence[str]
-    unoriented: Sequence[str] = ()  # the link targets that have only a position
+    unoriented: Sequence[str] = ()  # the roles and targets that have only a position
     calibration: Calibration | None = None  # where the recording knows its own performer
 
     @abstractmethod

@@ -40,13 +40,13 @@ class TrackerTable(Recording):
                 others.append(column)
         if not trackers:
             raise InputError(f"{self.path} has no tracker columns, such as head.x")
-        self._check_others(others)
         self.names = list(trackers)
         self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
+        self._check_others(others)
         self._columns: list[int] = []
         for name, fields in trackers.items():
-            if name in self.unoriented and not name.startswith(TARGET_PREFIXES):
-                needs = "needs .qx to .qw too. Only a link:LINK does not"
+            if name in self.unoriented and not (name in ROLES or name.startswith(TARGET_PREFIXES)):
+                needs = "needs .qx to .qw too. Only a role or a link:LINK does not"
                 raise InputError(f"{self.path}: {name} has only a position, and {needs}")
             for field in FIELDS[: 3 if name in self.unoriented else None]:
                 if field not in fields:
@@ -85,15 +85,22 @@ class TrackerTable(Recording):
         """A note or a frame number may be passed over, but not a misspelt part of a pose."""
         for column in columns:
             name = _name(column.rpartition(".")[0])
-            if name in ROLES or name.startswith(TARGET_PREFIXES):
+            may_be_orientation = any(
+                re.match(f"{role}[^a-z]", _spelling(column)) for role in ROLES if role in self.unoriented
+            )
+            if name in ROLES or name.startswith(TARGET_PREFIXES) or may_be_orientation:
                 raise InputError(f"{self.path}: column {column!r} is neither `time` nor NAME.{', .'.join(FIELDS)}")
         if columns:
             _log.warning("%s: these columns are not read: %s", self.path, ", ".join(columns[:8]))
 
 
+def _spelling(written: str) -> str:
+    return re.sub(r"[ -]", "_", written.lower())
+
+
 def _name(written: str) -> str:
     """Roles may be in any case. A link's or a device's name keeps its own."""
-    role = re.sub(r"[ -]", "_", written.lower())
+    role = _spelling(written)
     if role.startswith(TARGET_PREFIXES):
         return role.partition(":")[0] + ":" + written.partition(":")[2]
     return role if role in ROLES else written

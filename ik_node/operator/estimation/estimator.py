@@ -14,6 +14,7 @@ from ik_node.operator.estimation.head import guess_head
 from ik_node.operator.estimation.history import History
 from ik_node.operator.estimation.limbs import BendEstimator
 from ik_node.operator.estimation.network import run_network
+from ik_node.operator.estimation.orientations import Orientations
 from ik_node.operator.tracking.tracking import Tracked
 
 _BANDWIDTH = 20.0  # rad/s, of the filter on the network's answers
@@ -26,8 +27,9 @@ _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is th
 class BodyEstimator:
     """Estimates the pelvis, chest, feet, elbows and knees from whichever parts are tracked."""
 
-    def __init__(self) -> None:
-        self._bends = BendEstimator()
+    def __init__(self, unoriented: frozenset[str] = frozenset()) -> None:
+        """`unoriented` are the roles whose trackers give only a position."""
+        self._bends, self._orientations = BendEstimator(), Orientations(unoriented)
         self._contacts = Contact(), Contact()
         self._history: History | None = None
         self._head: Pose | None = None
@@ -36,12 +38,14 @@ class BodyEstimator:
         self._estimate: Array | None = None
         self._follower = TrackingFilter(np.zeros((PARTS - 1, 3, 3)))
 
-    def update(self, tracked: Tracked, dt: float) -> Body:
+    def update(self, given: Tracked, dt: float) -> Body:
         """The whole body in the world, at the operator's own size, `dt` seconds after the last."""
+        tracked = self._orientations.upright(given, dt)
         operator, weights, poses = tracked.calibration.operator, tracked.weights, list(tracked.poses)
         if weights[HEAD] < 1:
             poses[HEAD] = guess_head(tracked, self._head, dt)
         head = self._head = poses[HEAD]
+        self._orientations.guess_from_head(poses, operator)
         estimate, contact_odds = self._infer(poses, [1.0, *weights[1:PARTS]], operator.head_height, dt)
         for role, (position, x, z) in enumerate(estimate.tolist(), start=1):
             if weights[role] < 1:
@@ -57,7 +61,9 @@ class BodyEstimator:
             contact.from_tracker(poses[foot], operator.sole, dt) if weights[foot] > 0.5 else contact.from_estimate(odds)
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
         )
-        return Body(poses, self._bends.axes(poses, tracked), weights, contacts, tracked.calibration.exact)
+        axes = self._bends.axes(poses, tracked)
+        self._orientations.align_limbs(poses, axes, given)
+        return Body(poses, axes, [*weights[:PARTS], *given.weights[PARTS:]], contacts, tracked.calibration.exact)
 
     def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
         """Every part but the head, in the world, and the log odds of each foot's contact."""

@@ -24,6 +24,8 @@ def guess_head(tracked: Tracked, last: Pose | None, dt: float) -> Pose:
 
 def _goal(tracked: Tracked, last: Pose | None) -> Pose:
     operator, poses = tracked.calibration.operator, tracked.poses
+    if last and not tracked.is_worn:  # the body stands where it was
+        return Pose(np.array([*last.position[:2], operator.head_height]), from_heading(heading(last.rotation)))
     hands, feet = ([role for role in roles if tracked.weights[role] == 1] for roles in (HANDS, FEET))
     if tracked.weights[PELVIS] == 1:
         trunk = poses[CHEST if tracked.weights[CHEST] == 1 else PELVIS].rotation

@@ -1,11 +1,12 @@
 """What is known about the operator: their size, and how each device sits on them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import from_roll_pitch_yaw
+from ik_node.geometry.rotations import from_heading, from_roll_pitch_yaw
 from ik_node.model.proportions import SKULL_BASE_SHARE, Proportions
 from ik_node.model.roles import FEET, KNEES, OUTWARD, ROLES, SIDES
 
@@ -36,6 +37,17 @@ class Setup:
 
     controllers: str = "auto"  # grip, pointing or auto
     seated: bool = False
+    unoriented: frozenset[str] = frozenset()  # the roles that have only a position, which is their joint centre's
+
+    def as_usual_devices(self, devices: Mapping[str, Pose]) -> dict[str, Pose]:
+        """With the unoriented roles as a level headset, controllers and trackers that face square to the hands."""
+        if not self.unoriented:
+            return dict(devices)
+        left, right = (devices.get(f"{side}_hand") for side in SIDES)
+        x, y, _ = left.position - right.position if left and right else (0, 1, 0)
+        facing = from_heading(np.arctan2(-x, y))
+        joints = {role: Pose(devices[role].position, facing) for role in self.unoriented & devices.keys()}
+        return {**devices, **{role: pose @ STANDARD_DEVICES.get(role, AT_JOINT) for role, pose in joints.items()}}
 
 
 @dataclass(frozen=True)

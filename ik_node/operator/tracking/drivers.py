@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ik_node.errors import SettingsError
+from ik_node.errors import SettingsError, unknown
 from ik_node.geometry.axes import AXES
 from ik_node.geometry.messages import stamped_pose
 from ik_node.geometry.pose import Pose
+from ik_node.model.roles import ROLES
 from ik_node.schema import setting
 
 _MOST_FRAMES, _DEEPEST = 10_000, 200
@@ -15,17 +16,20 @@ _MOST_FRAMES, _DEEPEST = 10_000, 200
 
 @dataclass(frozen=True)
 class DriverSettings:
-    """Where in ROS a tracker comes from, if not from `trackers/NAME`."""
+    """What a tracker gives, and where in ROS it comes from, if not from `trackers/NAME`."""
 
     topic: str = setting("", "A `PoseStamped` or `TransformStamped` topic that has the tracker NAME.")
     frame: str = setting("", "Or the TF frame that is it.")
     axes: str = setting("same", "Its axes, if they are not the same as `axes`.", choices=("same", *AXES))
+    position_only: bool = setting(False, "Whether the role NAME has only a position. Its orientation is estimated.")
 
 
 def check_drivers(drivers: Mapping[str, DriverSettings]) -> None:
-    """Raises a SettingsError if a tracker has two sources, or two trackers have one."""
+    """Raises a SettingsError if a tracker has two sources, two trackers have one, or an unoriented one has no role."""
     owners: dict[tuple[str, str], str] = {}
     for name, driver in drivers.items():
+        if driver.position_only and name not in ROLES:
+            raise SettingsError(f"trackers.{name}.position_only: {unknown('role', name, ROLES)}")
         if driver.topic and driver.frame:
             raise SettingsError(f"trackers.{name} has both the topic {driver.topic} and the frame {driver.frame}")
         if (driver.topic or driver.frame) and (other := owners.setdefault((driver.topic, driver.frame), name)) != name:

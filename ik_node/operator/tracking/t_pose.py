@@ -54,7 +54,7 @@ class TPoseCalibrator:
         try:
             if time - self._window[0][0] < STILLNESS - 1e-6:
                 raise CalibrationError(f"the pose must be held for {STILLNESS} s")
-            return calibrate(self._still_poses(), self._shape, self._setup.seated)
+            return calibrate(self._setup.as_usual_devices(self._still_poses()), self._shape, self._setup.seated)
         except CalibrationError as error:
             self.problem = str(error)
             return None

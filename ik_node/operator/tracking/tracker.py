@@ -13,7 +13,7 @@ _LATE = 0.06  # seconds without a sample that are only uneven timing
 _ABSENT = 0.15  # seconds without a sample that no working source takes
 _COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
 _RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
-_JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
+JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
 _CALM_BANDWIDTH = 22.0  # rad/s
 _BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = 700.0, 110.0  # of the filter's recent error
@@ -40,6 +40,7 @@ class TrackerState(Enum):
     LOST = "lost"
     FROZEN = "frozen"
     JUMPED = "jumped"
+    PUT_DOWN = "put down"  # the headset is not being worn, so no tracker is followed
     UNCALIBRATED = "uncalibrated"  # it was not there in the T-pose, so it is ignored
 
 
@@ -60,6 +61,12 @@ class Tracker:
     def weight(self) -> float:
         """How far the pose overrides the estimate, from 0 to 1."""
         return smoothstep(self._presence)
+
+    def put_down(self, dt: float) -> None:
+        """In place of `update`, while nobody wears it. It does not coast first."""
+        self.unseen = max(self.unseen, self._handover.coast)
+        self.update(None, dt)
+        self.state = TrackerState.PUT_DOWN
 
     def catch_up(self) -> None:
         """End every blend, if it is being seen: the pose is the tracker's own from now on."""
@@ -126,7 +133,7 @@ class Tracker:
         elif self._was_moving:
             self.state = TrackerState.FROZEN if self.unseen > _LATE else self.state
             return False
-        if length(sample.position - self._last_good) > _JUMP + _FASTEST * self.unseen:
+        if length(sample.position - self._last_good) > JUMP + _FASTEST * self.unseen:
             self.state = TrackerState.JUMPED
             return False
         return True

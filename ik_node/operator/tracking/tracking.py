@@ -4,20 +4,24 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ik_node.errors import InputError, unknown
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, from_heading, heading, slerp
+from ik_node.geometry.rotations import IDENTITY, UP, from_heading, heading, length, slerp
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.auto import AutoCalibration, strapped_on
 from ik_node.operator.tracking.calibration import AT_JOINT, LEG_ROLES, Calibration, Mount, Setup
+from ik_node.operator.tracking.put_down import PutDown
 from ik_node.operator.tracking.seat import Seat
 from ik_node.operator.tracking.t_pose import TPoseCalibrator
-from ik_node.operator.tracking.tracker import QUICK, Handover, Tracker, TrackerState
+from ik_node.operator.tracking.tracker import JUMP, QUICK, Handover, Tracker, TrackerState
 
 _log = logging.getLogger(__name__)
 _INDEX = {role: index for index, role in enumerate(ROLES)}
+_HANDS = ("left_hand", "right_hand")
 _LIFTED = (0.03, 0.2)  # metres that an ankle rises while its foot goes from flat to hanging off the shin
 
 
@@ -28,6 +32,7 @@ class Tracked:
     calibration: Calibration
     poses: list[Pose] = field(default_factory=lambda: [Pose()] * len(ROLES))
     weights: list[float] = field(default_factory=lambda: [0.0] * len(ROLES))
+    is_worn: bool = True  # False while the headset is put down
 
 
 class Tracking:
@@ -39,7 +44,7 @@ class Tracking:
         self._shape, self.setup, self._handover = shape, setup, handover
         self._auto = None if calibration else self._new_auto()
         self.calibration = calibration or self._new_auto().calibration
-        self._seat = Seat()
+        self._seat, self._headset = Seat(), PutDown()
         self._calibrator: TPoseCalibrator | None = None
         self._trackers: dict[str, Tracker] = {}  # by device
         self._ignored: set[str] = set()
@@ -71,7 +76,7 @@ class Tracking:
     def reset(self) -> None:
         """Forget the devices, and a calibration that was automatic."""
         self._auto = self._auto and self._new_auto()
-        self._trackers, self._ignored, self._seat = {}, set(), Seat()
+        self._trackers, self._ignored, self._seat, self._headset = {}, set(), Seat(), PutDown()
 
     def catch_up(self) -> None:
         """End the blends of all trackers that are being seen."""
@@ -84,6 +89,8 @@ class Tracking:
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> Tracked | None:
         """None while a T-pose is awaited, and until a tracker has been seen."""
+        unoriented = self.setup.unoriented
+        devices = {name: Pose(pose.position) if name in unoriented else pose for name, pose in devices.items()}
         devices = {name: pose for name, pose in devices.items() if self._counts(name, pose)}
         if self._calibrator:
             if not (found := self._calibrator.update(time, devices)):
@@ -91,11 +98,13 @@ class Tracking:
             self.calibration, self._calibrator, self._auto = found, None, None
             self.reset()
         if self._auto:
-            self.calibration = self._auto.update(devices, dt)
+            telling = {name: pose for name, pose in devices.items() if name not in unoriented or name == "head"}
+            self.calibration = self._auto.update(self.setup.as_usual_devices(telling), dt)
         calibration, is_first = self.calibration, not self._trackers
         for name in sorted(devices.keys() - self._trackers.keys() - self._ignored):
             mount = calibration.mounts.get(name)
-            if self._auto and mount and mount.joint is AT_JOINT and strapped_on(devices, calibration.floor):
+            is_assumed = self._auto and mount is not None and mount.joint is AT_JOINT and name not in unoriented
+            if is_assumed and strapped_on(telling, calibration.floor):
                 self._ignored.add(name)
                 _log.warning("%s is ignored until a T-pose has measured how it is strapped on", name)
             elif mount:
@@ -107,14 +116,18 @@ class Tracking:
                 self._ignored.add(name)
                 _log.warning("%s was not there when the operator was calibrated, and is ignored", name)
 
+        self._watch_headset(devices, dt)
         for name, tracker in self._trackers.items():
-            tracker.update(devices.get(name), dt)
-            if self.setup.seated and (mount := calibration.mounts[name]).role == "head":
-                floor = self._seat.head_height(tracker.pose @ mount.joint, dt) - calibration.operator.head_height
+            if self._headset.is_down:
+                tracker.put_down(dt)
+            else:
+                tracker.update(devices.get(name), dt)
+            if self.setup.seated and (head := self._mount(name)).role == "head":
+                floor = self._seat.head_height(tracker.pose @ head.joint, dt) - calibration.operator.head_height
                 self.calibration = replace(calibration, floor=floor)
-        tracked = Tracked(self.calibration)
+        tracked = Tracked(self.calibration, is_worn=not self._headset.is_down)
         for name, tracker in self._trackers.items():
-            mount = calibration.mounts[name]
+            mount = self._mount(name)
             tracked.poses[_INDEX[mount.role]] = self._at_joint(tracker.pose, mount)
             tracked.weights[_INDEX[mount.role]] = tracker.weight
         return tracked if self._trackers else None
@@ -122,9 +135,30 @@ class Tracking:
     def _new_auto(self) -> AutoCalibration:
         return AutoCalibration(self._shape, self.setup.controllers, self.setup.seated)
 
+    def _mount(self, name: str) -> Mount:
+        mount = self.calibration.mounts[name]
+        return Mount(mount.role, AT_JOINT) if name in self.setup.unoriented else mount
+
     def _counts(self, name: str, pose: Pose) -> bool:
+        """False for a seated operator's legs, and for the identity pose, which drivers send when they have none.
+
+        Poses may be given from the trunk or the head, so the identity is real for those, unless the head jumps to it.
+        """
         role = mount.role if (mount := self.calibration.mounts.get(name)) else name
-        return not (self.setup.seated and role in LEG_ROLES)
+        if self.setup.seated and role in LEG_ROLES:
+            return False
+        if pose.position.any() or role in ("pelvis", "chest") or not np.allclose(pose.rotation, IDENTITY):
+            return True
+        return role == "head" and (name not in self._trackers or length(self._trackers[name].pose.position) < JUMP)
+
+    def _watch_headset(self, devices: Mapping[str, Pose], dt: float) -> None:
+        calibration = self.calibration
+        if calibration.trusted or "head" in self.setup.unoriented:  # such a head is no headset
+            return
+        roles = {mount.role: devices[name] for name, mount in calibration.mounts.items() if name in devices}
+        if headset := roles.get("head"):
+            hands = [roles[role] for role in _HANDS if role in roles]
+            self._headset.update(headset, hands, 0.0 if self.setup.seated else calibration.floor, dt)
 
     def _at_joint(self, device: Pose, mount: Mount) -> Pose:
         position, rotation = device if mount.joint is AT_JOINT else device @ mount.joint

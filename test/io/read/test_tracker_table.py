@@ -131,13 +131,13 @@ def test_someone_lying_down_is_not_taken_for_other_axes(heading, axes, avatar, t
     assert pipeline_for(avatar, Settings(axes=axes), recording).step(next(iter(recording))).trackers
 
 
-def test_a_position_in_stated_units_is_a_link_target_but_no_tracker(tmp_path):
+def test_a_position_in_stated_units_is_a_link_target_but_no_unnamed_device(tmp_path):
     (path := tmp_path / "a.csv").write_text("Time (ms),link:tip.x [cm],link:tip.y [cm],link:tip.z [cm]\n250,-30,60,0\n")
     recording = open_recording(path)
     result = pipeline_for(load(PLANAR_ARM), Settings(), recording).step(next(iter(recording)))
     assert_allclose([result.time, *result.link_pose("tip").position], [0.25, -0.3, 0.6, 0], atol=2e-3)
-    path.write_text(path.read_text().replace("link:tip", "head"))
-    with pytest.raises(IkError, match="head has only a position"):
+    path.write_text(path.read_text().replace("link:tip", "LHR-1"))
+    with pytest.raises(IkError, match="LHR-1 has only a position"):
         open_recording(path)
 
 

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Pipeline, Pose, open_recording
+from ik_node import Frame, Pipeline, Pose, open_recording
 from ik_node.io.sources.live import open_source
 from ik_node.io.sources.source import Reading, SourceSettings
 from ik_node.operator.gamepad import Gamepad
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from ik_node.teleop.session import Session
-from test.actor import HANDS_AHEAD, SQUATTING, Actor
+from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor
 from test.network import free_port
 from test.skeletons import bones
 from test.urdfs import turn
@@ -74,6 +74,26 @@ def test_slimevrs_roles_are_known_and_its_points_are_moved_to_ours(source, port)
     }
     assert source.address.startswith("UDP 127.0.0.1:")
     assert_same(source.read(1).poses, expected)
+
+
+@pytest.mark.parametrize("angles", [{}, STANDING, HANDS_AHEAD], ids=range(3))
+def test_slimevrs_hands_lead_to_the_wrists(source, port, avatar, angles):
+    """Its hands are unturned when the arms hang, and lie 13 cm ahead of the wrists and 3.5 cm below them."""
+    true, parts = Actor().poses(angles), [message("Bone", name, Pose()) for name in ("Hips", "LeftHand", "RightHand")]
+    for role, raised in (("left_hand", np.pi / 2), ("right_hand", -np.pi / 2)):
+        hand = true[role] @ Pose(rotation=turn(x=raised)) @ Pose(np.array([0.13, 0, -0.035]))
+        parts.append(message("Con", f"human://{role.upper()}", hand))
+    send(port, bundle(*parts))
+    result = Pipeline(avatar).step(Frame(0, Actor().devices(angles) | source.read(1).poses))
+    for role in ("left_hand", "right_hand"):
+        assert_allclose(result.link_pose(role).position, true[role].position, atol=0.02)
+        assert_allclose(result.link_pose(role).rotation, true[role].rotation, atol=0.1)
+
+
+def test_a_controller_that_slimevr_passes_on_stays_as_it_is(source, port):
+    controller = Actor().devices(HANDS_AHEAD)["left_hand"]
+    send(port, bundle(message("Bone", "Hips", Pose()), message("Con", "human://LEFT_HAND", controller)))
+    assert_same(source.read(1).poses, {"left_hand": controller})
 
 
 def test_devices_get_roles_by_kind_side_or_setting_and_the_operators_scale_wins(source, port):

@@ -29,6 +29,9 @@ for _side, _outward in zip(SIDES, OUTWARD, strict=True):
     _hanging = from_rotation_vector(-_outward * math.pi / 2 * FORWARD)
     _SLIMEVR[f"human://{_side.upper()}_ELBOW"] = f"{_side}_elbow", Pose(rotation=_hanging)
     _SLIMEVR[f"human://{_side.upper()}_FOOT"] = f"{_side}_foot", Pose(UP * TYPICAL.ankle)
+    # Unless it passes on a controller, its hand hangs likewise, and is 13 cm ahead of the wrist and 3.5 cm below it.
+    _wrist = Pose(0.035 * UP - 0.13 * FORWARD, _hanging)
+    _SLIMEVR[f"human://{_side.upper()}_HAND"] = f"{_side}_hand", _wrist @ STANDARD_DEVICES[f"{_side}_hand"]
 
 
 class VmcSource(Source):
@@ -47,6 +50,7 @@ class VmcSource(Source):
         self._devices: dict[str, tuple[str, Pose, float]] = {}  # by serial: the address, the pose, and when
         self._hands: dict[str, str] = {}
         self._root, self._bones = Pose(), dict[str, Pose]()
+        self._bones_heard: dict[str, float] = {}
         self._fresh: set[str] = set()  # serials, and "" for any bone
         self._gamepad: Gamepad | None = None
 
@@ -80,7 +84,7 @@ class VmcSource(Source):
         if address == protocol.ROOT:
             self._root = pose
         elif address == protocol.BONE and name in BONES:
-            self._bones[name] = pose
+            self._bones[name], self._bones_heard[name] = pose, now
             self._fresh.add("")
         elif address.removesuffix("/Local") in (protocol.HEADSET, protocol.CONTROLLER, protocol.TRACKER):
             known = self._devices.get(name)
@@ -94,7 +98,14 @@ class VmcSource(Source):
         if "" in self._fresh and set(names.values()).isdisjoint(ROLES):
             return trackers_on(self._root, self._bones)
         fresh = [(name, self._devices[serial][1], serial) for serial, name in names.items() if serial in self._fresh]
-        return {name: pose @ _SLIMEVR[serial][1] if serial in _SLIMEVR else pose for name, pose, serial in fresh}
+        return {name: pose @ _SLIMEVR[serial][1] if self._is_computed(serial) else pose for name, pose, serial in fresh}
+
+    def _is_computed(self, serial: str) -> bool:
+        """Whether it is a point of SlimeVR's skeleton. That has no hand bone where a controller gives the hand."""
+        if serial not in _SLIMEVR or not serial.endswith("_HAND"):
+            return serial in _SLIMEVR
+        hand, heard = _SLIMEVR[serial][0].title().replace("_", ""), self._bones_heard
+        return heard.get(hand, -math.inf) >= heard.get("Hips", -math.inf) - _TIMEOUT
 
     def _claim(self, serial: str) -> str:
         if serial in _SLIMEVR:
