@@ -48,7 +48,8 @@ class Pipeline:
         calibration = calibration or calibration_named(
             settings.calibration, measure(model) if model.anatomy else TYPICAL
         )
-        setup = Setup(settings.controllers, settings.seated)
+        unoriented = frozenset(name for name, tracker in settings.trackers.items() if tracker.position_only)
+        setup = Setup(settings.controllers, settings.seated, unoriented)
         self.operator = Operator(model, rest, calibration, setup, profile.handover, settings.one_to_one)
         self.operator.tracking.await_t_pose(awaits_t_pose)
         self._solver = solver = Solver(model, rest, limit_speed=profile.limits_speed)
