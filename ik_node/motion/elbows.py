@@ -1,5 +1,6 @@
 """Keeps a human avatar's estimated elbow, and its forearm, out of its trunk."""
 
+import numpy as np
 from scipy.optimize import brentq
 
 from ik_node.chains.two_bone import upper_bone
@@ -23,7 +24,7 @@ class ElbowSwivel:
         wanted = self._least_angle(axis, reach, trunk[0], trunk[1] - trunk[0])
         offset, self._rate = spring(self._angle - wanted, self._rate, _HALF_LIFE, dt)
         self._angle = wanted + offset
-        return from_rotation_vector(unit(reach) * self._angle).dot(axis) if self._angle else axis
+        return np.asarray(from_rotation_vector(unit(reach) * self._angle).dot(axis)) if self._angle else axis
 
     def _least_angle(self, axis: Vector, reach: Vector, start: Vector, spine: Vector) -> float:
         line, elbow = unit(reach), upper_bone(reach, axis, self._arm.upper, self._arm.lower)[:, 2] * self._arm.upper
