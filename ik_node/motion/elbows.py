@@ -24,13 +24,13 @@ class ElbowSwivel:
         wanted = self._least_angle(axis, reach, trunk[0], trunk[1] - trunk[0])
         offset, self._rate = spring(self._angle - wanted, self._rate, _HALF_LIFE, dt)
         self._angle = wanted + offset
-        return np.asarray(from_rotation_vector(unit(reach) * self._angle).dot(axis)) if self._angle else axis
+        return from_rotation_vector(unit(reach) * self._angle).dot(axis) if self._angle else axis
 
     def _least_angle(self, axis: Vector, reach: Vector, start: Vector, spine: Vector) -> float:
         line, elbow = unit(reach), upper_bone(reach, axis, self._arm.upper, self._arm.lower)[:, 2] * self._arm.upper
 
         def from_spine(point: Vector) -> Vector:
-            return point - start - spine * clamp(float((point - start).dot(spine) / spine.dot(spine)), 0, 1)
+            return np.asarray(point - start - spine * clamp((point - start).dot(spine) / spine.dot(spine), 0, 1))
 
         def clearance(angle: float) -> float:
             place = from_rotation_vector(line * angle).dot(elbow) if angle else elbow

@@ -103,10 +103,8 @@ class HumanoidGoals:
                 continue
             site, start = arm.end, kinematics.pose(arm.root).position
             if body.grasps:
-                site, start = (
-                    site.moved(Pose(body.grasps[side])),
-                    start + body.poses[role].rotation.dot(body.grasps[side]),
-                )
+                grasp = body.grasps[side]
+                site, start = site.moved(Pose(grasp)), start + body.poses[role].rotation.dot(grasp)
             reach, turn = self._reach(body, side, start, facing, dt)
             target = Pose((start + reach - chest.position).dot(chest.rotation))
             goals.append(Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest))

@@ -43,7 +43,7 @@ class Retargeter:
     def scaled(self, body: Body, operator: Proportions) -> Body:
         """The operator's body at the model's proportions, in the world."""
         if body.exact:
-            return body
+            return body._replace(hands_in_room=tuple(body.poses[hand].position for hand in HANDS))
         shape, poses = self._shape, list(body.poses)
         head, pelvis, chest = poses[HEAD], poses[PELVIS], poses[CHEST]
         scale = shape.hip_height / operator.hip_height
