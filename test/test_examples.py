@@ -89,7 +89,7 @@ def test_the_second_example_reaches_as_far_as_balance_allows(run):
         np.vstack([kinematics.pose(leg.end).apply(sole.outline)[:, :2] for leg, sole in soles])
     ).equations
     depth = -(edges @ [*centre_of_mass(model, kinematics)[:2], 1]).max()
-    assert depth == pytest.approx(0.02, abs=0.001)  # it uses up all but the default margin
+    assert depth == pytest.approx(0.22 / 4, abs=0.001)  # halfway from the middle of a 22 cm sole to its toe
 
 
 def test_the_third_example_meets_its_first_two_levels_and_stretches_toward_the_third(run):

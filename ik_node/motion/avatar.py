@@ -42,7 +42,7 @@ class AvatarBehaviour(Behaviour):
         self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
-        self._softness = SOFTNESS
+        self._softness = _LOCKED
         self._sway = self._sway_rate = 0j  # on the floor, as x + iy
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)

@@ -30,7 +30,7 @@ def test_the_deepest_link_is_measured_on_its_shape():
 
 
 def test_limb_direction_grows_by_the_mean_angle_that_a_locked_elbow_turns_the_bones(robot):
-    locked = load(robot.tree.description.portable_xml(), joints={"left_elbow": {"lock": 0.3}})
+    locked = load(robot.tree.description.portable_xml(), joints={"left_elbow": {"lock": 0.1}})
     poses, bones = (
         Actor().poses(HANDS_AHEAD | {"heading": 2.0}),
         [("shoulder", "elbow"), ("elbow", "hand"), ("hip", "knee"), ("knee", "foot")],

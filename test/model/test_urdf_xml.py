@@ -73,8 +73,9 @@ def test_urdfdom_finds_the_same_tree_in_an_odd_urdf_and_in_what_we_publish(kind,
     path = written(tmp_path, ODD[kind])
     published = written(tmp_path, Model.load(path).tree.description.portable_xml(), "published.urdf")
     given, ours = (subprocess.run(["check_urdf", each], capture_output=True) for each in (path, published))
-    assert ours.returncode == 0 and b"tip" in ours.stdout
-    assert given.stdout == ours.stdout or given.returncode  # urdfdom on TinyXML-2 refuses some that it took on TinyXML
+    if given.returncode:
+        pytest.skip("only urdfdom on the older TinyXML takes this one")
+    assert ours.stdout == given.stdout and b"tip" in ours.stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-1", "utf-16"])

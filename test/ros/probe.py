@@ -13,7 +13,7 @@ from tf2_msgs.msg import TFMessage
 
 from ik_node import Configuration, Pose
 from ik_node.geometry.messages import from_parts
-from ik_node.ros.messages import fill, to_transform
+from ik_node.ros.messages import to_transform, write_pose
 
 
 class Probe(Node):
@@ -60,7 +60,7 @@ class Probe(Node):
     def send_pose(self, topic, pose, frame=""):
         message = PoseStamped()
         message.header.frame_id = frame
-        fill(message.pose.position, message.pose.orientation, pose)
+        write_pose(message.pose.position, message.pose.orientation, pose)
         self.send(topic, message)
 
     def send_frame(self, poses, stamp=None):

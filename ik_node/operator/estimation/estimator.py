@@ -22,7 +22,7 @@ _CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1
 # Dancers in the captures balance on one leg. Someone whose headset is nearly still seldom does.
 _CALM_ODDS, _CALM_SPEEDS = 3.0, (0.25, 0.08)  # log odds of contact, and head heights a second
 # No one steps without moving their head, whatever their arms suggest to the network.
-_STILL_SPEED, _SETTLING_TIME = 0.01, 1.2  # head heights a second, and seconds
+_STILL_SPEED, _STILL_TURNING, _SETTLING_TIME = 0.01, 0.05, 1.2  # head heights a second, rad/s, and seconds
 _FEET = [foot - 1 for foot in FEET]  # among the parts but the head
 _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
 
@@ -87,8 +87,8 @@ class BodyEstimator:
         outputs = run_network("trunk", features.trunk_inputs(past, stood, np.array(weights), facing))
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
-        speed = length(past[0, HEAD, 0] - past[4, HEAD, 0]) / DELAYS[4]
-        self._still_for = self._still_for + dt if speed < _STILL_SPEED else 0.0
+        speed, turning = (length(change) / DELAYS[4] for change in past[0, HEAD, :2] - past[4, HEAD, :2])
+        self._still_for = self._still_for + dt if speed < _STILL_SPEED and turning < _STILL_TURNING else 0.0
         if self._still_for > _SETTLING_TIME and self._estimate is not None:
             parts[_FEET] = self._estimate[_FEET]
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past

@@ -26,7 +26,7 @@ class Support:
         A centre of mass that nears an edge any faster cannot be stopped by the feet.
         """
         centre = kinematics.centre_of_mass()
-        share = min(dt * math.sqrt(_GRAVITY / max(centre[2], 0.01)) / APPROACH, 1)
+        share = min(-math.expm1(-dt * math.sqrt(_GRAVITY / max(centre[2], 0.01))) / APPROACH, 1)
         room = np.maximum(self.polygon.depths(centre) - self.margin, 0)
         return Support(self.polygon, self.margin + room * (1 - share))
 
