@@ -84,7 +84,9 @@ class TerrainFollowing:
             foot, on_terrain = self._on_terrain[goal.site.body]
             to_foot = from_se3(goal.site.placement.inverse() * foot.site.placement)
             pose = on_terrain.grounded(on_floor := goal.target @ to_foot, dt)
-            priority = goal.priority._replace(level=Level.CONTACT) if foot.is_down(on_floor) else goal.priority
+            # The knee's hint was made for a flat floor, so a sole that is down must outweigh it.
+            planted = goal.priority._replace(level=Level.CONTACT, orientation=goal.priority.orientation and 1.0)
+            priority = planted if foot.is_down(on_floor) else goal.priority
             feet.append(goal._replace(target=pose @ to_foot.inverse(), priority=priority))
             grounds.append(np.append(pose.position[:2], on_terrain.ground))
         by = self._body_shift(np.array(grounds), dt) if grounds else Pose()
