@@ -20,9 +20,9 @@ from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
 from ik_node.solver.solver import TOP_TASK_SPEED
 
-# rad/s of the hips and the waist, while a standing robot follows targets. Near the end of its reach a slow hand takes
-# a quick lunge, whose momentum static balance does not see.
-_REACHING_SPEED = 0.5
+# rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
+# end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
+_REACHING_SPEEDS = 1.5, 0.5
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
@@ -82,7 +82,8 @@ class Safeguards:
         """Every narrowing of the model's ranges. A joint is put in place by closing its range there."""
         goals, now = plan.goals, kinematics.configuration.positions
         speeds = self._stated_speeds if plan.leader is Leader.OPERATOR and dt else None
-        if not (goals.fixed or goals.slowed or control.engagement or speeds is not None):
+        reaches = dt and plan.targets and goals.support and len(goals.contacts) == 2
+        if not (reaches or goals.fixed or goals.slowed or control.engagement or speeds is not None):
             return self._ranges[plan.leader]
         lower, upper = (bound.copy() for bound in self._ranges[plan.leader])
         fixed = goals.fixed
@@ -93,8 +94,8 @@ class Safeguards:
             fixed |= {joint: measured[joint] for joint in set(range(len(now))).difference(engagement.joints)}
         lower[list(fixed)] = upper[list(fixed)] = list(fixed.values())
         room = np.full(len(now), np.inf) if speeds is None else speeds * (dt / APPROACH)
-        if engagement and plan.targets and goals.support and len(goals.contacts) == 2:
-            room[self._carrying] = _REACHING_SPEED * dt / APPROACH
+        if reaches:
+            room[self._carrying] = _REACHING_SPEEDS[bool(engagement)] * dt / APPROACH
         for joint, speed in goals.slowed.items():
             room[joint] = min(room[joint], speed * dt / APPROACH)
         return np.minimum(np.maximum(lower, now - room), upper), np.maximum(np.minimum(upper, now + room), lower)
