@@ -73,6 +73,8 @@ class SimulatorNode(Node):
     def _on_answer(self, future: Any) -> None:
         if future.result().success:
             self._engaging.cancel()
+        else:
+            self.get_logger().info(f"not engaged yet: {future.result().message}", throttle_duration_sec=3)
 
 
 def main() -> int:

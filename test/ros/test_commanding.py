@@ -153,7 +153,7 @@ def test_a_simulated_fall_is_named_on_the_state_topic(probe, start, robot, tmp_p
     operator = Operator(probe)
     for node in ("ik_node", "ik_node_simulator"):
         start(node, params_file=str(file))
-    probe.until(operator.sees("fallen"), operator.act)
+    probe.until(operator.sees("fallen"))
 
 
 def test_commands_are_refused_under_the_avatar_profile(start):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,11 +37,10 @@ class FloorHulls:
 
     def __init__(self, tree: Tree, bodies: Iterable[int], near: float) -> None:
         """Only points within `near` metres of the floor are constrained. Bodies without shapes are left out."""
-        # Collision shapes are often a sketch: the G1's foot is four small balls under its sole.
-        hulls = {body: points for body in bodies if len(points := tree.surface(body, ("collisions", "visuals")))}
+        hulls = {body: outline for body in bodies if (outline := _outline(tree, body)) is not None}
         self.bodies, self._near = set(hulls), near
         self._owners = np.repeat(np.array(list(hulls), int), len(_QUARTERS))
-        self._points = np.reshape([_outline(points) for points in hulls.values()], (-1, _QUARTERS.shape[1], 3))
+        self._points = np.reshape(list(hulls.values()), (-1, _QUARTERS.shape[1], 3))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """clearance = height, in metres."""
@@ -52,7 +52,11 @@ class FloorHulls:
         return points[:, 2], kinematics.rates_along(np.tile(UP, (len(points), 1)), points, bodies, 0 * bodies)
 
 
-def _outline(points: Array) -> Array:
+@lru_cache(maxsize=512)  # or each engagement of a robot would wait for it
+def _outline(tree: Tree, body: int) -> Array | None:
     """(4, n, 3): the hull's furthest points in each of the directions, which are split along its two longest axes."""
+    # Collision shapes are often a sketch: the G1's foot is four small balls under its sole.
+    if not len(points := tree.surface(body, ("collisions", "visuals"))):
+        return None
     axes = np.linalg.svd(points - points.mean(0), full_matrices=False)[2]
     return np.asarray(points[(_QUARTERS @ axes @ points.T).argmax(2)])
