@@ -63,7 +63,7 @@ def limb_loss(network: Dense, batch: tuple[Array, ...]) -> torch.Tensor:
 
 
 def fit(network: Dense, loss_at: Callable[[int], torch.Tensor], steps: int, decay: float) -> None:
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1.5e-3, total_steps=steps, pct_start=0.05)
     average = None
     for step in (progress := trange(steps, mininterval=5)):
@@ -86,6 +86,7 @@ def main() -> None:
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     random = np.random.default_rng(0)
+    files = np.array(clips.listing(arguments.folder))
     captured = [clips.load(path) for path in clips.find_tables(arguments.folder)]
 
     limb_batches = LimbBatches(captured, random)
@@ -107,7 +108,8 @@ def main() -> None:
         return trunk_loss(trunk, batches.draw(128))
 
     fit(trunk, loss_at, arguments.steps, decay=0.1)
-    np.savez_compressed(arguments.output, credit=np.array(CREDIT), **trunk.arrays("trunk"), **limb.arrays("limb"))
+    layers = trunk.arrays("trunk") | limb.arrays("limb")
+    np.savez_compressed(arguments.output, credit=np.array(CREDIT), files=files, **layers)
 
 
 if __name__ == "__main__":

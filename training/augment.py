@@ -37,7 +37,7 @@ def varied(clip: Clip, others: list[Clip], random: Generator) -> Clip:
     clip = _at_speed(clip, random.uniform(0.7, 1.3))
     if random.random() < 0.15:
         clip = _with_arms_of(clip, others[random.integers(len(others))], random)
-    return _looking_about(_with_other_arms(clip, random), random)
+    return _looking_about(_with_other_build(clip, random), random)
 
 
 def posed(others: list[Clip], random: Generator) -> Clip:
@@ -79,7 +79,7 @@ def posed(others: list[Clip], random: Generator) -> Clip:
     for foot, outward in zip(FEET, (1, -1), strict=True):
         positions[:, foot] = np.column_stack([foot_x, 0 * x + outward * width, foot_z])
         rotations[:, foot] = _pitched(foot_pitch) @ Rotation.from_rotvec([0, 0, 0.15 * outward]).as_matrix()
-    return _looking_about(Clip(positions, rotations, clip.person), random, chance=0.7)
+    return _looking_about(_with_other_build(Clip(positions, rotations, clip.person), random), random, chance=0.7)
 
 
 def _mirrored(clip: Clip) -> Clip:
@@ -112,9 +112,13 @@ def _with_arms_of(clip: Clip, other: Clip, random: Generator) -> Clip:
     return Clip(positions, rotations, clip.person)
 
 
-def _with_other_arms(clip: Clip, random: Generator) -> Clip:
-    factor, positions = random.normal(1, 0.03), clip.positions.copy()
+def _with_other_build(clip: Clip, random: Generator) -> Clip:
+    """The captures all have one upper body, and an exactly known height. Operators have neither."""
+    factor, positions = random.normal(1, 0.05), clip.positions.copy()
     positions[:, _ARMS] += (factor - 1) * (positions[:, _ARMS] - positions[:, SHOULDERS * 2])
+    shoulders = random.normal(0, 0.012, 3) * [[1, 1, 1], [1, -1, 1]]
+    positions[:, [*_ARMS, *SHOULDERS]] += _turned(clip.rotations[:, CHEST], np.tile(shoulders, (3, 1)))
+    positions *= random.normal(1, 0.008)
     person = replace(clip.person, upper_arm=factor * clip.person.upper_arm, forearm=factor * clip.person.forearm)
     return Clip(positions, clip.rotations, person)
 

@@ -14,6 +14,7 @@ from training.clips import RATE, Clip
 
 PAIR_GAP = 4  # frames between the two halves of an example, whose difference teaches velocity
 _TOUCHING, _RESTING = 0.016, 0.2  # head heights, and head heights a second
+_NOISE = np.array([[0.002], [0.015], [0.015]], np.float32)  # peak to peak, in a position and in each axis
 _SETUPS = {  # which of head, hands, pelvis, feet and chest are tracked, and how often
     (1, 1, 1, 0, 0, 0, 0): 0.52,
     (1, 1, 1, 1, 0, 0, 0): 0.08,
@@ -47,7 +48,7 @@ class TrunkBatches:
         stood = (
             self._stood[frames[..., 0]] + random.normal(0, 1, (size, 3)) * [1, 1, 0] * (0.02 + 0.2 * is_unsure)[:, None]
         )
-        history = self._mismounted(history)
+        history = self._trembling(self._mismounted(history))
         x_axis, z_axis = history[:, :, 0, HEAD, 1], history[:, :, 0, HEAD, 2]
         y_axis = np.cross(z_axis, x_axis)
         heading = np.arctan2(x_axis[..., 1] - y_axis[..., 0], x_axis[..., 0] + y_axis[..., 1])
@@ -79,7 +80,8 @@ class TrunkBatches:
     def _mismounted(self, history: Array) -> Array:
         random, size = self._random, history.shape[1]
         care = random.uniform(0, 1, (size, 1, 1))
-        spread = np.full((PARTS, 1), 0.08)
+        spread = np.full((PARTS, 3), 0.08)
+        spread[HEAD, 1] = 0.2  # a headset sits higher or lower on the face
         spread[list(HANDS)] = 0.3  # captures and controllers disagree most about the wrist
         mounts = _rotations(random.normal(0, 1, (size, PARTS, 3)) * spread * care)[:, None]
         x_axis, z_axis = history[..., 1, :], history[..., 2, :]
@@ -88,6 +90,10 @@ class TrunkBatches:
         worn[..., 1:, :] = mounts[..., ::2, :] @ axes
         worn[..., 0, :] = history[..., 0, :] + (random.normal(0, 0.008, (size, PARTS, 3)) * care)[:, None]
         return worn
+
+    def _trembling(self, history: Array) -> Array:
+        """Noise that differs between the halves of a pair, so that passing it on costs as a wrong velocity."""
+        return history + (self._random.random(history.shape, np.float32) - 0.5) * _NOISE
 
 
 class LimbBatches:

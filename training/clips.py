@@ -1,6 +1,7 @@
 """Captured motion: joint tables, each beside the `person.urdf` of the one who performed it."""
 
 import gzip
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,6 +37,13 @@ def find_tables(folder: Path) -> list[Path]:
     if not tables:
         raise SystemExit(f"{folder} holds no joint table with a person.urdf beside it")
     return tables
+
+
+def listing(folder: Path) -> list[str]:
+    """The SHA-256 and name of every file that training reads from `folder`, as lines of `sha256sum`."""
+    tables = find_tables(folder)
+    files = sorted({*tables, *(table.with_name("person.urdf") for table in tables)})
+    return [f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.relative_to(folder).as_posix()}" for file in files]
 
 
 def read_table(path: Path, model: Model) -> list[Configuration]:
