@@ -48,3 +48,18 @@ def test_a_source_that_repeats_each_sample_is_not_frozen():
 def test_trusted_poses_bypass_all_of_this():
     xs, states, _ = follow(lambda time: min(time, 1) + 5 * (time > 1.5), 2, trusted=True)
     assert xs[-1] == 6 and np.diff(xs).max() == 5 and set(states) == {TrackerState.TRACKED}
+
+
+def test_little_of_a_calm_trackers_noise_reaches_its_jerk():
+    random, noise = np.random.default_rng(0), 3e-4
+    xs, _, _ = follow(lambda time: 0.02 * np.sin(time) + random.normal(0, noise), 10)
+    assert np.diff(xs[90:], 3).std() < 0.025 * noise * np.sqrt(20)  # of the raw noise's jerk
+
+
+def test_a_sudden_reach_from_rest_is_followed_closely():
+    def reach(time):
+        share = np.minimum(time / 0.4, 1)
+        return 0.4 * share**3 * (10 - 15 * share + 6 * share**2) + 1e-4 * time
+
+    xs, _, _ = follow(reach, 1)
+    assert np.abs(xs - reach(np.arange(1, 1 / DT) * DT)).max() < 0.017

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Vector, clamp_length, from_rotation_vector, length, to_rotation_vector
-from ik_node.geometry.smoothing import TrackingFilter, decay_factor, move_toward, smoothstep, spring
+from ik_node.geometry.smoothing import AdaptiveFilter, decay_factor, move_toward, smoothstep, spring
 
 COAST = 0.3  # seconds for which a lost tracker still counts in full
 _LATE = 0.06  # seconds without a sample that are only uneven timing
@@ -15,8 +15,8 @@ _COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
 _RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
 _JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
-_CALM_BANDWIDTH = 22.0  # rad/s
-_BANDWIDTH_PER_METRE, _BANDWIDTH_PER_RADIAN = 700.0, 110.0  # of the filter's recent error
+_CALM_BANDWIDTH = 14.0  # rad/s
+_CALM_SHIFT, _CALM_TURN = 0.008, 0.06  # metres and radians of error, beyond which the filter opens
 
 
 class Handover(NamedTuple):
@@ -52,7 +52,8 @@ class Tracker:
         self.unseen = 0.0  # seconds since the last good sample
         self._trusted, self._handover, self._return_speeds = trusted, handover, QUICK.return_speeds
         self._presence = 1e-6 if fade_in else 1.0
-        self._linear, self._angular = TrackingFilter(ORIGIN), TrackingFilter(ORIGIN)
+        self._linear = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_SHIFT)
+        self._angular = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_TURN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
         self._last_good, self._was_moving = first.position, False
 
@@ -94,8 +95,8 @@ class Tracker:
             return
         if (self.state is TrackerState.TRACKED or self.unseen <= _LATE) and not self._needs_slow_return():
             shift, turn = sample.position - position, to_rotation_vector(sample.rotation.dot(rotation.T))
-            shift = linear.correction(shift, _bandwidth(linear, _BANDWIDTH_PER_METRE), self.unseen)
-            turn = angular.correction(turn, _bandwidth(angular, _BANDWIDTH_PER_RADIAN), self.unseen)
+            shift = linear.correction(shift, self.unseen)
+            turn = angular.correction(turn, self.unseen)
             self._filtered = Pose(position + shift, from_rotation_vector(turn).dot(rotation))
         else:
             self._open_gap(Pose(position, rotation), sample)
@@ -141,8 +142,3 @@ class Tracker:
 def _decayed(offset: Vector, rate: Vector, top_speed: float, dt: float) -> tuple[Vector, Vector]:
     sprung, rate = spring(offset, rate, _RETURN_HALF_LIFE, dt)
     return offset + clamp_length(sprung - offset, top_speed * dt), clamp_length(rate, top_speed)
-
-
-def _bandwidth(follower: TrackingFilter, per_error: float) -> float:
-    """Narrow while the tracker is calm, and wider the further the filter has fallen behind."""
-    return _CALM_BANDWIDTH + per_error * length(follower.error)
