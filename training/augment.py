@@ -116,7 +116,7 @@ def _with_other_build(clip: Clip, random: Generator) -> Clip:
     """The captures all have one upper body, and an exactly known height. Operators have neither."""
     factor, positions = random.normal(1, 0.05), clip.positions.copy()
     positions[:, _ARMS] += (factor - 1) * (positions[:, _ARMS] - positions[:, SHOULDERS * 2])
-    shoulders = random.normal(0, 0.012, 3) * [[1, 1, 1], [1, -1, 1]]
+    shoulders = random.normal(0, 0.012, 3) * np.array([[1, 1, 1], [1, -1, 1]])
     positions[:, [*_ARMS, *SHOULDERS]] += _turned(clip.rotations[:, CHEST], np.tile(shoulders, (3, 1)))
     positions *= random.normal(1, 0.008)
     person = replace(clip.person, upper_arm=factor * clip.person.upper_arm, forearm=factor * clip.person.forearm)

@@ -93,7 +93,7 @@ class TrunkBatches:
 
     def _trembling(self, history: Array) -> Array:
         """Noise that differs between the halves of a pair, so that passing it on costs as a wrong velocity."""
-        return history + (self._random.random(history.shape, np.float32) - 0.5) * _NOISE
+        return np.asarray(history + (self._random.random(history.shape, np.float32) - 0.5) * _NOISE)
 
 
 class LimbBatches:
