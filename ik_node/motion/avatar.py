@@ -22,7 +22,7 @@ from ik_node.solver.tasks.task import Level
 
 _SWAY_HALF_LIFE = 0.2
 # A knee that snaps straight pops, so a leg eases into its full length. Someone who stands still may lock it.
-_LOCKED, _LOCKING_TIMES = 0.001, (0.15, 1.5)  # leg lengths; and the seconds to unlock, and to lock
+_LOCKED, _LOCKING_TIMES = 0.001, (0.15, 0.7)  # leg lengths; and the seconds to unlock, and to lock
 # These are in leg lengths.
 _SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
 _SEATED = 0.25  # further than this, something else must be bearing the weight
