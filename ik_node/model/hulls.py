@@ -35,7 +35,7 @@ class HullPair:
 
     first: Hull
     second: Hull
-    levers: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
+    lever_arms: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
 
 
 class DistanceQuery:

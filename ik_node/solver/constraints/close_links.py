@@ -17,7 +17,7 @@ class CloseLinks:
         self._queries = [DistanceQuery(pair) for pair in pairs]
         self._lever_arms = np.zeros((len(pairs), len(radii)))
         for row, pair in zip(self._lever_arms, pairs, strict=True):
-            row[list(pair.levers)] = list(pair.levers.values())
+            row[list(pair.lever_arms)] = list(pair.lever_arms.values())
         self._near = np.linalg.norm(self._lever_arms * radii, axis=1) + _MARGIN  # metres that a pair can close by
         self._measured_at, self._distances = np.zeros_like(self._lever_arms), np.zeros(len(pairs))
 
