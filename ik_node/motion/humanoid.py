@@ -120,8 +120,9 @@ class HumanoidGoals:
         (hand, rotation), turn = body.poses[HANDS[side]], from_heading(facing)
         reach = hand - start if body.grasps else turn.dot(hand - self.shoulder(body.poses[CHEST], side))
         guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self.steady_hands[side]
-        if body.hands_in_room and not body.grasps:
-            steady.update(body.poses[HEAD], body.hands_in_room[side], start + reach, facing, dt)
+        if body.in_room and not body.grasps:
+            head = Pose(body.in_room[HEAD], body.poses[HEAD].rotation)
+            steady.update(head, body.in_room[HANDS[side]], start + reach, facing, dt)
             reach, turn = reach + guessed * steady.shift, from_heading(facing + guessed * steady.twist)
         # Room is left for the wrist to bend and for the elbow to stay bent, unless a tracker says how straight it is.
         wrist = turn.dot(rotation[:, 1]) * (OUTWARD[side] * guessed * self._wrists[side])

@@ -15,4 +15,4 @@ class Body(NamedTuple):
     contacts: tuple[bool, ...]  # whether each foot bears weight
     exact: bool  # tracked poses are to be met as they are
     grasps: tuple[Array, ...] = ()  # if any, the hands' poses are of these points from the wrists, in the model's world
-    hands_in_room: tuple[Array, ...] = ()  # if any, positions that move only with the hands, at the arms' scale
+    in_room: tuple[Array, ...] = ()  # if any, by role: the head's and hands' own positions, at the arms' scale

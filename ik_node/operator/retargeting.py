@@ -43,7 +43,7 @@ class Retargeter:
     def scaled(self, body: Body, operator: Proportions) -> Body:
         """The operator's body at the model's proportions, in the world."""
         if body.exact:
-            return body._replace(hands_in_room=tuple(body.poses[hand].position for hand in HANDS))
+            return body._replace(in_room=tuple(body.poses[role].position for role in (HEAD, *HANDS)))
         shape, poses = self._shape, list(body.poses)
         head, pelvis, chest = poses[HEAD], poses[PELVIS], poses[CHEST]
         scale = shape.hip_height / operator.hip_height
@@ -88,8 +88,8 @@ class Retargeter:
             width, reaches = operator.shoulder, [reach + chest.rotation.dot(longer) for reach in reaches]
         for hand, outward, reach in zip(HANDS, OUTWARD, reaches, strict=True):
             poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
-        in_room = tuple(body.poses[hand].position * self.arm_scale(operator) for hand in HANDS)
-        return body._replace(poses=poses, hands_in_room=in_room)
+        in_room = tuple(body.poses[role].position * self.arm_scale(operator) for role in (HEAD, *HANDS))
+        return body._replace(poses=poses, in_room=in_room)
 
 
 def _roots(body: Body, operator: Proportions) -> list[Vector]:
