@@ -150,7 +150,7 @@ def whole_pipeline(model: Model, profile: str) -> Contestant:
 def time_folder(model: Model, urdf: Path, folder: Path) -> float:
     """Seconds a frame for all that `ik-node solve` does on one core, from reading each file to its report's row."""
     settings = Settings(robot=str(urdf))
-    Pipeline(model).clearance.from_itself  # noqa: B018  # fitted once for each process, however many files follow
+    _ = Pipeline(model).safeguards.clearance.from_itself  # fitted once for each process, however many files follow
     with tempfile.TemporaryDirectory() as output:
         started = time.perf_counter()
         files = sorted(folder.glob("*.bvh"))

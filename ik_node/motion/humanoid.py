@@ -29,6 +29,7 @@ from ik_node.motion.priorities import Priorities
 from ik_node.motion.steadying import SteadyHand
 from ik_node.operator.body import Body
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
+from ik_node.solver.tasks.task import HINT
 
 # The posture's weight per radian of each kind of joint.
 _STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "collar": 0.2, "wrist": 0.01}
@@ -107,8 +108,10 @@ class HumanoidGoals:
                 site, start = site.moved(Pose(grasp)), start + body.poses[role].rotation.dot(grasp)
             reach, turn = self._reach(body, side, start, facing, dt)
             target = Pose((start + reach - chest.position).dot(chest.rotation))
-            goals.append(Goal(ROLES[role], site, target, priorities.reach, root=anatomy.chest))
-            palm = priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
+            place, palm = priorities.reach, priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
+            if not body.tracked[role]:  # a guess has no say in the status
+                place, palm = place._replace(tolerance=HINT), palm._replace(tolerance=HINT)
+            goals.append(Goal(ROLES[role], site, target, place, root=anatomy.chest))
             turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(body.poses[role].rotation)), palm)
             for goal in (self.upper_bone(body, side, reach, turn.dot(body.bend_axes[side]), turn), turned):
                 target = Pose(ORIGIN, chest.rotation.T.dot(goal.target.rotation))
