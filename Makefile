@@ -24,8 +24,6 @@ else
 	$(BIN)/python -m ik_node view $(ARGS)
 endif
 
-# The matrices are small, and each core has a worker already.
-test: export OMP_NUM_THREADS := 1
 test: lint workspace test/node_modules
 	$(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
