@@ -48,7 +48,6 @@ BALANCED = Priorities(
     stiff_chest=(_hint((0.0, 0.0, 1.0), 0.3),) * 2,
     upper_bone=(_hint(None, 0.15, POSTURE), _hint(None, 0.3, POSTURE)),
     reach=Priority(SHAPE, 0.3),
-    **{part: getattr(FREE, part)._replace(level=POSTURE) for part in ("gaze", "stiff_gaze", "stiff_palm")},
-    palm=Priority(POSTURE, None, 0.2),  # it outweighs an elbow that is only estimated
+    **{part: getattr(FREE, part)._replace(level=POSTURE) for part in ("gaze", "palm", "stiff_gaze", "stiff_palm")},
     posture=POSTURE,
 )
