@@ -143,8 +143,12 @@ class Goals:
             other.contacts,
         )
 
+    def owners(self) -> dict[int, Owner]:
+        """Who has the first claim to each rigid body that is asked for."""
+        claims = self.claims + [(goal.site.body, goal.owner) for goal in self.poses]
+        return dict(sorted(claims, reverse=True))
+
     def granted(self) -> list[Goal]:
         """The goals whose owners have the first claim to their bodies."""
-        claims = self.claims + [(goal.site.body, goal.owner) for goal in self.poses]
-        owners = dict(sorted(claims, reverse=True))
+        owners = self.owners()
         return [goal for goal in self.poses if owners[goal.site.body] is goal.owner]

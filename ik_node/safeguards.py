@@ -102,10 +102,9 @@ class Safeguards:
 
     def _idle_joints(self, plan: Plan, control: Control) -> list[int]:
         """Those of each arm, and of the neck, that nothing asks anything of. A real robot's stay where they are."""
-        anatomy, tree, goals = self._model.anatomy, self._model.tree, plan.goals
+        anatomy, tree = self._model.anatomy, self._model.tree
         if anatomy is None or plan.leader is Leader.OPERATOR or control.phase is Phase.HOMING or LAYER in plan.targets:
             return []
-        bodies = {*(goal.site.body for goal in goals.poses), *(body for body, _ in goals.claims)}
-        asked = {above - 2 for body in bodies for above in tree.ancestry(body)}
+        asked = {above - 2 for body in plan.goals.owners() for above in tree.ancestry(body)}
         limbs = (*(arm.joints for arm in anatomy.arms), anatomy.neck_joints)
         return [joint for joints in limbs if asked.isdisjoint(joints) for joint in joints]

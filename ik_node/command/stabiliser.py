@@ -6,10 +6,10 @@ import pinocchio as pin
 from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, clamp_length, cross
 from ik_node.geometry.smoothing import clamp, decay_factor
+from ik_node.geometry.units import GRAVITY
 from ik_node.model.model import Model
 from ik_node.result import Result
 
-_GRAVITY = 9.81
 _ANKLE_DAMPING = 0.1  # radians at a loaded ankle, per rad/s that the body turns other than it should
 _MOST_SWAY, _SWAY_HALF_LIFE = 0.6, 0.03  # m/s2, and seconds
 _MOST_DAMPING = 0.1  # radians
@@ -37,8 +37,8 @@ class Stabiliser:
         kinematics, legs = reference.solution.kinematics, self._anatomy.legs
         centre, mass = kinematics.centre_of_mass(), self._model.tree.mass
         acceleration = self._sway(reference)
-        support = mass * (acceleration + UP * _GRAVITY)
-        centre = centre - acceleration * (centre[2] / _GRAVITY)  # where the floor must push, to give that force
+        support = mass * (acceleration + UP * GRAVITY)
+        centre = centre - acceleration * (centre[2] / GRAVITY)  # where the floor must push, to give that force
         middles = {side: ankle.apply(self._anatomy.soles[side].centre) for side, ankle in reference.planted.items()}
         shares = _load_shares(middles, centre)
         # Each foot presses at the same offset from its middle, so that together they press there.

@@ -3,6 +3,7 @@
 import math
 import re
 
+GRAVITY = 9.81  # m/s2
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 RADIANS = {"rad": 1.0, "deg": math.pi / 180}

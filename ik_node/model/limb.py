@@ -41,6 +41,11 @@ class Limb:
         return self.upper + self.lower
 
     @cached_property
+    def root_joints(self) -> tuple[int, ...]:
+        """Those of the shoulder or the hip: after the collar's, and before the hinge."""
+        return self.joints[len(self.collar_joints) : self.joints.index(self.hinge)]
+
+    @cached_property
     def end_joints(self) -> tuple[int, ...]:
         """The joints beyond the hinge: the wrist's or the ankle's."""
         return self.joints[self.joints.index(self.hinge) + 1 :]

@@ -108,18 +108,16 @@ class LocalMinimumRecovery:
 
 def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
     turning = {joint for joint in model.limits.free.tolist() if model.tree.joints[joint].kind != "prismatic"}
-    root = limb.joints[len(limb.collar_joints) : limb.joints.index(limb.hinge)]
     return [
         _BallJoint(model, limb, hinges[-3:], site, rest)
-        for joints, site in ((root, limb.middle), (limb.end_joints, limb.end))
+        for joints, site in ((limb.root_joints, limb.middle), (limb.end_joints, limb.end))
         if (hinges := [joint for joint in joints if joint in turning])
     ]
 
 
 def _operators_goal(goals: Goals, ball: _BallJoint) -> Goal | None:
     """The goal that orients the ball's site, unless any part of the limb has another owner."""
-    claims = goals.claims + [(goal.site.body, goal.owner) for goal in goals.poses]
-    if any(owner < Owner.RECOVERY and body - 2 in ball.limb.joints for body, owner in claims):
+    if any(owner < Owner.RECOVERY and body - 2 in ball.limb.joints for body, owner in goals.owners().items()):
         return None
     turning = [goal for goal in goals.poses if goal.priority.position is None or not goal.root]
     return next((goal for goal in turning if goal.site.body == ball.site.body), None)

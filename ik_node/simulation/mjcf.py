@@ -7,6 +7,7 @@ import numpy as np
 
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.units import GRAVITY
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY, from_se3
 from ik_node.motion.clearance import capsules_of
@@ -18,7 +19,7 @@ _SOLE_BALL = 0.005  # metres; a sole stands on a ball at each corner
 
 def to_mjcf(model: Model) -> str:
     """Stiff position servos, the URDF's masses and efforts, and a floor. Links touch the floor, not each other."""
-    tree, stiffness = model.tree, _STIFFNESS * 9.81 * model.tree.mass
+    tree, stiffness = model.tree, _STIFFNESS * GRAVITY * model.tree.mass
     if not tree.mass:
         raise ModelError("a simulation needs masses, and this URDF has no <inertial>")
     root = Element("mujoco")

@@ -7,10 +7,9 @@ import numpy as np
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Kinematics
 from ik_node.solver.bounds import APPROACH
-
-_GRAVITY = 9.81
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Support:
         A centre of mass that nears an edge any faster cannot be stopped by the feet.
         """
         centre = kinematics.centre_of_mass()
-        share = min(-math.expm1(-dt * math.sqrt(_GRAVITY / max(centre[2], 0.01))) / APPROACH, 1)
+        share = min(-math.expm1(-dt * math.sqrt(GRAVITY / max(centre[2], 0.01))) / APPROACH, 1)
         room = np.maximum(self.polygon.depths(centre) - self.margin, 0)
         return Support(self.polygon, self.margin + room * (1 - share))
 
