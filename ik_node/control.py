@@ -43,6 +43,10 @@ class Control:
     resets: int = 0
     t_pose: int = 0  # the number of the T-pose that is awaited, or 0 for none
     targets: Mapping[str, TargetSettings] | None = None  # by link, in place of the settings' `targets`
+    velocity: tuple[float, ...] = ()  # at which a walking robot is driven: forward, leftward and turning
+    stance: tuple[float, ...] = ()  # x, y and heading of the middle of a walking robot's ankles, by its odometry
+    is_walking: bool = False  # or else it stands
+    has_fallen: bool = False
 
 
 FOLLOWING = Control()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
@@ -124,6 +125,7 @@ class Goals:
     support: Support | None = None  # of a robot that balances
     floor: list[Constraint] = field(default_factory=list)  # those that hold only where the ground is z = 0
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
+    destination: Place | None = None  # that it should step to
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
     slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s
     unwound: dict[int, float] = field(default_factory=dict)  # where the joints of a wound limb are swinging to
@@ -136,12 +138,8 @@ class Goals:
             other.tasks + self.tasks,
         )
         self.constraints += other.constraints
-        self.posture, self.support, self.floor, self.contacts = (
-            other.posture,
-            other.support,
-            other.floor,
-            other.contacts,
-        )
+        self.posture, self.support, self.floor = other.posture, other.support, other.floor
+        self.contacts, self.destination = other.contacts, other.destination
 
     def owners(self) -> dict[int, Owner]:
         """Who has the first claim to each rigid body that is asked for."""

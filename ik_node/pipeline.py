@@ -128,6 +128,8 @@ class Pipeline:
             solver.reset(standing_in_place(self.model, solver.kinematics, positions))
             self.operator.tracking.catch_up()  # the approach is slow already
             self._planner.start_from(positions)
+        if motion := self._planner.carried(control, self._solver.kinematics):
+            self._solver.carry(motion)
 
     def _settle(self) -> tuple[Plan, Solution]:
         """Take up a first pose at once. A robot that has been told a pose before must move there instead."""
@@ -160,4 +162,5 @@ class Pipeline:
             tracking.calibration_problem,
             self._planner.epoch,
             engagement.number if engagement else 0,
+            plan.goals.destination,
         )

@@ -57,7 +57,7 @@ class Planner:
     def __init__(self, model: Model, settings: Settings, profile: Profile, rig: Rig) -> None:
         self._model, self._settings, self._profile, self._rig = model, settings, profile, rig
         self._rest, self._links = rest_configuration(model), LinkTargets(model, settings.targets)
-        steps = model.floating and settings.balance.steps
+        steps = model.floating and (settings.balance.steps or settings.command.steps)
         self.is_relative = bool(model.anatomy and settings.controls.enabled and not steps)
         self._body: Body | None = None
         self._terrain: TerrainFollowing | None = None
@@ -86,6 +86,10 @@ class Planner:
             self._behaviour = profile.legs(humanoid, settings.balance) if stands else UpperBodyBehaviour(humanoid)
             if positions is not None and self.is_relative:
                 self._relative = RelativeTeleop(humanoid, settings.controls.tool, settings.command.blend)
+
+    def carried(self, control: Control, kinematics: Kinematics) -> Pose | None:
+        """The motion in the world by which a walking robot has gone on since the last step, if it has."""
+        return self._behaviour.take_control(control, kinematics)
 
     def update(
         self,

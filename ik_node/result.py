@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from ik_node.geometry.place import Place
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
@@ -17,6 +20,33 @@ from ik_node.solver.solution import Solution, Status
 from ik_node.solver.tasks.chained import ChainedTask
 from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
 from ik_node.solver.tasks.task import Residual
+
+_ABOVE_FLOOR = 0.004  # metres, so that an outline does not flicker against the floor
+
+
+class GaitState(NamedTuple):
+    """What a walking robot believes and plans, in the frame of its odometry. Feet are given at the ankle."""
+
+    base: Pose
+    ankles: tuple[Pose, ...]  # by side
+    planted: tuple[int, ...]  # the sides that are on the floor
+    footsteps: tuple[tuple[int, Place], ...]  # those to come, each with its side. There is none while it stands.
+    capture_point: complex
+    floor: float  # its height
+
+    @property
+    def stance(self) -> Place:
+        """The middle of the ankles."""
+        return Place.below(self.ankles[0]).midway(Place.below(self.ankles[1]))
+
+    def drawn(self, anatomy: Anatomy, base: Pose) -> tuple[Array, list[Array], Vector]:
+        """The support's outline, each footstep's, and the capture point, in a frame in which the base is at `base`."""
+        motion, height = base @ self.base.inverse(), self.floor + _ABOVE_FLOOR
+        support = support_polygon(anatomy, {side: self.ankles[side] for side in self.planted}).corners
+        steps = [place.pose().apply(anatomy.soles[side].outline)[:, :2] for side, place in self.footsteps]
+        capture_point = np.array([[self.capture_point.real, self.capture_point.imag]])
+        points = [motion.apply(np.insert(each, 2, height, axis=1)) for each in (support, *steps, capture_point)]
+        return points[0], points[1:-1], points[-1][0]
 
 
 @dataclass
@@ -34,6 +64,8 @@ class Result:
     calibration_problem: str | None  # why the T-pose that is awaited has not been accepted
     epoch: int  # changes at each reset or recalibration
     engagement: int  # the number of the one that this continues from, or 0
+    destination: Place | None = None  # where a humanoid in balance should stand: the operator's place
+    gait: GaitState | None = None  # of a commanded robot that walks
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
 
     @property
@@ -70,6 +102,11 @@ class Result:
     def contacts(self) -> list[str]:
         """The roles of the feet that bear weight."""
         return [f"{SIDES[side]}_foot" for side in self.planted]
+
+    @property
+    def has_foot_target(self) -> bool:
+        """Whether a link's or a rig's target says where a foot goes."""
+        return any(role.endswith("_foot") for role in self.targeted)
 
     @property
     def centre_of_mass(self) -> Vector:

@@ -23,6 +23,7 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
+_WALKING_HANDS = 0.7  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
@@ -65,7 +66,8 @@ class Safeguards:
                 self._approach = Approach(self._model, occasion)
             seconds = math.inf if control.phase is Phase.HOMING else self._blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
-        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed
+        share = _WALKING_HANDS if control.stance else 1.0
+        return constraints + self._hand_speed.constraints(kinematics, dt, share), ranges, task_speed
 
     def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""

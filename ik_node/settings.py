@@ -39,10 +39,11 @@ class NodeSettings:
 
 @dataclass(frozen=True)
 class SimulationSettings:
-    """The `simulation.*` settings, which the simulator node reads."""
+    """The `simulation.*` settings, for the simulator node and `--simulate`."""
 
     mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
     engage: bool = setting(True, "Whether the simulator node calls `~/engage`, once, when it can.")
+    noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
 
 
 @dataclass(frozen=True)

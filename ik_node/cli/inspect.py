@@ -11,6 +11,7 @@ from ik_node.model.anatomy import Anatomy
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
+from ik_node.motion.feet.biped import Biped, why_not_walk
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -52,8 +53,14 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
         long, wide, _ = np.ptp(sole.outline, axis=0)
         source = sole.source + (f" (model.anatomy.soles.{side} sets it)" if sole.is_guess else "")
         print(f"{side} sole: {long:.3f} by {wide:.3f} m, {sole.depth:.3f} m below the ankle, from {source}")
+    if anatomy.legs:
+        print(f"walking: no, as {reason}" if (reason := why_not_walk(model)) else f"walking: {_gait(Biped(model))}")
     for doubt in anatomy.doubts:
         print(f"unsure: {doubt}")
+
+
+def _gait(biped: Biped) -> str:
+    return f"steps of {biped.period:.2f} s, at up to {biped.top_speed:.2f} m/s"
 
 
 def _print_hands(model: Model) -> None:

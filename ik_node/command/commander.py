@@ -6,20 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.command.limiter import HandRates, JointLimiter
+from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
+from ik_node.command.walking.walker import Walker
+from ik_node.command.watchdog import Measured
 from ik_node.control import Control, Engagement, Phase
 from ik_node.errors import SettingsError
-from ik_node.geometry.rotations import Array, Vector
+from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.commanded import commanded_joints, commands_legs
 from ik_node.model.model import Model
-from ik_node.result import Result
+from ik_node.motion.feet.biped import Biped
+from ik_node.result import GaitState, Result
 from ik_node.settings import Settings
 
 LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or that we were not running
 _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any rate
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is extrapolated while the next is awaited
 _BLEND_SPEED = 0.5  # rad/s, on average
+_WALKING_HANDS = 0.85  # of their top speed; the rest is for the jolts of a body that walks
+_SLOWEST_WALKING = 200  # commands a second
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Command:
     planned: Array  # where the joints should be. A loaded servo is told more, as it sags.
     engagement: int  # the number of the one that it belongs to
     has_blended: bool  # the offset from the pose in which it was engaged is gone
+    gait: GaitState | None = None  # of a robot that walks
 
 
 class Commander:
@@ -45,8 +52,14 @@ class Commander:
         self._model, self._settings, limits = model, settings.command, model.limits
         self.joints = joints = commanded_joints(model, settings.command)
         self.joint_names = [model.joint_names[joint] for joint in joints]
-        self._stabiliser = Stabiliser(model, joints, settings.command.stiffness) if has_legs else None
-        self._hands = HandRates(model, joints, settings.hand_speed)
+        self._servos = Servos(model, joints, settings.command) if has_legs else None
+        self._stabiliser = Stabiliser(model, self._servos) if self._servos else None
+        self._biped = Biped(model, settings.command.walk_speed) if has_legs and settings.command.steps else None
+        if self._biped and (settings.command.message == "trajectory" or settings.command.period > 1 / _SLOWEST_WALKING):
+            raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
+        self._walker: Walker | None = None
+        self._is_leg = np.isin(joints, [j for leg in model.anatomy.legs for j in leg.joints] if model.anatomy else [])
+        self._hands = HandRates(model, joints, settings.hand_speed * (_WALKING_HANDS if settings.command.steps else 1))
         self._planned = JointLimiter(limits, (limits.lower, limits.upper), joints, self._hands)
         # The stabiliser's offset may pass a range that the settings narrow, but not the URDF's.
         self._output = JointLimiter(limits, limits.stated, joints) if has_legs else self._planned
@@ -54,13 +67,14 @@ class Commander:
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
         self._now, self._catch_up, self._blend_left, self._blend_time = -math.inf, 0.0, 0.0, 1.0
 
-    def step(self, now: float, reference: Result | None, control: Control, gyroscope: Vector | None) -> Command | None:
+    def step(self, now: float, reference: Result | None, control: Control, measured: Measured | None) -> Command | None:
         """Call it on a steady tick, whether or not frames come. None means: send nothing.
 
-        `gyroscope` is the base's angular velocity in its own frame, if that is known.
+        `measured` is the state of a robot whose legs are commanded, if it is fresh and whole.
         """
         dt, self._now = now - self._now, now
-        if control.phase is Phase.IDLE or control.engagement is None:
+        self._walker = None if control.has_fallen else self._walker
+        if control.phase is Phase.IDLE or control.engagement is None or control.has_fallen:
             return None
         if control.engagement.number != (self._engagement and self._engagement.number):
             self._start(control.engagement)
@@ -75,30 +89,42 @@ class Commander:
             else:
                 self._planned.brake(dt)
             if self._stabiliser:
-                offsets = self._stabiliser.offsets(reference, gyroscope)[self.joints]
-                self._output.follow(self._planned.positions + offsets, dt, self._planned.velocities)
+                self._balance(reference, measured, dt)
         has_blended = self._gap is not None and self._blend_left <= 0
-        return Command(
-            self._output.positions,
-            self._output.velocities,
-            self._planned.positions,
-            control.engagement.number,
-            has_blended,
-        )
+        motion = self._output.positions, self._output.velocities, self._planned.positions
+        return Command(*motion, control.engagement.number, has_blended, self._walker.report() if self._walker else None)
 
     def _start(self, engagement: Engagement) -> None:
         self._engagement, self._gap, start = engagement, None, np.array(engagement.positions)[self.joints]
         if not np.array_equal(start, self._planned.positions):  # or else it goes on from its own last command
             self._planned.start_at(start)
-            self._output.start_at(start)
+            self._output.start_at(np.where(self._is_leg, self._output.positions, start) if self._walker else start)
+
+    def _balance(self, reference: Result | None, measured: Measured | None, dt: float) -> None:
+        assert self._stabiliser
+        planned, output, joints = self._planned, self._output, self.joints
+        output.leave_free(self._is_leg & bool(self._walker))
+        if not self._walker:
+            offsets = self._stabiliser.offsets(reference, measured.gyroscope if measured else None)[joints]
+            output.follow(planned.positions + offsets, dt, planned.velocities)
+        elif not measured:  # it cannot balance blind
+            output.brake(dt)
+        else:
+            positions, velocities = np.zeros((2, len(measured.positions)))
+            positions[joints], velocities[joints] = planned.positions, planned.velocities
+            targets = self._walker.step(measured, reference, positions, velocities, dt)[joints]
+            output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
+            self._hands.ride(self._walker.twist)
 
     def _follow(self, reference: Result, dt: float) -> None:
         self._hands.others = reference.positions
-        if reference.planted and self._model.anatomy:
+        if reference.planted and self._model.anatomy and not self._walker:
             self._hands.fixed_body = self._model.anatomy.legs[min(reference.planted)].end.body
         age, velocities = max(self._now - reference.time, 0), reference.velocities[self.joints]
         goal = reference.positions[self.joints] + velocities * min(age, _LONGEST_GUESS)
         if self._gap is None:
+            if self._biped and self._servos and not (self._walker or reference.has_foot_target):
+                self._walker = Walker(self._biped, self._servos, reference)
             self._gap = self._planned.positions - goal
             self._blend_left = self._blend_time = max(self._settings.blend, np.abs(self._gap).max() / _BLEND_SPEED)
         self._blend_left -= dt

@@ -6,7 +6,7 @@ import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, cross
 from ik_node.geometry.smoothing import clamp
 from ik_node.model.hands import hand_sites
 from ik_node.model.kinematics import Configuration
@@ -16,6 +16,7 @@ from ik_node.model.tree import BASE_BODY
 from ik_node.solver.bounds import Ranges
 
 _CLOSING_TIME = 0.01  # seconds over which the last of a gap is closed, at least
+_UNLIMITED = 1e6  # rad/s2
 _HAND_MARGIN = 0.99  # of a hand's top speed; the rest is for the curve of its path within a tick
 
 
@@ -29,6 +30,18 @@ class HandRates:
         self._axes = np.tile(np.eye(3), (len(self._sites), 1))
         self.others = model.neutral().positions  # where the joints that are not commanded are
         self.fixed_body = BASE_BODY  # the one that stands still in the room: the base, or a foot
+        self.carried = np.zeros((len(self._sites), 3))  # m/s that each hand has from a base that walks, along its axes
+
+    @property
+    def carried_shares(self) -> Array:
+        """(hands, 3): `carried`, as shares of the top speed."""
+        return self.carried / self._speed
+
+    def ride(self, twist: Array) -> None:
+        """On a base that has this twist, in its own frame."""
+        self.fixed_body = BASE_BODY
+        points = [self._kinematics.pose(site).position for site in self._sites]
+        self.carried = np.reshape([twist[:3] + cross(twist[3:], point) for point in points], (-1, 3))
 
     def jacobians(self, commanded: Array) -> Array:
         """(hands, 3, commanded joints), at these positions."""
@@ -45,9 +58,9 @@ class JointLimiter(RateLimiter):
 
     def __init__(self, limits: Limits, ranges: Ranges, joints: list[int], hands: HandRates | None = None) -> None:
         """For these `joints`. `ranges` are over all of the model's."""
-        self._rates, self._hands = (limits.speed[joints], limits.acceleration[joints]), hands
+        self._speeds, self._usual_acceleration, self._hands = limits.speed[joints], limits.acceleration[joints], hands
         self._lower, self._upper = ranges[0][joints], ranges[1][joints]
-        super().__init__(*self._rates, np.zeros(len(joints)))
+        super().__init__(self._speeds, self._usual_acceleration, np.zeros(len(joints)))
 
     def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
         """A goal that is not finite means: stop."""
@@ -55,27 +68,31 @@ class JointLimiter(RateLimiter):
         goal_velocities = np.where(np.isfinite(goal_velocities), goal_velocities, 0)
         return super().follow(goal, dt, goal_velocities, max(catch_up, _CLOSING_TIME))
 
+    def leave_free(self, which: Array) -> None:
+        """From now on, these joints alone may accelerate at any rate."""
+        self._acceleration = np.where(which, _UNLIMITED, self._usual_acceleration)
+
     def brake(self, dt: float) -> None:
         """Slow down as fast as the limits allow."""
         self._advance(0 * self.velocities, dt)
 
     def _advance(self, wanted: Array, dt: float) -> None:
         rooms = self.positions - self._lower, self._upper - self.positions
-        bounds = velocity_bounds(rooms, self.velocities, *self._rates, dt)
+        bounds = velocity_bounds(rooms, self.velocities, self._speeds, np.asarray(self._acceleration), dt)
         wanted = np.clip(wanted, *bounds)
         if self._hands:
             # Braking all joints in proportion slows the hands too, and any mix of the two keeps the joints' limits.
             ticks_to_stop = max((np.abs(self.velocities) / (self._acceleration * dt)).max(), 1)
             braked = np.clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
             jacobians = self._hands.jacobians(self.positions + wanted * dt / 2)
-            wanted = braked + min(_share_within(each, braked, wanted) for each in jacobians) * (wanted - braked)
+            starts, ends = (jacobians.dot(each) + self._hands.carried_shares for each in (braked, wanted))
+            wanted = braked + min(map(_share_within, starts, ends), default=1) * (wanted - braked)
         ranges = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
         self.velocities, self.positions = wanted, np.clip(self.positions + wanted * dt, *ranges)
 
 
-def _share_within(jacobian: Array, safe: Array, wanted: Array) -> float:
-    """The largest s from 0 to 1 with |J (safe + s (wanted - safe))| <= 1, or else the s for which that is least."""
-    start, end = jacobian.dot(safe), jacobian.dot(wanted)
+def _share_within(start: Array, end: Array) -> float:
+    """The largest s from 0 to 1 with |start + s (end - start)| <= 1, or else the s for which that is least."""
     if end.dot(end) <= 1:
         return 1.0
     way = end - start

@@ -1,12 +1,16 @@
 """The pipeline that the command settings call for."""
 
+import logging
 from dataclasses import replace
 
 from ik_node.model.commanded import commands_legs
 from ik_node.model.model import Model
+from ik_node.motion.feet.biped import why_not_walk
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 
 def pipeline_from(model: Model, settings: Settings) -> Pipeline:
@@ -15,12 +19,18 @@ def pipeline_from(model: Model, settings: Settings) -> Pipeline:
 
 
 def commanding_pipeline(model: Model, settings: Settings, calibration: Calibration | None = None) -> Pipeline:
-    """Without the legs the base is fixed, as something else keeps the robot up. With them it steps only if asked."""
-    base = "floating" if commands_legs(model, settings.command) else "fixed"
+    """Without the legs the base is fixed, as something else keeps the robot up. With them it walks only if asked."""
+    has_legs = commands_legs(model, settings.command)
     settings = replace(settings, model=model.settings)  # whose locks and ranges must not be lost
-    settings = settings.updated({"model.base": base, "balance.steps": settings.command.steps})
-    return Pipeline(
-        Model(model.tree.description, settings.model, model.skin.character if model.skin else None),
-        settings,
-        calibration,
-    )
+    settings = settings.updated({"model.base": "floating" if has_legs else "fixed", "balance.steps": False})
+    model = Model(model.tree.description, settings.model, model.skin.character if model.skin else None)
+    if settings.command.steps and not (has_legs and _can_walk(model, settings)):
+        settings = settings.updated({"command.steps": False})
+    return Pipeline(model, settings, calibration)
+
+
+def _can_walk(model: Model, settings: Settings) -> bool:
+    is_cluttered = settings.collision.obstacles or settings.rig.terrain.file
+    if reason := why_not_walk(model) or ("its steps would not avoid obstacles or terrain" if is_cluttered else ""):
+        _log.warning("this robot stands, and does not walk: %s", reason)
+    return not reason

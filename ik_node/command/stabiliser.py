@@ -1,9 +1,9 @@
-"""Keeps a robot with position servos on its feet. It knows the reference, the servos' stiffness and the gyroscope."""
+"""Keeps a robot that does not walk on its feet. It knows the reference, the servos' stiffness and the gyroscope."""
 
 import numpy as np
 import pinocchio as pin
 
-from ik_node.errors import SettingsError
+from ik_node.command.servos import Servos
 from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, clamp_length, cross
 from ik_node.geometry.smoothing import clamp, decay_factor
 from ik_node.geometry.units import GRAVITY
@@ -18,14 +18,10 @@ _MOST_DAMPING = 0.1  # radians
 class Stabiliser:
     """Servos sag under load and then ring. So each is offset by its load, and the ankles damp the sway."""
 
-    def __init__(self, model: Model, joints: list[int], gains: tuple[float, ...]) -> None:
-        """`gains` are the servos' in Nm/rad: one, or one for each of the commanded `joints`."""
-        if len(gains) not in (1, len(joints)):
-            raise SettingsError(f"commanding the legs needs command.stiffness: one value, or {len(joints)}")
+    def __init__(self, model: Model, servos: Servos) -> None:
         assert model.anatomy
         self._model, self._anatomy = model, model.anatomy
-        self._stiffness = stiffness = np.full(len(model.joint_names), np.inf)
-        self._stiffness[joints] = gains
+        self._stiffness = stiffness = servos.stiffness
         self._reference: Result | None = None
         self._dynamics = model.tree.pinocchio.createData()
         self._sag = np.zeros(len(stiffness))

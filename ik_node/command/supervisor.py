@@ -16,6 +16,7 @@ from ik_node.result import Result
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
 _AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to be home
 _NOT_ENGAGED, _RELEASED = "not engaged yet", "the dead-man button is released"
+_OWN_FEET = "a foot has a target, but a walking robot places its own feet"
 
 
 class Supervisor:
@@ -61,7 +62,7 @@ class Supervisor:
             return
         self.hold("it was asked to turn back")
         self._needs_dead_man = by_button or self._settings.needs_dead_man
-        if fault := self._fault(now, reference, measured):
+        if fault := self._fault(now, reference, measured, last):
             raise CommandError(fault)
         assert measured and reference
         start, joints = measured.positions.copy(), self._joints
@@ -94,7 +95,7 @@ class Supervisor:
             self.hold("the clock has jumped")
         elif reference and reference.epoch != self._epoch:
             self.hold("the solver was reset or recalibrated")
-        elif fault := self._fault(now, reference, measured):
+        elif fault := self._fault(now, reference, measured, last):
             self.hold(fault)
         elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
             is_still = self.phase is Phase.HOMING and np.abs(reference.velocities).max() < _AT_REST
@@ -104,7 +105,8 @@ class Supervisor:
             elif self._rested > _REST_TIME and last.has_blended:
                 self.hold("at home")
 
-    def _fault(self, now: float, reference: Result | None, measured: Measured | None) -> str:
+    def _fault(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> str:
         is_released = self._needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
-        watchdog = self.watchdog
-        return watchdog.robot_fault(now, measured) or _RELEASED * is_released or watchdog.operator_fault(now, reference)
+        is_contested = bool(last and last.gait and reference and reference.has_foot_target)
+        fault = self.watchdog.robot_fault(now, measured) or _RELEASED * is_released or _OWN_FEET * is_contested
+        return fault or self.watchdog.operator_fault(now, reference)

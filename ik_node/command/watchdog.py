@@ -27,9 +27,13 @@ class Measured:
 
     time: float  # of the oldest of the commanded joints' positions
     positions: Array  # of all the model's joints; NaN for one that has not been reported
-    gyroscope: Vector | None = None  # the base's angular velocity, in its own frame
+    gyroscope: Vector | None = None  # the IMU's angular velocity, along the base's axes
     imu_time: float = -np.inf
     attitude: Rotation | None = None  # of the base, from the IMU. Its heading does not matter.
+    # Only walking needs the rest.
+    velocities: Array | None = None  # as `positions`
+    accelerometer: Vector | None = None  # along the base's axes. At rest it reads g upward.
+    imu_link: str = ""  # if that is not the base link
 
 
 class Watchdog:
@@ -54,16 +58,6 @@ class Watchdog:
         left, right = (self._kinematics.pose(leg.end).position for leg in self._model.anatomy.legs)
         return bool(unit(self._kinematics.centre_of_mass() - (left + right) / 2)[2] < math.cos(_FALLEN_LEAN))
 
-    def gyroscope(self, now: float, measured: Measured | None) -> Vector | None:
-        """The base's angular velocity, if it is fresh and finite."""
-        if (
-            measured
-            and measured.gyroscope is not None
-            and _within(now - measured.imu_time, self._settings.state_timeout)
-        ):
-            return measured.gyroscope if np.isfinite(measured.gyroscope).all() else None
-        return None
-
     def robot_fault(self, now: float, measured: Measured | None) -> str:
         """In the joint states or the IMU."""
         if measured is None:
@@ -72,11 +66,19 @@ class Watchdog:
             return FALLEN
         if not (is_known := np.isfinite(measured.positions[self._joints])).all():
             return f"the joint states have no position for {self._names[is_known.argmin()]}"
-        if not _within(now - measured.time, self._settings.state_timeout):
+        if not _within(now - measured.time, timeout := self._settings.state_timeout):
             return "the joint states are stale"
-        if self._model.floating and self.gyroscope(now, measured) is None:
+        if self._model.floating and not (_is_finite(measured.gyroscope) and _within(now - measured.imu_time, timeout)):
             return "the IMU is silent or stale"
-        return "the IMU gives no orientation" if self._model.floating and measured.attitude is None else ""
+        if self._model.floating and measured.attitude is None:
+            return "the IMU gives no orientation"
+        if not self._settings.steps:
+            return ""
+        if measured.velocities is None or not _is_finite(measured.velocities[self._joints]):
+            return "walking needs velocities in the joint states"
+        # A driver that has none may leave it at zero. A real one is never exactly that.
+        has_accelerometer = _is_finite(measured.accelerometer) and np.any(np.asarray(measured.accelerometer))
+        return "" if has_accelerometer else "walking needs the IMU's linear acceleration"
 
     def lag(self, measured: Measured, commanded: Array) -> str:
         """Of a joint behind its command."""
@@ -112,6 +114,10 @@ def _roles_that_move(model: Model, joints: list[int]) -> list[str]:
     parts = {"head": (*anatomy.spine_joints, *anatomy.neck_joints, *(j for leg in anatomy.legs for j in leg.joints))}
     parts |= {f"{side}_hand": arm.joints for side, arm in zip(SIDES, anatomy.arms, strict=False)}
     return [role for role, own in parts.items() if not set(own).isdisjoint(joints)]
+
+
+def _is_finite(values: Array | None) -> bool:
+    return values is not None and bool(np.isfinite(values).all())
 
 
 def _within(age: float, limit: float) -> bool:

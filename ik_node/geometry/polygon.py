@@ -42,3 +42,8 @@ def simplified(corners: Array, most: int) -> Array:
         before, after = np.roll(corners, 1, 0) - corners, np.roll(corners, -1, 0) - corners
         corners = np.delete(corners, np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]).argmin(), 0)
     return corners
+
+
+def edges_of(corners: Array) -> list[tuple[Array, Array]]:
+    """The two ends of each edge of a closed outline."""
+    return list(zip(corners, np.roll(corners, 1, 0), strict=True))

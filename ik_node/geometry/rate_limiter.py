@@ -11,8 +11,9 @@ from ik_node.geometry.smoothing import stoppable_speed
 class RateLimiter:
     """Follows a moving goal as closely as its limits allow, and does not overshoot one that stops.
 
-        v' = v + cap(v_goal + cap(gap / max(dt, catch_up), sqrt(2 a |gap|)) - v, a dt),    |v'| <= speed
+        v' = v + cap(v_goal + cap(gap / max(dt, catch_up), sqrt(u^2 + 2 a |gap|) - u) - v, a dt),    |v'| <= speed
 
+    Here u is the goal's speed away from it. So it can always stop where the goal would, if that braked as hard.
     Limits that are numbers bound the length of a vector. Limits that are arrays bound each of its entries.
     """
 
@@ -35,7 +36,11 @@ class RateLimiter:
             self.start_at(goal)
         gap = goal - self.positions - goal_velocities * dt
         size: Any = np.abs(gap) if self._is_per_entry else length(gap)
-        stoppable = stoppable_speed(size, self._acceleration, dt)
+        away = np.sign(gap) * goal_velocities if self._is_per_entry else np.sum(gap * goal_velocities) / (size or 1)
+        away = np.maximum(away, 0)
+        stoppable = np.maximum(
+            stoppable_speed(size + away * (dt + away / (2 * self._acceleration)), self._acceleration, dt) - away, 0
+        )
         self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
         return self.positions
 

@@ -32,9 +32,12 @@ class CommandSettings:
         (), "Joints, or `arms`, `neck`, `spine`, `hands` and `legs`, in order. The default is the first three."
     )
     hands: dict[str, HandCommandSettings] = setting({}, "")
-    steps: bool = setting(False, "Whether commanded legs may step.")
+    steps: bool = setting(False, "Whether commanded legs walk. This has been tried only in simulation.")
+    walk_speed: float | None = setting(
+        None, "Lower the top speed of walking to this, in m/s. The default goes by the legs.", within=(0.05, 3)
+    )
     rate: float | None = setting(
-        None, "Commands a second. The default is 100, or 50 where any is a trajectory.", within=(20, 1000)
+        None, "Commands a second. The default is 100; 250 for walking; 50 where any is a trajectory.", within=(20, 1000)
     )
     blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
     following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
@@ -47,7 +50,10 @@ class CommandSettings:
         "", "A new file in which the node records all that `ik-node replay` needs to give the same commands."
     )
     stiffness: tuple[float, ...] = setting(
-        (), "Of the servos in Nm/rad, for the stabiliser: one, or one for each joint.", within=(1e-3, 1e7)
+        (), "Of the servos in Nm/rad, for commanding the legs: one, or one for each joint.", within=(1e-3, 1e7)
+    )
+    damping: tuple[float, ...] = setting(
+        (), "Of the servos in Nm s/rad, for walking: one, or one for each joint.", within=(0, 1e6)
     )
 
     @property
@@ -63,7 +69,7 @@ class CommandSettings:
         needs a second cycle for each.
         """
         has_trajectory = "trajectory" in (self.message, *(hand.message for hand in self.hands.values()))
-        return 1 / (self.rate or (50 if has_trajectory else 100))
+        return 1 / (self.rate or (250 if self.steps else 50 if has_trajectory else 100))
 
     @property
     def needs_dead_man(self) -> bool:

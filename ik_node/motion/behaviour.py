@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from ik_node.control import Control
 from ik_node.geometry.pose import Pose
 from ik_node.goals import Goals
 from ik_node.model.kinematics import Kinematics
@@ -17,6 +18,10 @@ class Behaviour(ABC):
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
         """There is something new to follow. Gives where the base should be, if the model may jump there."""
         return kinematics.configuration.base
+
+    def take_control(self, control: Control, kinematics: Kinematics) -> Pose | None:
+        """Gives the motion in the world by which the model has been carried since the last step, if it has."""
+        return None
 
     @abstractmethod
     def add_goals(

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from ik_node.control import FOLLOWING, Control
 from ik_node.errors import ModelError
+from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import (
@@ -23,7 +25,8 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
 from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
-from ik_node.motion.feet.footsteps import FootstepPlanner, place_of
+from ik_node.motion.feet.destination import Destination, place_of
+from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor, midway
@@ -32,7 +35,7 @@ from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
-from ik_node.solver.tasks.task import Level
+from ik_node.solver.tasks.task import HINT, Level
 
 # These are in leg lengths.
 _DEEPEST_CROUCH, _SOFT_KNEES = 0.6, 0.025
@@ -45,11 +48,14 @@ _TWIST = 0.5  # of the chest against the feet
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
 _SOFTENING_SPEED = 0.02  # m/s
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
-_MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it
+_MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it, or the stance to count
 
 
 class RobotBehaviour(Behaviour):
-    """It stands, crouches and leans as the operator does, and steps after them with its weight over one foot."""
+    """It stands, crouches and leans as the operator does, and steps after them with its weight over one foot.
+
+    A commanded robot walks on the command tick instead. This one then only stands, wherever that one has got to.
+    """
 
     def __init__(self, humanoid: HumanoidGoals, settings: BalanceSettings) -> None:
         if not humanoid.model.tree.mass:
@@ -65,11 +71,11 @@ class RobotBehaviour(Behaviour):
         self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
-        self._footsteps = FootstepPlanner(humanoid)
+        self._destination, self._gait, self._control = Destination(humanoid.shape.leg), StaticGait(humanoid), FOLLOWING
         self._heights, self._leans = RateLimiter(*_CROUCH_PACE), RateLimiter(*_LEAN_PACE)
 
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
-        self._footsteps.start_here()
+        self._destination.start_here()
         if self._stepper:  # it is standing somewhere already, and the operator's world is brought to it
             return kinematics.configuration.base
         if body is None or placed.keys() & set(FEET):
@@ -77,17 +83,33 @@ class RobotBehaviour(Behaviour):
                 self._anatomy, {role: placed[role] for role in FEET if role in placed}, kinematics
             )
         here = midway([kinematics.pose(leg.end) for leg in self._anatomy.legs])
-        return place_of(body) @ here.inverse() @ kinematics.configuration.base
+        return place_of(body).pose() @ here.inverse() @ kinematics.configuration.base
+
+    def take_control(self, control: Control, kinematics: Kinematics) -> Pose | None:
+        self._control = control
+        if not control.stance:
+            return None
+        there = Place(complex(*control.stance[:2]), control.stance[2]).pose()
+        here = midway(
+            self._stepper.ankles if self._stepper else [kinematics.pose(leg.end) for leg in self._anatomy.legs]
+        )
+        if not _has_moved(here, there):
+            return None
+        if self._stepper:
+            self._stepper.carry(there @ here.inverse())
+        return there @ here.inverse()
 
     def add_goals(
         self, goals: Goals, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float
     ) -> None:
         actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
         stepper = self._stepper = self._stepper or self._first_footing(placed, actual, kinematics)
+        here, is_walking = Place.below(midway(stepper.ankles)), self._control.is_walking
+        goals.destination = self._destination.update(body, here, self._control.velocity, dt)
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
-            self._footsteps.follow(stepper, body, dt)
+            self._gait.follow(stepper, body, goals.destination, dt)
         footing = stepper.update(kinematics.centre_of_mass(), actual, dt)
 
         goals.support = Support(footing.support, footing.margin)
@@ -96,14 +118,15 @@ class RobotBehaviour(Behaviour):
             goals.floor += self._floor
         for side, leg in enumerate(self._anatomy.legs):
             priority = priorities.planted_foot if side in footing.contacts else priorities.lifted_foot
-            goals.poses.append(Goal(ROLES[FEET[side]], leg.end, footing.ankles[side], priority, Owner.BALANCE))
+            name, priority = ("", priority._replace(tolerance=HINT)) if is_walking else (ROLES[FEET[side]], priority)
+            goals.poses.append(Goal(name, leg.end, footing.ankles[side], priority, Owner.BALANCE))
         if body or footing.is_stepping:
             level = Level.CONTACT if footing.is_stepping else Level.SHAPE if placed else Level.REACH
             goals.tasks.append(CentreOfMassTask(footing.centre, name="centre_of_mass", level=level))
         if body is None:
             self._standing.add_goals(goals)
             return
-        for hand in self._humanoid.steady_hands if footing.is_stepping else ():
+        for hand in self._humanoid.steady_hands if footing.is_stepping or is_walking else ():
             hand.let_go(dt)
         goals.poses += self._humanoid.from_chest(body, placed, kinematics, dt)
         goals.poses += self._trunk(body, footing, kinematics, dt) if placed.keys().isdisjoint((CHEST, PELVIS)) else []
@@ -118,13 +141,8 @@ class RobotBehaviour(Behaviour):
 
     def _follow_foot_targets(self, stepper: Stepper, placed: dict[int, Pose]) -> None:
         for side, role in enumerate(FEET):
-            if goal := placed.get(role):
-                now = stepper.ankles[side]
-                if (
-                    not stepper.is_ready
-                    or length(goal.position - now.position) + angle_between(goal.rotation, now.rotation) > _MOVED
-                ):
-                    stepper.step_to(side, goal)
+            if (goal := placed.get(role)) and (not stepper.is_ready or _has_moved(stepper.ankles[side], goal)):
+                stepper.step_to(side, goal)
 
     def _trunk(self, body: Body, footing: Footing, kinematics: Kinematics, dt: float) -> list[Goal]:
         """The chest takes the operator's height, lean and twist, over the robot's own feet."""
@@ -148,3 +166,7 @@ class RobotBehaviour(Behaviour):
             Goal("chest", anatomy.chest, target, priorities.stiff_chest[0]),
             Goal("", anatomy.pelvis, hips, priorities.stiff_pelvis[0]),
         ]
+
+
+def _has_moved(start: Pose, end: Pose) -> bool:
+    return length(end.position - start.position) + angle_between(end.rotation, start.rotation) > _MOVED

@@ -7,13 +7,13 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import String
 
 from ik_node.operator.gamepad import Gamepad
-from ik_node.ros.qos import LATCHED
+from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.services import add_trigger, seconds
 from ik_node.teleop.session import Session
 
 
 class Controls:
-    """`joy` and `~/calibrate` in; `~/prompt` and `cmd_vel` out."""
+    """`joy` and `~/calibrate` in, and `~/prompt` out. `cmd_vel` is in for a robot that we walk, and else out."""
 
     def __init__(self, node: Node, session: Session) -> None:
         model, settings = session.pipeline.model, session.pipeline.settings
@@ -21,8 +21,11 @@ class Controls:
         self._prompt, self._calibration, self._base = "", session.t_pose.state, model.tree.base_link
         self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
         add_trigger(node, "~/calibrate", session.calibrate)
+        twist = TwistStamped if settings.controls.stamped else Twist
         if settings.command.is_on and settings.controls.enabled and not model.floating:
-            self._velocities = node.create_publisher(TwistStamped if settings.controls.stamped else Twist, "cmd_vel", 1)
+            self._velocities = node.create_publisher(twist, "cmd_vel", 1)
+        if settings.command.is_on and settings.command.steps:
+            node.create_subscription(twist, "cmd_vel", self._on_velocity, NEWEST)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
 
@@ -42,6 +45,10 @@ class Controls:
                 self._node.get_logger().info(state, throttle_duration_sec=2)
             else:
                 self._node.get_logger().info(f"calibration: {state}")
+
+    def _on_velocity(self, message: Twist | TwistStamped) -> None:
+        twist = message.twist if self._settings.stamped else message
+        self._session.drive((twist.linear.x, twist.linear.y, twist.angular.z), seconds(self._node))
 
     def _on_joy(self, message: Joy) -> None:
         self._session.read(Gamepad(tuple(message.axes), tuple(map(bool, message.buttons))), seconds(self._node))

@@ -1,9 +1,11 @@
-"""A result as RViz markers: trackers, targets, residuals, the centre of mass and the support polygon."""
+"""A result as RViz markers: trackers, targets, residuals, the centre of mass, the support, and a gait."""
 
 import numpy as np
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ik_node.geometry.polygon import edges_of
+from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
 from ik_node.result import Result
 from ik_node.ros.messages import to_point
@@ -18,9 +20,11 @@ _RED, _GREEN, _BLUE, _YELLOW = (
 def to_markers(result: Result, world: str) -> MarkerArray:
     """One marker for each of those layers, in the frame `world`. A layer with nothing to show is deleted."""
 
-    def marker(name: str, kind: int, size: float, colour: ColorRGBA, points: list[Vector]) -> Marker:
+    def marker(
+        name: str, kind: int, size: float, colour: ColorRGBA, points: list[Vector], frame: str = world
+    ) -> Marker:
         message = Marker(ns=name, type=kind, color=colour, action=Marker.ADD if points else Marker.DELETE)
-        message.header.frame_id = world
+        message.header.frame_id = frame
         message.scale.x = size
         if kind == Marker.SPHERE_LIST:
             message.scale.y = message.scale.z = size
@@ -36,5 +40,12 @@ def to_markers(result: Result, world: str) -> MarkerArray:
     targets = marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches])
     residuals = marker("residuals", Marker.LINE_LIST, 0.008, _RED, [end for reach in reaches for end in reach])
     mass = marker("centre_of_mass", Marker.SPHERE_LIST, 0.04, _YELLOW, [centre, centre * [1, 1, 0]])
-    support = marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1])
-    return MarkerArray(markers=[trackers, targets, residuals, mass, support])
+    model, frame, edges, capture = result.solution.model, world, list[Vector](), list[Vector]()
+    if result.gait and model.anatomy:  # seen from the robot, so that they stay with it as its odometry drifts
+        outline, steps, point = result.gait.drawn(model.anatomy, Pose())
+        frame, corners, capture = model.tree.base_link, list(outline), [point]
+        edges = [end for step in steps for edge in edges_of(step) for end in edge]
+    support = marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1], frame)
+    footsteps = marker("footsteps", Marker.LINE_LIST, 0.008, _BLUE, edges, frame)
+    capture_point = marker("capture_point", Marker.SPHERE_LIST, 0.04, _RED, capture, frame)
+    return MarkerArray(markers=[trackers, targets, residuals, mass, support, footsteps, capture_point])

@@ -1,6 +1,8 @@
 """A robot's measured state, from its topics."""
 
 import math
+from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point
@@ -11,7 +13,6 @@ from sensor_msgs.msg import Imu, JointState
 from ik_node.command.watchdog import Measured
 from ik_node.geometry.messages import from_parts
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Rotation, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.ros.qos import NEWEST
@@ -24,8 +25,8 @@ class RobotState:
     def __init__(self, node: Node, model: Model, commanded: list[int]) -> None:
         self._node, self._model, self._commanded = node, model, commanded
         self._indices = {name: index for index, name in enumerate(model.joint_names)}
-        self._positions, self._heard = np.full((2, len(self._indices)), math.nan)
-        self._imu: tuple[Vector | None, float, Rotation | None] = None, -math.inf, None
+        self._positions, self._velocities, self._heard = np.full((3, len(self._indices)), math.nan)
+        self._imu: dict[str, Any] = {}
         # Deeper than one, as arms and head may come from different publishers.
         node.create_subscription(JointState, "joint_states", self._on_joint_states, qos_profile_sensor_data)
         if model.floating:
@@ -36,13 +37,15 @@ class RobotState:
         """The newest joint positions and IMU reading, in the base's frame. None until joint states have come."""
         if np.isnan(self._heard).all():
             return None
-        return Measured(float(self._heard[self._commanded].min()), self._positions.copy(), *self._imu)
+        time = float(self._heard[self._commanded].min())
+        return Measured(time, self._positions.copy(), velocities=self._velocities.copy(), **self._imu)
 
     def _on_joint_states(self, message: JointState) -> None:
         now = seconds(self._node)
-        for name, position in zip(message.name, message.position, strict=False):
-            if name in self._indices:
-                self._positions[self._indices[name]], self._heard[self._indices[name]] = position, now
+        velocities = chain(message.velocity, repeat(math.nan))
+        for name, position, velocity in zip(message.name, message.position, velocities, strict=False):
+            if (index := self._indices.get(name)) is not None:
+                self._positions[index], self._velocities[index], self._heard[index] = position, velocity, now
 
     def _on_imu(self, message: Imu) -> None:
         """In the frame of any link. One that the URDF does not have is not used, as its axes are unknown."""
@@ -53,4 +56,11 @@ class RobotState:
         self._kinematics.update(Configuration.of(Pose(), np.nan_to_num(self._positions)))
         to_base = self._kinematics.pose(self._model.site(link)).rotation
         pose = from_parts(Point(), message.orientation) if message.orientation_covariance[0] >= 0 else None
-        self._imu = to_base @ [rate.x, rate.y, rate.z], seconds(self._node), pose.rotation @ to_base.T if pose else None
+        force, has_force = message.linear_acceleration, message.linear_acceleration_covariance[0] >= 0
+        self._imu = {
+            "gyroscope": to_base @ [rate.x, rate.y, rate.z],
+            "imu_time": seconds(self._node),
+            "attitude": pose.rotation @ to_base.T if pose else None,
+            "accelerometer": to_base @ [force.x, force.y, force.z] if has_force else None,
+            "imu_link": link,
+        }

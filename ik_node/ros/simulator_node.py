@@ -1,5 +1,6 @@
 """The `ik_node_simulator` node: MuJoCo, acting as a robot does."""
 
+import time
 from typing import Any
 
 from rclpy.clock import Clock as NodeClock
@@ -11,6 +12,7 @@ from sensor_msgs.msg import Imu, JointState
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
+from ik_node.geometry.rotations import to_quaternion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
 from ik_node.ros.messages import to_transform
@@ -19,12 +21,18 @@ from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.simulation.loop import RATE
 from ik_node.simulation.robot import SimulatedRobot
+from ik_node.simulation.sensors import Sensors
 
 _ENGAGE_PERIOD = 0.5  # seconds between tries
+_PATIENCE = 0.5  # real seconds for which physics waits for a command that is due
 
 
 class SimulatorNode(Node):
-    """Takes joint commands, and publishes `/clock`, `joint_states`, `imu` and the base's true transform."""
+    """Takes joint commands, and publishes `/clock`, `joint_states`, `imu` and the base's true transform.
+
+    A command acts one tick after the state that it answers. While commands flow, physics waits for each, so a slow
+    computer makes the simulation slower, and does not make the robot fall.
+    """
 
     def __init__(self) -> None:
         super().__init__("ik_node_simulator", automatically_declare_parameters_from_overrides=True)
@@ -32,6 +40,10 @@ class SimulatorNode(Node):
         model = Model.load(settings.robot or "robot", settings.model)
         self._robot = SimulatedRobot(model, settings.simulation.mjcf)
         self._robot.place(rest_configuration(model))
+        self._sensors = Sensors(self._robot, settings.simulation.noise)
+        self._joints = list(map(model.joint_index, self._robot.joint_names))
+        self._on_its_way: JointState | None = None
+        self._answered, self._heard = 0.0, -_PATIENCE  # the last command's stamp, and the real time of its arrival
         self._world, self._base = settings.node.world_frame, model.tree.base_link
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
@@ -45,23 +57,37 @@ class SimulatorNode(Node):
             self._engaging = self.create_timer(_ENGAGE_PERIOD, self._try_to_engage, clock=steady)
 
     def _on_command(self, message: JointState) -> None:
-        self._robot.command(message.name, message.position)
+        self._answered, self._heard = Time.from_msg(message.header.stamp).nanoseconds / 1e9, time.monotonic()
+        self._on_its_way = message
+        if self._robot.time - self._answered > 0.5 / RATE:  # its tick has passed
+            self._deliver()
+
+    def _deliver(self) -> None:
+        if message := self._on_its_way:
+            self._robot.command(message.name, message.position)
+        self._on_its_way = None
 
     def _tick(self) -> None:
         robot = self._robot
+        if self._answered and robot.time - self._answered > 1.5 / RATE and time.monotonic() - self._heard < _PATIENCE:
+            return
         robot.run_until(robot.time + 1 / RATE)
-        stamp = Time(nanoseconds=round(robot.time * 1e9)).to_msg()
-        self._clock_topic.publish(Clock(clock=stamp))
-        positions, velocities = robot.joints()
+        self._deliver()
+        stamp, sensed = Time(nanoseconds=round(robot.time * 1e9)).to_msg(), self._sensors.read(robot.time)
+        assert sensed.velocities is not None and sensed.gyroscope is not None
+        assert sensed.attitude is not None and sensed.accelerometer is not None
+        positions, velocities = sensed.positions[self._joints], sensed.velocities[self._joints]
         joints = JointState(name=robot.joint_names, position=positions.tolist(), velocity=velocities.tolist())
         imu = Imu()
         joints.header.stamp = imu.header.stamp = stamp
         imu.header.frame_id = self._base
-        imu.angular_velocity.x, imu.angular_velocity.y, imu.angular_velocity.z = robot.gyroscope().tolist()
-        imu.orientation.x, imu.orientation.y, imu.orientation.z, imu.orientation.w = robot.true_base().values()[3:]
-        imu.linear_acceleration_covariance[0] = -1.0  # which says that there is no accelerometer
+        rate, force, attitude = imu.angular_velocity, imu.linear_acceleration, imu.orientation
+        rate.x, rate.y, rate.z = sensed.gyroscope.tolist()
+        force.x, force.y, force.z = sensed.accelerometer.tolist()
+        attitude.x, attitude.y, attitude.z, attitude.w = to_quaternion(sensed.attitude).tolist()
         self._joint_states.publish(joints)
         self._imu.publish(imu)
+        self._clock_topic.publish(Clock(clock=stamp))  # last, as it starts the controller's tick
         if self._base != self._world:
             self._tf.publish(TFMessage(transforms=[to_transform(robot.true_base(), self._world, self._base, stamp)]))
 

@@ -1,4 +1,4 @@
-"""A simulated robot. Like a real one, it takes joint positions and tells its joints and its IMU."""
+"""A simulated robot. Like a real one, it takes joint positions. `Sensors` tells what it would sense."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Rotation, Vector
+from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
@@ -27,7 +27,7 @@ class SimulatedRobot:
             physics = load(str(scene) if scene else to_mjcf(model))
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot load {scene or model.name}: {' '.join(str(error).split())}") from None
-        self._model, self._physics, self._data = model, physics, mujoco.MjData(physics)
+        self.model, self._physics, self._data = model, physics, mujoco.MjData(physics)
         joints = {physics.joint(index).name: physics.joint(index) for index in range(physics.njnt)}
         self.joint_names = [name for name in model.joint_names if name in joints]
         self._indices = [model.joint_index(name) for name in self.joint_names]
@@ -36,7 +36,7 @@ class SimulatedRobot:
         self._servos = {name: servo for name, servo in _position_servos(physics).items() if name in self.joint_names}
         if not self._servos:
             raise ModelError(f"{scene} has no position actuator on a joint that is named as in the URDF")
-        self._base = self._base_joint()
+        self._base, self._neutral = self._base_joint(), model.neutral().positions
 
     @property
     def time(self) -> float:
@@ -48,12 +48,19 @@ class SimulatedRobot:
         """Each position servo's gain in Nm/rad or N/m, by joint name."""
         return {name: float(self._physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
 
+    @property
+    def damping(self) -> dict[str, float]:
+        """Each position servo's velocity gain and its joint's own damping, in Nm s/rad or N s/m, by joint name."""
+        physics = self._physics
+        gains = {name: -physics.actuator_biasprm[servo, 2] for name, servo in self._servos.items()}
+        return {name: float(gain + physics.dof_damping[physics.joint(name).dofadr[0]]) for name, gain in gains.items()}
+
     def place(self, configuration: Configuration) -> None:
         """Set it down at rest, with its servos holding this pose."""
         self._data.qpos[self._positions], self._data.qvel[:] = configuration.positions[self._indices], 0
         if self._base is not None:
             self._data.qpos[self._base.qposadr[0] :][:7] = configuration.q[_W_FIRST]
-        self.command(self._model.joint_names, configuration.positions.tolist())
+        self.command(self.model.joint_names, configuration.positions.tolist())
         mujoco.mj_forward(self._physics, self._data)
 
     def command(self, names: Sequence[str], positions: list[float]) -> None:
@@ -71,25 +78,23 @@ class SimulatedRobot:
                 raise ModelError("the simulation is unstable: check the model's masses and gains")
 
     def joints(self) -> tuple[Array, Array]:
-        """The positions and speeds of `joint_names`."""
-        return self._data.qpos[self._positions], self._data.qvel[self._velocities]
-
-    def positions(self) -> Array:
-        """The position of every joint of the model, in radians or metres. One that is not simulated stays at zero."""
-        positions = self._model.neutral().positions.copy()
+        """The true position and speed of every joint of the model. One that is not simulated stays at zero."""
+        positions, velocities = self._neutral.copy(), 0 * self._neutral
         positions[self._indices] = self._data.qpos[self._positions]
-        return positions
+        velocities[self._indices] = self._data.qvel[self._velocities]
+        return positions, velocities
 
-    def gyroscope(self) -> Vector:
-        """The base's angular velocity in its own frame, in rad/s."""
-        return np.zeros(3) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][3:6])
+    def true_twist(self) -> Array:
+        """The base's linear velocity in the world, and its angular velocity in its own frame."""
+        return np.zeros(6) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][:6])
 
-    def attitude(self) -> Rotation:
-        """The base's orientation, as an IMU's filter gives it."""
-        return self.true_base().rotation
+    @property
+    def gravity(self) -> Vector:
+        """The scene's, in m/s2."""
+        return np.asarray(self._physics.opt.gravity)
 
     def true_base(self) -> Pose:
-        """The base's pose in the world, for display only. No real robot knows it, so no controller may read it."""
+        """In the world, for display and for `Sensors`. No real robot knows it, so no controller may read it."""
         return Pose() if self._base is None else Configuration(self._data.qpos[self._base.qposadr[0] :][_W_LAST]).base
 
     def _base_joint(self) -> Any:
@@ -97,7 +102,7 @@ class SimulatedRobot:
         root = physics.body(physics.body_rootid[physics.joint(self.joint_names[0]).bodyid[0]])
         if not root.jntnum[0] or physics.jnt_type[root.jntadr[0]] != mujoco.mjtJoint.mjJNT_FREE:
             return None
-        tree = self._model.tree
+        tree = self.model.tree
         site = tree.site(root.name) if root.name in tree.links else None
         if site and (site.body != BASE_BODY or not site.placement.isIdentity()):
             raise ModelError(f"the MJCF's free body is {root.name!r}, but the URDF's root is {tree.base_link!r}")

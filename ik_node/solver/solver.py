@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ik_node.errors import InputError
+from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
@@ -62,6 +63,10 @@ class Solver:
         self._damping = Damping(self.model.step_size, self._limit_speed)
         self._levels_met, self._stagnant_for, self._progress = 0, 0.0, 0.0
         self._residual, self._upper_residual = np.zeros(0), 0.0  # of each row, and the upper levels' largest
+
+    def carry(self, motion: Pose) -> None:
+        """Moves the whole model by this transform of the world. Its joints keep their speeds."""
+        self.configuration = Configuration.of(motion @ self.configuration.base, self.configuration.positions)
 
     def step(
         self,

@@ -15,6 +15,7 @@ class OperatorControls:
         self._settings, self._driving = settings, Driving(settings)
         self._gamepad: Gamepad | None = None
         self._heard = -math.inf
+        self._driven: tuple[tuple[float, ...], float] = (), -math.inf
 
     @property
     def is_clutched(self) -> bool:
@@ -34,7 +35,13 @@ class OperatorControls:
 
     def velocity(self, now: float, may_drive: bool) -> tuple[float, ...] | None:
         """Forward and leftward in m/s and turning in rad/s, or None to say nothing. Call it on a steady tick."""
-        return self._driving.velocity(now, self._fresh(now) if may_drive else None)
+        sticks = self._driving.velocity(now, self._fresh(now) if may_drive and self._settings.enabled else None)
+        is_driven = may_drive and abs(now - self._driven[1]) < BUTTON_TIMEOUT and not any(sticks or ())
+        return self._driven[0] if is_driven else sticks
+
+    def drive(self, velocity: tuple[float, ...], now: float) -> None:
+        """Takes a velocity from elsewhere, which lapses as a gamepad does. One that is not finite means: stop."""
+        self._driven = velocity if all(map(math.isfinite, velocity)) else (0.0, 0.0, 0.0), now
 
     def _fresh(self, now: float) -> Gamepad | None:
         return self._gamepad if abs(now - self._heard) < BUTTON_TIMEOUT else None

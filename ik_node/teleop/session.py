@@ -66,9 +66,14 @@ class Session:
         if grips := self._controls.grips(frame.time):
             frame = replace(frame, grips=grips)
         control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
+        if gait := self._command.gait if self._command else None:
+            (point, facing), velocity = gait.stance, self.velocity(frame.time) or ()
+            stance = point.real, point.imag, facing
+            control = replace(control, velocity=velocity, stance=stance, is_walking=bool(gait.footsteps))
         if self._take:
             self._take.add_step(frame, control)
         self.result = result = self.pipeline.step(frame, control)
+        result.gait = gait
         self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
         if was_busy or self.t_pose.is_busy:
             self._news = self.t_pose.state, result.time
@@ -78,16 +83,20 @@ class Session:
         """Call it at the command rate, whether or not frames come. None means: send nothing."""
         assert self.supervisor and self.commander
         self.supervisor.check(now, self.result, measured := self._measured(), self._command)
-        gyroscope = None if self.supervisor.reason == FALLEN else self.supervisor.watchdog.gyroscope(now, measured)
-        control = self._control(None)
+        is_usable = self.pipeline.model.floating and not self.supervisor.watchdog.robot_fault(now, measured)
+        control, measured = self._control(None), measured if is_usable else None
         if self._take:
-            self._take.add_tick(now, control, gyroscope)
-        self._command = self.commander.step(now, self.result, control, gyroscope)
+            self._take.add_tick(now, control, measured)
+        self._command = self.commander.step(now, self.result, control, measured)
         return self._command
 
     def velocity(self, now: float) -> tuple[float, ...] | None:
-        """For `cmd_vel`. It is zero unless the robot is following the operator. Call it on a steady tick."""
+        """How the robot is driven. It is zero unless the robot is following the operator. Call it on a steady tick."""
         return self._controls.velocity(now, self.phase is Phase.FOLLOWING)
+
+    def drive(self, velocity: tuple[float, float, float], now: float) -> None:
+        """Walk forward and leftward in m/s and turn in rad/s, for half a second. The sticks come first."""
+        self._controls.drive(velocity, now)
 
     def read(self, gamepad: Gamepad, now: float) -> None:
         """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
@@ -134,7 +143,8 @@ class Session:
         positions = tuple(measured.positions.tolist()) if measured and self.phase.is_engaged else ()
         scale = self.pipeline.settings.controls.fine_scale if self._is_fine else 1.0
         counts = self._recentres, self._resets, self.t_pose.awaited
-        return Control(self.phase, engagement, positions, scale, *counts, self.targets)
+        has_fallen = self.supervisor is not None and self.supervisor.reason == FALLEN
+        return Control(self.phase, engagement, positions, scale, *counts, self.targets, has_fallen=has_fallen)
 
     def _press(self, action: str, now: float) -> None:
         is_engaged = self.supervisor is not None and self.phase.is_engaged

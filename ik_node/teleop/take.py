@@ -9,18 +9,18 @@ import numpy as np
 
 from ik_node import schema
 from ik_node.command.commander import Command, Commander
+from ik_node.command.watchdog import Measured
 from ik_node.control import Control, Engagement, Phase
 from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Vector
 from ik_node.goals import TargetSettings
 from ik_node.io.tabular.text import lines_of
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.settings import Settings
 
-VERSION = 1
+VERSION = 2
 
 
 class TakeWriter:
@@ -39,26 +39,25 @@ class TakeWriter:
         poses = {name: pose and [part.tolist() for part in pose] for name, pose in frame.poses.items()}
         self._write({"step": [frame.time, poses, frame.grips, frame.joints], "control": self._changes(control)})
 
-    def add_tick(self, now: float, control: Control, gyroscope: Vector | None) -> None:
+    def add_tick(self, now: float, control: Control, measured: Measured | None) -> None:
         """The inputs of `Commander.step`, whose reference is the last step's result."""
-        self._write(
-            {"tick": [now, None if gyroscope is None else gyroscope.tolist()], "control": self._changes(control)}
-        )
+        self._write({"tick": [now, measured], "control": self._changes(control)})
 
     def _changes(self, control: Control) -> dict[str, Any]:
         before, self._control = self._control, vars(control)
         return {name: value for name, value in self._control.items() if name not in before or value != before[name]}
 
     def _write(self, line: dict[str, Any]) -> None:
-        self._file.write(json.dumps(line, default=lambda it: it.value if isinstance(it, Phase) else vars(it)) + "\n")
+        self._file.write(json.dumps(line, default=_plain) + "\n")
 
 
 def take_settings(path: Path) -> dict[str, Any]:
     """Those that it was recorded with, by dotted name."""
     header = next(_lines(path), {})
-    if header.get("version") != VERSION:
-        raise InputError(f"{path} is no take of version {VERSION}, which is what this release reads")
-    return dict(header["settings"])
+    if header.get("version") not in (1, VERSION):
+        raise InputError(f"{path} is no take of version 1 or {VERSION}, which are what this release reads")
+    # Version 1 has too little of the robot's state for walking, so its robot stands.
+    return dict(header["settings"]) | ({"command.steps": False} if header["version"] == 1 else {})
 
 
 def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Result]]:
@@ -72,12 +71,23 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Res
                 poses = {name: parts and Pose(*map(np.array, parts)) for name, parts in poses.items()}
                 reference = pipeline.step(Frame(time, poses, grips, joints), _control(**fields))
             elif "tick" in line:
-                now, gyroscope = line["tick"]
-                command = commander.step(now, reference, _control(**fields), gyroscope and np.array(gyroscope))
+                now, sensed = line["tick"]
+                command = commander.step(now, reference, _control(**fields), sensed and _measured(now, sensed))
                 if command and reference:
                     yield now, command, reference
     except (ValueError, TypeError, AttributeError, IndexError) as error:
         raise InputError(f"{path} is not a usable take: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    return value.value if isinstance(value, Phase) else value.tolist() if isinstance(value, np.ndarray) else vars(value)
+
+
+def _measured(now: float, sensed: Any) -> Measured:
+    """Version 1 has only the gyroscope's reading."""
+    fields = sensed if isinstance(sensed, dict) else {"time": now, "positions": [], "gyroscope": sensed}
+    arrays: dict[str, Any] = {name: np.array(value) for name, value in fields.items() if isinstance(value, list)}
+    return Measured(**fields | arrays)
 
 
 def _control(phase: str, engagement: dict[str, Any] | None, targets: dict[str, Any] | None, **others: Any) -> Control:

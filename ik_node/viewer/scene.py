@@ -6,6 +6,7 @@ import numpy as np
 import trimesh
 import viser
 
+from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, to_quaternion
 from ik_node.model.model import Model
@@ -16,13 +17,13 @@ from ik_node.solver.tasks.task import EXACT
 from ik_node.viewer.skin import SkinView
 
 _GREY = (0.7, 0.7, 0.72)
-_MET, _MISSED, _BALANCE = (40, 170, 90), (225, 50, 50), (240, 190, 30)
+_MET, _MISSED, _BALANCE, _PLANNED = (40, 170, 90), (225, 50, 50), (240, 190, 30), (50, 100, 255)
 _ABOVE_FLOOR = 0.003  # metres, so that outlines do not flicker against the grid
 _log = logging.getLogger(__name__)
 
 
 class Scene:
-    """The model, trackers, residuals and support polygon. Nodes are named by number, never by a user's link names."""
+    """The model, trackers, residuals, support and gait. Nodes are named by number, never by a user's link names."""
 
     def __init__(self, scene: viser.SceneApi, model: Model) -> None:
         self._scene = scene
@@ -42,6 +43,8 @@ class Scene:
         self._centre = scene.add_icosphere("/balance/centre", 0.02, color=_BALANCE)
         self._misses = scene.add_line_segments("/residuals/lines", np.zeros((1, 2, 3)), colors=_MISSED)
         self._support = scene.add_line_segments("/balance/support", np.zeros((1, 2, 3)), colors=_BALANCE)
+        self._footsteps = scene.add_line_segments("/balance/footsteps", np.zeros((1, 2, 3)), colors=_PLANNED)
+        self._capture_point = scene.add_icosphere("/balance/capture_point", 0.02, color=_MISSED, visible=False)
 
     def show(self, result: Result) -> None:
         """Moves every node to where this result has it."""
@@ -55,10 +58,15 @@ class Scene:
         below = np.array([*centre[:2], _ABOVE_FLOOR])
         self._centre.position = below
         lines = [(centre, below)]
-        if result.support:
-            corners = np.insert(result.support.corners, 2, _ABOVE_FLOOR, axis=1)
-            lines += zip(corners, np.roll(corners, 1, 0), strict=True)
+        anatomy, steps = result.solution.model.anatomy, list[Array]()
+        self._capture_point.visible = result.gait is not None
+        if result.gait and anatomy:
+            support, steps, self._capture_point.position = result.gait.drawn(anatomy, result.base)
+            lines += edges_of(support)
+        elif result.support:
+            lines += edges_of(np.insert(result.support.corners, 2, _ABOVE_FLOOR, axis=1))
         draw_lines(self._support, lines)
+        draw_lines(self._footsteps, [edge for step in steps for edge in edges_of(step)])
 
     def _show_devices(self, result: Result) -> None:
         for name in result.devices.keys() - self._devices.keys():

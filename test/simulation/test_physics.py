@@ -9,7 +9,9 @@ from test.actor import SQUATTING, STANDING, Actor, mix, path
 from test.tables import write_table
 
 pytest.importorskip("mujoco")
+from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
+from ik_node.model.commanded import CommandSettings
 from ik_node.simulation.loop import SimulatedSession
 from ik_node.simulation.mjcf import to_mjcf
 from ik_node.simulation.robot import SimulatedRobot
@@ -53,12 +55,13 @@ def test_nothing_hidden_holds_it_up(robot):
 def test_the_stabilisers_offsets_cancel_the_sag(robot):
     reference = Pipeline(robot, Settings(profile="robot")).step(Frame(0, Actor().devices(SQUATTING)))
     simulated, sags = SimulatedRobot(robot), []
-    stabiliser = Stabiliser(robot, list(range(len(robot.joint_names))), tuple(simulated.stiffness.values()))
+    gains = CommandSettings(stiffness=tuple(simulated.stiffness.values()))
+    stabiliser = Stabiliser(robot, Servos(robot, list(range(len(robot.joint_names))), gains))
     for share in (0, 1):
         simulated.place(reference.configuration)
         simulated.command(robot.joint_names, reference.positions + share * stabiliser.offsets(reference, None))
         simulated.run_until(simulated.time + 2)
-        sags.append(np.abs(simulated.positions() - reference.positions).max())
+        sags.append(np.abs(simulated.joints()[0] - reference.positions).max())
     assert sags[1] < 0.2 * sags[0]
 
 

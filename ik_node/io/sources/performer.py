@@ -39,16 +39,16 @@ _ROUTINE = (
     (13.4, (-0.17, 0, 0.42, 0), (0.75, 0), (-0.1, 0), _LOW, _LOW),
     (14.2, (-0.17, 0, 0.42, 0), (0.75, 0), (-0.1, 0), _LOW, _LOW),
     (16.0, (0, 0, 0.01, 0), (0, 0), (0.1, 0), _CARRY, _CARRY),
-    (18.0, (0.1, 0.35, 0.02, 0.8), (0, 0), (0, 0.2), _CARRY, _CARRY),
-    (19.5, (0.12, 0.38, 0, 0.9), (-0.05, 0), (-0.45, 0), _HIGH, _HIGH),
-    (21.0, (0.1, 0.35, 0.01, 0.8), (0, 0), (0, -0.2), _DOWN, _DOWN),
-    (23.0, (0, 0, 0.01, 0), (0, 0), (0, 0), _DOWN, _DOWN),
+    (18.0, (0.6, 0.3, 0.02, 0.7), (0, 0), (0, 0.2), _CARRY, _CARRY),
+    (19.5, (0.8, 0.5, 0, 0.9), (-0.05, 0), (-0.45, 0), _HIGH, _HIGH),
+    (21.0, (0.75, 0.45, 0.01, 0.8), (0, 0), (0, -0.2), _DOWN, _DOWN),
+    (23.0, (0.15, 0.05, 0.01, 0.15), (0, 0), (0, 0), _DOWN, _DOWN),
     (24.5, (0, 0, 0, 0), (0, 0), (0, 0), _OUT, _OUT),
 )
 
 
 class Performer(Recording):
-    """A synthetic recording that waves, reaches, squats and turns, at 60 Hz. It needs no hardware or file."""
+    """A synthetic recording that waves, reaches, squats and walks, at 60 Hz. It needs no hardware or file."""
 
     names = tuple(STANDARD_DEVICES)
     duration = _ROUTINE[-1][0]

@@ -32,7 +32,9 @@ class BalanceSettings:
         within=(0.002, 0.2),
     )
     steps: bool = setting(True, "Whether a robot steps after the operator. If not, it stands where it is.")
-    step_time: float = setting(3.2, "Seconds for each step, with its shift of weight.", within=(1, 30))
+    step_time: float = setting(
+        3.2, "Seconds for each step in static balance, with its shift of weight.", within=(1, 30)
+    )
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,12 @@ class Stepper:
             self._enter(_Phase.SHIFT)
         if side == self._side and self._phase is not _Phase.LAND:
             self._goal = goal
+
+    def carry(self, motion: Pose) -> None:
+        """Moves the whole robot along the floor."""
+        self.ankles, self._goal = [motion @ ankle for ankle in self.ankles], motion @ self._goal
+        self._centre, self._centre_from = motion.apply(self._centre), motion.apply(self._centre_from)
+        self._stand_on(tuple(self._contacts))
 
     def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
         """Advances by `dt` seconds. `actual` has the ankles as they were last solved, in the world."""

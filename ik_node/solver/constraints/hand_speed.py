@@ -32,15 +32,15 @@ class HandSpeedLimit:
         self._sites, self._speed = hand_sites(model), speed
         self._last: tuple[list[Array], float] | None = None  # the hands' positions, and the step that followed
 
-    def constraints(self, kinematics: Kinematics, dt: float) -> list[Constraint]:
-        """For the step of `dt` seconds that starts at `kinematics`."""
+    def constraints(self, kinematics: Kinematics, dt: float, share: float = 1.0) -> list[Constraint]:
+        """For the step of `dt` seconds that starts at `kinematics`, at this share of the top speed."""
         positions = [kinematics.placement(site).translation.copy() for site in self._sites]
         (before, last_dt), self._last = self._last or (positions, dt), (positions, dt)
         boxes: list[Constraint] = []
         for site, now, was in zip(self._sites, positions, before, strict=True):
-            along = clamp(length(now - was) / (self._speed * last_dt) + _HEADROOM, _CUBE, _LONGEST)
+            along = clamp(length(now - was) / (share * self._speed * last_dt) + _HEADROOM, _CUBE, _LONGEST)
             across = math.sqrt((_DIAGONAL**2 - along**2) / 2)
             # The solver covers only a share of any clearance in a step.
-            half_sides = np.array((across, across, along)) * (self._speed * dt / APPROACH)
+            half_sides = np.array((across, across, along)) * (share * self._speed * dt / APPROACH)
             boxes.append(Box(site, Pose(now, from_x_and_z(FORWARD.tolist(), (now - was).tolist())), half_sides))
         return boxes

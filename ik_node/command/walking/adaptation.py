@@ -1,0 +1,65 @@
+"""Meets an error in the capture point: by the ankle first, then by the step's place, and then by its time."""
+
+import cmath
+
+import numpy as np
+
+from ik_node.command.walking.estimator import State
+from ik_node.command.walking.pendulum import each_within
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import GRAVITY
+from ik_node.model.roles import OUTWARD
+from ik_node.motion.feet.biped import Biped
+
+_PACES = np.linspace(0.4, 1.1, 11)  # the times that a swing may take, as shares of the usual
+_NEXT_ANKLE = 0.7  # the share of the landing sole that may be spent on what a shorter step leaves undone
+# Of a swinging foot, in m/s2. Forward is the least, because that spins the body.
+_FORWARD, _SIDEWAYS, _BRAKING = 2.35 * GRAVITY, 4 * GRAVITY, 3 * GRAVITY
+_NEAR_ENOUGH = 0.03  # leg lengths
+# Against moving a step by a leg's length: falling short by as much, doubling its time, and landing before it can stop.
+_SHORT_COST, _HASTE_COST, _SKID_COST = 10.0, 0.1, 100.0
+
+
+class StepAdaptation:
+    """With G = exp(w t) up to the middle of the next transfer, the centre of pressure p minimises
+
+        |p|^2 + |p + (capture point - p) G - wanted|^2
+
+    within the sole. What that misses by moves the step, as far as the leg can reach without crossing the other.
+    """
+
+    def __init__(self, biped: Biped, state: State, side: int, now: complex, wanted: complex, planned: complex) -> None:
+        """The foot on `side` is to land at `planned`, as the capture point has gone from `now` to `wanted`."""
+        self._biped, self._state, self._side, self._stance = biped, state, side, state.feet[1 - side]
+        self._now, self._wanted, self._planned = map(self._stance.offset_to, (now, wanted, planned))
+
+    def landing_in(self, seconds: float) -> tuple[complex, complex]:
+        """The centre of pressure from the middle of the stance sole, and the landing in the world."""
+        pressure, _, landing = self._steps(np.array([seconds]))
+        return complex(pressure[0]), self._stance.moved(complex(landing[0])).point
+
+    def best_duration(self, progress: float) -> float:
+        """Of the whole swing, of which that share is done."""
+        biped, state, stance = self._biped, self._state, self._stance
+        seconds = _PACES * (biped.swing_time * (1 - progress))
+        _, needed, landing = self._steps(seconds)
+        speed = complex(*state.jacobian[6 * self._side :][:2].dot(state.velocity)) * cmath.rect(1, -stance.heading)
+        # A cubic that ends at rest gets a t^2 / 6 from where the foot would coast to.
+        coasted = stance.offset_to(state.feet[self._side].point) + speed * seconds / 2
+        way, farthest = landing - coasted, _SIDEWAYS * seconds**2 / 6 + _NEAR_ENOUGH * biped.leg
+        landing = coasted + way * farthest / np.maximum(np.hypot(way.real * (_SIDEWAYS / _FORWARD), way.imag), farthest)
+        costs = (np.abs(landing - self._planned) ** 2 + _SHORT_COST * np.abs(needed - landing) ** 2) / biped.leg**2
+        costs += _HASTE_COST * ((1 - progress) * (_PACES - 1)) ** 2
+        costs += _SKID_COST * (np.maximum(abs(speed.real) / _BRAKING - seconds, 0) / biped.time_constant) ** 2
+        return float(_PACES[costs.argmin()]) * biped.swing_time
+
+    def _steps(self, seconds: Array) -> tuple[Array, Array, Array]:
+        """For each time until the landing: the centre of pressure, the step needed, and the nearest in reach."""
+        biped, outward = self._biped, OUTWARD[self._side]
+        growth = np.expm1(self._state.frequency * (seconds + biped.transfer_time / 2))
+        unaided = self._now * (growth + 1) - self._wanted
+        pressure = each_within(unaided * (growth / (growth * growth + 1)), biped.half_sole)
+        miss = unaided - pressure * growth
+        needed = self._planned + miss - each_within(miss / 2, _NEXT_ANKLE * biped.half_sole)
+        landing = needed.real + 1j * outward * np.maximum(outward * needed.imag, biped.narrowest)
+        return pressure, needed, landing * (biped.reach / np.maximum(np.abs(landing), biped.reach))

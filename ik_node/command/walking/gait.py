@@ -1,0 +1,153 @@
+"""When and where to step, and where to press on the floor meanwhile. Points on the floor are x + iy."""
+
+import math
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ik_node.command.walking.adaptation import StepAdaptation
+from ik_node.command.walking.estimator import State
+from ik_node.command.walking.pendulum import (
+    CapturePointObserver,
+    Loading,
+    capture_point_for,
+    on_both_feet,
+)
+from ik_node.geometry.place import Place
+from ik_node.geometry.smoothing import decay_factor
+from ik_node.motion.feet.biped import (
+    Biped,
+)
+
+_PREVIEW = 4  # steps
+_HORIZON = 0.35  # time constants in which a standing robot means to bring its capture point back
+_SHIFT = 0.8  # of a swing's time, for moving the weight before the first step
+_PAUSE = 0.3  # seconds after stopping, before it sets off again
+_OUTSIDE = 0.01  # leg lengths by which the capture point may leave the soles before a step is due
+_LARGEST_OFFSET = 0.07  # leg lengths by which a load may move the centre of mass
+_PACE_HALF_LIFE = 0.02  # seconds
+
+
+class Stage(Enum):
+    """stand ──► shift ──► transfer ──► swing ──► transfer, or stand. A push skips the shift."""
+
+    STAND = auto()
+    SHIFT = auto()  # on both feet, the capture point moves toward the one that will stand
+    TRANSFER = auto()  # the weight leaves the one that will swing
+    SWING = auto()
+
+
+class Goal(NamedTuple):
+    """Where the middle of the soles should be, and how fast that is moving, per second."""
+
+    place: Place
+    velocity: Place
+
+    def after(self, seconds: float) -> Place:
+        """Where it will be by then."""
+        place, velocity = self
+        return Place(place.point + velocity.point * seconds, place.heading + velocity.heading * seconds)
+
+
+class Gait:
+    """Keeps the capture point on a plan of footsteps: by the ankle first, and then by the step's place and time."""
+
+    def __init__(self, biped: Biped) -> None:
+        self._biped, self._planner = biped, biped.planner
+        self._observer = CapturePointObserver(_LARGEST_OFFSET * biped.leg)
+        self.stage, self.progress, self.duration = Stage.STAND, 0.0, _PAUSE
+        self.side = 0  # of the foot that swings, or is about to
+        self.loading, self.capture_point = Loading([0.5, 0.5], [0j, 0j]), 0j
+        self.footsteps: list[Place] = []  # the middles of the soles, starting with that side's
+        self._first_share, self._last_gain = 0.5, 0.0
+
+    def update(self, state: State, goal: Goal | None, centre: complex, may_set_off: bool, dt: float) -> None:
+        """Without a `goal` it stops. Standing, it keeps its weight at `centre`, from the middle of its soles."""
+        middle = state.feet[0].midway(state.feet[1])
+        self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, dt)
+        self.progress += dt / self.duration
+        self._advance(state.feet, goal if may_set_off or self.stage is not Stage.STAND else None)
+        if self.stage is Stage.STAND:
+            self.footsteps = []
+            self._steer_on_both_feet(state, middle.moved(centre).point, 0.0)
+        else:
+            self._walk(state, goal, dt)
+        self._observer.predict(self.capture_point, self.loading, state.frequency, dt)
+
+    def land(self) -> None:
+        """The swinging foot has met the floor early."""
+        self.progress = 1.0
+
+    def _advance(self, feet: list[Place], goal: Goal | None) -> None:
+        biped, stage, is_over = self._biped, self.stage, self.progress >= 1
+        if stage is Stage.SWING and is_over:
+            there = goal.after(biped.period) if goal else feet[0].midway(feet[1])
+            is_done = self._planner.foot_to_move(feet, there, True) is None and self._outside(feet) < 1e-9
+            self._last_gain, self.side = feet[1 - self.side].offset_to(feet[self.side].point).real, 1 - self.side
+            self._enter(
+                *(Stage.STAND, _PAUSE)
+                if is_done
+                else (Stage.TRANSFER, biped.transfer_time * self.duration / biped.swing_time)
+            )
+        elif stage is Stage.TRANSFER and is_over:
+            self._enter(Stage.SWING, biped.swing_time)
+        elif stage in (Stage.STAND, Stage.SHIFT) and self._outside(feet) > _OUTSIDE * biped.leg:
+            distances = [abs(self.capture_point - foot.point) for foot in feet]
+            self._last_gain, self.side = 0.0, int(distances[1] > distances[0])
+            self._enter(Stage.TRANSFER, biped.transfer_time / 2)
+        elif stage is Stage.SHIFT and is_over:
+            self._enter(Stage.TRANSFER, biped.transfer_time)
+        elif stage is Stage.STAND and is_over and goal:
+            side = self._planner.foot_to_move(feet, goal.place, False)
+            if side is not None:
+                self._last_gain, self.side = 0.0, side
+                self._enter(Stage.SHIFT, _SHIFT * biped.swing_time)
+
+    def _enter(self, stage: Stage, duration: float) -> None:
+        self.stage, self.progress, self.duration = stage, 0.0, duration
+        self._first_share = self.loading.shares[self.side]
+
+    def _outside(self, feet: list[Place]) -> float:
+        """Metres from the capture point to where both feet could press."""
+        return abs(
+            on_both_feet(feet, self._biped.half_sole, self.capture_point).centre_of_pressure - self.capture_point
+        )
+
+    def _steer_on_both_feet(self, state: State, wanted: complex, seconds: float) -> None:
+        """Press where the capture point would reach `wanted` in that time."""
+        gain = 1 / math.expm1(max(state.frequency * seconds, _HORIZON))
+        pressure = self.capture_point + gain * (self.capture_point - wanted)
+        self.loading = on_both_feet(state.feet, self._biped.half_sole, pressure)
+
+    def _walk(self, state: State, goal: Goal | None, dt: float) -> None:
+        biped, side, frequency = self._biped, self.side, state.frequency
+        stance, left = state.feet[1 - side], (1 - self.progress) * self.duration
+        to_land = left + {Stage.SHIFT: biped.period, Stage.TRANSFER: biped.swing_time, Stage.SWING: 0}[self.stage]
+        self.footsteps = self._plan(stance, goal, to_land)
+        wanted = capture_point_for(self.footsteps, frequency, biped.period)
+        if self.stage is Stage.SHIFT:
+            wanted = stance.point + (wanted - stance.point) * math.exp(-frequency * biped.period)
+            self._steer_on_both_feet(state, wanted, left + biped.transfer_time / 2)
+            return
+        share = self._first_share * (1 - self.progress) if self.stage is Stage.TRANSFER else 0.0
+        # What is left of the other foot's load will move the capture point by this much.
+        capture_point = self.capture_point + (stance.point - state.feet[side].point) * (frequency * share * left / 2)
+        planned = self.footsteps[0]
+        step = StepAdaptation(biped, state, side, capture_point, wanted, planned.point)
+        pressure, landing = step.landing_in(to_land)
+        self.footsteps[0] = Place(landing, planned.heading)
+        if self.stage is Stage.SWING:
+            best = step.best_duration(self.progress)
+            self.duration = best + (self.duration - best) * decay_factor(_PACE_HALF_LIFE, dt)
+        shares = [1 - share, share] if side else [share, 1 - share]
+        self.loading = Loading(shares, [foot.moved(pressure).point for foot in state.feet])
+
+    def _plan(self, stance: Place, goal: Goal | None, to_land: float) -> list[Place]:
+        """Each step aims for where the goal will be in the middle of that foot's stance."""
+        planner, steps, gain = self._planner, [stance], self._last_gain
+        for index in range(_PREVIEW):
+            side, last = (self.side + index) % 2, steps[-1]
+            seconds = to_land + self._biped.period * (index + 0.5)
+            there = goal.after(seconds) if goal else last.midway(planner.beside(last, side))
+            steps.append(planner.next_step(last, side, there, gain))
+            gain = last.offset_to(steps[-1].point).real
+        return steps[1:]

@@ -1,0 +1,53 @@
+"""What the pipeline's reference asks of the legs. The reference itself only stands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ik_node.command.walking.gait import Goal
+from ik_node.geometry.place import Place
+from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
+from ik_node.geometry.smoothing import spring
+from ik_node.motion.feet.biped import (
+    Biped,
+)
+from ik_node.result import Result
+
+_HALF_LIFE = 0.2  # seconds over which the operator's own steps are smoothed out
+
+
+class Posture(NamedTuple):
+    """How the reference stands."""
+
+    place: Place  # between its ankles
+    height: float  # of the pelvis
+    lean: Vector  # of the pelvis: roll, pitch, and heading from the feet's
+    centre: complex  # of mass, from the middle of the soles
+
+
+def posture_of(biped: Biped, reference: Result) -> Posture:
+    """Of a reference with both feet on the floor."""
+    kinematics = reference.solution.kinematics
+    left, right = (Place.below(kinematics.pose(leg.end)) for leg in biped.anatomy.legs)
+    place, (position, rotation) = left.midway(right), kinematics.pose(biped.anatomy.pelvis)
+    lean = to_rotation_vector(from_heading(-heading(rotation)).dot(rotation))
+    lean[2] = wrap_angle(heading(rotation) - place.heading)
+    centre = place.offset_to(complex(*kinematics.centre_of_mass()[:2])) - sum(biped.sole_centres) / 2
+    return Posture(place, float(position[2]), lean, centre)
+
+
+class GoalFilter:
+    """Smooths the destination, and finds its velocity."""
+
+    def __init__(self, biped: Biped, start: Place) -> None:
+        self._centre = sum(biped.sole_centres) / 2
+        self._values, self._rates = np.array([start.point.real, start.point.imag, start.heading]), np.zeros(3)
+
+    def update(self, destination: Place, dt: float) -> Goal:
+        """`destination` is for the middle of the ankles."""
+        point, facing = destination
+        wanted = np.array([point.real, point.imag, self._values[2] + wrap_angle(facing - self._values[2])])
+        offsets, self._rates = spring(self._values - wanted, self._rates, _HALF_LIFE, dt)
+        self._values = wanted + offsets
+        place, velocity = (Place(complex(x, y), turn) for x, y, turn in (self._values.tolist(), self._rates.tolist()))
+        return Goal(place.moved(self._centre), velocity)

@@ -1,0 +1,104 @@
+"""One tick of dynamic walking: estimate, plan, and work out what the servos are told."""
+
+import numpy as np
+
+from ik_node.command.servos import Servos
+from ik_node.command.walking.estimator import State, StateEstimator
+from ik_node.command.walking.gait import Gait, Goal, Stage
+from ik_node.command.walking.intent import GoalFilter, Posture, posture_of
+from ik_node.command.walking.inverse_dynamics import InverseDynamics
+from ik_node.command.walking.pelvis import PelvisMotion
+from ik_node.command.walking.swing import Swing
+from ik_node.command.watchdog import Measured
+from ik_node.geometry.place import Place
+from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import decay_factor
+from ik_node.motion.feet.biped import (
+    Biped,
+)
+from ik_node.result import GaitState, Result
+
+_LEFT_BEHIND = 0.8  # leg lengths from its goal, at which a robot gives up a crouch in order to follow
+_LARGEST_ERROR = 0.3  # radians of a leg joint that a servo is asked to make up at once
+_JERK_HALF_LIFE = 0.012  # seconds, of the accelerations of the joints above the legs
+
+
+class Walker:
+    """Balances from the first tick, whatever it is asked. The joints above the legs move as they are told."""
+
+    def __init__(self, biped: Biped, servos: Servos, reference: Result) -> None:
+        """Its odometry begins where this `reference` stands."""
+        self._biped, self._servos, self._reference = biped, servos, reference
+        self._posture: Posture = posture_of(biped, reference)
+        self._estimator = StateEstimator(biped, self._posture.place)
+        self._gait, self._dynamics = Gait(biped), InverseDynamics(biped)
+        self._goal: GoalFilter | None = None
+        self._pelvis: PelvisMotion | None = None
+        self._swing: Swing | None = None
+        self._state: State | None = None
+        self._others = np.zeros((6 + len(biped.model.joint_names), 3))
+        self._is_leg = np.isin(
+            range(len(biped.model.joint_names)), [j for leg in biped.anatomy.legs for j in leg.joints]
+        )
+
+    def step(self, measured: Measured, reference: Result | None, planned: Array, velocities: Array, dt: float) -> Array:
+        """The servos' targets. Without a `reference` it comes to a stand. Arrays are over all joints."""
+        gait = self._gait
+        is_settled = gait.stage is Stage.STAND and gait.progress > 1
+        self._state = state = self._estimator.update(measured, gait.loading.shares, is_settled, dt)
+        pelvis = self._pelvis = self._pelvis or PelvisMotion(self._biped, state)
+        goal = self._follow(reference, dt)
+        _, height, lean, centre = self._posture
+        # Near by, a crouch is worth more than a step. Further off it gives way.
+        lead = abs(goal.place.point - state.feet[0].midway(state.feet[1]).point) if goal else 0.0
+        is_left_behind = lead > _LEFT_BEHIND * self._biped.leg
+        may_set_off = (is_left_behind or pelvis.has_room(height, lean)) and pelvis.is_ready(state)
+        gait.update(state, goal, centre, may_set_off, dt)
+
+        swing, feet, landings = {}, list(state.feet), [ankle.position for ankle in state.ankles]
+        self._swing = self._swing or Swing(self._biped, gait.side, state) if gait.stage is Stage.SWING else None
+        if self._swing:
+            swing[gait.side] = self._swing.task(state, gait.footsteps[0], gait.progress, gait.duration, dt)
+            feet[gait.side], landings[gait.side] = Place(0j, self._swing.heading), self._swing.landing
+            if self._swing.has_landed:
+                gait.land()
+        is_walking, facing = is_left_behind or gait.stage is not Stage.STAND, feet[0].midway(feet[1]).heading
+        trunk = pelvis.task(state, height, lean, facing, landings if is_walking else None, dt)
+
+        motion = self._dynamics.solve(state, swing, trunk, self._other_joints(velocities, dt), gait.loading)
+        legs = state.positions + np.clip(motion.errors, -_LARGEST_ERROR, _LARGEST_ERROR)
+        return self._servos.targets(
+            np.where(self._is_leg, legs, planned), motion.velocities * self._is_leg, motion.torques
+        )
+
+    @property
+    def twist(self) -> Array:
+        """The base's linear and angular velocity in its own frame, at the last step."""
+        return self._state.velocity[:6] if self._state else np.zeros(6)
+
+    def report(self) -> GaitState | None:
+        """Of the last step, if there has been one."""
+        if (state := self._state) is None:
+            return None
+        gait = self._gait
+        sides = [side for side in (0, 1) if gait.stage is not Stage.SWING or side != gait.side]
+        steps = [((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps)]
+        ankles = tuple((side, step.moved(-self._biped.sole_centres[side])) for side, step in steps)
+        return GaitState(state.base, tuple(state.ankles), tuple(sides), ankles, gait.capture_point, state.floor)
+
+    def _follow(self, reference: Result | None, dt: float) -> Goal | None:
+        """Takes the reference's posture, and gives the goal, if there is one."""
+        if reference and reference is not self._reference:
+            self._reference, self._posture = reference, posture_of(self._biped, reference)
+        if not (reference and reference.destination):
+            self._goal = None
+            return None
+        self._goal = self._goal or GoalFilter(self._biped, reference.destination)
+        return self._goal.update(reference.destination, dt)
+
+    def _other_joints(self, velocities: Array, dt: float) -> Array:
+        others, velocities = self._others[6:], velocities * ~self._is_leg
+        accelerations = (velocities - others[:, 1]) / dt
+        others[:, 1] = velocities
+        others[:, 2] = accelerations + (others[:, 2] - accelerations) * decay_factor(_JERK_HALF_LIFE, dt)
+        return self._others
