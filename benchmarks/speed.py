@@ -1,4 +1,4 @@
-"""python -m benchmarks.speed G1.urdf G1.xml: times a step of ik_node beside mink, pink and placo.
+"""python -m benchmarks.speed G1.urdf scene.xml: times a step of ik_node beside mink, pink and placo.
 
 Every solver gets a floating base, six moving pose targets, the centre of mass and joint limits, and is
 timed from being handed the targets to having the next configuration.
@@ -33,6 +33,7 @@ from ik_node import (
 )
 from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
+from ik_node.simulation.loop import SimulatedSession
 from ik_node.solver import hierarchical_qp, qp
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine
@@ -56,6 +57,7 @@ class Problem:
 class Contestant:
     step: Callable[[int], object]
     miss: Callable[[], float] = lambda: np.nan
+    times_itself: bool = False  # its step then gives the seconds that count
 
 
 def swaying(model: Model) -> Problem:
@@ -147,6 +149,26 @@ def whole_pipeline(model: Model, profile: str) -> Contestant:
     return Contestant(lambda index: pipeline.step(frames[index]))
 
 
+def walking_tick(model: Model, mjcf: Path) -> Contestant:
+    """`Session.tick`, with the supervisor, of a robot that is driven round a circle in MuJoCo."""
+    session, frame = SimulatedSession(Pipeline(model, Settings(profile="robot")), mjcf), Performer().frame
+    tick, seconds = session.tick, list[float]()
+
+    def timed(now: float) -> object:
+        started = time.perf_counter()
+        command = tick(now)
+        seconds.append(time.perf_counter() - started)
+        return command
+
+    def step(index: int) -> float:
+        session.drive((0.4, 0.0, 0.3), index * DT)
+        assert session.step(frame(index * DT)).command_state.count("fallen") == 0
+        return seconds[-1] if seconds else np.nan
+
+    session.tick = timed
+    return Contestant(step, times_itself=True)
+
+
 def time_folder(model: Model, urdf: Path, folder: Path) -> float:
     """Seconds a frame for all that `ik-node solve` does on one core, from reading each file to its report's row."""
     settings = Settings(robot=str(urdf))
@@ -175,7 +197,7 @@ def time_placo(problem: Problem, python: str) -> tuple[list[float], float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("urdf", type=Path)
-    parser.add_argument("mjcf", type=Path, help="the same robot for mink, with the same link and joint names")
+    parser.add_argument("mjcf", type=Path, help="the same robot, on a floor, with the same link and joint names")
     parser.add_argument("--placo", metavar="PYTHON", help="an interpreter that has placo")
     parser.add_argument("--bvh", type=Path, metavar="FOLDER", help="also retarget these files to the robot")
     arguments = parser.parse_args()
@@ -189,20 +211,21 @@ def main() -> None:
         "ik_node pipeline, avatar": whole_pipeline(Model.load("avatar"), "avatar"),
         "ik_node pipeline, robot": whole_pipeline(problem.model, "robot"),
         "the same, SciPy": without_daqp(whole_pipeline(problem.model, "robot")),
+        "ik_node walking tick": walking_tick(problem.model, arguments.mjcf),
     }
     seconds: dict[str, list[float]] = {name: [] for name in contestants}
     for first in range(0, STEPS, TURN):
         for name, contestant in contestants.items():
             for index in range(first, first + TURN):
                 started = time.perf_counter()
-                contestant.step(index)
-                seconds[name].append(time.perf_counter() - started)
+                own = contestant.step(index)
+                seconds[name].append(own if contestant.times_itself else time.perf_counter() - started)
     misses = {name: contestant.miss() for name, contestant in contestants.items()}
     if arguments.placo:
         seconds["placo"], misses["placo"] = time_placo(problem, arguments.placo)
     print(f"{'':26}median us   99th us   of mink   last miss mm")
     for name, times in seconds.items():
-        median, slow = 1e6 * np.percentile(times, [50, 99])
+        median, slow = 1e6 * np.nanpercentile(times, [50, 99])
         miss = "" if np.isnan(misses[name]) else f"{1000 * misses[name]:15.3f}"
         print(f"{name:26}{median:9.0f}{slow:10.0f}{median / np.median(seconds['mink']) / 1e6:10.2f}{miss}")
     if arguments.bvh:

@@ -64,7 +64,7 @@ class Result:
     calibration_problem: str | None  # why the T-pose that is awaited has not been accepted
     epoch: int  # changes at each reset or recalibration
     engagement: int  # the number of the one that this continues from, or 0
-    destination: Place | None = None  # where a humanoid in balance should stand: the operator's place
+    destination: Place | None = None  # where a robot that walks should go, if anywhere
     gait: GaitState | None = None  # of a commanded robot that walks
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
 

@@ -23,7 +23,8 @@ def commanding_pipeline(model: Model, settings: Settings, calibration: Calibrati
     has_legs = commands_legs(model, settings.command)
     settings = replace(settings, model=model.settings)  # whose locks and ranges must not be lost
     settings = settings.updated({"model.base": "floating" if has_legs else "fixed", "balance.steps": False})
-    model = Model(model.tree.description, settings.model, model.skin.character if model.skin else None)
+    if model.floating != has_legs:
+        model = Model(model.tree.description, settings.model, model.skin.character if model.skin else None)
     if settings.command.steps and not (has_legs and _can_walk(model, settings)):
         settings = settings.updated({"command.steps": False})
     return Pipeline(model, settings, calibration)

@@ -25,7 +25,7 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
 from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
-from ik_node.motion.feet.destination import Destination, place_of
+from ik_node.motion.feet.destination import Destination, Settling, place_of
 from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
@@ -45,6 +45,7 @@ _CLEAR_OF_FLOOR = 0.06
 _STEPPING_LEAN = 0.8  # for each leg length that the weight is to one side
 _TWIST = 0.5  # of the chest against the feet
 
+_SURELY_MOVED = 0.35, 1.1  # leg lengths and radians: the most that a lean or a twist moves the estimated feet
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
 _SOFTENING_SPEED = 0.02  # m/s
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
@@ -72,10 +73,11 @@ class RobotBehaviour(Behaviour):
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._destination, self._gait, self._control = Destination(humanoid.shape.leg), StaticGait(humanoid), FOLLOWING
+        self._settling = Settling(humanoid.shape)
         self._heights, self._leans = RateLimiter(*_CROUCH_PACE), RateLimiter(*_LEAN_PACE)
 
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
-        self._destination.start_here()
+        self._destination, self._settling = Destination(self._humanoid.shape.leg), Settling(self._humanoid.shape)
         if self._stepper:  # it is standing somewhere already, and the operator's world is brought to it
             return kinematics.configuration.base
         if body is None or placed.keys() & set(FEET):
@@ -104,12 +106,11 @@ class RobotBehaviour(Behaviour):
     ) -> None:
         actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
         stepper = self._stepper = self._stepper or self._first_footing(placed, actual, kinematics)
-        here, is_walking = Place.below(midway(stepper.ankles)), self._control.is_walking
-        goals.destination = self._destination.update(body, here, self._control.velocity, dt)
+        goals.destination, is_walking = self._where_to(body, stepper, dt), self._control.is_walking
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
-            self._gait.follow(stepper, body, goals.destination, dt)
+            self._gait.follow(stepper, self._settling)
         footing = stepper.update(kinematics.centre_of_mass(), actual, dt)
 
         goals.support = Support(footing.support, footing.margin)
@@ -131,6 +132,20 @@ class RobotBehaviour(Behaviour):
         goals.poses += self._humanoid.from_chest(body, placed, kinematics, dt)
         goals.poses += self._trunk(body, footing, kinematics, dt) if placed.keys().isdisjoint((CHEST, PELVIS)) else []
         goals.posture = self._humanoid.posture
+
+    def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
+        """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""
+        here, control = Place.below(midway(stepper.ankles)), self._control
+        there = self._destination.update(body, here, control.velocity, dt)
+        if body is None:
+            return there
+        self._settling.update(body, there, dt)
+        away, turned = (
+            abs(there.point - here.point) / self._humanoid.shape.leg,
+            wrap_angle(there.heading - here.heading),
+        )
+        is_sure = away > _SURELY_MOVED[0] or abs(turned) > _SURELY_MOVED[1] or all(body.tracked[foot] for foot in FEET)
+        return there if is_sure or self._settling.is_calm or control.is_walking or any(control.velocity) else None
 
     def _first_footing(self, placed: dict[int, Pose], actual: list[Pose], kinematics: Kinematics) -> Stepper:
         ankles = [flat_on_floor(self._anatomy, side, ankle) for side, ankle in enumerate(actual)]

@@ -34,9 +34,9 @@ class SimulatedSession(Session):
     """A session whose results hold the motion that physics produced. It engages by itself, and again after a hold."""
 
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
-        self._robot = SimulatedRobot(pipeline.model, scene)
-        settings = pipeline.settings.updated(simulation_values(self._robot, pipeline.settings))
-        self._sensors = Sensors(self._robot, settings.simulation.noise)
+        self.robot = SimulatedRobot(pipeline.model, scene)
+        settings = pipeline.settings.updated(simulation_values(self.robot, pipeline.settings))
+        self._sensors = Sensors(self.robot, settings.simulation.noise)
         self._sensed = self._sensors.read(0.0)
         super().__init__(
             commanding_pipeline(pipeline.model, settings, pipeline.given_calibration), lambda: self._sensed
@@ -57,7 +57,7 @@ class SimulatedSession(Session):
             self._run_for(min(max(frame.time - self._last_frame, 0), _LONGEST_GAP))
         reference = super().step(replace(frame, time=self._now))
         if self._last_frame is None:
-            self._robot.place(reference.configuration)
+            self.robot.place(reference.configuration)
             self._sensed = self._sensors.read(self._tick)
         self._last_frame, phase, state = frame.time, self.phase, self.supervisor.state
         if not phase.is_engaged:
@@ -66,7 +66,7 @@ class SimulatedSession(Session):
             except CommandError as refusal:
                 answer = f"{phase.value}: {refusal}"
             state = answer if phase is Phase.IDLE else state  # a hold shows for a frame at least
-        moved = Configuration.of(self._robot.true_base(), self._robot.joints()[0])
+        moved = Configuration.of(self.robot.true_base(), self.robot.joints()[0])
         solution, planted = replace(reference.solution, configuration=moved), reference.planted
         if reference.gait and (anatomy := solution.model.anatomy):
             planted = {side: solution.kinematics.pose(anatomy.legs[side].end) for side in reference.gait.planted}
@@ -77,9 +77,9 @@ class SimulatedSession(Session):
         self._now += seconds
         while self._tick + 1 / RATE <= self._now:
             self._tick += 1 / RATE
-            self._robot.run_until(self._tick)
+            self.robot.run_until(self._tick)
             if self._on_its_way:  # a command takes a tick to arrive
-                self._robot.command(self.commander.joint_names, self._on_its_way.positions.tolist())
+                self.robot.command(self.commander.joint_names, self._on_its_way.positions.tolist())
             self._sensed = self._sensors.read(self._tick)
             self._on_its_way = self.tick(self._tick)
-        self._robot.run_until(self._now)
+        self.robot.run_until(self._now)

@@ -69,6 +69,10 @@ class SimulatedRobot:
             if name in self._servos and np.isfinite(position):
                 self._data.ctrl[self._servos[name]] = position
 
+    def push(self, joint: str, force: Vector) -> None:
+        """From now on, this force in newtons acts on the centre of mass of the body that the joint moves."""
+        self._data.xfrc_applied[self._physics.joint(joint).bodyid[0], :3] = force
+
     def run_until(self, time: float) -> None:
         """Steps the physics to this simulated second. Raises a ModelError if it becomes unstable."""
         while self._data.time < time - self._physics.opt.timestep / 2:

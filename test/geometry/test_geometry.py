@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from ik_node import Polygon, Pose
 from ik_node.geometry.axes import to_ros
+from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import from_x_and_z, heading
 from ik_node.geometry.smoothing import TrackingFilter, spring
 from test.urdfs import turn
@@ -64,3 +65,18 @@ def test_a_follower_has_no_lag_at_a_steady_speed():
         value = value + follower.rate * 0.01
         value = value + follower.correction(0.02 * step - value, 20, 0.01)
     assert value[0] == pytest.approx(4, abs=1e-6)
+
+
+def test_a_rate_limiter_that_is_behind_does_not_pass_a_goal_that_brakes_as_hard_as_it_can():
+    limiter, dt, goal, speed, farthest = (
+        RateLimiter(np.array([30.0]), np.array([80.0]), np.zeros(1)),
+        0.004,
+        0.0,
+        7.0,
+        0,
+    )
+    for time in np.arange(0, 1, dt):
+        speed = max(speed - 80 * dt * (time > 0.15), 0)
+        goal += speed * dt
+        farthest = max(farthest, limiter.follow(np.array([goal]), dt, np.array([speed]))[0])
+    assert farthest == pytest.approx(goal, abs=0.01)

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 import yaml
 from ament_index_python.packages import get_packages_with_prefixes
+from geometry_msgs.msg import Twist
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import MarkerArray
 
 from ik_node.cli.main import main
 from ik_node.ros.qos import LATCHED
@@ -71,6 +73,26 @@ def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, ro
     probe.call(Trigger, "ik_node/calibrate", operator.act)
     probe.until(operator.sees("calibrated"), operator.act)
     assert probe.transforms["pelvis"][1].position[2] > 0.6
+
+
+@pytest.mark.launch(fixture=simulation)
+def test_cmd_vel_walks_the_simulated_robot_and_rviz_is_shown_its_plan(probe):
+    operator, markers, twist = Operator(probe), probe.record(MarkerArray, "ik_node/markers"), Twist()
+    twist.linear.x = 0.4
+
+    def drawn(name):
+        return [marker for marker in markers[-1].markers if marker.ns == name and marker.points] if markers else []
+
+    def drive():
+        operator.act()
+        probe.send("cmd_vel", twist)
+
+    probe.until(operator.sees("engaged"), operator.act)
+    probe.until(lambda: probe.transforms["pelvis"][1].position[0] > 0.5, drive, seconds=60)
+    assert all(drawn(name)[0].header.frame_id == "pelvis" for name in ("footsteps", "capture_point", "support"))
+    assert max(point.x for point in drawn("footsteps")[0].points) > 0.3
+    probe.until(lambda: not drawn("footsteps"), operator.act, seconds=60)  # nothing more comes on cmd_vel
+    assert operator.sees("engaged")() and probe.transforms["pelvis"][1].position[2] > 0.6
 
 
 def test_a_robot_whose_collision_mesh_is_missing_is_not_commanded(start, robot, tmp_path):

@@ -29,11 +29,6 @@ def test_our_robot_squats_and_rises_in_physics(robot):
     assert 0.7 < heights.min() < heights[0] - 0.25 and heights[-1] == pytest.approx(heights[0], abs=0.03)
 
 
-def test_our_robot_steps_after_the_operator_in_physics(robot):
-    last = simulate(robot, lambda time: mix(STANDING, STANDING | {"x": 0.3}, (time - 1) / 2), 20)[-1]
-    assert last.base.position[2] > 0.6 and last.base.position[0] == pytest.approx(0.3 * 0.72 / 0.923, abs=0.06)
-
-
 @pytest.mark.parametrize("seconds", [4, 0.01], ids=["slowly", "at once"])
 def test_our_robot_stays_up_when_a_hands_target_goes_out_of_reach(robot, seconds):
     simulation = SimulatedSession(Pipeline(robot, Settings(profile="robot")))

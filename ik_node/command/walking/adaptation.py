@@ -6,13 +6,13 @@ import numpy as np
 
 from ik_node.command.walking.estimator import State
 from ik_node.command.walking.pendulum import each_within
+from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.roles import OUTWARD
 from ik_node.motion.feet.biped import Biped
 
-_PACES = np.linspace(0.4, 1.1, 11)  # the times that a swing may take, as shares of the usual
-_NEXT_ANKLE = 0.7  # the share of the landing sole that may be spent on what a shorter step leaves undone
+_PACES = np.linspace(0.42, 1, 10)  # the times that a swing may take, as shares of the usual
 # Of a swinging foot, in m/s2. Forward is the least, because that spins the body.
 _FORWARD, _SIDEWAYS, _BRAKING = 2.35 * GRAVITY, 4 * GRAVITY, 3 * GRAVITY
 _NEAR_ENOUGH = 0.03  # leg lengths
@@ -28,9 +28,11 @@ class StepAdaptation:
     within the sole. What that misses by moves the step, as far as the leg can reach without crossing the other.
     """
 
-    def __init__(self, biped: Biped, state: State, side: int, now: complex, wanted: complex, planned: complex) -> None:
+    def __init__(
+        self, biped: Biped, state: State, side: int, stance: Place, now: complex, wanted: complex, planned: complex
+    ) -> None:
         """The foot on `side` is to land at `planned`, as the capture point has gone from `now` to `wanted`."""
-        self._biped, self._state, self._side, self._stance = biped, state, side, state.feet[1 - side]
+        self._biped, self._state, self._side, self._stance = biped, state, side, stance
         self._now, self._wanted, self._planned = map(self._stance.offset_to, (now, wanted, planned))
 
     def landing_in(self, seconds: float) -> tuple[complex, complex]:
@@ -59,7 +61,6 @@ class StepAdaptation:
         growth = np.expm1(self._state.frequency * (seconds + biped.transfer_time / 2))
         unaided = self._now * (growth + 1) - self._wanted
         pressure = each_within(unaided * (growth / (growth * growth + 1)), biped.half_sole)
-        miss = unaided - pressure * growth
-        needed = self._planned + miss - each_within(miss / 2, _NEXT_ANKLE * biped.half_sole)
+        needed = self._planned + unaided - pressure * growth
         landing = needed.real + 1j * outward * np.maximum(outward * needed.imag, biped.narrowest)
         return pressure, needed, landing * (biped.reach / np.maximum(np.abs(landing), biped.reach))

@@ -29,7 +29,7 @@ from ik_node.motion.feet.biped import (
 
 # These are half-lives in seconds.
 _NOISE = 0.004  # of the joints' and the gyroscope's speeds
-_SLIP = 0.12  # for so long the accelerometer is trusted over a foot, which may be slipping
+_SLIP = 0.25  # for so long the accelerometer is trusted over a foot, which may be slipping
 _SLOPE, _BIAS = 0.4, 20.0  # of the floor's normal, and of what is known of the gyroscope's bias
 
 _LARGEST_BIAS = 0.02  # rad/s

@@ -58,14 +58,15 @@ class Gait:
         self.side = 0  # of the foot that swings, or is about to
         self.loading, self.capture_point = Loading([0.5, 0.5], [0j, 0j]), 0j
         self.footsteps: list[Place] = []  # the middles of the soles, starting with that side's
-        self._first_share, self._last_gain = 0.5, 0.0
+        self.stance_heading, self._first_share, self._last_gain = 0.0, 0.5, 0.0
 
     def update(self, state: State, goal: Goal | None, centre: complex, may_set_off: bool, dt: float) -> None:
         """Without a `goal` it stops. Standing, it keeps its weight at `centre`, from the middle of its soles."""
         middle = state.feet[0].midway(state.feet[1])
-        self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, dt)
+        stands = self.stage is Stage.STAND
+        self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, stands, dt)
         self.progress += dt / self.duration
-        self._advance(state.feet, goal if may_set_off or self.stage is not Stage.STAND else None)
+        self._advance(state.feet, goal if may_set_off or not stands else None)
         if self.stage is Stage.STAND:
             self.footsteps = []
             self._steer_on_both_feet(state, middle.moved(centre).point, 0.0)
@@ -120,7 +121,9 @@ class Gait:
 
     def _walk(self, state: State, goal: Goal | None, dt: float) -> None:
         biped, side, frequency = self._biped, self.side, state.frequency
-        stance, left = state.feet[1 - side], (1 - self.progress) * self.duration
+        if self.stage is not Stage.SWING:  # a sole twists as the other leg swings, and the plan must not turn with it
+            self.stance_heading = state.feet[1 - side].heading
+        stance, left = Place(state.feet[1 - side].point, self.stance_heading), (1 - self.progress) * self.duration
         to_land = left + {Stage.SHIFT: biped.period, Stage.TRANSFER: biped.swing_time, Stage.SWING: 0}[self.stage]
         self.footsteps = self._plan(stance, goal, to_land)
         wanted = capture_point_for(self.footsteps, frequency, biped.period)
@@ -132,7 +135,7 @@ class Gait:
         # What is left of the other foot's load will move the capture point by this much.
         capture_point = self.capture_point + (stance.point - state.feet[side].point) * (frequency * share * left / 2)
         planned = self.footsteps[0]
-        step = StepAdaptation(biped, state, side, capture_point, wanted, planned.point)
+        step = StepAdaptation(biped, state, side, stance, capture_point, wanted, planned.point)
         pressure, landing = step.landing_in(to_land)
         self.footsteps[0] = Place(landing, planned.heading)
         if self.stage is Stage.SWING:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ik_node.command.walking.gait import Goal
+from ik_node.command.walking.pendulum import within
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
 from ik_node.geometry.smoothing import spring
@@ -14,6 +15,7 @@ from ik_node.motion.feet.biped import (
 from ik_node.result import Result
 
 _HALF_LIFE = 0.2  # seconds over which the operator's own steps are smoothed out
+_INSIDE = 0.6  # of the way to a sole's edge, to which a reach may take the weight
 
 
 class Posture(NamedTuple):
@@ -33,7 +35,7 @@ def posture_of(biped: Biped, reference: Result) -> Posture:
     lean = to_rotation_vector(from_heading(-heading(rotation)).dot(rotation))
     lean[2] = wrap_angle(heading(rotation) - place.heading)
     centre = place.offset_to(complex(*kinematics.centre_of_mass()[:2])) - sum(biped.sole_centres) / 2
-    return Posture(place, float(position[2]), lean, centre)
+    return Posture(place, float(position[2]), lean, within(centre, _INSIDE * biped.half_sole + 0.25j * biped.width))
 
 
 class GoalFilter:

@@ -23,7 +23,7 @@ from ik_node.motion.feet.biped import (
 )
 
 # These are in leg lengths.
-_DROPS = 0.08, 0.2  # below its height at rest while it walks: the least and the most
+_DROPS = 0.1, 0.2  # below its height at rest while it walks: the least and the most
 _SOFT_KNEES, _STRIDE_MARGIN = 0.02, 0.05
 
 _MOST_LEAN = 0.25  # radians, while it walks

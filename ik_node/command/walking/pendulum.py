@@ -69,15 +69,15 @@ class CapturePointObserver:
         self._largest, self._offset = largest_offset * (1 + 1j), 0j  # forward + i leftward
         self._expected: complex | None = None
 
-    def corrected(self, measured: complex, facing: float, frequency: float, dt: float) -> complex:
-        """Call `predict` before the next."""
+    def corrected(self, measured: complex, facing: float, frequency: float, learns: bool, dt: float) -> complex:
+        """Call `predict` before the next. It `learns` only while standing: a step's losses would pass for a load."""
         turn = cmath.rect(1, facing)
         if self._expected is None:
             return measured
         surprise = (measured + self._offset * turn - self._expected) * (1 - decay_factor(_NOISE_HALF_LIFE, dt))
         # An offset d makes it run away faster by w d. A push surprises by far more, and must not pass for a load.
         error = within(surprise / (turn * frequency * dt), self._largest)
-        self._offset = within(self._offset + error * (1 - decay_factor(_OFFSET_HALF_LIFE, dt)), self._largest)
+        self._offset = within(self._offset + error * (1 - decay_factor(_OFFSET_HALF_LIFE, dt * learns)), self._largest)
         return self._expected + surprise
 
     def predict(self, capture_point: complex, loading: Loading, frequency: float, dt: float) -> None:

@@ -59,7 +59,8 @@ class Walker:
         self._swing = self._swing or Swing(self._biped, gait.side, state) if gait.stage is Stage.SWING else None
         if self._swing:
             swing[gait.side] = self._swing.task(state, gait.footsteps[0], gait.progress, gait.duration, dt)
-            feet[gait.side], landings[gait.side] = Place(0j, self._swing.heading), self._swing.landing
+            feet = [Place(0j, self._swing.heading), Place(0j, gait.stance_heading)]
+            landings[gait.side] = self._swing.landing
             if self._swing.has_landed:
                 gait.land()
         is_walking, facing = is_left_behind or gait.stage is not Stage.STAND, feet[0].midway(feet[1]).heading

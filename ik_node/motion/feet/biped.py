@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ik_node.geometry.place import Place
+from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
@@ -14,11 +15,11 @@ from ik_node.motion.feet.footsteps import FootstepPlanner, Strides
 from ik_node.motion.rest import rest_configuration
 
 # These are in leg lengths.
-_FORWARD, _BACKWARD, _SIDEWAYS, _CHANGE = 0.6, 0.3, 0.25, 0.15
+_FORWARD, _BACKWARD, _SIDEWAYS, _CHANGE = 0.62, 0.3, 0.25, 0.15
 _LIFT, _REACH = 0.05, 0.8  # of a swinging foot; of a step that catches a fall
 _GAPS = 0.03, 0.07, 0.3  # between the legs: the least, in full stride, and the most at ease
 # These are in time constants of the inverted pendulum, sqrt(height / g).
-_SWING, _SLOWEST_SWING, _TRANSFER = 1.35, 2.0, 0.25
+_SWING, _SLOWEST_SWING, _TRANSFER = 1.25, 2.0, 0.25
 
 _TURN = 0.6  # radians in a step
 _USABLE_SOLE = 0.85  # a foot that presses at its very edge tips over
@@ -40,9 +41,9 @@ class Biped:
         self.hip_height = float(rest.pose(self.anatomy.pelvis).position[2])  # at rest
 
         # On the floor, forward is real and leftward is imaginary.
-        half_length, half_width = np.min([np.ptp(sole.outline[:, :2], axis=0) for sole in soles], axis=0) / 2
-        self.half_sole = _USABLE_SOLE * complex(half_length, half_width)
-        self.sole_centres = [complex(*sole.centre[:2]) for sole in soles]  # from the ankles
+        low, high = _usable_sole(model, rest)
+        self.half_sole, centre = complex(*(high - low) / 2), complex(*(high + low) / 2)
+        self.sole_centres = [centre, centre.conjugate()]  # from the ankles
         self.sole_depth = soles[0].depth
 
         self.time_constant = _time_constant(model)
@@ -51,7 +52,7 @@ class Biped:
         self.period = self.transfer_time + self.swing_time
 
         left, right = (Place.below(rest.pose(limb.end)) for limb in legs)
-        touching = max(2 * half_width, abs(left.point - right.point) - 2 * _room_inward(model, rest))
+        touching = max(np.ptp(soles[0].outline[:, 1]), abs(left.point - right.point) - 2 * _room_inward(model, rest))
         self.narrowest, striding, widest = (touching + gap * leg for gap in _GAPS)
         self.width = float(np.clip(abs(left.point - right.point), striding, widest))
         longest = (top_speed or math.inf) * self.period
@@ -63,6 +64,17 @@ class Biped:
 
 def _time_constant(model: Model) -> float:
     return math.sqrt(model.kinematics(rest_configuration(model)).centre_of_mass()[2] / GRAVITY)
+
+
+def _usable_sole(model: Model, rest: Kinematics) -> tuple[Array, Array]:
+    """Two corners of the rectangle in which the left foot can bear the whole weight, by its size and its motors."""
+    assert model.anatomy
+    leg, sole = model.anatomy.legs[0], model.anatomy.soles[0]
+    half = _USABLE_SOLE * np.ptp(sole.outline[:, :2], axis=0) / 2
+    axes = np.abs(rest.jacobian(leg.end)[[4, 3]][:, np.add(leg.end_joints, 6)])  # a pitch presses forward
+    efforts = [model.tree.joints[leg.end_joints[index]].effort or np.inf for index in axes.argmax(1)]
+    farthest = np.divide(efforts, model.tree.mass * GRAVITY)
+    return np.maximum(sole.centre[:2] - half, -farthest), np.minimum(sole.centre[:2] + half, farthest)
 
 
 def _room_inward(model: Model, rest: Kinematics) -> float:
@@ -97,4 +109,5 @@ def why_not_walk(model: Model) -> str:
             return f"model.joints.{name}.acceleration is set, and a leg that walks must answer at once"
         if is_knee and 0 < effort < torque:
             return f"{name} gives {effort:g} Nm, and bearing the weight on one bent leg needs {torque:.0f}"
-    return ""
+    low, high = _usable_sole(model, model.kinematics(rest_configuration(model)))
+    return "" if (low < high).all() else "its ankles cannot hold its weight over any part of a sole"

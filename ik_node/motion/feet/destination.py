@@ -3,12 +3,18 @@
 import cmath
 
 from ik_node.geometry.place import Place
-from ik_node.geometry.rotations import heading, wrap_angle
-from ik_node.model.roles import FEET, PELVIS
+from ik_node.geometry.rotations import wrap_angle
+from ik_node.geometry.smoothing import decay_factor
+from ik_node.model.proportions import Proportions
+from ik_node.model.roles import CHEST, FEET, PELVIS
+from ik_node.motion.standing import midway
 from ik_node.operator.body import Body
 
 _FARTHEST_BEHIND = 1.5  # leg lengths. Any further, and the operator's lead is forgotten.
 _FARTHEST_DRIVEN = 0.75, 0.75  # leg lengths and radians, so that a robot that cannot keep up stops when told to
+_SETTLED = 0.12, 0.15  # leg lengths and radians from where they have been of late
+_OF_LATE, _CALM_TIME = 1.0, 2.0  # seconds; the first is a half-life
+_UPRIGHT, _STANDING = 0.95, 0.9  # the cosine of a lean; a share of the hips' height
 
 
 class Destination:
@@ -18,10 +24,6 @@ class Destination:
         self._leg = leg
         self._place: Place | None = None
         self._seen: Place | None = None
-
-    def start_here(self) -> None:
-        """Wherever the operator is next seen is where the robot stands."""
-        self._place = self._seen = None
 
     def update(self, body: Body | None, here: Place, velocity: tuple[float, ...], dt: float) -> Place:
         """`velocity` is forward and leftward in m/s and turning in rad/s, or empty."""
@@ -38,7 +40,29 @@ class Destination:
         return self._place
 
 
+class Settling:
+    """Tells an operator who has moved from one who sways, leans or twists: the first stays there, and stands up."""
+
+    def __init__(self, shape: Proportions) -> None:
+        self._shape, self._calm_for = shape, 0.0
+        self.place: Place | None = None  # the destination, smoothed
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether they have stood in one place for a while."""
+        return self._calm_for > _CALM_TIME
+
+    def update(self, body: Body, now: Place, dt: float) -> None:
+        """`now` is the destination."""
+        place, kept = self.place or now, decay_factor(_OF_LATE, dt)
+        lag, lag_turn = (place.point - now.point) * kept, wrap_angle(place.heading - now.heading) * kept
+        is_low = body.poses[PELVIS].position[2] < _STANDING * self._shape.hip_height
+        is_moving = abs(lag) > _SETTLED[0] * self._shape.leg or abs(lag_turn) > _SETTLED[1]
+        is_busy = is_low or is_moving or body.poses[CHEST].rotation[2, 2] < _UPRIGHT
+        self._calm_for = 0.0 if is_busy else self._calm_for + dt
+        self.place = Place(now.point + lag, now.heading + lag_turn)
+
+
 def place_of(body: Body) -> Place:
-    """Between the operator's feet, facing as their hips do."""
-    x, y, _ = (body.poses[FEET[0]].position + body.poses[FEET[1]].position).tolist()
-    return Place(complex(x, y) / 2, heading(body.poses[PELVIS].rotation))
+    """Between the operator's feet, facing as they do."""
+    return Place.below(midway([body.poses[foot] for foot in FEET]))
