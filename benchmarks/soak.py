@@ -49,9 +49,9 @@ def spoilt(frames: list[Frame], random: np.random.Generator) -> Iterator[tuple[f
 
 
 def laps(profile: str, count: int) -> Iterator[Lap]:
-    """The first is clean."""
+    """The first is clean. A robot does not step, or it would end each lap somewhere else."""
     model, frames, random, now = Model.load(profile), list(Performer()), np.random.default_rng(0), 0.0
-    pipeline, limits = Pipeline(model, Settings(profile=profile)), model.limits
+    pipeline, limits = Pipeline(model, Settings(profile=profile).updated({"balance.steps": False})), model.limits
     for lap in range(count):
         beyond, speeds = [], []
         for dt, poses in spoilt(frames, random) if lap else ((1 / RATE, dict(each.poses)) for each in frames):

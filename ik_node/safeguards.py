@@ -23,6 +23,7 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
+_WALKING_KNEES = 0.55  # radians, the least bend of a robot that walks
 _WALKING_HANDS = 0.7  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
@@ -45,6 +46,9 @@ class Safeguards:
         arms, legs = (model.anatomy.arms, model.anatomy.legs) if model.anatomy else ((), ())
         limbs = (), legs + (arms if profile.least_bend else ()), legs + arms
         self._ranges = [unflipped_ranges(model, each, profile.least_bend) for each in limbs]  # by leader
+        if settings.command.steps and model.floating:  # the reference must not stand taller than the robot will
+            lower, upper = unflipped_ranges(model, legs, _WALKING_KNEES)
+            self._ranges = [(np.maximum(own[0], lower), np.minimum(own[1], upper)) for own in self._ranges]
         hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._carrying = [*hips, *model.anatomy.spine_joints] if model.anatomy else []  # the trunk
         self._approach: Approach | None = None

@@ -11,6 +11,7 @@ from ik_node.command.walking.pendulum import (
     Loading,
     capture_point_for,
     on_both_feet,
+    within,
 )
 from ik_node.geometry.place import Place
 from ik_node.geometry.smoothing import decay_factor
@@ -23,6 +24,7 @@ _HORIZON = 0.35  # time constants in which a standing robot means to bring its c
 _SHIFT = 0.8  # of a swing's time, for moving the weight before the first step
 _PAUSE = 0.3  # seconds after stopping, before it sets off again
 _OUTSIDE = 0.01  # leg lengths by which the capture point may leave the soles before a step is due
+_INSIDE = 0.7  # of the way to the edge of the support, to which a reach may take the weight
 _LARGEST_OFFSET = 0.07  # leg lengths by which a load may move the centre of mass
 _PACE_HALF_LIFE = 0.02  # seconds
 
@@ -54,6 +56,7 @@ class Gait:
     def __init__(self, biped: Biped) -> None:
         self._biped, self._planner = biped, biped.planner
         self._observer = CapturePointObserver(_LARGEST_OFFSET * biped.leg)
+        self._leeway = _INSIDE * (biped.half_sole + 0.5j * biped.width)
         self.stage, self.progress, self.duration = Stage.STAND, 0.0, _PAUSE
         self.side = 0  # of the foot that swings, or is about to
         self.loading, self.capture_point = Loading([0.5, 0.5], [0j, 0j]), 0j
@@ -69,7 +72,7 @@ class Gait:
         self._advance(state.feet, goal if may_set_off or not stands else None)
         if self.stage is Stage.STAND:
             self.footsteps = []
-            self._steer_on_both_feet(state, middle.moved(centre).point, 0.0)
+            self._steer_on_both_feet(state, middle.moved(within(centre, self._leeway)).point, 0.0)
         else:
             self._walk(state, goal, dt)
         self._observer.predict(self.capture_point, self.loading, state.frequency, dt)

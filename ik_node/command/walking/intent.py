@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ik_node.command.walking.gait import Goal
-from ik_node.command.walking.pendulum import within
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
 from ik_node.geometry.smoothing import spring
@@ -15,7 +14,7 @@ from ik_node.motion.feet.biped import (
 from ik_node.result import Result
 
 _HALF_LIFE = 0.2  # seconds over which the operator's own steps are smoothed out
-_INSIDE = 0.6  # of the way to a sole's edge, to which a reach may take the weight
+_PELVIS_LAG, _WEIGHT_LAG = 0.18, 1.4  # seconds; time constants of the pendulum
 
 
 class Posture(NamedTuple):
@@ -26,6 +25,12 @@ class Posture(NamedTuple):
     lean: Vector  # of the pelvis: roll, pitch, and heading from the feet's
     centre: complex  # of mass, from the middle of the soles
 
+    def ahead(self, last: "Posture", dt: float, time_constant: float) -> "Posture":
+        """Extrapolated from the one `dt` seconds before, by as long as the pelvis and the weight take to follow."""
+        pelvis, weight = _PELVIS_LAG / dt, _WEIGHT_LAG * time_constant / dt
+        height, lean = self.height + pelvis * (self.height - last.height), self.lean + pelvis * (self.lean - last.lean)
+        return Posture(self.place, height, lean, self.centre + weight * (self.centre - last.centre))
+
 
 def posture_of(biped: Biped, reference: Result) -> Posture:
     """Of a reference with both feet on the floor."""
@@ -35,7 +40,7 @@ def posture_of(biped: Biped, reference: Result) -> Posture:
     lean = to_rotation_vector(from_heading(-heading(rotation)).dot(rotation))
     lean[2] = wrap_angle(heading(rotation) - place.heading)
     centre = place.offset_to(complex(*kinematics.centre_of_mass()[:2])) - sum(biped.sole_centres) / 2
-    return Posture(place, float(position[2]), lean, within(centre, _INSIDE * biped.half_sole + 0.25j * biped.width))
+    return Posture(place, float(position[2]), lean, centre)
 
 
 class GoalFilter:

@@ -5,7 +5,7 @@ import numpy as np
 from ik_node.command.servos import Servos
 from ik_node.command.walking.estimator import State, StateEstimator
 from ik_node.command.walking.gait import Gait, Goal, Stage
-from ik_node.command.walking.intent import GoalFilter, Posture, posture_of
+from ik_node.command.walking.intent import GoalFilter, posture_of
 from ik_node.command.walking.inverse_dynamics import InverseDynamics
 from ik_node.command.walking.pelvis import PelvisMotion
 from ik_node.command.walking.swing import Swing
@@ -29,7 +29,7 @@ class Walker:
     def __init__(self, biped: Biped, servos: Servos, reference: Result) -> None:
         """Its odometry begins where this `reference` stands."""
         self._biped, self._servos, self._reference = biped, servos, reference
-        self._posture: Posture = posture_of(biped, reference)
+        self._posture = self._wanted = posture_of(biped, reference)
         self._estimator = StateEstimator(biped, self._posture.place)
         self._gait, self._dynamics = Gait(biped), InverseDynamics(biped)
         self._goal: GoalFilter | None = None
@@ -48,7 +48,7 @@ class Walker:
         self._state = state = self._estimator.update(measured, gait.loading.shares, is_settled, dt)
         pelvis = self._pelvis = self._pelvis or PelvisMotion(self._biped, state)
         goal = self._follow(reference, dt)
-        _, height, lean, centre = self._posture
+        _, height, lean, centre = self._wanted if reference else self._posture
         # Near by, a crouch is worth more than a step. Further off it gives way.
         lead = abs(goal.place.point - state.feet[0].midway(state.feet[1]).point) if goal else 0.0
         is_left_behind = lead > _LEFT_BEHIND * self._biped.leg
@@ -90,7 +90,10 @@ class Walker:
     def _follow(self, reference: Result | None, dt: float) -> Goal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
         if reference and reference is not self._reference:
-            self._reference, self._posture = reference, posture_of(self._biped, reference)
+            posture, since = posture_of(self._biped, reference), reference.time - self._reference.time
+            goes_on = since > 0 and reference.engagement == self._reference.engagement
+            self._wanted = posture.ahead(self._posture, since, self._biped.time_constant) if goes_on else posture
+            self._reference, self._posture = reference, posture
         if not (reference and reference.destination):
             self._goal = None
             return None
