@@ -160,10 +160,11 @@ def walking_tick(model: Model, mjcf: Path) -> Contestant:
         seconds.append(time.perf_counter() - started)
         return command
 
-    def step(index: int) -> float:
+    def step(index: int) -> list[float]:
+        seconds.clear()
         session.drive((0.4, 0.0, 0.3), index * DT)
         assert session.step(frame(index * DT)).command_state.count("fallen") == 0
-        return seconds[-1] if seconds else np.nan
+        return seconds
 
     session.tick = timed
     return Contestant(step, times_itself=True)
@@ -219,15 +220,16 @@ def main() -> None:
             for index in range(first, first + TURN):
                 started = time.perf_counter()
                 own = contestant.step(index)
-                seconds[name].append(own if contestant.times_itself else time.perf_counter() - started)
+                seconds[name] += own if contestant.times_itself else [time.perf_counter() - started]
     misses = {name: contestant.miss() for name, contestant in contestants.items()}
     if arguments.placo:
         seconds["placo"], misses["placo"] = time_placo(problem, arguments.placo)
-    print(f"{'':26}median us   99th us   of mink   last miss mm")
+    print(f"{'':26}median us   99th us   of mink  mean, of mink   last miss mm")
     for name, times in seconds.items():
-        median, slow = 1e6 * np.nanpercentile(times, [50, 99])
+        median, slow = 1e6 * np.percentile(times, [50, 99])
+        mean = np.mean(times) / np.mean(seconds["mink"])
         miss = "" if np.isnan(misses[name]) else f"{1000 * misses[name]:15.3f}"
-        print(f"{name:26}{median:9.0f}{slow:10.0f}{median / np.median(seconds['mink']) / 1e6:10.2f}{miss}")
+        print(f"{name:26}{median:9.0f}{slow:10.0f}{median / np.median(seconds['mink']) / 1e6:10.2f}{mean:15.2f}{miss}")
     if arguments.bvh:
         mean = np.median([time_folder(problem.model, arguments.urdf, arguments.bvh) for _ in range(PASSES)])
         print(f"{'BVH to pickle, mean':26}{1e6 * mean:9.0f}{'':10}{mean / np.median(seconds['mink']):10.2f}")

@@ -25,12 +25,12 @@ _ABOVE_FLOOR = 0.004  # metres, so that an outline does not flicker against the 
 
 
 class GaitState(NamedTuple):
-    """What a walking robot believes and plans, in the frame of its odometry. Feet are given at the ankle."""
+    """What a walking robot believes and plans, in the frame of its odometry."""
 
     base: Pose
     ankles: tuple[Pose, ...]  # by side
     planted: tuple[int, ...]  # the sides that are on the floor
-    footsteps: tuple[tuple[int, Place], ...]  # those to come, each with its side. There is none while it stands.
+    footsteps: tuple[tuple[int, Place], ...]  # the side and the sole's middle of each to come; none while it stands
     capture_point: complex
     floor: float  # its height
 
@@ -43,7 +43,8 @@ class GaitState(NamedTuple):
         """The support's outline, each footstep's, and the capture point, in a frame in which the base is at `base`."""
         motion, height = base @ self.base.inverse(), self.floor + _ABOVE_FLOOR
         support = support_polygon(anatomy, {side: self.ankles[side] for side in self.planted}).corners
-        steps = [place.pose().apply(anatomy.soles[side].outline)[:, :2] for side, place in self.footsteps]
+        soles = [sole.outline - sole.centre for sole in anatomy.soles]
+        steps = [place.pose().apply(soles[side])[:, :2] for side, place in self.footsteps]
         capture_point = np.array([[self.capture_point.real, self.capture_point.imag]])
         points = [motion.apply(np.insert(each, 2, height, axis=1)) for each in (support, *steps, capture_point)]
         return points[0], points[1:-1], points[-1][0]

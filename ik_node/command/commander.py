@@ -59,6 +59,7 @@ class Commander:
             raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
         self._walker: Walker | None = None
         self._is_leg = np.isin(joints, [j for leg in model.anatomy.legs for j in leg.joints] if model.anatomy else [])
+        self._indices = np.array(joints)
         self._hands = HandRates(model, joints, settings.hand_speed * (_WALKING_HANDS if settings.command.steps else 1))
         self._planned = JointLimiter(limits, (limits.lower, limits.upper), joints, self._hands)
         # The stabiliser's offset may pass a range that the settings narrow, but not the URDF's.
@@ -73,7 +74,8 @@ class Commander:
         `measured` is the state of a robot whose legs are commanded, if it is fresh and whole.
         """
         dt, self._now = now - self._now, now
-        self._walker = None if control.has_fallen else self._walker
+        if control.has_fallen and self._walker:
+            self._walk_with(None)
         if control.phase is Phase.IDLE or control.engagement is None or control.has_fallen:
             return None
         if control.engagement.number != (self._engagement and self._engagement.number):
@@ -100,10 +102,14 @@ class Commander:
             self._planned.start_at(start)
             self._output.start_at(np.where(self._is_leg, self._output.positions, start) if self._walker else start)
 
+    def _walk_with(self, walker: Walker | None) -> None:
+        """A walking leg's command carries its torque, which must change at once."""
+        self._walker, self._hands.twist = walker, np.zeros(6)
+        self._output.leave_free(self._is_leg & bool(walker))
+
     def _balance(self, reference: Result | None, measured: Measured | None, dt: float) -> None:
         assert self._stabiliser
-        planned, output, joints = self._planned, self._output, self.joints
-        output.leave_free(self._is_leg & bool(self._walker))
+        planned, output, joints = self._planned, self._output, self._indices
         if not self._walker:
             offsets = self._stabiliser.offsets(reference, measured.gyroscope if measured else None)[joints]
             output.follow(planned.positions + offsets, dt, planned.velocities)
@@ -114,17 +120,22 @@ class Commander:
             positions[joints], velocities[joints] = planned.positions, planned.velocities
             targets = self._walker.step(measured, reference, positions, velocities, dt)[joints]
             output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
-            self._hands.ride(self._walker.twist)
+            self._hands.fixed_body, self._hands.twist = 0, self._walker.twist
 
     def _follow(self, reference: Result, dt: float) -> None:
         self._hands.others = reference.positions
         if reference.planted and self._model.anatomy and not self._walker:
             self._hands.fixed_body = self._model.anatomy.legs[min(reference.planted)].end.body
-        age, velocities = max(self._now - reference.time, 0), reference.velocities[self.joints]
-        goal = reference.positions[self.joints] + velocities * min(age, _LONGEST_GUESS)
+        age, velocities = max(self._now - reference.time, 0), reference.velocities[self._indices]
+        goal = reference.positions[self._indices] + velocities * min(age, _LONGEST_GUESS)
         if self._gap is None:
-            if self._biped and self._servos and not (self._walker or reference.has_foot_target):
-                self._walker = Walker(self._biped, self._servos, reference)
+            if (
+                self._biped
+                and self._servos
+                and len(reference.planted) == 2
+                and not (self._walker or reference.has_foot_target)
+            ):
+                self._walk_with(Walker(self._biped, self._servos, reference))
             self._gap = self._planned.positions - goal
             self._blend_left = self._blend_time = max(self._settings.blend, np.abs(self._gap).max() / _BLEND_SPEED)
         self._blend_left -= dt

@@ -6,14 +6,15 @@ import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
-from ik_node.geometry.rotations import Array, cross
-from ik_node.geometry.smoothing import clamp
+from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.smoothing import clamp, clip, finite
 from ik_node.model.hands import hand_sites
 from ik_node.model.kinematics import Configuration
 from ik_node.model.limits import Limits
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
 from ik_node.solver.bounds import Ranges
+from ik_node.solver.lever_arms import lever_arms
 
 _CLOSING_TIME = 0.01  # seconds over which the last of a gap is closed, at least
 _UNLIMITED = 1e6  # rad/s2
@@ -24,33 +25,41 @@ class HandRates:
     """How fast commanded joints move the hands in the room, as shares of their top speed."""
 
     def __init__(self, model: Model, joints: list[int], speed: float) -> None:
-        self._model, self._joints, self._speed = model, joints, speed * _HAND_MARGIN
+        self._model, self._joints, self._speed = model, np.array(joints), speed * _HAND_MARGIN
         self._sites, self._kinematics = hand_sites(model), model.kinematics(model.neutral())
         self._bodies = np.repeat([site.body for site in self._sites], 3)
         self._axes = np.tile(np.eye(3), (len(self._sites), 1))
         self.others = model.neutral().positions  # where the joints that are not commanded are
-        self.fixed_body = BASE_BODY  # the one that stands still in the room: the base, or a foot
-        self.carried = np.zeros((len(self._sites), 3))  # m/s that each hand has from a base that walks, along its axes
+        self.fixed_body = BASE_BODY  # the one that stands still in the room: the base, a foot, or 0 for the world
+        self.twist = np.zeros(6)  # of a base that walks, in its own frame
+        self._reach = max(float(lever_arms(model, np.zeros(len(self.others) + 2)).max()), 1.0)
+        self._columns = [*range(6), *(6 + joint for joint in joints)]
+        self._known: tuple[int, Array, Array] | None = None  # a fixed body, the positions, and the Jacobians there
 
-    @property
-    def carried_shares(self) -> Array:
-        """(hands, 3): `carried`, as shares of the top speed."""
-        return self.carried / self._speed
+    def are_slow(self, commanded: Array, velocities: Array) -> bool:
+        """Whether that is certain from the last Jacobians, which change by at most the reach for each radian."""
+        if not (self._known and self._known[0] == self.fixed_body):
+            return False
+        rates, moved = (
+            np.concatenate((self.twist, velocities)),
+            np.abs(self._positions(commanded) - self._known[1]).sum(),
+        )
+        room = 1 - moved * self._reach * np.abs(rates[3:]).sum() / self._speed
+        return all(length(each) < room for each in self._known[2].dot(rates))
 
-    def ride(self, twist: Array) -> None:
-        """On a base that has this twist, in its own frame."""
-        self.fixed_body = BASE_BODY
-        points = [self._kinematics.pose(site).position for site in self._sites]
-        self.carried = np.reshape([twist[:3] + cross(twist[3:], point) for point in points], (-1, 3))
-
-    def jacobians(self, commanded: Array) -> Array:
-        """(hands, 3, commanded joints), at these positions."""
-        positions, fixed = self.others.copy(), np.full_like(self._bodies, self.fixed_body)
-        positions[self._joints] = commanded
+    def shares(self, commanded: Array, *velocities: Array) -> list[Array]:
+        """For each of these velocities of the commanded joints, at these positions: the hands' own, as (hands, 3)."""
+        positions, fixed = self._positions(commanded), np.full_like(self._bodies, self.fixed_body)
         self._kinematics.update(Configuration.of(Pose(), self._model.limits.coupled(positions)))
         points = np.repeat([self._kinematics.pose(site).position for site in self._sites], 3, axis=0)
-        rates = self._kinematics.rates_along(self._axes, points, self._bodies, fixed)[:, 6:]
-        return np.asarray(rates[:, self._joints].reshape(len(self._sites), 3, -1) / self._speed)
+        rates = self._kinematics.rates_along(self._axes, points, self._bodies, fixed)[:, self._columns]
+        self._known = self.fixed_body, positions, rates.reshape(len(self._sites), 3, -1) / self._speed
+        return [self._known[2].dot(np.concatenate((self.twist, each))) for each in velocities]
+
+    def _positions(self, commanded: Array) -> Array:
+        positions = self.others.copy()
+        positions[self._joints] = commanded
+        return positions
 
 
 class JointLimiter(RateLimiter):
@@ -64,8 +73,11 @@ class JointLimiter(RateLimiter):
 
     def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
         """A goal that is not finite means: stop."""
-        goal = np.where(np.isfinite(goal), goal, self.positions)
-        goal_velocities = np.where(np.isfinite(goal_velocities), goal_velocities, 0)
+        if not math.isfinite((goal + goal_velocities).dot(goal)):
+            goal, goal_velocities = (
+                np.where(np.isfinite(goal), goal, self.positions),
+                finite(np.asarray(goal_velocities)),
+            )
         return super().follow(goal, dt, goal_velocities, max(catch_up, _CLOSING_TIME))
 
     def leave_free(self, which: Array) -> None:
@@ -79,16 +91,15 @@ class JointLimiter(RateLimiter):
     def _advance(self, wanted: Array, dt: float) -> None:
         rooms = self.positions - self._lower, self._upper - self.positions
         bounds = velocity_bounds(rooms, self.velocities, self._speeds, np.asarray(self._acceleration), dt)
-        wanted = np.clip(wanted, *bounds)
-        if self._hands:
+        wanted = clip(wanted, *bounds)
+        if self._hands and not self._hands.are_slow(halfway := self.positions + wanted * (dt / 2), wanted):
             # Braking all joints in proportion slows the hands too, and any mix of the two keeps the joints' limits.
             ticks_to_stop = max((np.abs(self.velocities) / (self._acceleration * dt)).max(), 1)
-            braked = np.clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
-            jacobians = self._hands.jacobians(self.positions + wanted * dt / 2)
-            starts, ends = (jacobians.dot(each) + self._hands.carried_shares for each in (braked, wanted))
+            braked = clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
+            starts, ends = self._hands.shares(halfway, braked, wanted)
             wanted = braked + min(map(_share_within, starts, ends), default=1) * (wanted - braked)
         ranges = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
-        self.velocities, self.positions = wanted, np.clip(self.positions + wanted * dt, *ranges)
+        self.velocities, self.positions = wanted, clip(self.positions + wanted * dt, *ranges)
 
 
 def _share_within(start: Array, end: Array) -> float:

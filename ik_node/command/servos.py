@@ -4,6 +4,7 @@ import numpy as np
 
 from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import clip
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import Model
 
@@ -25,7 +26,7 @@ class Servos:
 
     def targets(self, positions: Array, velocities: Array, torques: Array) -> Array:
         """Those at which the servos give these torques, within the URDF's efforts, as they pass these positions."""
-        torques = np.minimum(np.maximum(torques, -self._efforts), self._efforts)
+        torques = clip(torques, -self._efforts, self._efforts)
         return np.asarray(positions + self._lag * velocities + torques / self.stiffness)
 
 

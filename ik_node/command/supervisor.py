@@ -30,6 +30,7 @@ class Supervisor:
         self.watchdog = Watchdog(model, joints, settings)
         self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
         self.engagement: Engagement | None = None
+        self.robot_fault = ""  # what was wrong with the measured state at the last check
         self._needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
         self._now, self._rested, self._epoch = 0.0, 0.0, 0
 
@@ -62,7 +63,7 @@ class Supervisor:
             return
         self.hold("it was asked to turn back")
         self._needs_dead_man = by_button or self._settings.needs_dead_man
-        if fault := self._fault(now, reference, measured, last):
+        if fault := self.watchdog.robot_fault(now, measured) or self._fault(now, reference, last):
             raise CommandError(fault)
         assert measured and reference
         start, joints = measured.positions.copy(), self._joints
@@ -87,15 +88,15 @@ class Supervisor:
 
     def check(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> None:
         """Call it on every tick, before the command is made. `last` is the command before."""
-        dt, self._now = now - self._now, now
+        dt, self._now, self.robot_fault = now - self._now, now, self.watchdog.robot_fault(now, measured)
         if not self.phase.is_engaged:  # a fall is named whatever else it is waiting for
             usual = _NOT_ENGAGED if self.phase is Phase.IDLE else self.reason
-            self.reason = FALLEN if self.watchdog.has_fallen(measured) else usual
+            self.reason = FALLEN if self.robot_fault == FALLEN else usual
         elif not 0 <= dt <= LONGEST_TICK:
             self.hold("the clock has jumped")
         elif reference and reference.epoch != self._epoch:
             self.hold("the solver was reset or recalibrated")
-        elif fault := self._fault(now, reference, measured, last):
+        elif fault := self.robot_fault or self._fault(now, reference, last):
             self.hold(fault)
         elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
             is_still = self.phase is Phase.HOMING and np.abs(reference.velocities).max() < _AT_REST
@@ -105,8 +106,7 @@ class Supervisor:
             elif self._rested > _REST_TIME and last.has_blended:
                 self.hold("at home")
 
-    def _fault(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> str:
+    def _fault(self, now: float, reference: Result | None, last: Command | None) -> str:
         is_released = self._needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
         is_contested = bool(last and last.gait and reference and reference.has_foot_target)
-        fault = self.watchdog.robot_fault(now, measured) or _RELEASED * is_released or _OWN_FEET * is_contested
-        return fault or self.watchdog.operator_fault(now, reference)
+        return _RELEASED * is_released or _OWN_FEET * is_contested or self.watchdog.operator_fault(now, reference)

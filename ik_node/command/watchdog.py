@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Rotation, Vector, unit
+from ik_node.geometry.rotations import Array, Rotation, Vector, length, unit
+from ik_node.geometry.smoothing import finite
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Configuration
@@ -18,6 +19,7 @@ from ik_node.result import Result
 FALLEN = "the robot has fallen"
 _LOST_FOR = GENTLE.coast  # seconds without a head, a hand or the solver
 _FALLEN_LEAN = math.radians(35)  # of the line from between the ankles to the centre of mass
+_FALL_PERIOD = 0.018  # seconds between looks for a fall, which takes far longer
 _METRES_PER_RADIAN = 0.1
 
 
@@ -40,7 +42,7 @@ class Watchdog:
     """Each check gives the first reason not to move, or an empty text."""
 
     def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
-        self._names, self._joints = [model.joint_names[joint] for joint in joints], joints
+        self._names, self._joints = [model.joint_names[joint] for joint in joints], np.array(joints)
         self._settings = settings
         slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
         self._most_lag = settings.following_error * np.where(slides, _METRES_PER_RADIAN, 1)
@@ -49,35 +51,40 @@ class Watchdog:
         self._most_lag[self.fingers] = np.inf
         self._model, self._needed_roles = model, _roles_that_move(model, joints)
         self._kinematics = model.kinematics(model.neutral()) if model.floating else None
+        self._fall = math.nan, False  # the IMU's time at the last look, and what was seen
 
-    def has_fallen(self, measured: Measured | None) -> bool:
+    def _has_fallen(self, measured: Measured | None) -> bool:
         """By the encoders and the IMU. Without the legs, that is for the robot's own controller to know."""
         if not (self._kinematics and self._model.anatomy and measured and measured.attitude is not None):
             return False
-        self._kinematics.update(Configuration.of(Pose(rotation=measured.attitude), np.nan_to_num(measured.positions)))
-        left, right = (self._kinematics.pose(leg.end).position for leg in self._model.anatomy.legs)
-        return bool(unit(self._kinematics.centre_of_mass() - (left + right) / 2)[2] < math.cos(_FALLEN_LEAN))
+        if not 0 <= measured.imu_time - self._fall[0] < _FALL_PERIOD:
+            self._kinematics.update(Configuration.of(Pose(rotation=measured.attitude), finite(measured.positions)))
+            left, right = (self._kinematics.pose(leg.end).position for leg in self._model.anatomy.legs)
+            upright = unit(self._kinematics.centre_of_mass() - (left + right) / 2)[2]
+            self._fall = measured.imu_time, bool(upright < math.cos(_FALLEN_LEAN))
+        return self._fall[1]
 
     def robot_fault(self, now: float, measured: Measured | None) -> str:
         """In the joint states or the IMU."""
         if measured is None:
             return "no joint states have arrived"
-        if self.has_fallen(measured):
+        if self._has_fallen(measured):
             return FALLEN
-        if not (is_known := np.isfinite(measured.positions[self._joints])).all():
-            return f"the joint states have no position for {self._names[is_known.argmin()]}"
+        if not length(positions := measured.positions[self._joints]) < math.inf:
+            return f"the joint states have no position for {self._names[np.isfinite(positions).argmin()]}"
         if not _within(now - measured.time, timeout := self._settings.state_timeout):
             return "the joint states are stale"
-        if self._model.floating and not (_is_finite(measured.gyroscope) and _within(now - measured.imu_time, timeout)):
+        has_gyroscope = measured.gyroscope is not None and length(measured.gyroscope) < math.inf
+        if self._model.floating and not (has_gyroscope and _within(now - measured.imu_time, timeout)):
             return "the IMU is silent or stale"
         if self._model.floating and measured.attitude is None:
             return "the IMU gives no orientation"
         if not self._settings.steps:
             return ""
-        if measured.velocities is None or not _is_finite(measured.velocities[self._joints]):
+        if measured.velocities is None or not length(measured.velocities[self._joints]) < math.inf:
             return "walking needs velocities in the joint states"
         # A driver that has none may leave it at zero. A real one is never exactly that.
-        has_accelerometer = _is_finite(measured.accelerometer) and np.any(np.asarray(measured.accelerometer))
+        has_accelerometer = measured.accelerometer is not None and 0 < length(measured.accelerometer) < math.inf
         return "" if has_accelerometer else "walking needs the IMU's linear acceleration"
 
     def lag(self, measured: Measured, commanded: Array) -> str:
@@ -91,7 +98,7 @@ class Watchdog:
         """In the solver, or in a tracker that a commanded joint needs."""
         if reference is None or not reference.solution.tasks:
             return "there is no operator or target to follow"
-        if reference.solution.failed or not np.isfinite(reference.positions).all():
+        if reference.solution.failed or not length(reference.positions) < math.inf:
             return "the solver has failed"
         age = now - reference.time
         if not _within(age, _LOST_FOR):
@@ -114,10 +121,6 @@ def _roles_that_move(model: Model, joints: list[int]) -> list[str]:
     parts = {"head": (*anatomy.spine_joints, *anatomy.neck_joints, *(j for leg in anatomy.legs for j in leg.joints))}
     parts |= {f"{side}_hand": arm.joints for side, arm in zip(SIDES, anatomy.arms, strict=False)}
     return [role for role, own in parts.items() if not set(own).isdisjoint(joints)]
-
-
-def _is_finite(values: Array | None) -> bool:
-    return values is not None and bool(np.isfinite(values).all())
 
 
 def _within(age: float, limit: float) -> bool:

@@ -18,7 +18,7 @@ class Place(NamedTuple):
     @staticmethod
     def below(pose: Pose) -> "Place":
         """On the floor under a pose, facing as it does."""
-        return Place(complex(*pose.position[:2].tolist()), heading(pose.rotation))
+        return Place(complex(*pose.position.tolist()[:2]), heading(pose.rotation))
 
     def pose(self, height: float = 0.0) -> Pose:
         """Upright, at that height."""

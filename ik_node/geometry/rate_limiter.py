@@ -1,11 +1,9 @@
 """Following a goal within a top speed and a top acceleration."""
 
-from typing import Any
-
 import numpy as np
 
 from ik_node.geometry.rotations import Array, clamp_length, length
-from ik_node.geometry.smoothing import stoppable_speed
+from ik_node.geometry.smoothing import clip, stoppable_speed
 
 
 class RateLimiter:
@@ -13,7 +11,7 @@ class RateLimiter:
 
         v' = v + cap(v_goal + cap(gap / max(dt, catch_up), sqrt(u^2 + 2 a |gap|) - u) - v, a dt),    |v'| <= speed
 
-    Here u is the goal's speed away from it. So it can always stop where the goal would, if that braked as hard.
+    Here u is an entry's goal's speed away from it. So it can always stop where the goal would, if that braked as hard.
     Limits that are numbers bound the length of a vector. Limits that are arrays bound each of its entries.
     """
 
@@ -35,12 +33,11 @@ class RateLimiter:
         if not self._has_started:
             self.start_at(goal)
         gap = goal - self.positions - goal_velocities * dt
-        size: Any = np.abs(gap) if self._is_per_entry else length(gap)
-        away = np.sign(gap) * goal_velocities if self._is_per_entry else np.sum(gap * goal_velocities) / (size or 1)
-        away = np.maximum(away, 0)
-        stoppable = np.maximum(
-            stoppable_speed(size + away * (dt + away / (2 * self._acceleration)), self._acceleration, dt) - away, 0
-        )
+        if self._is_per_entry:
+            away, change = np.maximum(np.sign(gap) * goal_velocities, 0), self._acceleration * dt
+            stoppable = np.sqrt((away + change) ** 2 + 2 * self._acceleration * np.abs(gap)) - (away + change)
+        else:
+            stoppable = stoppable_speed(length(gap), float(self._acceleration), dt)
         self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
         return self.positions
 
@@ -50,7 +47,7 @@ class RateLimiter:
         self.positions = self.positions + self.velocities * dt
 
     def _capped(self, values: Array, limit: float | Array) -> Array:
-        return np.clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))
+        return clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))
 
 
 def velocity_bounds(
@@ -61,9 +58,9 @@ def velocity_bounds(
     `rooms` are the distances down and up to the ends of its range. It is never faster than can still stop there, so
     the range, the speed and the acceleration do not conflict.
     """
-    back, forth = np.minimum(stoppable_speed(np.maximum(rooms, 0), acceleration, dt), speed)
-    change = acceleration * dt
+    fastest, change = np.minimum(stoppable_speed(np.maximum(rooms, 0.0), acceleration, dt), speed), acceleration * dt
+    back, forth = -fastest[0], fastest[1]
     return (
-        np.minimum(np.maximum(velocities - change, -back), forth),
-        np.maximum(np.minimum(velocities + change, forth), -back),
+        np.minimum(np.maximum(velocities - change, back), forth),
+        np.maximum(np.minimum(velocities + change, forth), back),
     )

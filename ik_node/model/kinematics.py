@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Vector, from_quaternion
+from ik_node.geometry.rotations import Array, Vector, from_quaternion, to_quaternion
 from ik_node.model.tree import Site, Tree, from_se3
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
@@ -21,7 +21,7 @@ class Configuration(NamedTuple):
     @staticmethod
     def of(base: Pose, positions: Array) -> "Configuration":
         """From the base's pose in the world, and the joints' positions."""
-        return Configuration(np.concatenate([base.values(), positions]))
+        return Configuration(np.concatenate((base.position, to_quaternion(base.rotation), positions)))
 
     @property
     def base(self) -> Pose:

@@ -83,7 +83,7 @@ class Session:
         """Call it at the command rate, whether or not frames come. None means: send nothing."""
         assert self.supervisor and self.commander
         self.supervisor.check(now, self.result, measured := self._measured(), self._command)
-        is_usable = self.pipeline.model.floating and not self.supervisor.watchdog.robot_fault(now, measured)
+        is_usable = self.pipeline.model.floating and not self.supervisor.robot_fault
         control, measured = self._control(None), measured if is_usable else None
         if self._take:
             self._take.add_tick(now, control, measured)

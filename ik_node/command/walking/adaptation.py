@@ -1,18 +1,18 @@
 """Meets an error in the capture point: by the ankle first, then by the step's place, and then by its time."""
 
 import cmath
+import math
 
 import numpy as np
 
 from ik_node.command.walking.estimator import State
-from ik_node.command.walking.pendulum import each_within
+from ik_node.command.walking.pendulum import within
 from ik_node.geometry.place import Place
-from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.roles import OUTWARD
 from ik_node.motion.feet.biped import Biped
 
-_PACES = np.linspace(0.42, 1, 10)  # the times that a swing may take, as shares of the usual
+_PACES = np.linspace(1, 0.42, 10).tolist()  # the times that a swing may take, as shares of the usual
 # Of a swinging foot, in m/s2. Forward is the least, because that spins the body.
 _FORWARD, _SIDEWAYS, _BRAKING = 2.35 * GRAVITY, 4 * GRAVITY, 3 * GRAVITY
 _NEAR_ENOUGH = 0.03  # leg lengths
@@ -37,30 +37,44 @@ class StepAdaptation:
 
     def landing_in(self, seconds: float) -> tuple[complex, complex]:
         """The centre of pressure from the middle of the stance sole, and the landing in the world."""
-        pressure, _, landing = self._steps(np.array([seconds]))
-        return complex(pressure[0]), self._stance.moved(complex(landing[0])).point
+        pressure, _, landing = self._step(seconds)
+        return pressure, self._stance.moved(landing).point
 
     def best_duration(self, progress: float) -> float:
-        """Of the whole swing, of which that share is done."""
+        """Of the whole swing, of which that share is done. It is the usual one, or less for as long as that helps."""
         biped, state, stance = self._biped, self._state, self._stance
-        seconds = _PACES * (biped.swing_time * (1 - progress))
-        _, needed, landing = self._steps(seconds)
-        speed = complex(*state.jacobian[6 * self._side :][:2].dot(state.velocity)) * cmath.rect(1, -stance.heading)
-        # A cubic that ends at rest gets a t^2 / 6 from where the foot would coast to.
-        coasted = stance.offset_to(state.feet[self._side].point) + speed * seconds / 2
-        way, farthest = landing - coasted, _SIDEWAYS * seconds**2 / 6 + _NEAR_ENOUGH * biped.leg
-        landing = coasted + way * farthest / np.maximum(np.hypot(way.real * (_SIDEWAYS / _FORWARD), way.imag), farthest)
-        costs = (np.abs(landing - self._planned) ** 2 + _SHORT_COST * np.abs(needed - landing) ** 2) / biped.leg**2
-        costs += _HASTE_COST * ((1 - progress) * (_PACES - 1)) ** 2
-        costs += _SKID_COST * (np.maximum(abs(speed.real) / _BRAKING - seconds, 0) / biped.time_constant) ** 2
-        return float(_PACES[costs.argmin()]) * biped.swing_time
+        speed = complex(*state.jacobian[6 * self._side :][:2].dot(state.velocity).tolist()) * cmath.rect(
+            1, -stance.heading
+        )
+        foot = stance.offset_to(state.feet[self._side].point)
 
-    def _steps(self, seconds: Array) -> tuple[Array, Array, Array]:
-        """For each time until the landing: the centre of pressure, the step needed, and the nearest in reach."""
+        def cost(pace: float) -> float:
+            seconds = pace * biped.swing_time * (1 - progress)
+            _, needed, landing = self._step(seconds)
+            # A cubic that ends at rest gets a t^2 / 6 from where the foot would coast to.
+            coasted, farthest = foot + speed * seconds / 2, _SIDEWAYS * seconds**2 / 6 + _NEAR_ENOUGH * biped.leg
+            way = landing - coasted
+            landing = coasted + way * farthest / max(math.hypot(way.real * _SIDEWAYS / _FORWARD, way.imag), farthest)
+            moved, short = abs(landing - self._planned) / biped.leg, abs(needed - landing) / biped.leg
+            haste, skid = (
+                (1 - progress) * (1 - pace),
+                max(abs(speed.real) / _BRAKING - seconds, 0) / biped.time_constant,
+            )
+            return moved**2 + _SHORT_COST * short**2 + _HASTE_COST * haste**2 + _SKID_COST * skid**2
+
+        best, least = 1.0, math.inf
+        for pace in _PACES:
+            if (each := cost(pace)) >= least:
+                break
+            best, least = pace, each
+        return best * biped.swing_time
+
+    def _step(self, seconds: float) -> tuple[complex, complex, complex]:
+        """For this time until the landing: the centre of pressure, the step needed, and the nearest in reach."""
         biped, outward = self._biped, OUTWARD[self._side]
-        growth = np.expm1(self._state.frequency * (seconds + biped.transfer_time / 2))
+        growth = math.expm1(self._state.frequency * (seconds + biped.transfer_time / 2))
         unaided = self._now * (growth + 1) - self._wanted
-        pressure = each_within(unaided * (growth / (growth * growth + 1)), biped.half_sole)
+        pressure = within(unaided * (growth / (growth * growth + 1)), biped.half_sole)
         needed = self._planned + unaided - pressure * growth
-        landing = needed.real + 1j * outward * np.maximum(outward * needed.imag, biped.narrowest)
-        return pressure, needed, landing * (biped.reach / np.maximum(np.abs(landing), biped.reach))
+        landing = complex(needed.real, outward * max(outward * needed.imag, biped.narrowest))
+        return pressure, needed, landing * (biped.reach / max(abs(landing), biped.reach))

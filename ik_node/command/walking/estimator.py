@@ -20,7 +20,7 @@ from ik_node.geometry.rotations import (
     heading,
     wrap_angle,
 )
-from ik_node.geometry.smoothing import clamp, decay_factor
+from ik_node.geometry.smoothing import clamp, decay_factor, finite
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Configuration
 from ik_node.motion.feet.biped import (
@@ -70,7 +70,7 @@ class StateEstimator:
     def update(self, measured: Measured, shares: list[float], is_standing: bool, dt: float) -> State:
         """`shares` are of the weight, by side."""
         biped, kinematics, last = self._biped, self._kinematics, self._last
-        positions = np.nan_to_num(measured.positions)
+        positions = finite(measured.positions)
         rotation = self._orientation(measured, positions, is_standing, dt)
         kinematics.update(Configuration.of(Pose(rotation=rotation), positions))
         sites = [kinematics.pose(site) for site in self._sites]
@@ -92,7 +92,7 @@ class StateEstimator:
         linear, angular = inertia[:6].dot(velocity).reshape(2, 3).dot(rotation.T) / biped.model.tree.mass
         about_x, about_y, _ = (angular - cross(centre - UP * height, linear)).tolist()
         frequency = math.sqrt(GRAVITY / height)
-        capture_point = complex(*(centre + origin)[:2]) + complex(about_y, -about_x) / (height * frequency)
+        capture_point = complex(*(centre + origin).tolist()[:2]) + complex(about_y, -about_x) / (height * frequency)
 
         moving = Pose(origin, rotation), positions, velocity, ankles, pelvis, jacobian, bias, inertia, forces
         self._last = State(*moving, feet, floor + float(origin[2]), normal, frequency, capture_point)
@@ -123,7 +123,7 @@ class StateEstimator:
         assert measured.gyroscope is not None and measured.velocities is not None and measured.accelerometer is not None
         model = self._biped.model
         imu = self._kinematics.jacobian(model.site(measured.imu_link or model.tree.base_link))
-        speeds = np.nan_to_num(measured.velocities)
+        speeds = finite(measured.velocities)
         velocity = np.concatenate((np.zeros(3), measured.gyroscope - imu[3:, 6:].dot(speeds).dot(rotation), speeds))
         if self._last:
             velocity[3:] += (self._last.velocity[3:] - velocity[3:]) * decay_factor(_NOISE, dt)
@@ -136,7 +136,7 @@ class StateEstimator:
 
     def _dynamics(self, velocity: Array) -> tuple[Array, Array, Array]:
         model, data, q = self._biped.model.tree.pinocchio, self._data, self._kinematics.configuration.q
-        inertia, forces = np.array(pin.crba(model, data, q)), np.array(pin.nonLinearEffects(model, data, q, velocity))
+        inertia, forces = pin.crba(model, data, q).copy(), pin.nonLinearEffects(model, data, q, velocity).copy()
         pin.forwardKinematics(model, data, q, velocity, 0 * velocity)
         bias = [
             pin.getFrameClassicalAcceleration(model, data, site.body, site.placement, pin.LOCAL_WORLD_ALIGNED).vector

@@ -19,14 +19,14 @@ from ik_node.motion.feet.biped import (
     Biped,
 )
 
-_PREVIEW = 4  # steps
+_PREVIEW, _PLAN_PERIOD = 4, 0.018  # steps, and the seconds between plans of them
 _HORIZON = 0.35  # time constants in which a standing robot means to bring its capture point back
 _SHIFT = 0.8  # of a swing's time, for moving the weight before the first step
 _PAUSE = 0.3  # seconds after stopping, before it sets off again
 _OUTSIDE = 0.01  # leg lengths by which the capture point may leave the soles before a step is due
 _INSIDE = 0.7  # of the way to the edge of the support, to which a reach may take the weight
 _LARGEST_OFFSET = 0.07  # leg lengths by which a load may move the centre of mass
-_PACE_HALF_LIFE = 0.02  # seconds
+_PACE_HALF_LIFE = 0.015  # seconds
 
 
 class Stage(Enum):
@@ -61,6 +61,8 @@ class Gait:
         self.side = 0  # of the foot that swings, or is about to
         self.loading, self.capture_point = Loading([0.5, 0.5], [0j, 0j]), 0j
         self.footsteps: list[Place] = []  # the middles of the soles, starting with that side's
+        self._planned, self._wanted, self._plan_age = Place(), 0j, math.inf  # a landing, and the capture point then
+        self._best = biped.swing_time  # of this swing, as last planned
         self.stance_heading, self._first_share, self._last_gain = 0.0, 0.5, 0.0
 
     def update(self, state: State, goal: Goal | None, centre: complex, may_set_off: bool, dt: float) -> None:
@@ -108,7 +110,7 @@ class Gait:
 
     def _enter(self, stage: Stage, duration: float) -> None:
         self.stage, self.progress, self.duration = stage, 0.0, duration
-        self._first_share = self.loading.shares[self.side]
+        self._first_share, self._plan_age = self.loading.shares[self.side], math.inf
 
     def _outside(self, feet: list[Place]) -> float:
         """Metres from the capture point to where both feet could press."""
@@ -128,8 +130,11 @@ class Gait:
             self.stance_heading = state.feet[1 - side].heading
         stance, left = Place(state.feet[1 - side].point, self.stance_heading), (1 - self.progress) * self.duration
         to_land = left + {Stage.SHIFT: biped.period, Stage.TRANSFER: biped.swing_time, Stage.SWING: 0}[self.stage]
-        self.footsteps = self._plan(stance, goal, to_land)
-        wanted = capture_point_for(self.footsteps, frequency, biped.period)
+        self._plan_age += dt
+        if self._plan_age > _PLAN_PERIOD:
+            self.footsteps, self._plan_age = self._plan(stance, goal, to_land), 0.0
+            self._planned, self._wanted = self.footsteps[0], capture_point_for(self.footsteps, frequency, biped.period)
+        planned, wanted = self._planned, self._wanted
         if self.stage is Stage.SHIFT:
             wanted = stance.point + (wanted - stance.point) * math.exp(-frequency * biped.period)
             self._steer_on_both_feet(state, wanted, left + biped.transfer_time / 2)
@@ -137,13 +142,12 @@ class Gait:
         share = self._first_share * (1 - self.progress) if self.stage is Stage.TRANSFER else 0.0
         # What is left of the other foot's load will move the capture point by this much.
         capture_point = self.capture_point + (stance.point - state.feet[side].point) * (frequency * share * left / 2)
-        planned = self.footsteps[0]
         step = StepAdaptation(biped, state, side, stance, capture_point, wanted, planned.point)
         pressure, landing = step.landing_in(to_land)
         self.footsteps[0] = Place(landing, planned.heading)
         if self.stage is Stage.SWING:
-            best = step.best_duration(self.progress)
-            self.duration = best + (self.duration - best) * decay_factor(_PACE_HALF_LIFE, dt)
+            self._best = self._best if self._plan_age else step.best_duration(self.progress)
+            self.duration = self._best + (self.duration - self._best) * decay_factor(_PACE_HALF_LIFE, dt)
         shares = [1 - share, share] if side else [share, 1 - share]
         self.loading = Loading(shares, [foot.moved(pressure).point for foot in state.feet])
 

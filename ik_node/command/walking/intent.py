@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ik_node.command.walking.gait import Goal
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
@@ -35,11 +33,11 @@ class Posture(NamedTuple):
 def posture_of(biped: Biped, reference: Result) -> Posture:
     """Of a reference with both feet on the floor."""
     kinematics = reference.solution.kinematics
-    left, right = (Place.below(kinematics.pose(leg.end)) for leg in biped.anatomy.legs)
+    left, right = map(Place.below, reference.planted.values())
     place, (position, rotation) = left.midway(right), kinematics.pose(biped.anatomy.pelvis)
-    lean = to_rotation_vector(from_heading(-heading(rotation)).dot(rotation))
-    lean[2] = wrap_angle(heading(rotation) - place.heading)
-    centre = place.offset_to(complex(*kinematics.centre_of_mass()[:2])) - sum(biped.sole_centres) / 2
+    lean = to_rotation_vector(from_heading(-(facing := heading(rotation))).dot(rotation))
+    lean[2] = wrap_angle(facing - place.heading)
+    centre = place.offset_to(complex(*kinematics.centre_of_mass().tolist()[:2])) - sum(biped.sole_centres) / 2
     return Posture(place, float(position[2]), lean, centre)
 
 
@@ -48,13 +46,12 @@ class GoalFilter:
 
     def __init__(self, biped: Biped, start: Place) -> None:
         self._centre = sum(biped.sole_centres) / 2
-        self._values, self._rates = np.array([start.point.real, start.point.imag, start.heading]), np.zeros(3)
+        self._goal = Goal(start, Place())
 
     def update(self, destination: Place, dt: float) -> Goal:
         """`destination` is for the middle of the ankles."""
-        point, facing = destination
-        wanted = np.array([point.real, point.imag, self._values[2] + wrap_angle(facing - self._values[2])])
-        offsets, self._rates = spring(self._values - wanted, self._rates, _HALF_LIFE, dt)
-        self._values = wanted + offsets
-        place, velocity = (Place(complex(x, y), turn) for x, y, turn in (self._values.tolist(), self._rates.tolist()))
-        return Goal(place.moved(self._centre), velocity)
+        place, velocity = self._goal
+        lag, speed = spring(place.point - destination.point, velocity.point, _HALF_LIFE, dt)
+        lag_turn, turning = spring(wrap_angle(place.heading - destination.heading), velocity.heading, _HALF_LIFE, dt)
+        self._goal = Goal(Place(destination.point + lag, destination.heading + lag_turn), Place(speed, turning))
+        return Goal(self._goal.place.moved(self._centre), self._goal.velocity)

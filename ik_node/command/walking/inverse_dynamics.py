@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from ik_node.command.walking.estimator import State
 from ik_node.command.walking.pendulum import Loading
-from ik_node.geometry.rotations import UP, Array, cross
+from ik_node.geometry.rotations import Array, cross
 from ik_node.geometry.smoothing import clamp
 from ik_node.geometry.units import GRAVITY
 from ik_node.motion.feet.biped import (
@@ -19,7 +20,7 @@ _FRICTION = 0.45
 _FOOT, _LOADED_FOOT, _BALANCE, _HEIGHT, _LEAN = 0.3, 3.0, 3.0, 1.0, 0.3
 _LEAST_BEND, _KNEE_WEIGHT, _KNEE_RATE = 0.4, 0.3, 10.0  # radians; per radian short of that; per second
 _REGULARISATION = 1e-6 * np.eye(18)
-_TURN = np.eye(18)[17]
+_TURN = np.eye(18)[:, 17:]
 
 
 class JointMotion(NamedTuple):
@@ -42,7 +43,7 @@ class InverseDynamics:
         coupling = limits.coupling[:, np.searchsorted(limits.free, biped.joints)]
         self._columns = np.zeros((6 + len(coupling), 18))
         self._columns[:6, :6], self._columns[6:, 6:] = np.eye(6), coupling
-        self._ankles = [[6 + joint for joint in leg.end_joints] for leg in biped.anatomy.legs]
+        self._joints, self._ankles = np.add(biped.joints, 6), [np.add(leg.end_joints, 6) for leg in biped.anatomy.legs]
 
     def solve(
         self, state: State, swing: dict[int, Array], pelvis: Array, others: Array, loading: Loading
@@ -70,7 +71,7 @@ class InverseDynamics:
         jacobian, tipping = state.jacobian.copy(), to_floor[3:5] / (biped.model.tree.mass * biped.leg)
         jacobian[12:14] = tipping.dot(state.inertia[:6])
         tasks[12:14, 1], tasks[12:14, 2] = jacobian[12:14].dot(state.velocity), -tipping.dot(state.forces[:6])
-        motion = self._least_squares(state, jacobian, np.column_stack((tasks - jacobian.dot(others), _TURN)), shares)
+        motion = self._least_squares(state, jacobian, np.concatenate((tasks - jacobian.dot(others), _TURN), 1), shares)
         motion[:, :3] += others
 
         # A sole twists only so hard before it slips. The trunk's turning takes the rest.
@@ -84,16 +85,17 @@ class InverseDynamics:
         wrench = to_floor.dot(torques[:6])
         for side in {0, 1} - swing.keys():
             force = shares[side] * wrench[:3]
-            moment = cross(points[side] - state.ankles[side].position, force) + UP * (shares[side] * wrench[5])
+            moment = cross(points[side] - state.ankles[side].position, force)
+            moment[2] += shares[side] * wrench[5]
             torques -= np.concatenate((force, moment)).dot(state.jacobian[6 * side : 6 * side + 6])
             motion[self._ankles[side], 0] = 0  # an ankle on the floor gives its torque, and takes any slope
-        torques[6:][biped.joints] = torques.dot(self._columns[:, 6:])
+        torques[self._joints] = torques.dot(self._columns[:, 6:])
         return JointMotion(motion[6:, 0], motion[6:, 1], torques[6:])
 
     def _least_squares(self, state: State, jacobian: Array, wanted: Array, shares: list[float]) -> Array:
         """For each column of `wanted`. A knee that nears straight is bent again, and a foot without load gives way."""
-        feet = [_FOOT + _LOADED_FOOT * share for share in shares]
-        weights = np.repeat([*feet, _BALANCE, _HEIGHT, _LEAN], [6, 6, 2, 1, 3])
+        left, right = (_FOOT + _LOADED_FOOT * share for share in shares)
+        weights = np.array([left] * 6 + [right] * 6 + [_BALANCE] * 2 + [_HEIGHT] + [_LEAN] * 3)
         own = jacobian.dot(self._columns)
         weighted = own.T * weights**2
         hessian, gradient = weighted.dot(own) + _REGULARISATION, weighted.dot(wanted)
@@ -102,4 +104,4 @@ class InverseDynamics:
                 knee, weight = self._columns[6 + leg.hinge], (_KNEE_WEIGHT * leg.length * short) ** 2
                 hessian += weight * np.outer(knee, knee)
                 gradient[:, :2] += np.outer(knee, [1, _KNEE_RATE]) * (weight * short * leg.flexion)
-        return np.asarray(self._columns.dot(np.linalg.solve(hessian, gradient)))
+        return np.asarray(self._columns.dot(dposv(hessian, gradient)[1]))

@@ -8,7 +8,6 @@ from ik_node.command.walking.estimator import State
 from ik_node.geometry.rotations import (
     Array,
     Vector,
-    clamp_length,
     from_heading,
     from_rotation_vector,
     heading,
@@ -59,32 +58,37 @@ class PelvisMotion:
         `lean` is a rotation vector from `facing`. `landings` are where the ankles will be, or None while it stands.
         """
         biped, values, (position, rotation) = self._biped, self._values, state.pelvis
+        (roll, pitch, twist), share, last = lean.tolist(), 1.0, float(values[3])
         if landings:
             height = clamp(height, *(biped.hip_height - drop * biped.leg for drop in _DROPS[::-1]))
-            lean = np.append(clamp_length(lean[:2], _MOST_LEAN), lean[2])
+            share = _MOST_LEAN / max(length(lean[:2]), _MOST_LEAN)
         height = min(state.floor + height, self._highest(state, landings))
-        wanted = np.array([height, lean[0], lean[1], values[3] + wrap_angle(facing + lean[2] - values[3])])
+        wanted = np.array([height, share * roll, share * pitch, last + wrap_angle(facing + twist - last)])
         offsets, rates = spring(values - wanted, self._rates, _HALF_LIFE, dt)
         task = np.array([wanted + offsets, rates, (rates - self._rates) / dt]).T
         self._values, self._rates = (values := wanted + offsets), rates
 
-        turn, now = from_heading(heading(rotation)), state.jacobian[17].dot(state.velocity)
+        _, roll, pitch, facing = values.tolist()
+        turn, now = from_heading(faces := heading(rotation)), float(state.jacobian[17].dot(state.velocity))
         task[0, 0] -= position[2]
-        task[1:, 0] = to_rotation_vector(turn.dot(from_rotation_vector(np.array([*values[1:3], 0]))).dot(rotation.T))
+        task[1:, 0] = to_rotation_vector(turn.dot(from_rotation_vector(np.array([roll, pitch, 0.0]))).dot(rotation.T))
         task[1:, 1:] = turn.dot(task[1:, 1:])
         # Its heading is held by torque alone, so that the trunk can turn against a leg's swing and spare the sole.
-        error = wrap_angle(values[3] - heading(rotation))
+        error = wrap_angle(facing - faces)
         stiffness = _TURNING_STIFFNESS[bool(landings)]
         task[3] = 0, now + _TURNING_DRAG * (rates[3] - now), stiffness * error + _TURNING_DAMPING * (rates[3] - now)
         return task
 
     def _highest(self, state: State, landings: list[Vector] | None) -> float:
         """At which both legs still reach their feet, now and in the middle of the coming stride."""
-        biped, (position, rotation), ankles = self._biped, state.pelvis, [ankle.position for ankle in state.ankles]
-        straight, across = biped.hip_height - biped.sole_depth - _SOFT_KNEES * biped.leg, rotation[:, 1] * biped.width
-        spread = length((landings[0] - landings[1] - across)[:2]) / 2 + _STRIDE_MARGIN * biped.leg if landings else 0.0
-        heights = []
-        for ankle, landing, outward in zip(ankles, landings or ankles, OUTWARD, strict=True):
-            away = max(spread, length((ankle - position - across * (outward / 2))[:2]))
-            heights.append(float(landing[2]) + math.sqrt(max(straight**2 - away**2, straight**2 / 4)))
-        return min(heights)
+        biped, (position, rotation) = self._biped, state.pelvis
+        ankles = [complex(*ankle.position.tolist()[:2]) for ankle in state.ankles]
+        ends = [each.tolist() for each in landings or [ankle.position for ankle in state.ankles]]
+        middle, across = complex(*position.tolist()[:2]), complex(*rotation[:2, 1].tolist()) * biped.width
+        stride = abs(complex(*ends[0][:2]) - complex(*ends[1][:2]) - across)
+        spread = stride / 2 + _STRIDE_MARGIN * biped.leg if landings else 0.0
+        straight, heights = biped.hip_height - biped.sole_depth - _SOFT_KNEES * biped.leg, []
+        for ankle, end, outward in zip(ankles, ends, OUTWARD, strict=True):
+            away = max(spread, abs(ankle - middle - outward * across / 2))
+            heights.append(end[2] + math.sqrt(max(straight**2 - away**2, straight**2 / 4)))
+        return float(min(heights))

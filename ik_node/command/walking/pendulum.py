@@ -9,10 +9,7 @@ import cmath
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ik_node.geometry.place import Place
-from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import clamp, decay_factor
 
 _LEAST_SHARE = 0.03  # of the weight, which keeps a standing foot on the floor
@@ -45,12 +42,6 @@ def on_both_feet(feet: list[Place], half_sole: complex, wanted: complex) -> Load
 def within(point: complex, half: complex) -> complex:
     """The nearest point of the rectangle that has a corner at `half`, and its middle at zero."""
     return complex(clamp(point.real, -half.real, half.real), clamp(point.imag, -half.imag, half.imag))
-
-
-def each_within(points: Array, half: complex) -> Array:
-    """`within`, for an array."""
-    corner = np.array([half.real, half.imag])
-    return np.asarray(np.minimum(np.maximum(points.view(float).reshape(-1, 2), -corner), corner).view(complex)[:, 0])
 
 
 def capture_point_for(steps: list[Place], frequency: float, period: float) -> complex:

@@ -8,7 +8,6 @@ from ik_node.command.walking.estimator import State
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import (
     Array,
-    clamp_length,
     from_heading,
     from_rotation_vector,
     to_rotation_vector,
@@ -32,41 +31,40 @@ class Swing:
 
     def __init__(self, biped: Biped, side: int, state: State) -> None:
         self._biped, self._side, ankle = biped, side, state.ankles[side]
-        self._position, self._velocity = np.append(ankle.position[:2], state.feet[side].heading), np.zeros(3)
-        self._first_height, self._first_normal = float(ankle.position[2]), ankle.rotation[:, 2]
-        self.landing, self.has_landed = ankle.position, False  # of the ankle
-        self._end = self._position
-
-    @property
-    def heading(self) -> float:
-        """That it is told now."""
-        return float(self._position[2])
+        self.place = self._end = Place.below(ankle)  # of the ankle: where it is told to be now, and at the end
+        self._velocity = Place()
+        self._first_height, self._first_slope = float(ankle.position[2]), complex(*ankle.rotation[:2, 2])
+        self.landing, self.has_landed = ankle.position, False
 
     def task(self, state: State, footstep: Place, progress: float, duration: float, dt: float) -> Array:
         """(6, 3): the ankle's error, velocity and acceleration, along the world's axes and then about them."""
-        side, ankle, stance = self._side, state.ankles[self._side], state.ankles[1 - self._side].position
+        side, ankle, slope = self._side, state.ankles[self._side], complex(*state.normal.tolist()[:2])
         if progress < _STEERED:
-            point, facing = footstep.moved(-self._biped.sole_centres[side])
-            self._end = np.array([point.real, point.imag, self.heading + wrap_angle(facing - self.heading)])
-        self.landing = np.append(self._end[:2], stance[2] - (self._end[:2] - stance[:2]).dot(state.normal[:2]))
+            self._end = footstep.moved(-self._biped.sole_centres[side])
+        (x, y, height), end = state.ankles[1 - side].position.tolist(), self._end.point
+        self.landing = np.array([end.real, end.imag, height - ((end - complex(x, y)) * slope.conjugate()).real])
 
-        left = max((1 - progress) * duration + dt, _FEWEST_TICKS * dt)
-        acceleration = 6 * (self._end - self._position) / left**2 - 4 * self._velocity / left
-        acceleration[:2] = clamp_length(acceleration[:2], _HARDEST)
-        self._position = self._position + (self._velocity + acceleration * (dt / 2)) * dt
-        self._velocity = self._velocity + acceleration * dt
-
-        task = np.zeros((6, 3))
-        task[[0, 1, 5]] = np.array([self._position, self._velocity, acceleration]).T
-        task[2] = self._height(progress, duration)
-        task[:3, 0] -= ankle.position
-        x, y, _ = state.normal + (self._first_normal - state.normal) * smoothstep(progress, 0.5, 0)
-        rotation = from_rotation_vector(np.array([-y, x, 0])).dot(from_heading(self.heading))
-        task[3:, 0] = to_rotation_vector(rotation.dot(ankle.rotation.T))
+        push, twist = self._advance(max((1 - progress) * duration + dt, _FEWEST_TICKS * dt), dt)
+        (point, facing), (speed, turning) = self.place, self._velocity
+        (height, rising, lifting), (x, y, z) = self._height(progress, duration), ankle.position.tolist()
+        slope += (self._first_slope - slope) * smoothstep(progress, 0.5, 0)
+        rotation = from_rotation_vector(np.array([-slope.imag, slope.real, 0])).dot(from_heading(facing))
+        errors = [point.real - x, point.imag - y, height - z, *to_rotation_vector(rotation.dot(ankle.rotation.T))]
         # There is no force sensor, but a foot that the floor has stopped stays above its path and slows down.
-        is_slow = state.jacobian[6 * side + 2].dot(state.velocity) > task[2, 1] / 3
-        self.has_landed = bool(progress > _LOW and task[2, 0] < -_BLOCKED * self._biped.leg and is_slow)
-        return task
+        if progress > _LOW and z - height > _BLOCKED * self._biped.leg:
+            self.has_landed = bool(state.jacobian[6 * side + 2].dot(state.velocity) > rising / 3)
+        rates = [speed.real, speed.imag, rising, 0, 0, turning], [push.real, push.imag, lifting, 0, 0, twist]
+        return np.array([errors, *rates]).T
+
+    def _advance(self, left: float, dt: float) -> Place:
+        """Along the cubic that ends at rest in `left` seconds. Gives its acceleration: 6 gap / t^2 - 4 v / t."""
+        (point, facing), (speed, turning) = self.place, self._velocity
+        push = 6 * (self._end.point - point) / left**2 - 4 * speed / left
+        push *= _HARDEST / max(abs(push), _HARDEST)
+        twist = 6 * wrap_angle(self._end.heading - facing) / left**2 - 4 * turning / left
+        self.place = Place(point + (speed + push * dt / 2) * dt, facing + (turning + twist * dt / 2) * dt)
+        self._velocity = Place(speed + push * dt, turning + twist * dt)
+        return Place(push, twist)
 
     def _height(self, s: float, duration: float) -> tuple[float, float, float]:
         """z = z0 + rise (3 s^2 - 2 s^3) + lift (sin^2(pi s) + descent (s^3 - s^4)), and its two derivatives in time."""

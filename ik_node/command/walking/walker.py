@@ -12,10 +12,8 @@ from ik_node.command.walking.swing import Swing
 from ik_node.command.watchdog import Measured
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import decay_factor
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.geometry.smoothing import clip, decay_factor
+from ik_node.motion.feet.biped import Biped
 from ik_node.result import GaitState, Result
 
 _LEFT_BEHIND = 0.8  # leg lengths from its goal, at which a robot gives up a crouch in order to follow
@@ -52,14 +50,14 @@ class Walker:
         # Near by, a crouch is worth more than a step. Further off it gives way.
         lead = abs(goal.place.point - state.feet[0].midway(state.feet[1]).point) if goal else 0.0
         is_left_behind = lead > _LEFT_BEHIND * self._biped.leg
-        may_set_off = (is_left_behind or pelvis.has_room(height, lean)) and pelvis.is_ready(state)
+        may_set_off = is_settled and (is_left_behind or pelvis.has_room(height, lean)) and pelvis.is_ready(state)
         gait.update(state, goal, centre, may_set_off, dt)
 
         swing, feet, landings = {}, list(state.feet), [ankle.position for ankle in state.ankles]
         self._swing = self._swing or Swing(self._biped, gait.side, state) if gait.stage is Stage.SWING else None
         if self._swing:
             swing[gait.side] = self._swing.task(state, gait.footsteps[0], gait.progress, gait.duration, dt)
-            feet = [Place(0j, self._swing.heading), Place(0j, gait.stance_heading)]
+            feet = [self._swing.place, Place(0j, gait.stance_heading)]
             landings[gait.side] = self._swing.landing
             if self._swing.has_landed:
                 gait.land()
@@ -67,7 +65,7 @@ class Walker:
         trunk = pelvis.task(state, height, lean, facing, landings if is_walking else None, dt)
 
         motion = self._dynamics.solve(state, swing, trunk, self._other_joints(velocities, dt), gait.loading)
-        legs = state.positions + np.clip(motion.errors, -_LARGEST_ERROR, _LARGEST_ERROR)
+        legs = state.positions + clip(motion.errors, -_LARGEST_ERROR, _LARGEST_ERROR)
         return self._servos.targets(
             np.where(self._is_leg, legs, planned), motion.velocities * self._is_leg, motion.torques
         )
@@ -83,13 +81,12 @@ class Walker:
             return None
         gait = self._gait
         sides = [side for side in (0, 1) if gait.stage is not Stage.SWING or side != gait.side]
-        steps = [((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps)]
-        ankles = tuple((side, step.moved(-self._biped.sole_centres[side])) for side, step in steps)
-        return GaitState(state.base, tuple(state.ankles), tuple(sides), ankles, gait.capture_point, state.floor)
+        steps = tuple(((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps))
+        return GaitState(state.base, tuple(state.ankles), tuple(sides), steps, gait.capture_point, state.floor)
 
     def _follow(self, reference: Result | None, dt: float) -> Goal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
-        if reference and reference is not self._reference:
+        if reference and reference is not self._reference and len(reference.planted) == 2:
             posture, since = posture_of(self._biped, reference), reference.time - self._reference.time
             goes_on = since > 0 and reference.engagement == self._reference.engagement
             self._wanted = posture.ahead(self._posture, since, self._biped.time_constant) if goes_on else posture
