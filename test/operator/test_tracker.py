@@ -53,7 +53,15 @@ def test_trusted_poses_bypass_all_of_this():
 def test_little_of_a_calm_trackers_noise_reaches_its_jerk():
     random, noise = np.random.default_rng(0), 3e-4
     xs, _, _ = follow(lambda time: 0.02 * np.sin(time) + random.normal(0, noise), 10)
-    assert np.diff(xs[90:], 3).std() < 0.025 * noise * np.sqrt(20)  # of the raw noise's jerk
+    assert np.diff(xs[90:], 3).std() < 0.012 * noise * np.sqrt(20)  # of the raw noise's jerk
+
+
+@pytest.mark.parametrize("metres", [0.02, 0.2])
+def test_a_swaying_tracker_lags_by_less_than_five_milliseconds(metres):
+    xs, _, _ = follow(lambda time: metres * np.sin(np.pi * time), 6)
+    times = np.arange(1, 6 / DT)[180:] * DT
+    error, velocity = xs[180:] - metres * np.sin(np.pi * times), metres * np.pi * np.cos(np.pi * times)
+    assert abs(error @ velocity / (velocity @ velocity)) < 0.005
 
 
 def test_a_sudden_reach_from_rest_is_followed_closely():

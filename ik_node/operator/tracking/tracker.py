@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Vector, clamp_length, from_rotation_vector, length, to_rotation_vector
-from ik_node.geometry.smoothing import AdaptiveFilter, decay_factor, move_toward, smoothstep, spring
+from ik_node.geometry.smoothing import decay_factor, move_toward, smoothstep, spring
+from ik_node.operator.tracking.filter import AdaptiveFilter
 
 COAST = 0.3  # seconds for which a lost tracker still counts in full
 _LATE = 0.06  # seconds without a sample that are only uneven timing
@@ -15,8 +16,8 @@ _COAST_HALF_LIFE = 0.1  # of a lost tracker's velocity
 _RETURN_HALF_LIFE = 0.1  # of the gap between where a tracker was thought to be and where it turns up
 JUMP, _FASTEST = 0.2, 6.0  # metres, and m/s of the time unseen, that a tracker can be from its last good sample
 _DEAD_STOP = 0.08  # m/s; nothing this fast comes to exactly the same pose twice
-_CALM_BANDWIDTH = 14.0  # rad/s
-_CALM_SHIFT, _CALM_TURN = 0.008, 0.06  # metres and radians of error, beyond which the filter opens
+_CALM_BANDWIDTH = 13.7  # rad/s
+_CALM_SHIFT, _CALM_TURN = 0.0016, 0.012  # metres and radians of error, beyond which the filter opens
 
 
 class Handover(NamedTuple):
