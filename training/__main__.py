@@ -16,13 +16,13 @@ from training import augment, clips
 from training.batches import LimbBatches, TrunkBatches
 
 CREDIT = (
-    "Trained on data from mocap.cs.cmu.edu, through B. Hahne's BVH conversions. "
+    "Trained on data from mocap.cs.cmu.edu, partly through B. Hahne's BVH conversions. "
     "That database was created with funding from NSF EIA-0196217."
 )
-_STEPS_PER_VARIATION = 500
+_STEPS_PER_VARIATION = 1000
 # What an error in each part's position, x axis and z axis costs: hands, pelvis, feet, chest.
 _COSTS = torch.tensor([[0.5, 0.05, 0.05]] * 2 + [[3, 0.3, 0.3]] + [[2, 0.15, 0.15]] * 2 + [[1, 0.4, 0.4]])
-_VELOCITY_COST = 4.0
+_VELOCITY_COST = 3.0
 
 
 class Dense(torch.nn.Module):
@@ -64,7 +64,7 @@ def limb_loss(network: Dense, batch: tuple[Array, ...]) -> torch.Tensor:
 
 def fit(network: Dense, loss_at: Callable[[int], torch.Tensor], steps: int, decay: float) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1.5e-3, total_steps=steps, pct_start=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2.5e-3, total_steps=steps, pct_start=0.05)
     average = None
     for step in (progress := trange(steps, mininterval=5)):
         loss = loss_at(step)
@@ -94,7 +94,7 @@ def main() -> None:
     fit(limb, lambda _: limb_loss(limb, limb_batches.draw(128)), arguments.steps // 3, decay=0.1)
 
     def variation() -> TrunkBatches:
-        varied = [augment.varied(clip, captured, random) for clip in captured]
+        varied = [augment.varied(clip, captured, random) for clip in augment.balanced(captured)]
         count = sum(map(len, varied)) // 2000  # about a sixth of all frames
         return TrunkBatches(varied + [augment.posed(captured, random) for _ in range(count)], random)
 

@@ -1,7 +1,5 @@
 """Stretches a little captured motion toward all that people do in a headset."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
@@ -13,8 +11,10 @@ from training.clips import POINTS, RATE, Clip
 SHOULDERS = [POINTS.index("left_shoulder"), POINTS.index("right_shoulder")]
 HIPS = [POINTS.index("left_hip"), POINTS.index("right_hip")]
 _ARMS = [*HANDS, *ELBOWS]
-_UPPER_BODY = [HEAD, CHEST, PELVIS, *_ARMS, *SHOULDERS, *HIPS]
+_ABOVE_WAIST = [HEAD, CHEST, *_ARMS, *SHOULDERS]
+_UPPER_BODY = [*_ABOVE_WAIST, PELVIS, *HIPS]
 _OTHER_SIDE = [POINTS.index(p.replace("left", "right") if "left" in p else p.replace("right", "left")) for p in POINTS]
+_TRAVELLING = 0.3  # head heights a second, of the pelvis
 
 # Postures that captures seldom hold, in head heights and radians, relative to where the person stood:
 # the pelvis's x, z and pitch; the feet's x, z and pitch; and the head's pitch against the trunk.
@@ -31,13 +31,21 @@ _POSTURES = {
 }
 
 
+def balanced(clips: list[Clip]) -> list[Clip]:
+    """With each clip that travels three times over. Those are short, and they teach the legs the most."""
+    speeds = (np.linalg.norm(np.diff(clip.positions[:, PELVIS, :2], axis=0), axis=1).mean() * RATE for clip in clips)
+    return clips + 2 * [clip for clip, speed in zip(clips, speeds, strict=True) if speed > _TRAVELLING]
+
+
 def varied(clip: Clip, others: list[Clip], random: Generator) -> Clip:
     """The clip as someone else might have performed it."""
     clip = _mirrored(clip) if random.random() < 0.5 else clip
-    clip = _at_speed(clip, random.uniform(0.7, 1.3))
-    if random.random() < 0.15:
+    clip = _at_speed(clip, random.uniform(0.55, 1.3))
+    if random.random() < 0.4:
+        clip = _stooping(clip, random)
+    if random.random() < 0.2:
         clip = _with_arms_of(clip, others[random.integers(len(others))], random)
-    return _looking_about(_with_other_build(clip, random), random)
+    return _looking_about(clip, random)
 
 
 def posed(others: list[Clip], random: Generator) -> Clip:
@@ -79,7 +87,7 @@ def posed(others: list[Clip], random: Generator) -> Clip:
     for foot, outward in zip(FEET, (1, -1), strict=True):
         positions[:, foot] = np.column_stack([foot_x, 0 * x + outward * width, foot_z])
         rotations[:, foot] = _pitched(foot_pitch) @ Rotation.from_rotvec([0, 0, 0.15 * outward]).as_matrix()
-    return _looking_about(_with_other_build(Clip(positions, rotations, clip.person), random), random, chance=0.7)
+    return _looking_about(Clip(positions, rotations, clip.person), random, chance=0.7)
 
 
 def _mirrored(clip: Clip) -> Clip:
@@ -112,15 +120,17 @@ def _with_arms_of(clip: Clip, other: Clip, random: Generator) -> Clip:
     return Clip(positions, rotations, clip.person)
 
 
-def _with_other_build(clip: Clip, random: Generator) -> Clip:
-    """The captures all have one upper body, and an exactly known height. Operators have neither."""
-    factor, positions = random.normal(1, 0.05), clip.positions.copy()
-    positions[:, _ARMS] += (factor - 1) * (positions[:, _ARMS] - positions[:, SHOULDERS * 2])
-    shoulders = random.normal(0, 0.012, 3) * np.array([[1, 1, 1], [1, -1, 1]])
-    positions[:, [*_ARMS, *SHOULDERS]] += _turned(clip.rotations[:, CHEST], np.tile(shoulders, (3, 1)))
-    positions *= random.normal(1, 0.008)
-    person = replace(clip.person, upper_arm=factor * clip.person.upper_arm, forearm=factor * clip.person.forearm)
-    return Clip(positions, clip.rotations, person)
+def _stooping(clip: Clip, random: Generator) -> Clip:
+    """People carry themselves differently: the trunk leans a little more or less, and the knees bend more."""
+    lean, drop = random.normal(0.05, 0.12), random.exponential(0.04)  # radians, and a share of the pelvis's height
+    positions, rotations = clip.positions.copy(), clip.rotations.copy()
+    pelvis, forward, left = clip.positions[:, [PELVIS]], rotations[:, PELVIS, :, 0], rotations[:, PELVIS, :, 1]
+    turn = Rotation.from_rotvec(left * lean).as_matrix()
+    positions[:, _ABOVE_WAIST] = pelvis + _turned(turn, positions[:, _ABOVE_WAIST] - pelvis)
+    rotations[:, _ABOVE_WAIST] = turn[:, None] @ rotations[:, _ABOVE_WAIST]
+    back = forward[:, None] * [1, 1, 0] * (0.1 * lean)  # the hips move back, to keep the weight over the feet
+    positions[:, _UPPER_BODY] -= back + pelvis * [0, 0, drop]
+    return Clip(positions, rotations, clip.person)
 
 
 def _looking_about(clip: Clip, random: Generator, chance: float = 0.25) -> Clip:
