@@ -1,5 +1,7 @@
 """The untracked parts, through the whole pipeline."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -37,6 +39,12 @@ def acted(avatar, angles_at, seconds, roles=THREE, **options):
 
 def test_the_weights_are_small_and_credit_their_data():
     assert WEIGHTS.stat().st_size < 2e6 and "mocap.cs.cmu.edu" in str(np.load(WEIGHTS)["credit"])
+
+
+def test_the_weights_list_every_table_that_trained_them_and_its_person():
+    lines = [re.fullmatch(r"[0-9a-f]{64}  (\w+)/(\S+)", line) for line in np.load(WEIGHTS)["files"]]
+    assert lines and all(lines)
+    assert {line[1] for line in lines if ".csv" in line[2]} == {line[1] for line in lines if line[2] == "person.urdf"}
 
 
 @pytest.mark.parametrize("posture", [STANDING, SQUATTING, BENDING, SITTING, KNEELING], ids=range(5))
