@@ -1,18 +1,14 @@
 """Easing and decay, set in seconds so that they mean the same at any frame rate."""
 
-import cmath
 import math
 from typing import TypeVar
 
 import numpy as np
 
-from ik_node.geometry.rotations import ORIGIN, Array, Vector, length
+from ik_node.geometry.rotations import Array
 
 Value = TypeVar("Value", float, complex, Array)
 Amount = TypeVar("Amount", float, Array)
-
-_FAST_POLE = cmath.rect(3, 2 * math.pi / 3)  # in bandwidths
-_PEAK_HALF_LIFE = 0.2  # seconds
 
 
 def decay_factor(half_life: float, dt: float) -> float:
@@ -61,39 +57,6 @@ class TrackingFilter:
         spread = 1 + pole + pole * pole
         self.rate = self.rate + self.error * ((1 - pole) ** 2 / (spread * dt))
         correction: Array = self.error * ((1 - pole) * (1 + 2 * pole) / spread)
-        return correction
-
-
-class AdaptiveFilter:
-    """A `TrackingFilter` for a noisy vector: narrow while that is calm, and wider the further it has fallen behind.
-
-    Two poles are at the bandwidth, and a half-damped pair at three times that. With the pair, white noise is
-    integrated three times on its way to the output, so little of it reaches the jerk.
-    """
-
-    def __init__(self, calm_bandwidth: float, calm_error: float) -> None:
-        """The bandwidth is in rad/s. It widens as the error grows past `calm_error`."""
-        self._calm_bandwidth, self._calm_error = calm_bandwidth, calm_error
-        self.rate = self._error = self._error_rate = ORIGIN
-        self._peak_error = 0.0  # rises at once, and holds while the error passes through zero in mid-swing
-
-    def correction(self, innovation: Vector, dt: float) -> Vector:
-        """What to add to the prediction. `innovation` is measured - predicted."""
-        # A steady acceleration leaves an error that falls as the square of the bandwidth.
-        bandwidth = self._calm_bandwidth * math.sqrt(1 + self._peak_error / self._calm_error)
-        slow_pole, fast_pole = math.exp(-bandwidth * dt), cmath.exp(_FAST_POLE * bandwidth * dt)
-        # The gains match the characteristic polynomial, in u = z - 1, to (u + slow)^2 |u + fast|^2.
-        slow, fast = 1 - slow_pole, 1 - fast_pole
-        square = abs(fast) ** 2
-        to_rate = slow * slow * square
-        to_value = 2 * slow * (square + slow * fast.real) - 3 * to_rate
-        to_error = slow * (slow + 4 * fast.real) + square - 2 * to_value - 3 * to_rate
-        kept = abs(slow_pole * fast_pole) ** 2
-        self._error_rate = self._error_rate * kept + (innovation - self._error) * (to_error / dt)
-        self._error = self._error + self._error_rate * dt
-        self._peak_error = max(length(self._error), self._peak_error * decay_factor(_PEAK_HALF_LIFE, dt))
-        self.rate = self.rate + self._error * (to_rate / (to_error * dt))
-        correction: Vector = self._error * (to_value / to_error)
         return correction
 
 

@@ -8,7 +8,7 @@ from ik_node.geometry.rotations import Vector, across, angle_about, from_rotatio
 from ik_node.geometry.smoothing import clamp, smoothstep, spring
 from ik_node.model.limb import Limb
 
-_BENT = (0.2, 0.5)  # upper arm lengths from the elbow to the line of the reach. A straighter arm gains nothing by it.
+_BENT = (0.2, 0.4)  # upper arm lengths from the elbow to the line of the reach. A straighter arm gains nothing by it.
 _HALF_LIFE = 0.06  # seconds
 
 
