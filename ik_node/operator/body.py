@@ -16,3 +16,4 @@ class Body(NamedTuple):
     exact: bool  # tracked poses are to be met as they are
     grasps: tuple[Array, ...] = ()  # if any, the hands' poses are of these points from the wrists, in the model's world
     in_room: tuple[Array, ...] = ()  # if any, by role: the head's and hands' own positions, at the arms' scale
+    has_jumped: bool = False  # a tracker is being blended across a jump, so this motion is not the operator's

@@ -77,4 +77,5 @@ class Operator:
         )
         (estimator, retargeter), size = self._stages, tracked.calibration.operator
         body, floor = estimator.update(tracked, dt), tracked.calibration.floor
+        body = body._replace(has_jumped=True) if self.tracking.has_jumped else body
         return OperatorPose(body, size, retargeter.scaled(body, size), retargeter.arm_scale(size), floor)

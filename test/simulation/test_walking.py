@@ -88,6 +88,12 @@ def test_it_does_not_step_for_an_operator_who_looks_round_and_squats(robot):
     assert path(results, "pelvis")[:, 2].min() < 0.55 and np.ptp(path(results, "left_foot"), axis=0).max() < 0.005
 
 
+@pytest.mark.parametrize("jump", [{"x": 1.2}, {"heading": 2.0}], ids=["shift", "turn"])
+def test_it_stays_where_it_is_when_the_headset_is_recentred(robot, jump):
+    results = Trial(robot).run(7, lambda time: at(**jump) if time > 1 else POSES)
+    assert np.ptp(path(results, "left_foot"), axis=0).max() < 0.005
+
+
 @pytest.mark.parametrize("degrees", [0, 90, 180, 235])
 def test_a_small_push_is_met_by_the_ankles_and_a_large_one_by_steps(robot, degrees):
     trial = Trial(robot)

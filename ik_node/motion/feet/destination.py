@@ -18,7 +18,10 @@ _UPRIGHT, _STANDING = 0.95, 0.9  # the cosine of a lean; a share of the hips' he
 
 
 class Destination:
-    """It moves as the operator does, and as they drive it. It starts where the robot stands."""
+    """It moves as the operator does, and as they drive it. It starts where the robot stands.
+
+    A jump of their trackers does not move it, or recentring a headset would send the robot across the room.
+    """
 
     def __init__(self, leg: float) -> None:
         self._leg = leg
@@ -27,7 +30,7 @@ class Destination:
 
     def update(self, body: Body | None, here: Place, velocity: tuple[float, ...], dt: float) -> Place:
         """`velocity` is forward and leftward in m/s and turning in rad/s, or empty."""
-        place, seen = self._place or here, place_of(body) if body else None
+        place, seen = self._place or here, place_of(body) if body and not body.has_jumped else None
         if seen and self._seen:
             place = place.moved(self._seen.offset_to(seen.point), wrap_angle(seen.heading - self._seen.heading))
         lead, turn, farthest = place.point - here.point, wrap_angle(place.heading - here.heading), _FARTHEST_BEHIND

@@ -57,12 +57,17 @@ class Tracker:
         self._linear = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_SHIFT)
         self._angular = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_TURN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
-        self._last_good, self._was_moving = first.position, False
+        self._last_good, self._was_moving, self._gap_is_jump = first.position, False, False
 
     @property
     def weight(self) -> float:
         """How far the pose overrides the estimate, from 0 to 1."""
         return smoothstep(self._presence)
+
+    @property
+    def has_jumped(self) -> bool:
+        """From a jump, as when a headset is recentred, until its pose has been blended to the new place."""
+        return self.state is TrackerState.JUMPED or (self._gap_is_jump and bool(self._gap))
 
     def put_down(self, dt: float) -> None:
         """In place of `update`, while nobody wears it. It does not coast first."""
@@ -119,6 +124,7 @@ class Tracker:
 
     def _open_gap(self, expected: Pose, sample: Pose) -> None:
         """Keep the pose where it was thought to be, as an offset from the sample that then decays."""
+        self._gap_is_jump = self.has_jumped
         if not self._gap:
             self._gap, self._return_speeds = [ORIGIN] * 4, QUICK.return_speeds
         if self._needs_slow_return():

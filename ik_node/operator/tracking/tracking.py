@@ -59,6 +59,11 @@ class Tracking:
         states = {self.calibration.mounts[name].role: tracker.state for name, tracker in self._trackers.items()}
         return dict.fromkeys(self._ignored, TrackerState.UNCALIBRATED) | states
 
+    @property
+    def has_jumped(self) -> bool:
+        """Whether any tracker's pose is on its way across a jump."""
+        return any(tracker.has_jumped for tracker in self._trackers.values())
+
     def unseen(self) -> dict[str, float]:
         """By role, the seconds since its last good sample."""
         return {self.calibration.mounts[name].role: tracker.unseen for name, tracker in self._trackers.items()}
