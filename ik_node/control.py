@@ -46,6 +46,7 @@ class Control:
     velocity: tuple[float, ...] = ()  # at which a walking robot is driven: forward, leftward and turning
     stance: tuple[float, ...] = ()  # x, y and heading of the middle of a walking robot's ankles, by its odometry
     is_walking: bool = False  # or else it stands
+    is_stumbling: bool = False  # it walks because it was pushed
     has_fallen: bool = False
 
 

@@ -33,6 +33,7 @@ class GaitState(NamedTuple):
     footsteps: tuple[tuple[int, Place], ...]  # the side and the sole's middle of each to come; none while it stands
     capture_point: complex
     floor: float  # its height
+    is_stumbling: bool  # it steps because it was pushed as it stood
 
     @property
     def stance(self) -> Place:

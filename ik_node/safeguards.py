@@ -23,7 +23,7 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
-_WALKING_KNEES = 0.55  # radians, the least bend of a robot that walks
+_WALKING_KNEES = 0.45  # radians, the least bend of a robot that walks
 _WALKING_HANDS = 0.7  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 

@@ -39,7 +39,7 @@ from ik_node.solver.tasks.task import HINT, Level
 
 # These are in leg lengths.
 _DEEPEST_CROUCH, _SOFT_KNEES = 0.6, 0.025
-_STEPPING_KNEES = 0.08
+_STEPPING_KNEES, _READY_KNEES = 0.08, 0.035  # the second is for a robot that walks, whose knees never straighten
 _CLEAR_OF_FLOOR = 0.06
 # These are in radians.
 _STEPPING_LEAN = 0.8  # for each leg length that the weight is to one side
@@ -136,7 +136,7 @@ class RobotBehaviour(Behaviour):
     def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
         """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""
         here, control = Place.below(midway(stepper.ankles)), self._control
-        there = self._destination.update(body, here, control.velocity, dt)
+        there = self._destination.update(body, here, control, dt)
         if body is None:
             return there
         self._settling.update(body, there, dt)
@@ -163,7 +163,7 @@ class RobotBehaviour(Behaviour):
         """The chest takes the operator's height, lean and twist, over the robot's own feet."""
         anatomy, chest, leg = self._anatomy, body.poses[CHEST], self._humanoid.shape.leg
         feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
-        highest = self._chest_height - _SOFT_KNEES * leg
+        highest = self._chest_height - (_READY_KNEES if self._control.stance else _SOFT_KNEES) * leg
         if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
             highest = max(highest, kinematics.placement(anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
         height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)

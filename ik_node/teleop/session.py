@@ -68,8 +68,8 @@ class Session:
         control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
         if gait := self._command.gait if self._command else None:
             (point, facing), velocity = gait.stance, self.velocity(frame.time) or ()
-            stance = point.real, point.imag, facing
-            control = replace(control, velocity=velocity, stance=stance, is_walking=bool(gait.footsteps))
+            control = replace(control, velocity=velocity, stance=(point.real, point.imag, facing))
+            control = replace(control, is_walking=bool(gait.footsteps), is_stumbling=gait.is_stumbling)
         if self._take:
             self._take.add_step(frame, control)
         self.result = result = self.pipeline.step(frame, control)

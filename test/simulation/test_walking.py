@@ -102,7 +102,9 @@ def test_a_small_push_is_met_by_the_ankles_and_a_large_one_by_steps(robot, degre
     assert np.ptp(path(trial.run(1.2), "right_foot"), axis=0).max() < 0.005
     trial.push(degrees, 0.65)
     assert np.ptp(path(trial.run(1.5), "right_foot"), axis=0).max() > 0.05
-    assert any(trial.run(0.5) and trial.stands() for _ in range(12))  # once it has walked back
+    trial.run(2)
+    way = [np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]
+    assert trial.stands() and trial.place[:2] @ way > 0.1  # it does not walk back into whoever pushed it
 
 
 @pytest.mark.parametrize("change", ["load", "uphill", "downhill", "soft servos", "stiff servos"])
@@ -277,3 +279,9 @@ def test_the_sensors_have_noise_and_bias_unless_they_are_made_exact(robot, noise
     readings = [trial.session._sensors.read(0.0) for _ in range(2000)]  # of a robot that has not moved
     assert np.std([each.positions[0] for each in readings]) == pytest.approx(2e-4 * noise, rel=0.1)
     assert np.mean([each.gyroscope[2] for each in readings]) == pytest.approx(0.003 * noise, rel=0.15)
+
+
+def test_its_head_is_no_counterweight_while_it_reaches_overhead(robot):
+    overhead, actor = HANDS_AHEAD | {"shoulder_raise": 1.2, "elbow": 0.4}, Actor()
+    last = Trial(robot).run(4, lambda time: actor.devices(mix(HANDS_AHEAD, overhead, time / 2)))[-1]
+    assert last.link_pose("left_hand").position[2] > 1.4 and last.link_pose("head").rotation[2, 2] > 0.98

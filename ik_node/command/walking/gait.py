@@ -58,6 +58,7 @@ class Gait:
         self._observer = CapturePointObserver(_LARGEST_OFFSET * biped.leg)
         self._leeway = _INSIDE * (biped.half_sole + 0.5j * biped.width)
         self.stage, self.progress, self.duration = Stage.STAND, 0.0, _PAUSE
+        self.is_stumbling = False  # from a push that makes it step as it stood, until it stands again
         self.side = 0  # of the foot that swings, or is about to
         self.loading, self.capture_point = Loading([0.5, 0.5], [0j, 0j]), 0j
         self.footsteps: list[Place] = []  # the middles of the soles, starting with that side's
@@ -71,9 +72,10 @@ class Gait:
         stands = self.stage is Stage.STAND
         self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, stands, dt)
         self.progress += dt / self.duration
+        goal = None if self.is_stumbling else goal
         self._advance(state.feet, goal if may_set_off or not stands else None)
         if self.stage is Stage.STAND:
-            self.footsteps = []
+            self.footsteps, self.is_stumbling = [], False
             self._steer_on_both_feet(state, middle.moved(within(centre, self._leeway)).point, 0.0)
         else:
             self._walk(state, goal, dt)
@@ -99,6 +101,7 @@ class Gait:
         elif stage in (Stage.STAND, Stage.SHIFT) and self._outside(feet) > _OUTSIDE * biped.leg:
             distances = [abs(self.capture_point - foot.point) for foot in feet]
             self._last_gain, self.side = 0.0, int(distances[1] > distances[0])
+            self.is_stumbling = stage is Stage.STAND
             self._enter(Stage.TRANSFER, biped.transfer_time / 2)
         elif stage is Stage.SHIFT and is_over:
             self._enter(Stage.TRANSFER, biped.transfer_time)

@@ -23,7 +23,7 @@ from ik_node.motion.feet.biped import (
 
 # These are in leg lengths.
 _DROPS = 0.1, 0.2  # below its height at rest while it walks: the least and the most
-_SOFT_KNEES, _STRIDE_MARGIN = 0.02, 0.05
+_SOFT_KNEES, _STRIDE_MARGIN = (0.01, 0.02), 0.05  # the first is for standing and for walking
 
 _MOST_LEAN = 0.25  # radians, while it walks
 _NEARLY = 1.3  # times those limits, within which it may set off
@@ -87,7 +87,7 @@ class PelvisMotion:
         middle, across = complex(*position.tolist()[:2]), complex(*rotation[:2, 1].tolist()) * biped.width
         stride = abs(complex(*ends[0][:2]) - complex(*ends[1][:2]) - across)
         spread = stride / 2 + _STRIDE_MARGIN * biped.leg if landings else 0.0
-        straight, heights = biped.hip_height - biped.sole_depth - _SOFT_KNEES * biped.leg, []
+        straight, heights = biped.hip_height - biped.sole_depth - _SOFT_KNEES[bool(landings)] * biped.leg, []
         for ankle, end, outward in zip(ankles, ends, OUTWARD, strict=True):
             away = max(spread, abs(ankle - middle - outward * across / 2))
             heights.append(end[2] + math.sqrt(max(straight**2 - away**2, straight**2 / 4)))

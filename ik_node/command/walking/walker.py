@@ -82,7 +82,9 @@ class Walker:
         gait = self._gait
         sides = [side for side in (0, 1) if gait.stage is not Stage.SWING or side != gait.side]
         steps = tuple(((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps))
-        return GaitState(state.base, tuple(state.ankles), tuple(sides), steps, gait.capture_point, state.floor)
+        return GaitState(
+            state.base, tuple(state.ankles), tuple(sides), steps, gait.capture_point, state.floor, gait.is_stumbling
+        )
 
     def _follow(self, reference: Result | None, dt: float) -> Goal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""

@@ -17,6 +17,7 @@ from ik_node.motion.rest import rest_configuration
 # These are in leg lengths.
 _FORWARD, _BACKWARD, _SIDEWAYS, _CHANGE = 0.62, 0.3, 0.25, 0.15
 _LIFT, _REACH = 0.05, 0.8  # of a swinging foot; of a step that catches a fall
+_NEAR = 0.12  # enough to its goal to stay standing
 _GAPS = 0.03, 0.07, 0.3  # between the legs: the least, in full stride, and the most at ease
 # These are in time constants of the inverted pendulum, sqrt(height / g).
 _SWING, _SLOWEST_SWING, _TRANSFER = 1.25, 2.0, 0.25
@@ -58,7 +59,7 @@ class Biped:
         longest = (top_speed or math.inf) * self.period
         forward, backward, sideways = (min(each * leg, longest) for each in (_FORWARD, _BACKWARD, _SIDEWAYS))
         strides = Strides(forward, backward, sideways, _TURN, _CHANGE * leg, self.width - striding, coupling=1.0)
-        self.planner = FootstepPlanner(leg, self.width, strides)
+        self.planner = FootstepPlanner(leg, self.width, strides, _NEAR)
         self.top_speed = forward / self.period
 
 

@@ -2,6 +2,7 @@
 
 import cmath
 
+from ik_node.control import Control
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import wrap_angle
 from ik_node.geometry.smoothing import decay_factor
@@ -21,16 +22,21 @@ class Destination:
     """It moves as the operator does, and as they drive it. It starts where the robot stands.
 
     A jump of their trackers does not move it, or recentring a headset would send the robot across the room.
+    A robot that is pushed takes it along, or it would walk back into whoever pushed it.
     """
 
     def __init__(self, leg: float) -> None:
         self._leg = leg
         self._place: Place | None = None
         self._seen: Place | None = None
+        self._here: Place | None = None
 
-    def update(self, body: Body | None, here: Place, velocity: tuple[float, ...], dt: float) -> Place:
-        """`velocity` is forward and leftward in m/s and turning in rad/s, or empty."""
+    def update(self, body: Body | None, here: Place, control: Control, dt: float) -> Place:
+        """`here` is where the robot stands."""
         place, seen = self._place or here, place_of(body) if body and not body.has_jumped else None
+        velocity, was, self._here = control.velocity, self._here or here, here
+        if control.is_stumbling:
+            place = Place(place.point + here.point - was.point, place.heading + here.heading - was.heading)
         if seen and self._seen:
             place = place.moved(self._seen.offset_to(seen.point), wrap_angle(seen.heading - self._seen.heading))
         lead, turn, farthest = place.point - here.point, wrap_angle(place.heading - here.heading), _FARTHEST_BEHIND

@@ -8,8 +8,8 @@ from ik_node.geometry.rotations import wrap_angle
 from ik_node.geometry.smoothing import clamp
 from ik_node.model.roles import OUTWARD
 
-# How far a foot must be from where it belongs, in leg lengths and radians: to set off, and to go on stepping.
-_SET_OFF, _GO_ON = (0.17, 0.3), (0.05, 0.08)
+_SET_OFF_TURN = 0.3  # radians from the goal's heading
+_GO_ON = 0.05, 0.08  # leg lengths and radians that a further step must gain
 
 
 class Strides(NamedTuple):
@@ -27,8 +27,9 @@ class Strides(NamedTuple):
 class FootstepPlanner:
     """Steps that never cross the feet or turn the toes in, and that end with the feet side by side."""
 
-    def __init__(self, leg: float, width: float, strides: Strides) -> None:
-        """`leg` is a leg's length and `width` the distance between the feet, in metres."""
+    def __init__(self, leg: float, width: float, strides: Strides, near: float) -> None:
+        """`leg` is a leg's length and `width` that between the feet, in metres. Within `near` legs it stays put."""
+        self._set_off = near, _SET_OFF_TURN
         self._leg, self._width, self._strides = leg, width, strides
 
     def beside(self, stance: Place, side: int) -> Place:
@@ -55,7 +56,7 @@ class FootstepPlanner:
             return max(abs(end.point - start.point) / (unit[0] * self._leg), turn / unit[1])
 
         gains = [size(feet[side], self.next_step(feet[1 - side], side, goal), _GO_ON) for side in (0, 1)]
-        is_needed = max(gains) > 1 if is_walking else size(feet[0].midway(feet[1]), goal, _SET_OFF) > 1
+        is_needed = max(gains) > 1 if is_walking else size(feet[0].midway(feet[1]), goal, self._set_off) > 1
         return int(gains[1] > gains[0]) if is_needed else None
 
     def _own(self, goal: Place, side: int) -> complex:

@@ -9,7 +9,7 @@ from ik_node.motion.humanoid import HumanoidGoals
 
 # These are in leg lengths.
 _STRIDE, _SIDE_STRIDE, _FOOT_GAP = 0.25, 0.1, 0.16
-_LEFT_BEHIND = 0.8
+_NEAR, _LEFT_BEHIND = 0.17, 0.8
 
 _TURN_PER_STEP = 0.35  # radians
 
@@ -24,7 +24,7 @@ class StaticGait:
         inward = -sum((outward * sole.outline[:, 1]).min() for sole, outward in zip(self._soles, OUTWARD, strict=True))
         width = min(abs(left.point - right.point), _FOOT_GAP * leg + float(inward))
         self._planner = FootstepPlanner(
-            leg, width, Strides(_STRIDE * leg, _STRIDE * leg, _SIDE_STRIDE * leg, _TURN_PER_STEP)
+            leg, width, Strides(_STRIDE * leg, _STRIDE * leg, _SIDE_STRIDE * leg, _TURN_PER_STEP), _NEAR
         )
         self._is_walking = False
 
