@@ -85,7 +85,8 @@ def test_it_does_not_step_for_an_operator_who_looks_round_and_squats(robot):
         return actor.devices(mix(mix(turned, SQUATTING, time - 3), STANDING, time - 4.5))
 
     results = Trial(robot).run(6, poses_at)
-    assert path(results, "pelvis")[:, 2].min() < 0.55 and np.ptp(path(results, "left_foot"), axis=0).max() < 0.005
+    assert path(results, "pelvis")[:, 2].min() < 0.55
+    assert max(np.ptp(path(results, foot)[:, 2]) for foot in ("left_foot", "right_foot")) < 0.002
 
 
 @pytest.mark.parametrize("jump", [{"x": 1.2}, {"heading": 2.0}], ids=["shift", "turn"])
