@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ik_node.control import FOLLOWING, Control, Phase
+from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
@@ -24,7 +25,7 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
 _WALKING_KNEES = 0.45  # radians, the least bend of a robot that walks
-_WALKING_HANDS = 0.7  # of their top speed, for a robot that walks and so adds its own
+_WALKING_HANDS = 0.85  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
@@ -41,12 +42,18 @@ class Safeguards:
         self._stated_speeds = model.limits.stated_speed if is_robot_shaped and not profile.limits_speed else None
         if profile.always_avoids_itself:  # fit the capsules now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
-        self._hand_speed = HandSpeedLimit(model, settings.hand_speed) if profile.limits_speed else None
+        walks = settings.command.steps and model.floating
+        hands = (
+            (palm_sites(model), _WALKING_HANDS * settings.hand_speed)
+            if walks
+            else (hand_sites(model), settings.hand_speed)
+        )
+        self._hand_speed = HandSpeedLimit(*hands) if profile.limits_speed else None
         # An avatar's link targets are taken as given, so they may bend an elbow either way.
         arms, legs = (model.anatomy.arms, model.anatomy.legs) if model.anatomy else ((), ())
         limbs = (), legs + (arms if profile.least_bend else ()), legs + arms
         self._ranges = [unflipped_ranges(model, each, profile.least_bend) for each in limbs]  # by leader
-        if settings.command.steps and model.floating:  # the reference must not stand taller than the robot will
+        if walks:  # the reference must not stand taller than the robot will
             lower, upper = unflipped_ranges(model, legs, _WALKING_KNEES)
             self._ranges = [(np.maximum(own[0], lower), np.minimum(own[1], upper)) for own in self._ranges]
         hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
@@ -70,8 +77,7 @@ class Safeguards:
                 self._approach = Approach(self._model, occasion)
             seconds = math.inf if control.phase is Phase.HOMING else self._blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
-        share = _WALKING_HANDS if control.stance else 1.0
-        return constraints + self._hand_speed.constraints(kinematics, dt, share), ranges, task_speed
+        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed
 
     def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""

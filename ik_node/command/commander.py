@@ -15,6 +15,7 @@ from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.commanded import commanded_joints, commands_legs
+from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.model import Model
 from ik_node.motion.feet.biped import Biped
 from ik_node.result import GaitState, Result
@@ -24,7 +25,6 @@ LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or
 _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any rate
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is extrapolated while the next is awaited
 _BLEND_SPEED = 0.5  # rad/s, on average
-_WALKING_HANDS = 0.85  # of their top speed; the rest is for the jolts of a body that walks
 _SLOWEST_WALKING = 200  # commands a second
 
 
@@ -60,7 +60,8 @@ class Commander:
         self._walker: Walker | None = None
         self._is_leg = np.isin(joints, [j for leg in model.anatomy.legs for j in leg.joints] if model.anatomy else [])
         self._indices = np.array(joints)
-        self._hands = HandRates(model, joints, settings.hand_speed * (_WALKING_HANDS if settings.command.steps else 1))
+        sites = hand_sites(model) + (palm_sites(model) if self._biped else [])
+        self._hands = HandRates(model, sites, joints, settings.hand_speed)
         self._planned = JointLimiter(limits, (limits.lower, limits.upper), joints, self._hands)
         # The stabiliser's offset may pass a range that the settings narrow, but not the URDF's.
         self._output = JointLimiter(limits, limits.stated, joints) if has_legs else self._planned

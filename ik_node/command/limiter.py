@@ -8,11 +8,10 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
 from ik_node.geometry.rotations import Array, length
 from ik_node.geometry.smoothing import clamp, clip, finite
-from ik_node.model.hands import hand_sites
 from ik_node.model.kinematics import Configuration
 from ik_node.model.limits import Limits
 from ik_node.model.model import Model
-from ik_node.model.tree import BASE_BODY
+from ik_node.model.tree import BASE_BODY, Site
 from ik_node.solver.bounds import Ranges
 from ik_node.solver.lever_arms import lever_arms
 
@@ -24,9 +23,9 @@ _HAND_MARGIN = 0.99  # of a hand's top speed; the rest is for the curve of its p
 class HandRates:
     """How fast commanded joints move the hands in the room, as shares of their top speed."""
 
-    def __init__(self, model: Model, joints: list[int], speed: float) -> None:
+    def __init__(self, model: Model, sites: list[Site], joints: list[int], speed: float) -> None:
         self._model, self._joints, self._speed = model, np.array(joints), speed * _HAND_MARGIN
-        self._sites, self._kinematics = hand_sites(model), model.kinematics(model.neutral())
+        self._sites, self._kinematics = sites, model.kinematics(model.neutral())
         self._bodies = np.repeat([site.body for site in self._sites], 3)
         self._axes = np.tile(np.eye(3), (len(self._sites), 1))
         self.others = model.neutral().positions  # where the joints that are not commanded are

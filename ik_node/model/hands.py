@@ -170,6 +170,12 @@ def _tip(model: Model, body: int) -> Site:
     return tree.site(tree.links_of(body)[0]).moved(Pose(axis * (surface @ axis).max() if len(surface) else 2 * centre))
 
 
+def palm_sites(model: Model) -> list[Site]:
+    """The centre of mass of each of a humanoid's hands, which a flick of the wrist moves too."""
+    ends, inertias = [arm.end for arm in model.anatomy.arms] if model.anatomy else [], model.tree.pinocchio.inertias
+    return [end.moved(Pose(np.array(end.placement.actInv(inertias[end.body].lever)))) for end in ends]
+
+
 def hand_sites(model: Model) -> list[Site]:
     """A humanoid's wrists. For any other model, the far end of each of its branches."""
     if model.anatomy and model.anatomy.arms:

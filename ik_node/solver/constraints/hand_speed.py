@@ -7,9 +7,8 @@ import numpy as np
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, Array, from_x_and_z, length
 from ik_node.geometry.smoothing import clamp
-from ik_node.model.hands import hand_sites
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.model import Model
+from ik_node.model.tree import Site
 from ik_node.solver.bounds import APPROACH
 from ik_node.solver.constraints.box import Box
 from ik_node.solver.constraints.constraint import Constraint
@@ -27,20 +26,20 @@ class HandSpeedLimit:
     and stretches along the hand's motion as that gets faster.
     """
 
-    def __init__(self, model: Model, speed: float) -> None:
+    def __init__(self, sites: list[Site], speed: float) -> None:
         """`speed` is in m/s."""
-        self._sites, self._speed = hand_sites(model), speed
+        self._sites, self._speed = sites, speed
         self._last: tuple[list[Array], float] | None = None  # the hands' positions, and the step that followed
 
-    def constraints(self, kinematics: Kinematics, dt: float, share: float = 1.0) -> list[Constraint]:
-        """For the step of `dt` seconds that starts at `kinematics`, at this share of the top speed."""
+    def constraints(self, kinematics: Kinematics, dt: float) -> list[Constraint]:
+        """For the step of `dt` seconds that starts at `kinematics`."""
         positions = [kinematics.placement(site).translation.copy() for site in self._sites]
         (before, last_dt), self._last = self._last or (positions, dt), (positions, dt)
         boxes: list[Constraint] = []
         for site, now, was in zip(self._sites, positions, before, strict=True):
-            along = clamp(length(now - was) / (share * self._speed * last_dt) + _HEADROOM, _CUBE, _LONGEST)
+            along = clamp(length(now - was) / (self._speed * last_dt) + _HEADROOM, _CUBE, _LONGEST)
             across = math.sqrt((_DIAGONAL**2 - along**2) / 2)
             # The solver covers only a share of any clearance in a step.
-            half_sides = np.array((across, across, along)) * (share * self._speed * dt / APPROACH)
+            half_sides = np.array((across, across, along)) * (self._speed * dt / APPROACH)
             boxes.append(Box(site, Pose(now, from_x_and_z(FORWARD.tolist(), (now - was).tolist())), half_sides))
         return boxes
