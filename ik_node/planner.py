@@ -31,6 +31,9 @@ from ik_node.settings import Settings
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Task
 
+# Of the hands' top speed, for a robot that walks. A goal that outran its hand would be chased with the whole trunk.
+_WALKING_GESTURES = 0.75
+
 
 class Leader(IntEnum):
     """The most that has been followed since the last reset."""
@@ -82,6 +85,7 @@ class Planner:
         self._behaviour: Behaviour = RestingBehaviour(model)
         if model.anatomy:
             stands, speed = model.floating and model.anatomy.legs, settings.hand_speed if profile.limits_speed else None
+            speed = speed and speed * (_WALKING_GESTURES if settings.command.steps and stands else 1)
             humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities if stands else MOUNTED, speed)
             self._behaviour = profile.legs(humanoid, settings.balance) if stands else UpperBodyBehaviour(humanoid)
             if positions is not None and self.is_relative:

@@ -24,8 +24,9 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
+_WALKING_WAIST = 2.0  # rad/s, of a robot that walks. A trunk that is thrown about would topple it.
 _WALKING_KNEES = 0.45  # radians, the least bend of a robot that walks
-_WALKING_HANDS = 0.85  # of their top speed, for a robot that walks and so adds its own
+_WALKING_HANDS = 0.95  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
@@ -108,6 +109,9 @@ class Safeguards:
         room = np.full(len(now), np.inf) if speeds is None else speeds * (dt / APPROACH)
         if reaches:
             room[self._carrying] = _REACHING_SPEEDS[bool(engagement)] * dt / APPROACH
+        if control.stance and self._model.anatomy:
+            waist = list(self._model.anatomy.spine_joints)
+            room[waist] = np.minimum(room[waist], _WALKING_WAIST * dt / APPROACH)
         for joint, speed in goals.slowed.items():
             room[joint] = min(room[joint], speed * dt / APPROACH)
         return np.minimum(np.maximum(lower, now - room), upper), np.maximum(np.minimum(upper, now + room), lower)

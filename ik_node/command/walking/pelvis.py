@@ -61,7 +61,7 @@ class PelvisMotion:
         (roll, pitch, twist), share, last = lean.tolist(), 1.0, float(values[3])
         if landings:
             height = clamp(height, *(biped.hip_height - drop * biped.leg for drop in _DROPS[::-1]))
-            share = _MOST_LEAN / max(length(lean[:2]), _MOST_LEAN)
+            share, twist = _MOST_LEAN / max(length(lean[:2]), _MOST_LEAN), clamp(twist, -_MOST_LEAN, _MOST_LEAN)
         height = min(state.floor + height, self._highest(state, landings))
         wanted = np.array([height, share * roll, share * pitch, last + wrap_angle(facing + twist - last)])
         offsets, rates = spring(values - wanted, self._rates, _HALF_LIFE, dt)
