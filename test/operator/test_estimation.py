@@ -157,3 +157,17 @@ def test_a_jump_lifts_the_feet_and_lands_them(avatar):
 
     lowest = soles(acted(avatar, jump, 3.5))[..., 2].min((1, 2))
     assert lowest[105] > 0.15 and abs(lowest[-1]) < 0.005
+
+
+def test_the_mirror_image_of_an_operator_gives_the_mirror_image_of_their_body(avatar):
+    actor, flip = Actor(), np.diag([1.0, -1, 1])
+    twins = {"head": "head", "left_hand": "right_hand", "right_hand": "left_hand"}
+
+    def poses(time):
+        return actor.poses(mix(STANDING, BENDING | {"left_elbow": 2.0, "y": 0.3, "heading": 0.6}, time), THREE)
+
+    def mirrored(time):
+        return {twins[role]: Pose(flip @ at, flip @ axes @ flip) for role, (at, axes) in poses(time).items()}
+
+    one, other = (play(avatar, each, 1, calibration="exact") for each in (poses, mirrored))
+    assert_allclose(path(one, "pelvis"), path(other, "pelvis") @ flip, atol=0.003)  # which foot steps first is a tie

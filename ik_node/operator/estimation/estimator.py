@@ -1,5 +1,7 @@
 """The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
 
+from functools import partial
+
 import numpy as np
 
 from ik_node.geometry.pose import Pose
@@ -84,7 +86,8 @@ class BodyEstimator:
         before = complex(x, y) if self._stood is None else self._stood / size
         self._stood = features.last_stood(before, complex(x, y), height, dt) * size
         stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
-        outputs = run_network("trunk", features.trunk_inputs(past, stood, np.array(weights), facing))
+        inputs = features.trunk_inputs(past, stood, np.array(weights), facing)
+        outputs = features.evenly(partial(run_network, "trunk"), inputs)
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
         speed, turning = (length(change) / DELAYS[4] for change in past[0, HEAD, :2] - past[4, HEAD, :2])

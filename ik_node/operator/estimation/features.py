@@ -4,6 +4,8 @@ A part is three vectors: its position, and its x and z axes. Lengths are in heig
 head, and directions are relative to the head's heading, so size, place and facing do not matter.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ik_node.geometry.rotations import Array
@@ -26,6 +28,25 @@ _FROM_HEAD[np.subtract(FEET, 1), 2] = 0  # a foot's height is told from the floo
 _MIRROR = np.array([[1.0, 1, 1], [1, -1, 1]] * 2)
 _AXIS_MIRROR = np.array([[1.0, 1, 1], [-1, 1, -1]] * 2)
 _IS_LEG = np.array([[0.0], [0], [1], [1]])
+
+
+def _mirroring(vectors: Array, others: Array) -> tuple[Array, Array]:
+    """The order and the signs that mirror a row of vectors and then other numbers, given where each one's twin is."""
+    order = np.concatenate(((3 * vectors[:, None] + np.arange(3)).ravel(), 3 * len(vectors) + others))
+    return order, np.concatenate((np.tile([1.0, -1, 1], len(vectors)), np.ones(len(others))))
+
+
+_TWINS = np.arange(PARTS)
+_TWINS[[*HANDS, *FEET]] = *HANDS[::-1], *FEET[::-1]
+_TWIN_VECTORS = np.arange(_SEEN.size).reshape(_SEEN.shape)[:, _TWINS]
+_INPUT_MIRROR = _mirroring(np.searchsorted(_SEEN_VECTORS, _TWIN_VECTORS[_SEEN]), np.append(_TWINS, PARTS))
+_OUTPUT_MIRROR = _mirroring(_TWIN_VECTORS[0, 1:].ravel() - 3, np.array([1, 0]))
+
+
+def evenly(network: Callable[[Array], Array], inputs: Array) -> Array:
+    """The mean of the trunk network's answers for this body and for its mirror image, so that it favours no side."""
+    own, mirrored = network(np.array([inputs, inputs[_INPUT_MIRROR[0]] * _INPUT_MIRROR[1]]))
+    return np.asarray((own + mirrored[_OUTPUT_MIRROR[0]] * _OUTPUT_MIRROR[1]) / 2)
 
 
 def last_stood(before: complex, head: complex, height: float, dt: float) -> complex:
