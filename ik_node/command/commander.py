@@ -58,7 +58,7 @@ class Commander:
         if self._biped and (settings.command.message == "trajectory" or settings.command.period > 1 / _SLOWEST_WALKING):
             raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
         self._walker: Walker | None = None
-        self._is_leg = np.isin(joints, [j for leg in model.anatomy.legs for j in leg.joints] if model.anatomy else [])
+        self._is_leg = self._biped.is_leg[joints] if self._biped else np.zeros(len(joints), bool)
         self._indices = np.array(joints)
         sites = hand_sites(model) + (palm_sites(model) if self._biped else [])
         self._hands = HandRates(model, sites, joints, settings.hand_speed)
@@ -117,7 +117,7 @@ class Commander:
         elif not measured:  # it cannot balance blind
             output.brake(dt)
         else:
-            positions, velocities = np.zeros((2, len(measured.positions)))
+            positions, velocities = np.zeros(len(measured.positions)), np.zeros(len(measured.positions))
             positions[joints], velocities[joints] = planned.positions, planned.velocities
             targets = self._walker.step(measured, reference, positions, velocities, dt)[joints]
             output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
@@ -130,15 +130,12 @@ class Commander:
         age, velocities = max(self._now - reference.time, 0), reference.velocities[self._indices]
         goal = reference.positions[self._indices] + velocities * min(age, _LONGEST_GUESS)
         if self._gap is None:
-            if (
-                self._biped
-                and self._servos
-                and len(reference.planted) == 2
-                and not (self._walker or reference.has_foot_target)
-            ):
+            has_own_feet = len(reference.planted) == 2 and not reference.has_foot_target
+            if self._biped and self._servos and has_own_feet and not self._walker:
                 self._walk_with(Walker(self._biped, self._servos, reference))
             self._gap = self._planned.positions - goal
             self._blend_left = self._blend_time = max(self._settings.blend, np.abs(self._gap).max() / _BLEND_SPEED)
         self._blend_left -= dt
-        goal += self._gap * smoothstep(self._blend_left / self._blend_time)
-        self._planned.follow(goal, dt, velocities * (age < _LONGEST_GUESS), self._catch_up)
+        if self._blend_left > 0:
+            goal += self._gap * smoothstep(self._blend_left / self._blend_time)
+        self._planned.follow(goal, dt, velocities if age < _LONGEST_GUESS else 0.0, self._catch_up)

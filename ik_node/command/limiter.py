@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+from scipy.linalg.blas import dasum  # the sum of absolute values
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
-from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import clamp, clip, finite
 from ik_node.model.kinematics import Configuration
 from ik_node.model.limits import Limits
@@ -16,6 +17,7 @@ from ik_node.solver.bounds import Ranges
 from ik_node.solver.lever_arms import lever_arms
 
 _CLOSING_TIME = 0.01  # seconds over which the last of a gap is closed, at least
+_INWARD = np.array([[-1.0], [1.0]])
 _UNLIMITED = 1e6  # rad/s2
 _HAND_MARGIN = 0.99  # of a hand's top speed; the rest is for the curve of its path within a tick
 
@@ -32,25 +34,22 @@ class HandRates:
         self.fixed_body = BASE_BODY  # the one that stands still in the room: the base, a foot, or 0 for the world
         self.twist = np.zeros(6)  # of a base that walks, in its own frame
         self._reach = max(float(lever_arms(model, np.zeros(len(self.others) + 2)).max()), 1.0)
-        self._columns = [*range(6), *(6 + joint for joint in joints)]
+        self._columns = np.array([*range(6), *(6 + joint for joint in joints)])
         self._known: tuple[int, Array, Array] | None = None  # a fixed body, the positions, and the Jacobians there
 
     def are_slow(self, commanded: Array, velocities: Array) -> bool:
         """Whether that is certain from the last Jacobians, which change by at most the reach for each radian."""
         if not (self._known and self._known[0] == self.fixed_body):
             return False
-        rates, moved = (
-            np.concatenate((self.twist, velocities)),
-            np.abs(self._positions(commanded) - self._known[1]).sum(),
-        )
-        room = 1 - moved * self._reach * np.abs(rates[3:]).sum() / self._speed
-        return all(length(each) < room for each in self._known[2].dot(rates))
+        rates, moved = np.concatenate((self.twist, velocities)), self._positions(commanded) - self._known[1]
+        room = 1 - dasum(moved) * dasum(rates[3:]) * self._reach / self._speed
+        return all(math.hypot(*each) < room for each in self._known[2].dot(rates).tolist())
 
     def shares(self, commanded: Array, *velocities: Array) -> list[Array]:
         """For each of these velocities of the commanded joints, at these positions: the hands' own, as (hands, 3)."""
         positions, fixed = self._positions(commanded), np.full_like(self._bodies, self.fixed_body)
         self._kinematics.update(Configuration.of(Pose(), self._model.limits.coupled(positions)))
-        points = np.repeat([self._kinematics.pose(site).position for site in self._sites], 3, axis=0)
+        points = np.array([self._kinematics.placement(site).translation.tolist() for site in self._sites]).repeat(3, 0)
         rates = self._kinematics.rates_along(self._axes, points, self._bodies, fixed)[:, self._columns]
         self._known = self.fixed_body, positions, rates.reshape(len(self._sites), 3, -1) / self._speed
         return [self._known[2].dot(np.concatenate((self.twist, each))) for each in velocities]
@@ -67,7 +66,7 @@ class JointLimiter(RateLimiter):
     def __init__(self, limits: Limits, ranges: Ranges, joints: list[int], hands: HandRates | None = None) -> None:
         """For these `joints`. `ranges` are over all of the model's."""
         self._speeds, self._usual_acceleration, self._hands = limits.speed[joints], limits.acceleration[joints], hands
-        self._lower, self._upper = ranges[0][joints], ranges[1][joints]
+        self._ends = np.array(ranges)[:, joints]
         super().__init__(self._speeds, self._usual_acceleration, np.zeros(len(joints)))
 
     def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
@@ -88,7 +87,7 @@ class JointLimiter(RateLimiter):
         self._advance(0 * self.velocities, dt)
 
     def _advance(self, wanted: Array, dt: float) -> None:
-        rooms = self.positions - self._lower, self._upper - self.positions
+        rooms = (self._ends - self.positions) * _INWARD
         bounds = velocity_bounds(rooms, self.velocities, self._speeds, np.asarray(self._acceleration), dt)
         wanted = clip(wanted, *bounds)
         if self._hands and not self._hands.are_slow(halfway := self.positions + wanted * (dt / 2), wanted):
@@ -97,7 +96,7 @@ class JointLimiter(RateLimiter):
             braked = clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
             starts, ends = self._hands.shares(halfway, braked, wanted)
             wanted = braked + min(map(_share_within, starts, ends), default=1) * (wanted - braked)
-        ranges = np.minimum(self._lower, self.positions), np.maximum(self._upper, self.positions)
+        ranges = np.minimum(self._ends[0], self.positions), np.maximum(self._ends[1], self.positions)
         self.velocities, self.positions = wanted, clip(self.positions + wanted * dt, *ranges)
 
 

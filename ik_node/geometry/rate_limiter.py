@@ -51,7 +51,7 @@ class RateLimiter:
 
 
 def velocity_bounds(
-    rooms: tuple[Array, Array], velocities: Array, speed: Array, acceleration: Array, dt: float
+    rooms: Array | tuple[Array, Array], velocities: Array, speed: Array, acceleration: Array, dt: float
 ) -> tuple[Array, Array]:
     """The lowest and highest velocity that each joint may have for the next `dt` seconds.
 
@@ -60,7 +60,4 @@ def velocity_bounds(
     """
     fastest, change = np.minimum(stoppable_speed(np.maximum(rooms, 0.0), acceleration, dt), speed), acceleration * dt
     back, forth = -fastest[0], fastest[1]
-    return (
-        np.minimum(np.maximum(velocities - change, back), forth),
-        np.maximum(np.minimum(velocities + change, forth), back),
-    )
+    return clip(velocities - change, back, forth), clip(velocities + change, back, forth)

@@ -14,7 +14,6 @@ from ik_node.geometry.rotations import (
     Array,
     Rotation,
     Vector,
-    cross,
     from_heading,
     from_rotation_vector,
     heading,
@@ -23,9 +22,7 @@ from ik_node.geometry.rotations import (
 from ik_node.geometry.smoothing import clamp, decay_factor, finite
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Configuration
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 
 # These are half-lives in seconds.
 _NOISE = 0.004  # of the joints' and the gyroscope's speeds
@@ -33,6 +30,7 @@ _SLIP = 0.25  # for so long the accelerometer is trusted over a foot, which may 
 _SLOPE, _BIAS = 0.4, 20.0  # of the floor's normal, and of what is known of the gyroscope's bias
 
 _LARGEST_BIAS = 0.02  # rad/s
+_GRAVITY = -GRAVITY * UP
 
 
 class State(NamedTuple):
@@ -75,7 +73,7 @@ class StateEstimator:
         kinematics.update(Configuration.of(Pose(rotation=rotation), positions))
         sites = [kinematics.pose(site) for site in self._sites]
         jacobian = np.concatenate([kinematics.jacobian(site) for site in self._sites])
-        velocity = self._velocity(measured, rotation, shares[0] * jacobian[:3] + shares[1] * jacobian[6:9], dt)
+        velocity = self._velocity(measured, rotation, jacobian, shares, dt)
         inertia, forces, bias = self._dynamics(velocity)
 
         loaded = shares[0] * sites[0].position + shares[1] * sites[1].position
@@ -84,15 +82,18 @@ class StateEstimator:
         *ankles, pelvis = (Pose(site.position + origin, site.rotation) for site in sites)
         feet = [Place.below(ankle).moved(centre) for ankle, centre in zip(ankles, biped.sole_centres, strict=True)]
         normal = shares[0] * sites[0].rotation[:, 2] + shares[1] * sites[1].rotation[:, 2]
-        normal += (last.normal - normal) * decay_factor(_SLOPE, dt) if last else 0
+        if last:
+            normal += (last.normal - normal) * decay_factor(_SLOPE, dt)
 
         # The capture point goes by the angular momentum about the floor, which no swing of a limb can change.
-        centre, floor = kinematics.centre_of_mass(), float(loaded[2]) - biped.sole_depth
-        height = max(float(centre[2]) - floor, biped.leg / 4)
-        linear, angular = inertia[:6].dot(velocity).reshape(2, 3).dot(rotation.T) / biped.model.tree.mass
-        about_x, about_y, _ = (angular - cross(centre - UP * height, linear)).tolist()
+        (x, y, z), floor = kinematics.centre_of_mass().tolist(), float(loaded[2]) - biped.sole_depth
+        below, height = complex(x, y), max(z - floor, biped.leg / 4)
+        (forward, leftward, upward), (about_x, about_y, _) = (
+            inertia[:6].dot(velocity).reshape(2, 3).dot(rotation.T).tolist()
+        )
+        momentum = complex(about_y, -about_x) + below * upward - floor * complex(forward, leftward)
         frequency = math.sqrt(GRAVITY / height)
-        capture_point = complex(*(centre + origin).tolist()[:2]) + complex(about_y, -about_x) / (height * frequency)
+        capture_point = below + complex(*origin.tolist()[:2]) + momentum / (biped.model.tree.mass * height * frequency)
 
         moving = Pose(origin, rotation), positions, velocity, ankles, pelvis, jacobian, bias, inertia, forces
         self._last = State(*moving, feet, floor + float(origin[2]), normal, frequency, capture_point)
@@ -118,8 +119,10 @@ class StateEstimator:
             turn, self._drifted, self._stood = turn - error, drift, kept * self._stood + dt
         return np.asarray(from_heading(turn).dot(measured.attitude))
 
-    def _velocity(self, measured: Measured, rotation: Rotation, loaded: Array, dt: float) -> Array:
-        """A complementary filter on the IMU's own velocity. `loaded` is the Jacobian of the point that stands still."""
+    def _velocity(
+        self, measured: Measured, rotation: Rotation, jacobian: Array, shares: list[float], dt: float
+    ) -> Array:
+        """A complementary filter on the IMU's own velocity: its acceleration, against feet that stand still."""
         assert measured.gyroscope is not None and measured.velocities is not None and measured.accelerometer is not None
         model = self._biped.model
         imu = self._kinematics.jacobian(model.site(measured.imu_link or model.tree.base_link))
@@ -128,8 +131,8 @@ class StateEstimator:
         if self._last:
             velocity[3:] += (self._last.velocity[3:] - velocity[3:]) * decay_factor(_NOISE, dt)
         from_base = imu[:3].dot(velocity)
-        by_feet = from_base - loaded.dot(velocity)
-        by_imu = self._imu_velocity + (rotation.dot(measured.accelerometer) - UP * GRAVITY) * dt
+        by_feet = from_base - np.dot(shares, jacobian.dot(velocity).reshape(3, 6)[:2, :3])
+        by_imu = self._imu_velocity + (rotation.dot(measured.accelerometer) + _GRAVITY) * dt
         self._imu_velocity = by_feet + (by_imu - by_feet) * decay_factor(_SLIP, dt)
         velocity[:3] = (self._imu_velocity - from_base).dot(rotation)
         return velocity

@@ -15,9 +15,7 @@ from ik_node.command.walking.pendulum import (
 )
 from ik_node.geometry.place import Place
 from ik_node.geometry.smoothing import decay_factor
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 
 _PREVIEW, _PLAN_PERIOD = 4, 0.018  # steps, and the seconds between plans of them
 _HORIZON = 0.35  # time constants in which a standing robot means to bring its capture point back
@@ -91,11 +89,8 @@ class Gait:
             there = goal.after(biped.period) if goal else feet[0].midway(feet[1])
             is_done = self._planner.foot_to_move(feet, there, True) is None and self._outside(feet) < 1e-9
             self._last_gain, self.side = feet[1 - self.side].offset_to(feet[self.side].point).real, 1 - self.side
-            self._enter(
-                *(Stage.STAND, _PAUSE)
-                if is_done
-                else (Stage.TRANSFER, biped.transfer_time * self.duration / biped.swing_time)
-            )
+            pace = self.duration / biped.swing_time  # a hurried step is followed by a hurried transfer
+            self._enter(*(Stage.STAND, _PAUSE) if is_done else (Stage.TRANSFER, pace * biped.transfer_time))
         elif stage is Stage.TRANSFER and is_over:
             self._enter(Stage.SWING, biped.swing_time)
         elif stage in (Stage.STAND, Stage.SHIFT) and self._outside(feet) > _OUTSIDE * biped.leg:
@@ -117,9 +112,8 @@ class Gait:
 
     def _outside(self, feet: list[Place]) -> float:
         """Metres from the capture point to where both feet could press."""
-        return abs(
-            on_both_feet(feet, self._biped.half_sole, self.capture_point).centre_of_pressure - self.capture_point
-        )
+        point = self.capture_point
+        return abs(on_both_feet(feet, self._biped.half_sole, point).centre_of_pressure - point)
 
     def _steer_on_both_feet(self, state: State, wanted: complex, seconds: float) -> None:
         """Press where the capture point would reach `wanted` in that time."""

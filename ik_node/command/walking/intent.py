@@ -6,9 +6,7 @@ from ik_node.command.walking.gait import Goal
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
 from ik_node.geometry.smoothing import spring
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 from ik_node.result import Result
 
 _HALF_LIFE = 0.2  # seconds over which the operator's own steps are smoothed out

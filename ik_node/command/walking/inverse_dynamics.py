@@ -7,15 +7,13 @@ from scipy.linalg.lapack import dposv
 
 from ik_node.command.walking.estimator import State
 from ik_node.command.walking.pendulum import Loading
-from ik_node.geometry.rotations import Array, cross
+from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import clamp
 from ik_node.geometry.units import GRAVITY
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 
 _DAMPING = 15.0  # per second, of a task's error in velocity; the servos give the stiffness
-_FRICTION = 0.45
+_FRICTION = 0.45  # that a sole is taken to have
 # Weights. They count only where a knee is nearly straight, so that not all can be met.
 _FOOT, _LOADED_FOOT, _BALANCE, _HEIGHT, _LEAN = 0.3, 3.0, 3.0, 1.0, 0.3
 _LEAST_BEND, _KNEE_WEIGHT, _KNEE_RATE = 0.4, 0.3, 10.0  # radians; per radian short of that; per second
@@ -53,11 +51,8 @@ class InverseDynamics:
         `swing` has the task of a foot that is in the air, by side. `others` has a row for each entry of a velocity.
         """
         biped, shares = self._biped, loading.shares
-        points = [
-            np.array([point.real, point.imag, ankle.position[2] - biped.sole_depth])
-            for point, ankle in zip(loading.points, state.ankles, strict=True)
-        ]
-        x, y, z = (state.base.position - shares[0] * points[0] - shares[1] * points[1]).tolist()
+        (x, y, z), pressure = state.base.position.tolist(), loading.centre_of_pressure
+        x, y, z = x - pressure.real, y - pressure.imag, z - state.floor
         to_floor = np.zeros((6, 6))  # from a wrench on the base to one about the centre of pressure
         to_floor[:3, :3] = to_floor[3:, 3:] = state.base.rotation
         to_floor[3:, :3] = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]).dot(state.base.rotation)
@@ -75,19 +70,21 @@ class InverseDynamics:
         motion[:, :3] += others
 
         # A sole twists only so hard before it slips. The trunk's turning takes the rest.
-        twist, per_turn = to_floor[5].dot(state.inertia[:6]).dot(motion[:, 2:])
-        twist += to_floor[5].dot(state.forces[:6])
+        torques, turning = motion[:, 2:].T.dot(state.inertia)
+        torques += state.forces
+        twist, per_turn = float(to_floor[5].dot(torques[:6])), float(to_floor[5].dot(turning[:6]))
         lever = biped.half_sole.real + min(shares) * abs(loading.points[0] - loading.points[1])
         most = _FRICTION * GRAVITY * biped.model.tree.mass * lever
         excess = (twist - clamp(twist, -most, most)) / max(per_turn, 0.01 * biped.model.tree.mass * biped.leg**2)
-        torques = state.inertia.dot(motion[:, 2] - excess * motion[:, 3]) + state.forces
+        if excess:
+            torques -= excess * turning
 
-        wrench = to_floor.dot(torques[:6])
+        force_x, force_y, force_z, _, _, twist = to_floor.dot(torques[:6]).tolist()
         for side in {0, 1} - swing.keys():
-            force = shares[side] * wrench[:3]
-            moment = cross(points[side] - state.ankles[side].position, force)
-            moment[2] += shares[side] * wrench[5]
-            torques -= np.concatenate((force, moment)).dot(state.jacobian[6 * side : 6 * side + 6])
+            arm, down = loading.points[side] - complex(*state.ankles[side].position.tolist()[:2]), biped.sole_depth
+            tipping_moment = arm.imag * force_z + down * force_y, -arm.real * force_z - down * force_x
+            wrench = force_x, force_y, force_z, *tipping_moment, twist + arm.real * force_y - arm.imag * force_x
+            torques -= np.dot([shares[side] * each for each in wrench], state.jacobian[6 * side : 6 * side + 6])
             motion[self._ankles[side], 0] = 0  # an ankle on the floor gives its torque, and takes any slope
         torques[self._joints] = torques.dot(self._columns[:, 6:])
         return JointMotion(motion[6:, 0], motion[6:, 1], torques[6:])

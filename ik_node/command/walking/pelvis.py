@@ -17,9 +17,7 @@ from ik_node.geometry.rotations import (
 )
 from ik_node.geometry.smoothing import clamp, spring
 from ik_node.model.roles import OUTWARD
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 
 # These are in leg lengths.
 _DROPS = 0.1, 0.2  # below its height at rest while it walks: the least and the most

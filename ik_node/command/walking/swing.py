@@ -15,9 +15,7 @@ from ik_node.geometry.rotations import (
 )
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.geometry.units import GRAVITY
-from ik_node.motion.feet.biped import (
-    Biped,
-)
+from ik_node.motion.feet.biped import Biped
 
 _STEERED, _LOW = 0.8, 0.7  # shares of the swing: until which its landing may move, and from which it may touch
 _HARDEST = 5 * GRAVITY

@@ -18,6 +18,7 @@ from ik_node.result import GaitState, Result
 
 _LEFT_BEHIND = 0.8  # leg lengths from its goal, at which a robot gives up a crouch in order to follow
 _LARGEST_ERROR = 0.3  # radians of a leg joint that a servo is asked to make up at once
+_POSTURE_PERIOD = 0.025  # seconds between looks at the reference's legs, whose motion is smooth
 _JERK_HALF_LIFE = 0.012  # seconds, of the accelerations of the joints above the legs
 
 
@@ -35,9 +36,7 @@ class Walker:
         self._swing: Swing | None = None
         self._state: State | None = None
         self._others = np.zeros((6 + len(biped.model.joint_names), 3))
-        self._is_leg = np.isin(
-            range(len(biped.model.joint_names)), [j for leg in biped.anatomy.legs for j in leg.joints]
-        )
+        self._is_leg, self._is_other = biped.is_leg, 1.0 * ~biped.is_leg
 
     def step(self, measured: Measured, reference: Result | None, planned: Array, velocities: Array, dt: float) -> Array:
         """The servos' targets. Without a `reference` it comes to a stand. Arrays are over all joints."""
@@ -66,9 +65,8 @@ class Walker:
 
         motion = self._dynamics.solve(state, swing, trunk, self._other_joints(velocities, dt), gait.loading)
         legs = state.positions + clip(motion.errors, -_LARGEST_ERROR, _LARGEST_ERROR)
-        return self._servos.targets(
-            np.where(self._is_leg, legs, planned), motion.velocities * self._is_leg, motion.torques
-        )
+        positions = np.where(self._is_leg, legs, planned)
+        return self._servos.targets(positions, motion.velocities * self._is_leg, motion.torques)
 
     @property
     def twist(self) -> Array:
@@ -88,8 +86,9 @@ class Walker:
 
     def _follow(self, reference: Result | None, dt: float) -> Goal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
-        if reference and reference is not self._reference and len(reference.planted) == 2:
-            posture, since = posture_of(self._biped, reference), reference.time - self._reference.time
+        since = reference.time - self._reference.time if reference else 0.0
+        if reference and abs(since) > _POSTURE_PERIOD and len(reference.planted) == 2:
+            posture = posture_of(self._biped, reference)
             goes_on = since > 0 and reference.engagement == self._reference.engagement
             self._wanted = posture.ahead(self._posture, since, self._biped.time_constant) if goes_on else posture
             self._reference, self._posture = reference, posture
@@ -100,8 +99,8 @@ class Walker:
         return self._goal.update(reference.destination, dt)
 
     def _other_joints(self, velocities: Array, dt: float) -> Array:
-        others, velocities = self._others[6:], velocities * ~self._is_leg
-        accelerations = (velocities - others[:, 1]) / dt
-        others[:, 1] = velocities
-        others[:, 2] = accelerations + (others[:, 2] - accelerations) * decay_factor(_JERK_HALF_LIFE, dt)
+        """Their velocities, and their accelerations as a smoothed difference of those."""
+        others, velocities = self._others[6:], velocities * self._is_other
+        kept = decay_factor(_JERK_HALF_LIFE, dt)
+        others[:, 1], others[:, 2] = velocities, others.dot((0, (kept - 1) / dt, kept)) + velocities * ((1 - kept) / dt)
         return self._others

@@ -36,6 +36,7 @@ class Biped:
         assert model.anatomy
         self.model, self.anatomy = model, model.anatomy
         legs, soles, rest = self.anatomy.legs, self.anatomy.soles, model.kinematics(rest_configuration(model))
+        self.is_leg = np.isin(range(len(model.joint_names)), [joint for limb in legs for joint in limb.joints])
         self.joints = [joint for limb in legs for joint in limb.joints if joint in model.limits.free]
         self.leg = leg = legs[0].length
         self.lift, self.reach = _LIFT * leg, _REACH * leg
@@ -106,8 +107,9 @@ def why_not_walk(model: Model) -> str:
         is_knee, chosen = any(joint == leg.hinge for leg in anatomy.legs), model.settings.joints.get(name)
         if limits.speed[joint] < speed:
             return f"{name} may do {limits.speed[joint]:g} rad/s, and a step needs over {speed:.1f}"
-        if chosen and chosen.acceleration:
-            return f"model.joints.{name}.acceleration is set, and a leg that walks must answer at once"
+        for key in ("acceleration", "lower", "upper"):
+            if getattr(chosen, key, None) is not None:
+                return f"model.joints.{name}.{key} is set, and a leg that catches a fall could not keep to it"
         if is_knee and 0 < effort < torque:
             return f"{name} gives {effort:g} Nm, and bearing the weight on one bent leg needs {torque:.0f}"
     low, high = _usable_sole(model, model.kinematics(rest_configuration(model)))
