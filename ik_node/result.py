@@ -38,7 +38,7 @@ class GaitState(NamedTuple):
     @property
     def stance(self) -> Place:
         """The middle of the ankles."""
-        return Place.below(self.ankles[0]).midway(Place.below(self.ankles[1]))
+        return Place.between(*self.ankles)
 
     def drawn(self, anatomy: Anatomy, base: Pose) -> tuple[Array, list[Array], Vector]:
         """The support's outline, each footstep's, and the capture point, in a frame in which the base is at `base`."""

@@ -20,6 +20,11 @@ class Place(NamedTuple):
         """On the floor under a pose, facing as it does."""
         return Place(complex(*pose.position.tolist()[:2]), heading(pose.rotation))
 
+    @staticmethod
+    def between(left: Pose, right: Pose) -> "Place":
+        """On the floor midway between two feet."""
+        return Place.below(left).midway(Place.below(right))
+
     def pose(self, height: float = 0.0) -> Pose:
         """Upright, at that height."""
         return Pose(np.array([self.point.real, self.point.imag, height]), from_heading(self.heading))

@@ -135,7 +135,7 @@ class RobotBehaviour(Behaviour):
 
     def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
         """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""
-        here, control = Place.below(midway(stepper.ankles)), self._control
+        here, control = Place.between(*stepper.ankles), self._control
         there = self._destination.update(body, here, control, dt)
         if body is None:
             return there

@@ -104,8 +104,8 @@ class StateEstimator:
         assert measured.attitude is not None and measured.gyroscope is not None
         if (last := self._last) is None:
             self._kinematics.update(Configuration.of(Pose(rotation=measured.attitude), positions))
-            left, right = (Place.below(self._kinematics.pose(site)) for site in self._sites[:2])
-            return np.asarray(from_heading(self._start.heading - left.midway(right).heading).dot(measured.attitude))
+            middle = Place.between(*map(self._kinematics.pose, self._sites[:2]))
+            return np.asarray(from_heading(self._start.heading - middle.heading).dot(measured.attitude))
         turned = last.base.rotation.dot(from_rotation_vector(last.velocity[3:6] * dt))
         bias, facing = self._drifted / self._stood, last.feet[0].midway(last.feet[1]).heading
         turn = heading(turned.dot(measured.attitude.T)) - bias * dt

@@ -31,8 +31,7 @@ class Posture(NamedTuple):
 def posture_of(biped: Biped, reference: Result) -> Posture:
     """Of a reference with both feet on the floor."""
     kinematics = reference.solution.kinematics
-    left, right = map(Place.below, reference.planted.values())
-    place, (position, rotation) = left.midway(right), kinematics.pose(biped.anatomy.pelvis)
+    place, (position, rotation) = Place.between(*reference.planted.values()), kinematics.pose(biped.anatomy.pelvis)
     lean = to_rotation_vector(from_heading(-(facing := heading(rotation))).dot(rotation))
     lean[2] = wrap_angle(facing - place.heading)
     centre = place.offset_to(complex(*kinematics.centre_of_mass().tolist()[:2])) - sum(biped.sole_centres) / 2

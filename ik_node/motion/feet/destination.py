@@ -8,7 +8,6 @@ from ik_node.geometry.rotations import wrap_angle
 from ik_node.geometry.smoothing import decay_factor
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, FEET, PELVIS
-from ik_node.motion.standing import midway
 from ik_node.operator.body import Body
 
 _FARTHEST_BEHIND = 1.5  # leg lengths. Any further, and the operator's lead is forgotten.
@@ -74,4 +73,4 @@ class Settling:
 
 def place_of(body: Body) -> Place:
     """Between the operator's feet, facing as they do."""
-    return Place.below(midway([body.poses[foot] for foot in FEET]))
+    return Place.between(body.poses[FEET[0]], body.poses[FEET[1]])

@@ -30,9 +30,9 @@ class StaticGait:
 
     def follow(self, stepper: Stepper, operator: Settling) -> None:
         """Tells the stepper where to put a foot next, if anywhere."""
-        goal, feet = operator.place, [Place.below(ankle) for ankle in stepper.ankles]
-        if not (goal and stepper.is_ready):
+        if not ((goal := operator.place) and stepper.is_ready):
             return
+        feet = [Place.below(ankle) for ankle in stepper.ankles]
         lead = abs(goal.point - feet[0].midway(feet[1]).point)
         is_due = operator.is_calm or lead > _LEFT_BEHIND * self._shape.leg
         side = self._planner.foot_to_move(feet, goal, self._is_walking) if is_due else None
