@@ -75,7 +75,7 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Res
                 command = commander.step(now, reference, _control(**fields), sensed and _measured(now, sensed))
                 if command and reference:
                     yield now, command, reference
-    except (ValueError, TypeError, AttributeError, IndexError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, AssertionError) as error:
         raise InputError(f"{path} is not a usable take: {error}") from None
 
 
@@ -99,6 +99,6 @@ def _lines(path: Path) -> Iterator[dict[str, Any]]:
     """A last line that was cut short, as by a full disk, is left out."""
     for number, text in enumerate(lines_of(path), 1):
         try:
-            yield from [dict(json.loads(text))] if text.endswith("\n") else ()
+            yield from [dict(json.loads(text))] if text.endswith("\n") and text.strip() else ()
         except (ValueError, TypeError, RecursionError):
             raise InputError(f"{path}, line {number}: this is no line of a take") from None

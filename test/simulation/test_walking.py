@@ -216,7 +216,7 @@ def test_a_take_of_version_1_still_replays(robot, tmp_path):
     poses = {role: [part.tolist() for part in pose] for role, pose in POSES.items()}
     lines = [{"version": 1, "settings": settings}, {"step": [0.0, poses, {}, {}], "control": control}]
     lines += [{"tick": [0.01, None], "control": {}}, {"tick": [0.02, [0.0, 0.1, 0.0]], "control": {}}]
-    (take := tmp_path / "old.take").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (take := tmp_path / "old.take").write_text("".join(json.dumps(line) + "\n" for line in lines) + " \n")
     again = replay(take, commanding_pipeline(robot, Settings().updated(take_settings(take))))
     assert [command.positions for _, command, _ in again] == [pytest.approx(np.full(12, 0.1), abs=0.03)] * 2
 
