@@ -18,6 +18,7 @@ CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
 _LONGEST_SLIDE = 10.0  # metres, for a joint without a range
 _DEPTH = 0.001  # metres of overlap that make a pair worth watching
+_MARGIN = 0.002  # metres, for the error of a linearised step. A pair that is closer at rest gets less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class HullPair:
     first: Hull
     second: Hull
     lever_arms: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
+    margin: float = 0.0  # metres to keep between them
 
 
 class DistanceQuery:
@@ -75,7 +77,8 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
         if len(between) in CLOSE:
             lever_arms = _lever_arms(model, first, between) | _lever_arms(model, second, between)
             query = DistanceQuery(HullPair(first, second, lever_arms))
-            unproven += [query] if query.distance(kinematics) > 0 else []
+            if (at_rest := query.distance(kinematics)) > 0:
+                unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, at_rest / 2))))
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)

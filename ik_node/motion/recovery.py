@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from ik_node.chains.hinges import hinge_angles
-from ik_node.geometry.rotations import Array, length, to_rotation_vector
+from ik_node.geometry.rotations import Array, Rotation, angle_between, length, to_rotation_vector
 from ik_node.geometry.smoothing import clamp
 from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.kinematics import Kinematics
@@ -26,6 +26,9 @@ from ik_node.solver.tasks.task import Level
 _TOLERATED = 0.08  # radians from the goal that cost as much as a joint that is one radian from rest
 _BETTER = 0.5  # the share of the present cost that another way must get under; the rest is hysteresis
 _FAR, _ARRIVED = 1.5, 0.5  # radians of a joint, at which a swing starts and ends. The solver goes the rest of the way.
+_FAR_AT_LIMIT = (
+    0.9  # the same for a shoulder or hip that is pressed against a limit, and twists to gain its hand a centimetre
+)
 _AT_LIMIT = 0.02  # radians
 _PATIENCE = 1.0  # seconds that a swing may be held up for, and that the limb then follows its goals again
 
@@ -39,9 +42,10 @@ class _BallJoint:
         self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
         self._rest = rest[joints]
         self.is_swinging, self.time_left = False, 0.0  # of the swing, or of the pause after one that was held up
+        self.swung_for: Rotation | None = None  # the goal of the last swing
 
-    def best_way(self, goal: Goal, kinematics: Kinematics) -> tuple[Array, bool]:
-        """The change in the joints that is cheapest with its own length counted, and whether it is clearly better."""
+    def best_way(self, goal: Goal, kinematics: Kinematics, far: float) -> tuple[Array, bool]:
+        """The change that is cheapest with its own length counted, and whether it is `far` and clearly better."""
         wanted = kinematics.pose(goal.root).rotation.dot(goal.target.rotation) if goal.root else goal.target.rotation
         now, turn = kinematics.configuration.positions[self.joints], wanted.dot(kinematics.pose(self.site).rotation.T)
         axes = [kinematics.body_pose(body).rotation.dot(axis) for body, axis in self._axes]
@@ -49,8 +53,9 @@ class _BallJoint:
         costs = [(self._cost(now + way, error), np.array(way)) for way, error in ways]
         cost, way = min(costs, key=lambda each: each[0] + (_BETTER * length(each[1])) ** 2)
         # A joint that could turn to its goal from here is not wound: the solver has put something else first.
-        nearby = [each for each, way in costs if np.abs(way).max() < _FAR]
-        return way, cost < _BETTER * min([self._cost(now, length(to_rotation_vector(turn))), *nearby])
+        nearby = [each for each, way in costs if np.abs(way).max() < far]
+        present = min([self._cost(now, length(to_rotation_vector(turn))), *nearby])
+        return way, bool(np.abs(way).max() > far and cost < _BETTER * present)
 
     def _allowed(self, index: int, position: float) -> float:
         """Of the positions that are whole turns from this one, the cheapest, brought into the joint's range."""
@@ -95,9 +100,14 @@ class LocalMinimumRecovery:
 
     def _swing(self, ball: _BallJoint, goal: Goal, kinematics: Kinematics) -> Array | None:
         """Starts or ends the swing, and gives what is left of it."""
-        way, is_better = ball.best_way(goal, kinematics)
-        if not ball.is_swinging and is_better and np.abs(way).max() > _FAR:
+        now = kinematics.configuration.positions
+        is_pressed = ((now < self._lower) | (now > self._upper))[ball.joints].any() and ball.site is ball.limb.middle
+        # If it twists back after a swing, the hand does need that. So a short one is tried once for each goal.
+        is_new = ball.swung_for is None or angle_between(ball.swung_for, goal.target.rotation) > _ARRIVED
+        way, is_better = ball.best_way(goal, kinematics, _FAR_AT_LIMIT if is_pressed and is_new else _FAR)
+        if not ball.is_swinging and is_better:
             ball.is_swinging, ball.time_left = True, self._seconds(ball, way) + _PATIENCE
+            ball.swung_for = goal.target.rotation
         elif ball.is_swinging and (ball.time_left < 0 or np.abs(way).max() < _ARRIVED):
             ball.is_swinging, ball.time_left = False, _PATIENCE * (ball.time_left < 0)
         return way if ball.is_swinging else None

@@ -22,14 +22,14 @@ class CloseLinks:
         self._measured_at, self._distances = np.zeros_like(self._lever_arms), np.zeros(len(pairs))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """clearance = the distance between two hulls - margin, in metres, for every pair that is near."""
         # A pair is measured again only when its joints have moved enough to have brought it near.
-        """clearance = the distance between two hulls, in metres, for every pair that is near."""
         positions = kinematics.configuration.positions
         travel = np.einsum("ij,ij->i", np.abs(positions - self._measured_at), self._lever_arms)
         rows = []
         for index in (self._distances - travel < self._near).nonzero()[0].tolist():
             query = self._queries[index]
-            distance = query.distance(kinematics)
+            distance = query.distance(kinematics) - query.pair.margin
             self._distances[index], self._measured_at[index] = distance, positions
             if distance < self._near[index]:
                 rows.append((distance, *query.witness(), query.pair.first.site.body, query.pair.second.site.body))
