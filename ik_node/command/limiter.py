@@ -7,7 +7,7 @@ from scipy.linalg.blas import dasum  # the sum of absolute values
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, length
 from ik_node.geometry.smoothing import clamp, clip, finite
 from ik_node.model.kinematics import Configuration
 from ik_node.model.limits import Limits
@@ -71,7 +71,7 @@ class JointLimiter(RateLimiter):
 
     def follow(self, goal: Array, dt: float, goal_velocities: Array | float = 0.0, catch_up: float = 0.0) -> Array:
         """A goal that is not finite means: stop."""
-        if not math.isfinite((goal + goal_velocities).dot(goal)):
+        if not math.isfinite(length(goal + goal_velocities)):
             goal, goal_velocities = (
                 np.where(np.isfinite(goal), goal, self.positions),
                 finite(np.asarray(goal_velocities)),

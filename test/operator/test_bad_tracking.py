@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Frame, Pipeline, Pose, Status
+from ik_node import Frame, Performer, Pipeline, Pose, Status
 from ik_node.control import Phase
 from test.actor import HANDS_AHEAD, LYING, SITTING, SIX, STANDING, Actor, angles_of, largest_jump, mix, path, play
 from test.robots import ObedientRobot, trembling
@@ -159,3 +159,8 @@ def test_a_person_on_the_floor_is_still_followed(avatar, angles, sway):
     last = play(avatar, poses, 6, 30)[-1]
     assert last.trackers["head"].value == "tracked"
     assert last.link_pose("head").position[2] == pytest.approx(Actor().poses(angles)["head"].position[2], abs=0.03)
+
+
+def test_the_performer_never_stops_dead_as_a_frozen_tracker_does():
+    hands = np.array([Performer().frame(time).poses["left_hand"].position for time in np.arange(0, 26, 0.1)])
+    assert np.linalg.norm(np.diff(hands, axis=0), axis=1).min() > 1e-8
