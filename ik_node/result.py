@@ -21,7 +21,7 @@ from ik_node.solver.tasks.chained import ChainedTask
 from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
 from ik_node.solver.tasks.task import Residual
 
-_ABOVE_FLOOR = 0.004  # metres, so that an outline does not flicker against the floor
+ABOVE_FLOOR = 0.003  # metres, so that an outline does not flicker against the floor
 
 
 class GaitState(NamedTuple):
@@ -42,7 +42,7 @@ class GaitState(NamedTuple):
 
     def drawn(self, anatomy: Anatomy, base: Pose) -> tuple[Array, list[Array], Vector]:
         """The support's outline, each footstep's, and the capture point, in a frame in which the base is at `base`."""
-        motion, height = base @ self.base.inverse(), self.floor + _ABOVE_FLOOR
+        motion, height = base @ self.base.inverse(), self.floor + ABOVE_FLOOR
         support = support_polygon(anatomy, {side: self.ankles[side] for side in self.planted}).corners
         soles = [sole.outline - sole.centre for sole in anatomy.soles]
         steps = [place.pose().apply(soles[side])[:, :2] for side, place in self.footsteps]

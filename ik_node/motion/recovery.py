@@ -26,9 +26,8 @@ from ik_node.solver.tasks.task import Level
 _TOLERATED = 0.08  # radians from the goal that cost as much as a joint that is one radian from rest
 _BETTER = 0.5  # the share of the present cost that another way must get under; the rest is hysteresis
 _FAR, _ARRIVED = 1.5, 0.5  # radians of a joint, at which a swing starts and ends. The solver goes the rest of the way.
-_FAR_AT_LIMIT = (
-    0.9  # the same for a shoulder or hip that is pressed against a limit, and twists to gain its hand a centimetre
-)
+# The same for a shoulder or hip that is pressed against a limit, and twists to gain its hand a centimetre.
+_FAR_AT_LIMIT = 0.9
 _AT_LIMIT = 0.02  # radians
 _PATIENCE = 1.0  # seconds that a swing may be held up for, and that the limb then follows its goals again
 

@@ -97,9 +97,10 @@ class RobotBehaviour(Behaviour):
         )
         if not _has_moved(here, there):
             return None
+        motion = there @ here.inverse()
         if self._stepper:
-            self._stepper.carry(there @ here.inverse())
-        return there @ here.inverse()
+            self._stepper.carry(motion)
+        return motion
 
     def add_goals(
         self, goals: Goals, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float

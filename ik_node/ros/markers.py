@@ -7,7 +7,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
-from ik_node.result import Result
+from ik_node.result import ABOVE_FLOOR, Result
 from ik_node.ros.messages import to_point
 
 _AXIS_LENGTH = 0.1  # metres
@@ -36,7 +36,7 @@ def to_markers(result: Result, world: str) -> MarkerArray:
     trackers = marker("trackers", Marker.LINE_LIST, 0.008, _RED, ends)
     trackers.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
     centre = result.centre_of_mass
-    corners = list(np.insert(result.support.corners, 2, 0.003, axis=1)) if result.support else []
+    corners = list(np.insert(result.support.corners, 2, ABOVE_FLOOR, axis=1)) if result.support else []
     targets = marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches])
     residuals = marker("residuals", Marker.LINE_LIST, 0.008, _RED, [end for reach in reaches for end in reach])
     mass = marker("centre_of_mass", Marker.SPHERE_LIST, 0.04, _YELLOW, [centre, centre * [1, 1, 0]])

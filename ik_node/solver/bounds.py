@@ -6,6 +6,7 @@ import numpy as np
 
 from ik_node.geometry.rate_limiter import velocity_bounds
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.smoothing import clip
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
@@ -45,7 +46,7 @@ class StepBounds:
         below, above = self._lower - positions, self._upper - positions
         down, up = np.minimum(APPROACH * (below + _LIMIT_MARGIN), 0), np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
         # A joint outside its range goes straight back, as fast as it may.
-        lower = np.minimum(np.maximum(np.minimum(np.maximum(below, down), above), -self._longest), self._longest)
+        lower = clip(clip(below, down, above), -self._longest, self._longest)
         upper = np.maximum(np.minimum(np.minimum(above, up), self._longest), lower)
         return lower, upper
 
@@ -56,7 +57,7 @@ class StepBounds:
         positions = configuration.q[self._indices]
         rooms = positions - self._lower, self._upper - positions
         speeds = velocity_bounds(rooms, velocity, self._speed, self._acceleration, dt)
-        lower, upper = np.minimum(np.maximum(np.multiply(speeds, dt), bounds[0]), bounds[1])
+        lower, upper = clip(np.multiply(speeds, dt), *bounds)
         return lower, upper
 
     def _with_base(self, joints: Array | float, base: float) -> Array:

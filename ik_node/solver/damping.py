@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ik_node.geometry.rotations import Array, length
-from ik_node.geometry.smoothing import decay_factor
+from ik_node.geometry.smoothing import clip, decay_factor
 from ik_node.solver.stack import Layout
 
 NOMINAL_DT = 0.01  # seconds; a shorter step is damped more, so that it makes the same progress in a second
@@ -64,4 +64,4 @@ class Damping:
         oscillates, self._reversed = reverses & self._reversed, reverses
         if np.count_nonzero(oscillates) or isinstance(self._gain, np.ndarray):
             gain = self._gain * np.where(oscillates, 2, decay_factor(_HALF_LIFE, dt))
-            self._gain = np.minimum(np.maximum(gain, 1), _LARGEST_GAIN) if gain.max() > 1 else 1.0
+            self._gain = clip(gain, 1, _LARGEST_GAIN) if gain.max() > 1 else 1.0

@@ -8,6 +8,7 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.smoothing import clip
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.solver.bounds import APPROACH, Ranges, StepBounds
@@ -125,7 +126,7 @@ class Solver:
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
-        step, guess, last_residual = None, np.minimum(np.maximum(guess, lower), upper), self._residual
+        step, guess, last_residual = None, clip(guess, lower, upper), self._residual
         centre = guess * self._damping.start_step(dt, self._stagnant_for)
         for clamp in _ERROR_CLAMPS[:1] * extra + _ERROR_CLAMPS:
             self._kinematics.update(self.model.advanced(start, guess))
@@ -147,7 +148,7 @@ class Solver:
             if (found := self._solve(problem, weighted_error, guess)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
-            step = np.minimum(np.maximum(found, lower), upper)  # the QP keeps to them only within a tolerance
+            step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
             self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
             residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
             is_converging = extra and _ERROR_CLAMPS[-1] < residual < _CONVERGING * _largest(upper_error)

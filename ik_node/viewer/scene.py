@@ -12,13 +12,12 @@ from ik_node.geometry.rotations import Array, to_quaternion
 from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
 from ik_node.model.tree import from_se3
-from ik_node.result import Result
+from ik_node.result import ABOVE_FLOOR, Result
 from ik_node.solver.tasks.task import EXACT
 from ik_node.viewer.skin import SkinView
 
 _GREY = (0.7, 0.7, 0.72)
 _MET, _MISSED, _BALANCE, _PLANNED = (40, 170, 90), (225, 50, 50), (240, 190, 30), (50, 100, 255)
-_ABOVE_FLOOR = 0.003  # metres, so that outlines do not flicker against the grid
 _log = logging.getLogger(__name__)
 
 
@@ -55,7 +54,7 @@ class Scene:
         self._show_devices(result)
         self._show_residuals(result)
         centre = result.centre_of_mass
-        below = np.array([*centre[:2], _ABOVE_FLOOR])
+        below = np.array([*centre[:2], ABOVE_FLOOR])
         self._centre.position = below
         lines = [(centre, below)]
         anatomy, steps = result.solution.model.anatomy, list[Array]()
@@ -64,7 +63,7 @@ class Scene:
             support, steps, self._capture_point.position = result.gait.drawn(anatomy, result.base)
             lines += edges_of(support)
         elif result.support:
-            lines += edges_of(np.insert(result.support.corners, 2, _ABOVE_FLOOR, axis=1))
+            lines += edges_of(np.insert(result.support.corners, 2, ABOVE_FLOOR, axis=1))
         draw_lines(self._support, lines)
         draw_lines(self._footsteps, [edge for step in steps for edge in edges_of(step)])
 

@@ -36,7 +36,7 @@ class Stage(Enum):
     SWING = auto()
 
 
-class Goal(NamedTuple):
+class MovingGoal(NamedTuple):
     """Where the middle of the soles should be, and how fast that is moving, per second."""
 
     place: Place
@@ -64,7 +64,7 @@ class Gait:
         self._best = biped.swing_time  # of this swing, as last planned
         self.stance_heading, self._first_share, self._last_gain = 0.0, 0.5, 0.0
 
-    def update(self, state: State, goal: Goal | None, centre: complex, may_set_off: bool, dt: float) -> None:
+    def update(self, state: State, goal: MovingGoal | None, centre: complex, may_set_off: bool, dt: float) -> None:
         """Without a `goal` it stops. Standing, it keeps its weight at `centre`, from the middle of its soles."""
         middle = state.feet[0].midway(state.feet[1])
         stands = self.stage is Stage.STAND
@@ -83,7 +83,7 @@ class Gait:
         """The swinging foot has met the floor early."""
         self.progress = 1.0
 
-    def _advance(self, feet: list[Place], goal: Goal | None) -> None:
+    def _advance(self, feet: list[Place], goal: MovingGoal | None) -> None:
         biped, stage, is_over = self._biped, self.stage, self.progress >= 1
         if stage is Stage.SWING and is_over:
             there = goal.after(biped.period) if goal else feet[0].midway(feet[1])
@@ -121,7 +121,7 @@ class Gait:
         pressure = self.capture_point + gain * (self.capture_point - wanted)
         self.loading = on_both_feet(state.feet, self._biped.half_sole, pressure)
 
-    def _walk(self, state: State, goal: Goal | None, dt: float) -> None:
+    def _walk(self, state: State, goal: MovingGoal | None, dt: float) -> None:
         biped, side, frequency = self._biped, self.side, state.frequency
         if self.stage is not Stage.SWING:  # a sole twists as the other leg swings, and the plan must not turn with it
             self.stance_heading = state.feet[1 - side].heading
@@ -148,7 +148,7 @@ class Gait:
         shares = [1 - share, share] if side else [share, 1 - share]
         self.loading = Loading(shares, [foot.moved(pressure).point for foot in state.feet])
 
-    def _plan(self, stance: Place, goal: Goal | None, to_land: float) -> list[Place]:
+    def _plan(self, stance: Place, goal: MovingGoal | None, to_land: float) -> list[Place]:
         """Each step aims for where the goal will be in the middle of that foot's stance."""
         planner, steps, gain = self._planner, [stance], self._last_gain
         for index in range(_PREVIEW):

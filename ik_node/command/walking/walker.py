@@ -4,7 +4,7 @@ import numpy as np
 
 from ik_node.command.servos import Servos
 from ik_node.command.walking.estimator import State, StateEstimator
-from ik_node.command.walking.gait import Gait, Goal, Stage
+from ik_node.command.walking.gait import Gait, MovingGoal, Stage
 from ik_node.command.walking.intent import GoalFilter, posture_of
 from ik_node.command.walking.inverse_dynamics import InverseDynamics
 from ik_node.command.walking.pelvis import PelvisMotion
@@ -84,7 +84,7 @@ class Walker:
             state.base, tuple(state.ankles), tuple(sides), steps, gait.capture_point, state.floor, gait.is_stumbling
         )
 
-    def _follow(self, reference: Result | None, dt: float) -> Goal | None:
+    def _follow(self, reference: Result | None, dt: float) -> MovingGoal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
         since = reference.time - self._reference.time if reference else 0.0
         if reference and abs(since) > _POSTURE_PERIOD and len(reference.planted) == 2:
