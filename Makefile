@@ -1,6 +1,6 @@
 # `make demo` and `make test` set up whatever they need, in .venv or .venv-ros, and .workspace.
 SHELL := bash
-.PHONY: demo test lint workspace
+.PHONY: demo test test-lerobot lint workspace
 
 ifdef ROS_DISTRO
 # rclpy works only with the Python that it was built for, and needs that Python's own packages.
@@ -26,6 +26,13 @@ endif
 
 test: lint workspace test/node_modules
 	$(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# LeRobot is gigabytes, and has versions of its own, so it has an environment of its own.
+test-lerobot: test/node_modules
+	python3 -m venv .venv-lerobot && touch .venv-lerobot/COLCON_IGNORE
+	.venv-lerobot/bin/pip install --quiet --upgrade pip
+	.venv-lerobot/bin/pip install --quiet --editable '.[all,dev,lerobot]'
+	.venv-lerobot/bin/python -m pytest -k lerobot $(ARGS)
 
 lint: $(VENV)/test-ready
 	$(BIN)/ruff check .

@@ -36,6 +36,7 @@ setup(
         "beautifulsoup4>=4.10",
         "daqp>=0.11",
         "numpy",
+        "pillow",
         "pin>=4; sys_platform != 'win32'",
         "pyyaml",
         "scipy>=1.13",
@@ -46,6 +47,7 @@ setup(
     extras_require={
         **EXTRAS,
         "steamvr": ["openvr>=2", "python-osc>=1.9"],
+        "lerobot": ["lerobot>=0.4"],
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
         "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support"],
@@ -56,7 +58,7 @@ setup(
             "ik_node = ik_node.ros.solver_node:main",
             "ik_node_simulator = ik_node.ros.simulator_node:main",
             "ik_node_bridge = ik_node.ros.bridge_node:main",
-            "ik_node_unitree = ik_node.ros.unitree_node:main",
+            "ik_node_unitree = ik_node.ros.unitree.node:main",
             "ik_node_player = ik_node.ros.player_node:main",
         ]
     },

@@ -4,6 +4,7 @@ source: {name: webxr}
 controls: {enabled: true}
 command: {message: joint_state}
 balance: {steps: false}
+episodes: {folder: episodes}
 simulation: {engage: false}  # the operator does
 model:
   xacro: {hands: "true"}  # for the bundled robot

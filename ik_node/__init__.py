@@ -14,6 +14,7 @@ try:
     from ik_node.frame import Frame
     from ik_node.geometry.polygon import Polygon
     from ik_node.geometry.pose import Pose
+    from ik_node.io.episodes.episode import Episode
     from ik_node.io.read.tracker_table import TrackerTable
     from ik_node.io.sources.performer import Performer
     from ik_node.model.gltf.skinning import skinned
@@ -42,6 +43,7 @@ __all__ = [
     "ChainSolution",
     "Cone",
     "Configuration",
+    "Episode",
     "Foot",
     "Frame",
     "Hinge",

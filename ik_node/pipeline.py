@@ -51,7 +51,8 @@ class Pipeline:
         unoriented = frozenset(name for name, tracker in settings.trackers.items() if tracker.position_only)
         setup = Setup(settings.controllers, settings.seated, unoriented)
         self.operator = Operator(model, rest, calibration, setup, profile.handover, settings.one_to_one)
-        self.operator.tracking.await_t_pose(awaits_t_pose)
+        if awaits_t_pose:
+            self.operator.tracking.require_t_pose()
         self._solver = solver = Solver(model, rest, limit_speed=profile.limits_speed)
         self.rig = Rig(model, settings.rig, rest, lambda: solver.kinematics, profile.balances(model))
         if settings.rig.terrain.file:

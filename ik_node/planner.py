@@ -64,7 +64,8 @@ class Planner:
         self.is_relative = bool(model.anatomy and settings.controls.enabled and not steps)
         self._body: Body | None = None
         self._terrain: TerrainFollowing | None = None
-        self._is_homing, self.epoch = False, 0  # the epoch changes whenever the operator is forgotten
+        self._relative: RelativeTeleop | None = None
+        self._is_homing, self.epoch = False, 0  # the epoch changes at each reset
         self._commanded: tuple[int, ...] | None = None
         self.leader = Leader.NOTHING
         self.start_from(None)
@@ -74,7 +75,7 @@ class Planner:
         """Forget the operator and every target."""
         self._links.update({}, None, 0.0)
         self._terrain = None
-        self._forget_operator()
+        self.leader, self.epoch, self._relative = Leader.NOTHING, self.epoch + 1, None
 
     def start_from(self, positions: Array | None) -> None:
         """Take up the motion anew: from a real robot's joint positions, or else from rest."""
@@ -108,8 +109,6 @@ class Planner:
         self._links.update(poses.links, control.targets, dt)
         self._rig.update(poses.controls, frame.joints, dt, is_first=not self.leader)
         self._grasping.update(frame.grips, poses, control.phase, kinematics.configuration.positions, dt)
-        if operator is None and self.leader is Leader.OPERATOR:  # they are being measured again
-            self._forget_operator()
         self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
         self._commanded = control.engagement.joints if control.engagement else None
         if operator and self._relative:
@@ -171,6 +170,3 @@ class Planner:
         if not (self._terrain and self._terrain.terrain is terrain):
             self._terrain = TerrainFollowing(self._model, self._rig.feet, terrain)
         return self._terrain.followed(flat, kinematics, dt)
-
-    def _forget_operator(self) -> None:
-        self.leader, self.epoch, self._relative = Leader.NOTHING, self.epoch + 1, None

@@ -1,6 +1,6 @@
 """What one step of the pipeline gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -64,11 +64,12 @@ class Result:
     targeted: frozenset[str]  # the roles whose parts follow a link's or a rig's target, not the operator
     calibration: Calibration
     calibration_problem: str | None  # why the T-pose that is awaited has not been accepted
-    epoch: int  # changes at each reset or recalibration
+    epoch: int  # changes at each reset
     engagement: int  # the number of the one that this continues from, or 0
     destination: Place | None = None  # where a robot that walks should go, if anywhere
     gait: GaitState | None = None  # of a commanded robot that walks
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
+    objects: dict[str, Pose] = field(default_factory=dict)  # in physics: the loose ones, by name
 
     @property
     def configuration(self) -> Configuration:

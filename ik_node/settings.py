@@ -9,6 +9,8 @@ from ik_node import schema
 from ik_node.errors import SettingsError
 from ik_node.geometry.axes import AXES
 from ik_node.goals import TargetSettings
+from ik_node.io.camera import CameraSettings
+from ik_node.io.episodes.folder import EpisodeSettings
 from ik_node.io.read.parameter_file import ROS_OWN, ParameterFile
 from ik_node.io.read.recording import InputSettings
 from ik_node.io.sources.source import SourceSettings
@@ -42,8 +44,14 @@ class SimulationSettings:
     """The `simulation.*` settings, for the simulator node and `--simulate`."""
 
     mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
-    engage: bool = setting(True, "Whether the simulator node calls `~/engage`, once, when it can.")
+    engage: bool = setting(True, "Whether a simulated robot is engaged without an operator's button.")
     noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
+    table: bool = setting(False, "Whether the model that is made from the URDF stands at a table, with things on it.")
+    camera: str = setting("", "The MuJoCo camera to show in the headset. If there is none named `head`, that adds one.")
+    camera_size: tuple[float, ...] = setting(
+        (640, 480), "Its width and height in pixels, for each eye.", within=(16, 4096), lengths=(2,)
+    )
+    camera_rate: float = setting(30.0, "Its pictures in a simulated second.", within=(5, 120))
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,8 @@ class UnitreeSettings:
     mode_machine: int | None = setting(
         None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
     )
+    hands: str = setting("none", "The hands that the adapter drives.", choices=("none", "dex3", "inspire"))
+    walk: bool = setting(False, "Whether `cmd_vel` walks the robot, through Unitree's own controller.")
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,8 @@ class Settings:
     input: InputSettings = field(default_factory=InputSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
     controls: ControlSettings = field(default_factory=ControlSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    episodes: EpisodeSettings = field(default_factory=EpisodeSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     targets: dict[str, TargetSettings] = setting({}, "")
     rig: RigSettings = field(default_factory=RigSettings)

@@ -28,6 +28,15 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "bag", default_value=time.strftime("ik_node_%Y-%m-%d_%H-%M-%S"), description="A new folder for it."
             ),
+            DeclareLaunchArgument(
+                "hands", default_value="", choices=["", "none", "dex3", "inspire"], description="For unitree."
+            ),
+            DeclareLaunchArgument(
+                "walk",
+                default_value="",
+                choices=["", "true", "false"],
+                description="For unitree: whether the sticks walk it.",
+            ),
             OpaqueFunction(function=choose),
             IncludeLaunchDescription(PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))),
         ]
@@ -39,9 +48,12 @@ def choose(context: LaunchContext) -> list[Action]:
     chosen = {"defaults": str(CONFIG / "manipulate.yaml")}
     if given["hardware"] == "sim":
         chosen |= {"simulated": "true", "use_sim_time": "true"}
+        if "scene" in given:
+            chosen["defaults"] += os.pathsep + str(CONFIG / given["scene"])
     elif given["hardware"] == "unitree":
         chosen["adapter"] = "ik_node_unitree"
         chosen["defaults"] += os.pathsep + str(CONFIG / "unitree.yaml")
+        chosen["assignments"] = " ".join(f"unitree.{name}={given[name]}" for name in ("hands", "walk") if given[name])
     if given["record"] == "true":
         if Path(given["bag"]).exists():
             raise RuntimeError(f"{given['bag']} exists, and a recording is never written over")

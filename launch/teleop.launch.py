@@ -22,6 +22,8 @@ SETTINGS = {
     "axes": "Of the incoming poses: ros (the default), openxr or unity.",
     "source": "Live trackers: webxr, vmc or steamvr. By default, poses come from topics.",
     "listen": "The address that the source listens on. 0.0.0.0 opens it to the network.",
+    "camera": "An Image or CompressedImage topic, to show in the headset and to record.",
+    "task": "What the operator is to do in each episode, in words.",
 }
 BOOLEAN = ["true", "false", "True", "False"]
 
@@ -91,6 +93,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     """In a process of its own, because ik_node's libraries may be in another Python than launch's."""
     options = [f"--{name}={given[name]}" for name in SETTINGS if given[name]]
     options += [f"--settings={given['params_file']}"] if given["params_file"] else []
+    options += [f"--set={setting}" for setting in given.get("assignments", "").split()]
     options += [f"--namespace={given['namespace']}"]
     options += [f"--defaults={file}" for file in given.get("defaults", "").split(os.pathsep) if file]
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []

@@ -57,7 +57,7 @@ def robot():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests over ROS share one domain and its clock, so they run one after another, while the rest run beside them."""
-    items.sort(key=lambda item: "engage_reach_grasp" in item.name)  # it needs both cores, so it goes last
+    items.sort(key=lambda item: "engage_reach_grasp" in item.name or "cube" in item.name)  # these need both cores
     for item in items:
-        if item.path.parent.name == "ros":
+        if item.path.parent.name == "ros" or "cube" in item.name:
             item.add_marker(pytest.mark.xdist_group("ros"))

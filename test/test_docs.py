@@ -88,8 +88,8 @@ def run(monkeypatch):
     def run(line):
         line, _, output = line.replace("0.0.0.0", "127.0.0.1").replace("192.168.1.20", "127.0.0.1").partition(" > ")
         words = shlex.split(line, comments=True)[1:]
-        words += ["--no-browser", "--port", str(free_port())] * (words[0] == "view")
-        words += ["--set", f"source.port={free_port()}"] * ("--source" in words)
+        words += ["--no-browser", "--port", str(free_port())] * (words[0] in ("view", "practice"))
+        words += ["--set", f"source.port={free_port()}"] * ("--source" in words or words[0] == "practice")
         if words[0] == "record":
             monkeypatch.setattr(
                 "ik_node.io.sources.webxr.server.WebXrSource.read",
@@ -114,6 +114,8 @@ def run(monkeypatch):
 def test_commands_run(line, desk, run, capsys):
     if "steamvr" in line:  # it gets as far as asking for the runtime
         assert run(line) == 1 and "vr" in capsys.readouterr().err.lower()
+    elif " export " in line:  # LeRobot is tested apart
+        assert run(line) == 1 and "found no saved episode" in capsys.readouterr().err
     else:
         assert run(line) == 0, capsys.readouterr().err
 

@@ -18,9 +18,9 @@ def run(arguments: Namespace) -> None:
     from ik_node.io.sources.vmc.sender import VmcSender
 
     with closing(VmcSender(arguments.to)) as sender, closing(open_source(settings_from(arguments).source)) as source:
-        print(f"Forwarding from {source.address} to {arguments.to}. Press Ctrl-C to stop.", flush=True)
-        source.show(f"forwarding to {arguments.to}")
+        print(f"{source.directions}\nForwarding to {arguments.to}. Press Ctrl-C to stop.", flush=True)
         with suppress(KeyboardInterrupt):
             for _, reading in source.readings():
+                source.show(f"forwarding to {arguments.to}")
                 if reading:
                     sender.send_reading(reading)

@@ -17,6 +17,7 @@ from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
+from ik_node.simulation.table import table_values
 from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
@@ -42,6 +43,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--layer": {"dest": "input.layer", "metavar": "FILE", "help": "an authored motion to solve over"},
     "--source": {"choices": SOURCES, "dest": "source.name", "help": "live trackers"},
     "--listen": {"dest": "source.host", "metavar": "HOST", "help": "for the source; 0.0.0.0 opens it to the network"},
+    "--task": {"dest": "episodes.task", "metavar": "TEXT", "help": "what the operator is to do in each episode"},
     "--simulate": {"nargs": "?", "const": "", "metavar": "MJCF", "help": _SIMULATE_HELP},
     "--force": {"action": "store_true", "help": "replace a file that is no earlier output of this kind"},
 }
@@ -70,8 +72,7 @@ def settings_from(arguments: Namespace) -> Settings:
 
 def given_values(arguments: Namespace) -> dict[str, Any]:
     """The settings that the user gave, by dotted name. Options override --set, which overrides the file."""
-    files = filter(None, (*getattr(arguments, "defaults", ()), arguments.settings))
-    values = {name: value for file in files for name, value in read_settings(file).items()}
+    values = read_settings(arguments.settings) if arguments.settings else {}
     for assignment in arguments.set:
         name, _, text = assignment.partition("=")
         try:
@@ -80,8 +81,14 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
             raise SettingsError(f"--set {assignment}: the value is not valid YAML") from None
     options = {name: value for name, value in vars(arguments).items() if value is not None}
     values |= {name: value for name, value in options.items() if name in _SHORTHANDS or "." in name}
+    defaults = {name: value for file in options.get("defaults", ()) for name, value in read_settings(file).items()}
     if "simulate" in options:
-        values = {"robot": "robot", "profile": "robot"} | values
+        defaults = {"robot": "robot", "profile": "robot"} | defaults
+    if (defaults | values).get("robot") != "robot":  # the defaults' xacro arguments are the bundled robot's
+        defaults = {name: value for name, value in defaults.items() if not name.startswith("model.xacro.")}
+    values = defaults | values
+    if "simulate" in options and values.get("simulation.table"):
+        values = table_values(model_from(Settings().updated(values))) | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:
         values = {"model.base": "floating"} | values  # an animation moves the trunk too
     if (source := values.get("source.name")) in SOURCES and "source.name" in arguments:

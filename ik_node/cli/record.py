@@ -10,6 +10,10 @@ from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.io.read.tracker_log import TrackerLog
 from ik_node.io.sources.live import open_source
+from ik_node.model.roles import ROLES
+from ik_node.teleop.prompt import how_to_regain
+
+_LOST_AFTER = 0.3  # seconds
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -19,20 +23,24 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    settings, first = settings_from(arguments), math.inf
-    with (
-        closing(TrackerLog(arguments.output)) as log,
-        closing(open_source(settings.source)) as source,
-        suppress(KeyboardInterrupt),
-    ):
-        print(f"Recording from {source.address}. Press Ctrl-C to stop.", flush=True)
-        for time, reading in source.readings():
-            if time - first > arguments.seconds:
-                break
-            if reading and (reading.poses or log.rows):
-                first = min(first, time)
-                log.add(Frame(time - first, reading.poses, reading.gamepad.grips() if reading.gamepad else {}))
-                source.show(f"recording: {time - first:.0f} s")
-    if not log.rows:
-        raise InputError("no pose arrived, so nothing was written")
-    print(f"Wrote {arguments.output}: {log.rows} rows of {', '.join(log.names)}")
+    settings, first, seen = settings_from(arguments), math.inf, dict.fromkeys(ROLES[:3], -math.inf)
+    with closing(TrackerLog(arguments.output)) as log, closing(open_source(settings.source)) as source:
+        with suppress(KeyboardInterrupt):
+            print(f"{source.directions}\nRecording. Press Ctrl-C to stop.", flush=True)
+            for time, reading in source.readings():
+                if time - first > arguments.seconds:
+                    break
+                if reading and (reading.poses or log.rows):
+                    first, seen = min(first, time), seen | dict.fromkeys(seen.keys() & reading.poses, time)
+                    log.add(Frame(time - first, reading.poses, reading.gamepad.grips() if reading.gamepad else {}))
+                source.show(_prompt(max(time - first, 0), [role for role in seen if time - seen[role] > _LOST_AFTER]))
+        if not log.rows:
+            raise InputError("no pose arrived, so nothing was written")
+        source.show(f"stopped\nThe recording is saved\n{arguments.output.name}")
+        print(f"Saved {arguments.output}: {log.rows} rows of {', '.join(log.names)}", flush=True)
+
+
+def _prompt(seconds: float, lost: list[str]) -> str:
+    if not lost:
+        return f"recording: {seconds:.0f} s\nMove. To stop, press Ctrl-C in the terminal"
+    return f"no {' and no '.join(lost).replace('_', ' ')} is being recorded\nTo go on, {how_to_regain(lost)}"

@@ -2,11 +2,12 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from dataclasses import replace
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
 from ik_node.command.setup import pipeline_from
+from ik_node.command.unitree.hands import with_hands
 from ik_node.extras import require_extra
 from ik_node.io.read.parameter_file import ParameterFile
 from ik_node.io.sources.live import avatar_sender
@@ -16,7 +17,8 @@ from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
-    add_shared(parser, *PIPELINE_OPTIONS, *SOURCE_OPTIONS)
+    add_shared(parser, *PIPELINE_OPTIONS, *SOURCE_OPTIONS, "--task")
+    parser.add_argument("--camera", dest="camera.topic", metavar="TOPIC", help="to show in the headset")
     parser.add_argument(
         "--defaults", action="append", default=[], metavar="FILE", help="settings that --settings overrides"
     )
@@ -26,7 +28,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    parameters = _parameters(arguments)
+    arguments.settings = arguments.settings and ParameterFile(arguments.settings, arguments.namespace)
+    parameters = given_values(arguments)
     settings = Settings().updated(parameters)
     model = model_from(settings)
     urdf = cached(model.skin.character).read_text("utf-8") if model.skin else model.tree.description.portable_xml()
@@ -50,7 +53,13 @@ def run(arguments: Namespace) -> None:
         parameters = {name: value for name, value in parameters.items() if not name.startswith("command.hands.")}
         # A topic of its own, so that settings which were written for hardware cannot reach the hardware.
         parameters |= {"command.message": "joint_state", "command.topic": "simulator_commands"}
-        parameters |= {"simulation.mjcf": scene} | simulation_values(SimulatedRobot(model, scene), settings)
+        parameters |= {"simulation.mjcf": scene}
+        if settings.simulation.camera:
+            parameters["camera.topic"] = "simulator_camera"
+        parameters |= simulation_values(SimulatedRobot(model, replace(settings.simulation, mjcf=scene)), settings)
+        settings = Settings().updated(parameters)
+    if settings.unitree.hands != "none" and arguments.simulate is None:
+        parameters["command.joints"] = with_hands(model, settings)
         settings = Settings().updated(parameters)
     pipeline, is_commanding = pipeline_from(model, settings), settings.command.is_on
     if settings.output.vmc:
@@ -59,15 +68,6 @@ def run(arguments: Namespace) -> None:
         Commander(pipeline.model, pipeline.settings)
     topics = [settings.command.topic, *settings.command.hand_topics.values()]
     topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
-    facts = {"frame": pipeline.frame, "is_commanding": is_commanding, "topics": topics}
+    frame = settings.node.world_frame if arguments.simulate is not None else pipeline.frame
+    facts = {"frame": frame, "is_commanding": is_commanding, "topics": topics}
     print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))
-
-
-def _parameters(arguments: Namespace) -> dict[str, Any]:
-    """The given settings. Xacro arguments in --defaults are the bundled robot's, so other models do not get them."""
-    file = arguments.settings and ParameterFile(arguments.settings, arguments.namespace)
-    values = given_values(Namespace(**vars(arguments) | {"settings": file}))
-    own = given_values(Namespace(**vars(arguments) | {"settings": file, "defaults": []}))
-    if values.get("robot") == "robot":
-        return values
-    return {name: value for name, value in values.items() if name in own or not name.startswith("model.xacro.")}

@@ -15,6 +15,7 @@ from ik_node.result import Result
 
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
 _AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to be home
+AT_HOME, FROZEN_VIEW = "at home", "the camera's picture has frozen"
 _NOT_ENGAGED, _RELEASED = "not engaged yet", "the dead-man button is released"
 _OWN_FEET = "a foot has a target, but a walking robot places its own feet"
 
@@ -31,7 +32,10 @@ class Supervisor:
         self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
         self.engagement: Engagement | None = None
         self.robot_fault = ""  # what was wrong with the measured state at the last check
-        self._needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
+        self.obstacle = ""  # while it is not engaged: what else forbids that, besides the dead-man
+        self.is_view_frozen = False  # the operator cannot see what the robot does
+        self.dead_man = settings.dead_man if settings.dead_man >= 0 else GRIPS[1]  # the button
+        self.needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
         self._now, self._rested, self._epoch = 0.0, 0.0, 0
 
     @property
@@ -41,9 +45,9 @@ class Supervisor:
 
     def read_dead_man(self, gamepad: Gamepad, now: float) -> None:
         """A release holds at once, so that one between two ticks is not missed."""
-        is_held = gamepad.is_down(self._settings.dead_man if self._settings.dead_man >= 0 else GRIPS[1])
+        is_held = gamepad.is_down(self.dead_man)
         self._dead_man_time = now if is_held else -math.inf
-        if self._needs_dead_man and not is_held:
+        if self.needs_dead_man and not is_held:
             self.hold(_RELEASED)
 
     def engage(
@@ -62,7 +66,7 @@ class Supervisor:
         if self.phase is phase:
             return
         self.hold("it was asked to turn back")
-        self._needs_dead_man = by_button or self._settings.needs_dead_man
+        self.needs_dead_man = by_button or self._settings.needs_dead_man
         if fault := self.watchdog.robot_fault(now, measured) or self._fault(now, reference, last):
             raise CommandError(fault)
         assert measured and reference
@@ -92,21 +96,26 @@ class Supervisor:
         if not self.phase.is_engaged:  # a fall is named whatever else it is waiting for
             usual = _NOT_ENGAGED if self.phase is Phase.IDLE else self.reason
             self.reason = FALLEN if self.robot_fault == FALLEN else usual
+            self.obstacle = self._operator_fault(now, reference, last)
         elif not 0 <= dt <= LONGEST_TICK:
             self.hold("the clock has jumped")
         elif reference and reference.epoch != self._epoch:
-            self.hold("the solver was reset or recalibrated")
+            self.hold("the solver was reset")
         elif fault := self.robot_fault or self._fault(now, reference, last):
             self.hold(fault)
         elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
-            is_still = self.phase is Phase.HOMING and np.abs(reference.velocities).max() < _AT_REST
+            is_still = self.phase is Phase.HOMING and np.abs(reference.velocities[self._joints]).max() < _AT_REST
             self._rested = self._rested + dt if is_still else 0.0
             if lag := self.watchdog.lag(measured, last.positions):
                 self.hold(lag)
             elif self._rested > _REST_TIME and last.has_blended:
-                self.hold("at home")
+                self.hold(AT_HOME)
 
     def _fault(self, now: float, reference: Result | None, last: Command | None) -> str:
-        is_released = self._needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
+        is_released = self.needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
+        return _RELEASED * is_released or self._operator_fault(now, reference, last)
+
+    def _operator_fault(self, now: float, reference: Result | None, last: Command | None) -> str:
         is_contested = bool(last and last.gait and reference and reference.has_foot_target)
-        return _RELEASED * is_released or _OWN_FEET * is_contested or self.watchdog.operator_fault(now, reference)
+        own = FROZEN_VIEW * self.is_view_frozen or _OWN_FEET * is_contested
+        return own or self.watchdog.operator_fault(now, reference)

@@ -16,7 +16,7 @@ from ik_node.model.roles import SIDES
 from ik_node.operator.tracking.tracker import GENTLE
 from ik_node.result import Result
 
-FALLEN = "the robot has fallen"
+FALLEN, CALIBRATING = "the robot has fallen", "the operator is being calibrated"
 _LOST_FOR = GENTLE.coast  # seconds without a head, a hand or the solver
 _FALLEN_LEAN = math.radians(35)  # of the line from between the ankles to the centre of mass
 _FALL_PERIOD = 0.018  # seconds between looks for a fall, which takes far longer
@@ -96,6 +96,8 @@ class Watchdog:
 
     def operator_fault(self, now: float, reference: Result | None) -> str:
         """In the solver, or in a tracker that a commanded joint needs."""
+        if reference and reference.calibration_problem and reference.unseen:
+            return CALIBRATING
         if reference is None or not reference.solution.tasks:
             return "there is no operator or target to follow"
         if reference.solution.failed or not length(reference.positions) < math.inf:

@@ -16,6 +16,7 @@ from ik_node.model.tree import Site
 
 _CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
 _FLEXES = 0.4  # the cosine between a tip's motion and its closing direction
+_FINGER_WIDTH = 0.015  # metres
 _NEAR_SEED = 0.002  # metres that a radian from a natural pinch is worth
 
 
@@ -116,7 +117,20 @@ class Hand:
                     start, end = (self._lower[joint], self._upper[joint])[:: 1 if closing > 0 else -1]
                     opened[joint] = zero[joint] if abs(end - zero[joint]) > 0.3 * abs(end - start) else start
                     closed[joint] = opened[joint] + _CURL[name == "thumb"] * (end - opened[joint])
+        thumb = self.fingers["thumb"]
+        if closed[swing := thumb.joints[0]] == opened[swing]:
+            closed[swing] = self._opposition(swing, (opened + closed) / 2, thumb.tip, others[:2])
         return opened, closed
+
+    def _opposition(self, joint: int, positions: Array, thumb: Site, fingers: list[Site]) -> float:
+        """Where this joint swings the thumb across from the fingers. It stays, unless that gains a finger's width."""
+        choices, gaps = np.append(positions[joint], np.linspace(self._lower[joint], self._upper[joint], 21)), []
+        for choice in choices:
+            tip, *others = self._points(
+                np.where(np.arange(len(positions)) == joint, choice, positions), [thumb, *fingers]
+            )
+            gaps.append(length(tip - np.mean(others, 0)))
+        return float(choices[np.argmin(gaps) if min(gaps) < gaps[0] - _FINGER_WIDTH else 0])
 
     def _pinch(self, finger: Finger) -> Array:
         thumb, seed = self.fingers["thumb"], self.at(0.5)

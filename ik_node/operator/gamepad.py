@@ -12,6 +12,9 @@ STICKS = ((0, 1), (2, 3))  # each is leftward, then forward
 TRIGGERS = (4, 5)  # from 0 to -1
 AXIS_COUNT, BUTTON_COUNT = 6, 11
 BUTTON_TIMEOUT = 0.5  # seconds; a silent gamepad counts as let go
+BUTTON_NAMES = {A: "A", B: "B", X: "X", Y: "Y"}
+BUTTON_NAMES |= {button: f"the {side} grip" for side, button in zip(SIDES, GRIPS, strict=True)}
+BUTTON_NAMES |= {button: f"the {side} stick" for side, button in zip(SIDES, STICK_CLICKS, strict=True)}
 _BUTTONS = (-1, 63)
 
 
@@ -26,6 +29,9 @@ class ControlSettings:
     recentre: int = setting(X, "The button that makes the way that you look the robot's forward.", within=_BUTTONS)
     clutch: int = setting(GRIPS[0], "The button that freezes the robot while it is held.", within=_BUTTONS)
     fine: int = setting(STICK_CLICKS[1], "The button that turns fine motion on and off.", within=_BUTTONS)
+    episode: int = setting(
+        STICK_CLICKS[0], "The button that starts and saves an episode. Held down, it discards one.", within=_BUTTONS
+    )
     fine_scale: float = setting(0.3, "The share of the operator's motion that is fine motion.", within=(0.01, 1))
     tool: tuple[float, ...] = setting(
         (),

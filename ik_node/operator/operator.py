@@ -57,7 +57,7 @@ class Operator:
         self.tracking.check_name(name)
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> OperatorPose | None:
-        """None until a tracker has been seen, and while a T-pose is awaited."""
+        """None until a tracker has been seen, and while a T-pose is required."""
         if not (self._model.anatomy and self._rest):
             for name in devices:
                 self.check_name(name)

@@ -1,15 +1,19 @@
 """The operator's topics and services: buttons in, a prompt and a velocity out."""
 
 from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 
 from ik_node.operator.gamepad import Gamepad
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.services import add_trigger, seconds
+from ik_node.teleop.prompt import prompt_for
 from ik_node.teleop.session import Session
+
+_PROMPT_PERIOD = 0.1  # seconds
 
 
 class Controls:
@@ -18,7 +22,7 @@ class Controls:
     def __init__(self, node: Node, session: Session) -> None:
         model, settings = session.pipeline.model, session.pipeline.settings
         self._node, self._session, self._settings = node, session, settings.controls
-        self._prompt, self._calibration, self._base = "", session.t_pose.state, model.tree.base_link
+        self._calibration, self._base = session.t_pose.state, model.tree.base_link
         self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
         add_trigger(node, "~/calibrate", session.calibrate)
         twist = TwistStamped if settings.controls.stamped else Twist
@@ -28,23 +32,29 @@ class Controls:
             node.create_subscription(twist, "cmd_vel", self._on_velocity, NEWEST)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+        if settings.command.is_on and settings.camera.topic:
+            node.create_subscription(Bool, "view_frozen", lambda message: session.see(message.data), LATCHED)
+        node.create_timer(_PROMPT_PERIOD, self._publish_prompt, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def publish(self) -> None:
-        """Publishes the base's velocity, and the prompt if it has changed. Call it at a steady rate."""
+        """Publishes the base's velocity, and logs how a calibration goes. Call it at a steady rate."""
         if self._velocities and (velocity := self._session.velocity(seconds(self._node))):
             message = TwistStamped()
             message.header.stamp, message.header.frame_id = self._node.get_clock().now().to_msg(), self._base
             message.twist.linear.x, message.twist.linear.y, message.twist.angular.z = velocity
             self._velocities.publish(message if self._settings.stamped else message.twist)
-        if (prompt := self._session.prompt) != self._prompt:
-            self._prompt = prompt
-            self._prompts.publish(String(data=prompt))
         if (state := self._session.t_pose.state) != self._calibration:
             self._calibration = state
             if state.startswith("waiting"):  # its reason changes with every move
                 self._node.get_logger().info(state, throttle_duration_sec=2)
             else:
                 self._node.get_logger().info(f"calibration: {state}")
+
+    def _publish_prompt(self) -> None:
+        """Again and again, so that a headset can tell when this node has stalled."""
+        if self._velocities:
+            self._session.can_drive = self._velocities.get_subscription_count() > 0
+        self._prompts.publish(String(data=prompt_for(self._session)))
 
     def _on_velocity(self, message: Twist | TwistStamped) -> None:
         twist = message.twist if self._settings.stamped else message

@@ -34,7 +34,7 @@ def declare_settings(node: Node, besides: tuple[str, ...] = ()) -> Settings:
         if schema.ANY_NAME not in name:
             if node.has_parameter(name):
                 node.undeclare_parameter(name)
-            descriptor = ParameterDescriptor(description=field.metadata["meaning"], read_only=True)
+            descriptor = ParameterDescriptor(description=field.metadata["meaning"], read_only=name != "episodes.task")
             if (value := attrgetter(name)(settings)) not in ((), None):  # ROS can hold neither
                 value = list(value) if isinstance(value, tuple) else value
                 node.declare_parameter(name, value, descriptor, ignore_override=True)

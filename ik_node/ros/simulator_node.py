@@ -12,13 +12,15 @@ from sensor_msgs.msg import Imu, JointState
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from ik_node.geometry.rotations import to_quaternion
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import UP, to_quaternion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
 from ik_node.ros.messages import to_transform
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
+from ik_node.ros.simulated_scene import SimulatedScene
 from ik_node.simulation.loop import RATE
 from ik_node.simulation.robot import SimulatedRobot
 from ik_node.simulation.sensors import Sensors
@@ -38,7 +40,7 @@ class SimulatorNode(Node):
         super().__init__("ik_node_simulator", automatically_declare_parameters_from_overrides=True)
         settings = declare_settings(self)
         model = Model.load(settings.robot or "robot", settings.model)
-        self._robot = SimulatedRobot(model, settings.simulation.mjcf)
+        self._robot = SimulatedRobot(model, settings.simulation)
         self._robot.place(rest_configuration(model))
         self._sensors = Sensors(self._robot, settings.simulation.noise)
         self._joints = list(map(model.joint_index, self._robot.joint_names))
@@ -50,11 +52,16 @@ class SimulatorNode(Node):
         self._imu = self.create_publisher(Imu, "imu", 10)
         self._tf = self.create_publisher(TFMessage, "/tf", 10)
         self.create_subscription(JointState, settings.command.topic, self._on_command, NEWEST)
+        self._scene = SimulatedScene(self, self._robot, settings)
         steady = NodeClock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1 / RATE, self._tick, clock=steady)
         if settings.simulation.engage:
             self._engage = self.create_client(Trigger, "ik_node/engage")
             self._engaging = self.create_timer(_ENGAGE_PERIOD, self._try_to_engage, clock=steady)
+
+    def destroy_node(self) -> None:
+        self._scene.close()
+        super().destroy_node()
 
     def _on_command(self, message: JointState) -> None:
         self._answered, self._heard = Time.from_msg(message.header.stamp).nanoseconds / 1e9, time.monotonic()
@@ -88,8 +95,10 @@ class SimulatorNode(Node):
         self._joint_states.publish(joints)
         self._imu.publish(imu)
         self._clock_topic.publish(Clock(clock=stamp))  # last, as it starts the controller's tick
+        self._scene.publish(stamp)
         if self._base != self._world:
-            self._tf.publish(TFMessage(transforms=[to_transform(robot.true_base(), self._world, self._base, stamp)]))
+            base = Pose(-UP * robot.table.floor) if robot.table else robot.true_base()
+            self._tf.publish(TFMessage(transforms=[to_transform(base, self._world, self._base, stamp)]))
 
     def _try_to_engage(self) -> None:
         """Once only. Engaging is here, and not in the solver, so that no setting can engage real hardware."""

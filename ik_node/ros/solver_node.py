@@ -19,6 +19,7 @@ from ik_node.result import Result
 from ik_node.ros.commanding import CommandPublisher
 from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
+from ik_node.ros.episodes import EpisodeTopics
 from ik_node.ros.inputs import Inputs
 from ik_node.ros.outputs import Outputs
 from ik_node.ros.parameters import check_parameter_files, declare_settings, setting_values
@@ -48,12 +49,18 @@ class SolverNode(Node):
         self._settings = declare_settings(self)
         self._description: str | None = None
         self._result: Result | None = None
+        self._episodes: EpisodeTopics | None = None
         self._steps, self._busy, self._counted_since = 0, 0.0, time.monotonic()
         if self._settings.robot:
             self._start(Model.load(self._settings.robot, self._settings.model))
         else:
             self.create_subscription(String, "robot_description", self._on_description, LATCHED)
             self.get_logger().info("waiting for robot_description, as the `robot` parameter is not set")
+
+    def destroy_node(self) -> None:
+        if self._episodes:
+            self._episodes.close()
+        super().destroy_node()
 
     def _on_description(self, message: String) -> None:
         if self._description is None:
@@ -75,6 +82,8 @@ class SolverNode(Node):
         else:
             self._session = Session(pipeline)
         self._controls, self._rigging = Controls(self, self._session), RigTopics(self, pipeline)
+        if self._session.episodes:
+            self._episodes = EpisodeTopics(self, self._session.episodes, settings)
         self._posing = PoseMarkers(self, self._session) if settings.node.posing else None
         add_trigger(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -103,6 +112,8 @@ class SolverNode(Node):
     def _show(self) -> None:
         self._outputs.show(self._result)
         self._controls.publish()
+        if self._episodes:
+            self._episodes.publish()
         if self._posing:
             self._posing.show()
 
@@ -128,8 +139,11 @@ class SolverNode(Node):
         try:
             settings = self._settings.updated(setting_values(parameters))
             rig = replace(settings.rig, chains=self._settings.rig.chains)
-            if replace(settings, targets=self._settings.targets, rig=rig) != self._settings:
-                raise SettingsError("only targets.* and some of rig.chains.* can change while the node runs")
+            episodes = replace(settings.episodes, task=self._settings.episodes.task)
+            if replace(settings, targets=self._settings.targets, rig=rig, episodes=episodes) != self._settings:
+                raise SettingsError(
+                    "only targets.*, episodes.task and some of rig.chains.* can change while the node runs"
+                )
             for name, value in setting_values(parameters).items():
                 if name.startswith("rig.chains."):
                     chain, _, key = name.removeprefix("rig.chains.").rpartition(".")
@@ -139,6 +153,8 @@ class SolverNode(Node):
         except IkError as error:
             return SetParametersResult(successful=False, reason=str(error))
         self._settings, self._session.targets = settings, settings.targets
+        if self._session.episodes:
+            self._session.episodes.task = settings.episodes.task
         if self._posing:
             self._posing.poser.configure(settings.targets)
         return SetParametersResult(successful=True)

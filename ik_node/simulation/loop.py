@@ -1,19 +1,24 @@
 """Trackers to physics and back, without ROS: the pipeline, the commander and a simulated robot."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ik_node.command.commander import Command
 from ik_node.command.setup import commanding_pipeline
+from ik_node.command.supervisor import AT_HOME
 from ik_node.control import Phase
 from ik_node.errors import CommandError
 from ik_node.frame import Frame
+from ik_node.io.camera import Picture
+from ik_node.io.episodes.folder import HEAD_CAMERA
 from ik_node.model.kinematics import Configuration
 from ik_node.operator.gamepad import Gamepad
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.settings import Settings
+from ik_node.simulation.camera import SimulatedCamera
 from ik_node.simulation.robot import SimulatedRobot
 from ik_node.simulation.sensors import Sensors
 from ik_node.teleop.session import Session
@@ -23,18 +28,24 @@ _LONGEST_GAP = 1.0  # seconds of a recording's silence that are simulated
 
 
 def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, Any]:
-    """The settings that drive every servo of this robot."""
-    servos = robot.stiffness
-    values = {"joints": list(servos), "stiffness": list(servos.values()), "steps": settings.balance.steps, "rate": RATE}
-    values |= {"damping": list(robot.damping.values()), "waive_dead_man": True}
+    """The settings that drive this robot's servos."""
+    servos, damping, model = robot.stiffness, robot.damping, robot.model
+    for leg in model.anatomy.legs if model.anatomy and not model.floating else ():  # which only hold their pose
+        servos = {name: gain for name, gain in servos.items() if model.joint_index(name) not in leg.joints}
+    values = {"joints": list(servos), "stiffness": list(servos.values()), "damping": [damping[name] for name in servos]}
+    values |= {"steps": settings.balance.steps, "rate": RATE, "waive_dead_man": True}
     return {f"command.{name}": value for name, value in values.items()}
 
 
 class SimulatedSession(Session):
-    """A session whose results hold the motion that physics produced. It engages by itself, and again after a hold."""
+    """A session whose results hold the motion that physics produced.
+
+    Under `simulation.engage` it engages by itself, and again after a hold.
+    """
 
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
-        self.robot = SimulatedRobot(pipeline.model, scene)
+        simulation = pipeline.settings.simulation
+        self.robot = SimulatedRobot(pipeline.model, replace(simulation, mjcf=str(scene)))
         settings = pipeline.settings.updated(simulation_values(self.robot, pipeline.settings))
         self._sensors = Sensors(self.robot, settings.simulation.noise)
         self._sensed = self._sensors.read(0.0)
@@ -42,8 +53,20 @@ class SimulatedSession(Session):
             commanding_pipeline(pipeline.model, settings, pipeline.given_calibration), lambda: self._sensed
         )
         self._on_its_way: Command | None = None
+        self._camera: SimulatedCamera | None = None
         self._last_frame: float | None = None
         self._now = self._tick = 0.0  # physics has a clock of its own, which never jumps
+
+    def look(self, show: Callable[[Picture], None]) -> SimulatedCamera:
+        """Starts the camera that the settings name. `show` is called in its thread. The caller closes it."""
+
+        def deliver(picture: Picture) -> None:
+            show(picture)
+            if self.episodes:
+                self.episodes.add_picture(HEAD_CAMERA, picture.stamp, lambda: picture)
+
+        self._camera = SimulatedCamera(self.robot, self.pipeline.settings, deliver)
+        return self._camera
 
     def read(self, gamepad: Gamepad, now: float) -> None:
         super().read(gamepad, self._tick)
@@ -60,17 +83,24 @@ class SimulatedSession(Session):
             self.robot.place(reference.configuration)
             self._sensed = self._sensors.read(self._tick)
         self._last_frame, phase, state = frame.time, self.phase, self.supervisor.state
-        if not phase.is_engaged:
+        if not phase.is_engaged and self.pipeline.settings.simulation.engage:
             try:
                 answer = self.engage(self._tick)
             except CommandError as refusal:
                 answer = f"{phase.value}: {refusal}"
             state = answer if phase is Phase.IDLE else state  # a hold shows for a frame at least
+        if self.supervisor.reason == AT_HOME and not (self.episodes and self.episodes.is_recording):
+            self.robot.objects.put_back()
+        objects = self.robot.objects.poses()
+        if self.episodes:
+            self.episodes.add_poses("object", self._now, objects)
         moved = Configuration.of(self.robot.true_base(), self.robot.joints()[0])
         solution, planted = replace(reference.solution, configuration=moved), reference.planted
         if reference.gait and (anatomy := solution.model.anatomy):
             planted = {side: solution.kinematics.pose(anatomy.legs[side].end) for side in reference.gait.planted}
-        return replace(reference, time=frame.time, solution=solution, planted=planted, command_state=state)
+        return replace(
+            reference, time=frame.time, solution=solution, planted=planted, command_state=state, objects=objects
+        )
 
     def _run_for(self, seconds: float) -> None:
         assert self.commander
@@ -82,4 +112,6 @@ class SimulatedSession(Session):
                 self.robot.command(self.commander.joint_names, self._on_its_way.positions.tolist())
             self._sensed = self._sensors.read(self._tick)
             self._on_its_way = self.tick(self._tick)
+            if self._camera:
+                self._camera.update()
         self.robot.run_until(self._now)

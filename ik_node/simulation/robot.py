@@ -1,33 +1,41 @@
 """A simulated robot. Like a real one, it takes joint positions. `Sensors` tells what it would sense."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import mujoco
 import numpy as np
 
-from ik_node.errors import ModelError
+from ik_node.errors import ModelError, SettingsError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
+from ik_node.settings import SimulationSettings
 from ik_node.simulation.mjcf import to_mjcf
+from ik_node.simulation.objects import Objects
+from ik_node.simulation.table import table_for
 
 _W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 
 
 class SimulatedRobot:
-    """A robot in MuJoCo. `scene` is an MJCF file with the URDF's joint names and position servos; or one is made."""
+    """A robot in MuJoCo. `simulation.mjcf` has the URDF's joint names and position servos; or one is made."""
 
-    def __init__(self, model: Model, scene: str | Path = "") -> None:
+    def __init__(self, model: Model, settings: SimulationSettings | None = None) -> None:
+        settings = settings or SimulationSettings()
+        if (scene := settings.mjcf) and settings.table:
+            raise SettingsError("simulation.table is for a model that is made from the URDF: put one in your own MJCF")
+        self.table = table = table_for(model) if settings.table else None
         try:
-            load = mujoco.MjModel.from_xml_path if scene else mujoco.MjModel.from_xml_string
-            physics = load(str(scene) if scene else to_mjcf(model))
+            if scene:
+                physics = mujoco.MjModel.from_xml_path(scene)
+            else:
+                physics = mujoco.MjModel.from_xml_string(to_mjcf(model, table, bool(settings.camera)))
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot load {scene or model.name}: {' '.join(str(error).split())}") from None
-        self.model, self._physics, self._data = model, physics, mujoco.MjData(physics)
+        self.model, self.physics, self._data = model, physics, mujoco.MjData(physics)
         joints = {physics.joint(index).name: physics.joint(index) for index in range(physics.njnt)}
         self.joint_names = [name for name in model.joint_names if name in joints]
         self._indices = [model.joint_index(name) for name in self.joint_names]
@@ -36,7 +44,9 @@ class SimulatedRobot:
         self._servos = {name: servo for name, servo in _position_servos(physics).items() if name in self.joint_names}
         if not self._servos:
             raise ModelError(f"{scene} has no position actuator on a joint that is named as in the URDF")
-        self._base, self._neutral = self._base_joint(), model.neutral().positions
+        root = physics.body(physics.body_rootid[joints[self.joint_names[0]].bodyid[0]])
+        self._base, self._neutral = self._base_joint(root), model.neutral().positions
+        self.objects = Objects(physics, self._data, root.id)
 
     @property
     def time(self) -> float:
@@ -46,12 +56,12 @@ class SimulatedRobot:
     @property
     def stiffness(self) -> dict[str, float]:
         """Each position servo's gain in Nm/rad or N/m, by joint name."""
-        return {name: float(self._physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
+        return {name: float(self.physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
 
     @property
     def damping(self) -> dict[str, float]:
         """Each position servo's velocity gain and its joint's own damping, in Nm s/rad or N s/m, by joint name."""
-        physics = self._physics
+        physics = self.physics
         gains = {name: -physics.actuator_biasprm[servo, 2] for name, servo in self._servos.items()}
         return {name: float(gain + physics.dof_damping[physics.joint(name).dofadr[0]]) for name, gain in gains.items()}
 
@@ -61,7 +71,7 @@ class SimulatedRobot:
         if self._base is not None:
             self._data.qpos[self._base.qposadr[0] :][:7] = configuration.q[_W_FIRST]
         self.command(self.model.joint_names, configuration.positions.tolist())
-        mujoco.mj_forward(self._physics, self._data)
+        mujoco.mj_forward(self.physics, self._data)
 
     def command(self, names: Sequence[str], positions: list[float]) -> None:
         """Sets the servos' targets, in radians or metres. Unknown joints and values that are not finite are ignored."""
@@ -71,13 +81,13 @@ class SimulatedRobot:
 
     def push(self, joint: str, force: Vector) -> None:
         """From now on, this force in newtons acts on the centre of mass of the body that the joint moves."""
-        self._data.xfrc_applied[self._physics.joint(joint).bodyid[0], :3] = force
+        self._data.xfrc_applied[self.physics.joint(joint).bodyid[0], :3] = force
 
     def run_until(self, time: float) -> None:
         """Steps the physics to this simulated second. Raises a ModelError if it becomes unstable."""
-        while self._data.time < time - self._physics.opt.timestep / 2:
+        while self._data.time < time - self.physics.opt.timestep / 2:
             before = self._data.time
-            mujoco.mj_step(self._physics, self._data)
+            mujoco.mj_step(self.physics, self._data)
             if self._data.time <= before:  # MuJoCo has started over
                 raise ModelError("the simulation is unstable: check the model's masses and gains")
 
@@ -88,6 +98,10 @@ class SimulatedRobot:
         velocities[self._indices] = self._data.qvel[self._velocities]
         return positions, velocities
 
+    def coordinates(self) -> Array:
+        """A copy of MuJoCo's positions, for the whole scene."""
+        return np.array(self._data.qpos)
+
     def true_twist(self) -> Array:
         """The base's linear velocity in the world, and its angular velocity in its own frame."""
         return np.zeros(6) if self._base is None else np.array(self._data.qvel[self._base.dofadr[0] :][:6])
@@ -95,15 +109,14 @@ class SimulatedRobot:
     @property
     def gravity(self) -> Vector:
         """The scene's, in m/s2."""
-        return np.asarray(self._physics.opt.gravity)
+        return np.asarray(self.physics.opt.gravity)
 
     def true_base(self) -> Pose:
         """In the world, for display and for `Sensors`. No real robot knows it, so no controller may read it."""
         return Pose() if self._base is None else Configuration(self._data.qpos[self._base.qposadr[0] :][_W_LAST]).base
 
-    def _base_joint(self) -> Any:
-        physics = self._physics
-        root = physics.body(physics.body_rootid[physics.joint(self.joint_names[0]).bodyid[0]])
+    def _base_joint(self, root: Any) -> Any:
+        physics = self.physics
         if not root.jntnum[0] or physics.jnt_type[root.jntadr[0]] != mujoco.mjtJoint.mjJNT_FREE:
             return None
         tree = self.model.tree

@@ -2,17 +2,22 @@
 
 import math
 
-from ik_node.operator.gamepad import BUTTON_TIMEOUT, ControlSettings, Gamepad
+from ik_node.operator.gamepad import BUTTON_NAMES, BUTTON_TIMEOUT, ControlSettings, Gamepad
 from ik_node.teleop.driving import Driving
 
 _ACTIONS = ("calibrate", "engage", "home", "recentre", "fine", "clutch")  # each is a setting that names a button
+_DISCARD_TIME, _CLICK_TIME = 2.0, 0.5  # seconds for which the episode button is held
 
 
 class OperatorControls:
     """Turns the states of a gamepad into presses, grips and a velocity. A gamepad that goes silent is let go."""
 
-    def __init__(self, settings: ControlSettings) -> None:
+    def __init__(self, settings: ControlSettings, dead_man: int) -> None:
         self._settings, self._driving = settings, Driving(settings)
+        buttons = {action: getattr(settings, action) for action in _ACTIONS} | {"dead_man": dead_man}
+        is_taken = settings.episode in buttons.values()
+        self._buttons = buttons | {"episode": -1 if is_taken else settings.episode}
+        self._episode_down = math.inf  # since when that button has been held
         self._gamepad: Gamepad | None = None
         self._heard = -math.inf
         self._driven: tuple[tuple[float, ...], float] = (), -math.inf
@@ -22,11 +27,44 @@ class OperatorControls:
         """Whether the clutch button is down."""
         return bool(self._gamepad and self._gamepad.is_down(self._settings.clutch))
 
+    @property
+    def has_buttons(self) -> bool:
+        """Whether controllers, a gamepad or pedals have been heard."""
+        return self._gamepad is not None
+
+    @property
+    def has_sticks(self) -> bool:
+        """Whether they have sticks and triggers, as pedals have not."""
+        return bool(self._gamepad and self._gamepad.grips())
+
+    @property
+    def is_about_to_discard(self) -> bool:
+        """Whether the episode button has been down for longer than a click."""
+        return self._heard - self._episode_down > _CLICK_TIME
+
+    def name(self, action: str) -> str:
+        """Of the button for an action, or for the `dead_man`. It is empty if there is none."""
+        if (button := self._buttons[action]) < 0 or not (self._settings.enabled or action == "dead_man"):
+            return ""
+        is_pedal = self.has_buttons and not self.has_sticks
+        return f"pedal {button + 1}" if is_pedal else BUTTON_NAMES.get(button, f"button {button}")
+
     def presses(self, gamepad: Gamepad, now: float) -> list[str]:
-        """The actions whose buttons have just gone down. One that was down from the first does nothing."""
+        """The actions whose buttons have just gone down. One that was down from the first does nothing.
+
+        The episode button gives `episode` when it is let go, or `discard` if it is held.
+        """
         before, self._gamepad, self._heard = self._gamepad or gamepad, gamepad, now
-        buttons = {action: getattr(self._settings, action) for action in _ACTIONS}
-        return [action for action, button in buttons.items() if gamepad.is_down(button) and not before.is_down(button)]
+        down = [action for action, button in self._buttons.items() if gamepad.is_down(button) > before.is_down(button)]
+        actions = [action for action in down if action in _ACTIONS]
+        if "episode" in down:
+            self._episode_down = now
+        elif (held := now - self._episode_down) >= 0 and (
+            held > _DISCARD_TIME or not gamepad.is_down(self._buttons["episode"])
+        ):
+            self._episode_down = math.inf
+            actions.append("discard" if gamepad.is_down(self._buttons["episode"]) else "episode")
+        return actions
 
     def grips(self, now: float) -> dict[str, float]:
         """By side, from 0 for open to 1 for closed."""

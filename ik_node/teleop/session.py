@@ -6,16 +6,17 @@ from dataclasses import replace
 
 from ik_node.command.commander import Command, Commander
 from ik_node.command.supervisor import Supervisor
-from ik_node.command.watchdog import FALLEN, Measured
+from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
 from ik_node.control import Control, Phase
-from ik_node.errors import CommandError
+from ik_node.errors import CommandError, IkError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
+from ik_node.io.episodes.writer import Ending
 from ik_node.operator.gamepad import Gamepad
-from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.teleop.controls import OperatorControls
+from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.t_pose_routine import TPoseRoutine
 from ik_node.teleop.take import TakeWriter
 
@@ -36,34 +37,38 @@ class Session:
         self.pipeline, self._measured, self._take = pipeline, measured or (lambda: None), take
         self.commander = Commander(model, settings) if measured else None
         self.supervisor = Supervisor(model, self.commander.joints, settings.command) if self.commander else None
-        self.t_pose, self._controls = TPoseRoutine(settings), OperatorControls(settings.controls)
+        self.t_pose = TPoseRoutine(settings)
+        self.controls = OperatorControls(settings.controls, self.supervisor.dead_man if self.supervisor else -1)
+        self.can_drive = bool(self.commander and settings.command.steps)  # or else something takes `velocity`
+        self.episodes: EpisodeRecorder | None = None
+        if self.commander and settings.episodes.folder:
+            self.episodes = EpisodeRecorder(model, settings, self.commander.joint_names)
         self.targets: Mapping[str, TargetSettings] | None = None  # settings of link targets that have changed
         self.result: Result | None = None
         self._command: Command | None = None
-        self._is_fine, self._recentres, self._resets, self._news = False, 0, 0, ("", -math.inf)
+        self.is_fine, self._recentres, self._resets, self._news = False, 0, 0, ("", -math.inf)
 
     @property
     def phase(self) -> Phase:
         """The supervisor's, or CLUTCHED while the operator holds the clutch."""
         if self.supervisor is None:
             return Phase.FOLLOWING
-        is_clutched = self.supervisor.phase is Phase.FOLLOWING and self._controls.is_clutched
+        is_clutched = self.supervisor.phase is Phase.FOLLOWING and self.controls.is_clutched
         return Phase.CLUTCHED if is_clutched else self.supervisor.phase
 
     @property
-    def prompt(self) -> str:
-        """A few short lines, for a headset."""
-        trackers, (news, since) = self.result.trackers if self.result else {}, self._news
-        faults = [f"{role} {state.value}" for role, state in trackers.items() if state is not TrackerState.TRACKED]
-        lines = [", ".join(faults) or f"{len(trackers)} tracked"]
-        if self.supervisor:
-            doing = {Phase.HOMING: ", going home", Phase.CLUTCHED: ", clutched"}.get(self.phase, "")
-            lines.insert(0, self.supervisor.state + doing + ", fine" * self._is_fine)
-        return "\n".join([*lines, news] if self.result and abs(self.result.time - since) < _NEWS_TIME else lines)
+    def news(self) -> str:
+        """The answer to the operator's last request, for a few seconds."""
+        return self._news[0] if self.result and abs(self.result.time - self._news[1]) < _NEWS_TIME else ""
+
+    @property
+    def is_taking(self) -> bool:
+        """Whether a take is being written."""
+        return self._take is not None
 
     def step(self, frame: Frame) -> Result:
         """Solve a frame. The gamepad's triggers close the hands."""
-        if grips := self._controls.grips(frame.time):
+        if grips := self.controls.grips(frame.time):
             frame = replace(frame, grips=grips)
         control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
         if gait := self._command.gait if self._command else None:
@@ -72,10 +77,12 @@ class Session:
             control = replace(control, is_walking=bool(gait.footsteps), is_stumbling=gait.is_stumbling)
         if self._take:
             self._take.add_step(frame, control)
+        if self.episodes:
+            self.episodes.add_poses("tracker", frame.time, frame.poses)
         self.result = result = self.pipeline.step(frame, control)
         result.gait = gait
         self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
-        if was_busy or self.t_pose.is_busy:
+        if was_busy and not self.t_pose.is_busy:
             self._news = self.t_pose.state, result.time
         return result
 
@@ -84,37 +91,48 @@ class Session:
         assert self.supervisor and self.commander
         self.supervisor.check(now, self.result, measured := self._measured(), self._command)
         is_usable = self.pipeline.model.floating and not self.supervisor.robot_fault
-        control, measured = self._control(None), measured if is_usable else None
+        control, usable = self._control(None), measured if is_usable else None
         if self._take:
-            self._take.add_tick(now, control, measured)
-        self._command = self.commander.step(now, self.result, control, measured)
+            self._take.add_tick(now, control, usable)
+        self._command = self.commander.step(now, self.result, control, usable)
+        if self.episodes:
+            self.episodes.add_tick(now, measured, self._command, control.phase is Phase.FOLLOWING)
+            if self.can_drive and self.episodes.is_recording:
+                self.episodes.add_drive(now, self.velocity(now) or (0.0, 0.0, 0.0))
         return self._command
 
     def velocity(self, now: float) -> tuple[float, ...] | None:
         """How the robot is driven. It is zero unless the robot is following the operator. Call it on a steady tick."""
-        return self._controls.velocity(now, self.phase is Phase.FOLLOWING)
+        return self.controls.velocity(now, self.phase is Phase.FOLLOWING)
 
     def drive(self, velocity: tuple[float, float, float], now: float) -> None:
         """Walk forward and leftward in m/s and turn in rad/s, for half a second. The sticks come first."""
-        self._controls.drive(velocity, now)
+        self.controls.drive(velocity, now)
 
     def read(self, gamepad: Gamepad, now: float) -> None:
         """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
         if self.supervisor:
             self.supervisor.read_dead_man(gamepad, now)
-        for action in self._controls.presses(gamepad, now) if self.pipeline.settings.controls.enabled else ():
+        if self.episodes:
+            self.episodes.add_controls(now, gamepad)
+        for action in self.controls.presses(gamepad, now) if self.pipeline.settings.controls.enabled else ():
             try:
                 self._press(action, now)
-            except CommandError as error:
+            except IkError as error:
                 self._news = str(error), now
-        if self._controls.is_clutched and not self.pipeline.is_relative:  # it must still stop the robot
+        if self.controls.is_clutched and not self.pipeline.is_relative:  # it must still stop the robot
             self.hold("the clutch was pressed")
+
+    def see(self, is_frozen: bool) -> None:
+        """Say whether the operator's view through the robot's camera has frozen. While it has, the robot holds."""
+        if self.supervisor:
+            self.supervisor.is_view_frozen = is_frozen
 
     def engage(self, now: float, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
         """Start to follow, or to go home. Gives the state."""
         assert self.supervisor
         if self.t_pose.is_busy:
-            raise CommandError("the operator is being calibrated")
+            raise CommandError(CALIBRATING)
         self.supervisor.engage(now, self.result, self._measured(), self._command, phase, by_button)
         self._news = "", -math.inf
         return self.supervisor.state
@@ -129,7 +147,7 @@ class Session:
         """Count down to a T-pose. Gives what the operator should do."""
         if self.pipeline.model.anatomy is None:
             raise CommandError("this model is no humanoid, so there is no operator to measure")
-        self.hold("the operator is being calibrated")  # or the robot would spread its arms too
+        self.hold(CALIBRATING)  # or the robot would spread its arms too
         self.t_pose.begin()
         return self.t_pose.state
 
@@ -141,7 +159,7 @@ class Session:
     def _control(self, measured: Measured | None) -> Control:
         engagement = self.supervisor.engagement if self.supervisor else None
         positions = tuple(measured.positions.tolist()) if measured and self.phase.is_engaged else ()
-        scale = self.pipeline.settings.controls.fine_scale if self._is_fine else 1.0
+        scale = self.pipeline.settings.controls.fine_scale if self.is_fine else 1.0
         counts = self._recentres, self._resets, self.t_pose.awaited
         has_fallen = self.supervisor is not None and self.supervisor.reason == FALLEN
         return Control(self.phase, engagement, positions, scale, *counts, self.targets, has_fallen=has_fallen)
@@ -160,4 +178,8 @@ class Session:
             case "recentre":
                 self._recentres += 1
             case "fine":
-                self._is_fine = not self._is_fine
+                self.is_fine = not self.is_fine
+            case "episode" if self.episodes and not self.episodes.is_recording:
+                self.episodes.start()
+            case "episode" | "discard" if self.episodes:
+                self.episodes.end(Ending.SAVED if action == "episode" else Ending.DISCARDED)

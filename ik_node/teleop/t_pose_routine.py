@@ -17,6 +17,7 @@ class TPoseRoutine:
     def __init__(self, settings: Settings) -> None:
         self._settings, self.state = settings.node, settings.calibration
         self._countdown = self._patience = math.inf  # seconds left of each
+        self.is_calibrated = settings.calibration not in ("auto", "t-pose")
         self._was_waiting, self._count, self.awaited = False, 0, 0
 
     @property
@@ -25,19 +26,21 @@ class TPoseRoutine:
         return self._countdown < math.inf or self._was_waiting or self.awaited > 0
 
     def begin(self) -> None:
-        """Start the countdown."""
-        self._countdown = self._settings.countdown
-        self.state = f"stand in a T-pose, palms down, in {self._countdown:g} s"
+        """Start the countdown, also if a T-pose is being awaited."""
+        self._countdown, self._was_waiting, self.awaited = self._settings.countdown, False, 0
+        self._count_down(0.0)
 
     def update(self, result: Result, dt: float) -> None:
         """Call it after each step of the pipeline."""
-        problem = result.calibration_problem
-        self._countdown, self._patience = self._countdown - dt, self._patience - dt
-        if self._countdown <= 0:
-            # With no earlier calibration to return to, it waits as long as it takes.
-            self._countdown, self._patience = math.inf, math.inf if problem else _PATIENCE
-            self.awaited = self._count = self._count + 1
-        elif problem and self._patience <= 0:
+        problem, self._patience = result.calibration_problem, self._patience - dt
+        if self._countdown < math.inf:
+            self._count_down(dt)
+            if self._countdown <= 0:
+                # A problem now means that there is no earlier calibration to return to, so it waits without end.
+                self._countdown, self._patience = math.inf, math.inf if problem else _PATIENCE
+                self.awaited = self._count = self._count + 1
+            return
+        if problem and self._patience <= 0:
             self.state, self.awaited, problem = f"refused, so the last one is kept: {problem}", 0, None
         elif problem:
             self.state = f"waiting for a T-pose: {problem}"
@@ -46,7 +49,12 @@ class TPoseRoutine:
             self._finish(result.calibration)
         self._was_waiting = problem is not None
 
+    def _count_down(self, dt: float) -> None:
+        self._countdown -= dt
+        self.state = f"stand in a T-pose, palms down, in {max(math.ceil(self._countdown), 1)} s"
+
     def _finish(self, calibration: Calibration) -> None:
+        self.is_calibrated = True
         roles = ", ".join(name if name == m.role else f"{name} as {m.role}" for name, m in calibration.mounts.items())
         self.state = f"an operator of {calibration.height:.2f} m, with {roles}"
         if self._settings.calibration_output:

@@ -5,6 +5,7 @@ import time
 from ik_node.errors import IkError
 from ik_node.frame import Frame
 from ik_node.io.sources.source import Source
+from ik_node.teleop.prompt import prompt_for
 from ik_node.teleop.session import Session
 from ik_node.viewer.window import REFRESH, Window
 
@@ -30,6 +31,8 @@ class Live(Window):
         end = time.monotonic() + dt
         while time.monotonic() < end:
             reading, now = self._source.read(_SILENCE), time.monotonic() - self._start
+            if reading:
+                self._session.see(reading.is_view_frozen)
             if reading and reading.gamepad:
                 self._session.read(reading.gamepad, now)
             if self._is_asked:  # from the page's own thread
@@ -37,8 +40,8 @@ class Live(Window):
                 self._session.calibrate()
             poses = {name: pose for name, pose in reading.poses.items() if self._is_known(name)} if reading else {}
             self.result = self._session.step(Frame(now, poses))
-        self._source.show(note := f"{self._session.prompt}\n{self._problem}".strip())
-        self.draw(self.result, note)
+        self._source.show(prompt := prompt_for(self._session), self._problem)
+        self.draw(self.result, f"{self._problem}\n{prompt}".strip())
         self._problem = ""
 
     def _is_known(self, name: str) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from ik_node import Frame, IkError, Pipeline, Pose, Settings, rest_configuration
 from ik_node.cli.main import main
+from ik_node.settings import SimulationSettings
 from test.actor import SQUATTING, STANDING, Actor, mix, path
 from test.tables import write_table
 
@@ -69,7 +70,7 @@ def test_solve_simulates_a_users_mjcf_and_explains_a_bad_one(robot, tmp_path):
     assert heights[0] - heights[-1] == pytest.approx(0.02, abs=0.01)  # it has dropped to that floor
     scene.write_text(to_mjcf(robot).replace("<position", "<!--").replace('dampratio="1" />', "-->"))
     with pytest.raises(IkError, match="no position actuator"):
-        SimulatedRobot(robot, scene)
+        SimulatedRobot(robot, SimulationSettings(str(scene)))
 
 
 def solve(tmp_path, poses_at, seconds, *options):

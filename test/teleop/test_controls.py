@@ -1,65 +1,17 @@
 """The controls, against a robot that does as it is told."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Configuration, Pose, rest_configuration
+from ik_node import Pose, rest_configuration
 from ik_node.cli.main import main
 from ik_node.geometry.rotations import angle_between
-from ik_node.model.hands import hands_of
 from ik_node.operator.gamepad import STICK_CLICKS, A, B, X, Y
-from test.actor import HANDS_AHEAD, Actor
-from test.robots import CLUTCH, DEAD_MAN, ObedientRobot, trembling
+from ik_node.teleop.prompt import prompt_for
+from test.robots import CLUTCH, DEAD_MAN
+from test.teleop.job import DT, Job
 from test.urdfs import turn
-
-DT = 0.02
-
-
-class Job(ObedientRobot):
-    def __init__(self, model, legs=False, take=None, settings=(), **controls):
-        command = {"joints": ["spine", "arms", "hands"] + ["legs"] * legs, "blend": 0.5, "stiffness": [500.0]}
-        values = {"robot": "robot", "controllers": "grip", "controls": {"enabled": True, **controls}}
-        super().__init__(model, DT, take=take, command=command, **values, **dict(settings))
-        self.poses, self.velocities, self.most_curl = Actor().devices(HANDS_AHEAD), [], np.inf
-        is_curl = np.array(["curl" in name for name in model.joint_names])
-        self.spoil_measured = lambda measured: replace(
-            measured, positions=np.minimum(measured.positions, np.where(is_curl, self.most_curl, 9))
-        )
-        self.run(0.3)
-
-    def run(self, seconds, move=lambda pose, role: pose):
-        """`move` gives where each device ends up."""
-        start, steps = self.poses, round(seconds / DT)
-        for step in range(1, steps + 1):
-            share = np.sin(np.pi / 2 * min(1.5 * step / steps, 1)) ** 2
-            self.poses = {role: pose.toward(move(pose, role), share) for role, pose in start.items()}
-            self.tick(lambda time: trembling(self.poses, time))
-            self.velocities.append(self.session.velocity(self.now))
-        return self
-
-    def press(self, button, then=0.1):
-        self.down.add(button)
-        self.run(0.04).down.remove(button)
-        return self.run(then)
-
-    def move_hand(self, *shift, turning=(0, 0, 0)):
-        return self.run(
-            1.5,
-            lambda pose, role: (
-                Pose(pose.position + shift, turn(*turning) @ pose.rotation) if role == "right_hand" else pose
-            ),
-        )
-
-    def grasp(self, tool=None):
-        wrist = self.model.kinematics(Configuration.of(Pose(), self.positions)).pose(self.model.anatomy.arms[1].end)
-        return wrist @ Pose(hands_of(self.model)["right"].grasp if tool is None else np.array(tool))
-
-    @property
-    def curl(self):
-        return self.positions[self.model.joint_index("right_index_curl")]
 
 
 @pytest.fixture
@@ -74,7 +26,7 @@ def arm_scale(model):
 def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
     job = Job(handed)
     job.down.clear()
-    assert "dead-man" in job.press(A).session.prompt and not job.history
+    assert "dead-man" in prompt_for(job.press(A).session) and not job.history
 
 
 @pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
@@ -109,7 +61,7 @@ def test_the_clutch_freezes_the_robot_and_lets_go_without_a_jump(job):
     job.down.add(CLUTCH)
     job.history.clear()
     job.run(3, lambda pose, role: turned @ pose).move_hand(0, 0.1, 0.1, turning=(0.5, 0, 0))
-    assert "clutched" in job.session.prompt and np.ptp(job.history, axis=0).max() < 0.02
+    assert "clutched" in prompt_for(job.session) and np.ptp(job.history, axis=0).max() < 0.02
     job.press(X).down.remove(CLUTCH)
     job.run(1)
     assert (
@@ -180,7 +132,9 @@ def test_a_take_with_engaging_clutching_holding_and_homing_replays_to_the_same_c
     job.down.add(CLUTCH)
     job.move_hand(0, 0.1, 0).press(X).down.remove(CLUTCH)
     job.press(STICK_CLICKS[1]).move_hand(0, 0, -0.1).session.reset()
-    assert job.run(0.2).state.startswith("holding") and job.press(B, 1.5).session.prompt.startswith("engaged, going")
+    assert job.run(0.2).state.startswith("holding") and prompt_for(job.press(B, 1.5).session).startswith(
+        "engaged, going"
+    )
     assert main(["replay", str(tmp_path / "job.take"), "--output", str(tmp_path / "commands.csv")]) == 0
     replayed = np.loadtxt(tmp_path / "commands.csv", delimiter=",", skiprows=1)[:, 8:]
     assert np.ptp(job.history, axis=0).max() > 1

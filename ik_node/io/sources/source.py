@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
+from ik_node.io.camera import Picture
 from ik_node.operator.gamepad import Gamepad
 from ik_node.schema import setting
 
@@ -30,12 +31,18 @@ class Reading(NamedTuple):
 
     poses: Mapping[str, Pose]  # in ROS axes, by role, or by serial where the role is not known
     gamepad: Gamepad | None = None
+    is_view_frozen: bool = False  # the operator has been looking through the robot's camera, and no longer can
 
 
 class Source(ABC):
     """A live source of a headset, controllers, and trackers at the joint centres, as `auto` calibration takes them."""
 
     address: str  # where the operator, or their software, finds it
+
+    @property
+    def directions(self) -> str:
+        """How to connect, for the terminal. It may hold a secret."""
+        return f"Taking trackers from {self.address}."
 
     @abstractmethod
     def read(self, timeout: float) -> Reading | None:
@@ -45,8 +52,11 @@ class Source(ABC):
     def close(self) -> None:
         """Releases its socket or its runtime."""
 
-    def show(self, text: str) -> None:  # noqa: B027
-        """Tell the operator, if this source has a display."""
+    def show(self, text: str, warning: str = "") -> None:  # noqa: B027
+        """Tell the operator, if this source has a display. Repeat it every 0.2 s, or it shows no connection."""
+
+    def show_picture(self, picture: Picture, is_stereo: bool) -> None:  # noqa: B027
+        """Show the robot's view, if this source has a display. Any thread may call it."""
 
     def readings(self) -> Iterator[tuple[float, Reading | None]]:
         """Without end, and with the seconds since the first call. None comes now and then during a silence."""

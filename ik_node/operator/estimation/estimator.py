@@ -17,7 +17,7 @@ from ik_node.operator.estimation.history import History
 from ik_node.operator.estimation.limbs import BendEstimator
 from ik_node.operator.estimation.network import run_network
 from ik_node.operator.estimation.orientations import Orientations
-from ik_node.operator.tracking.tracking import Tracked
+from ik_node.operator.tracking.tracked import Tracked
 
 _BANDWIDTH = 20.0  # rad/s, of the filter on the network's answers
 _CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1 - cos bend) of its length

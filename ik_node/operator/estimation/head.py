@@ -8,7 +8,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, from_heading, heading, length, wrap_angle
 from ik_node.geometry.smoothing import clamp, decay_factor
 from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS
-from ik_node.operator.tracking.tracking import Tracked
+from ik_node.operator.tracking.tracked import Tracked
 
 _HALF_LIFE = 0.05
 # Where the hands' midpoint can be before the person steps or turns, in arm lengths and radians.

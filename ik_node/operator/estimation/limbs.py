@@ -8,7 +8,7 @@ from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, KNEES, OUTWARD, PELVIS
 from ik_node.operator.estimation import features
 from ik_node.operator.estimation.network import run_network
-from ik_node.operator.tracking.tracking import Tracked
+from ik_node.operator.tracking.tracked import Tracked
 
 # The axis about which each limb bends, in its upper segment's T-pose frame: arms, then legs.
 BEND_AXES = np.array([[0.0, 0, -1], [0, 0, 1], [0, 1, 0], [0, 1, 0]])

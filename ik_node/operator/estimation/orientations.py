@@ -25,7 +25,7 @@ from ik_node.geometry.smoothing import decay_factor
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
-from ik_node.operator.tracking.tracking import Tracked
+from ik_node.operator.tracking.tracked import Tracked
 
 _TURN_HALF_LIFE = 0.15  # seconds; it evens out the swing of a stride
 _WIDTH = 0.5  # metres; a left-to-right line of this length turns the body at that half-life, and a shorter one slower

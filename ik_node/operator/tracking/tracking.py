@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,24 +15,16 @@ from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.auto import AutoCalibration, strapped_on
 from ik_node.operator.tracking.calibration import AT_JOINT, LEG_ROLES, Calibration, Mount, Setup
 from ik_node.operator.tracking.put_down import PutDown
+from ik_node.operator.tracking.recalibration import Recalibration
 from ik_node.operator.tracking.seat import Seat
 from ik_node.operator.tracking.t_pose import TPoseCalibrator
+from ik_node.operator.tracking.tracked import Tracked
 from ik_node.operator.tracking.tracker import JUMP, QUICK, Handover, Tracker, TrackerState
 
 _log = logging.getLogger(__name__)
 _INDEX = {role: index for index, role in enumerate(ROLES)}
 _HANDS = ("left_hand", "right_hand")
 _LIFTED = (0.03, 0.2)  # metres that an ankle rises while its foot goes from flat to hanging off the shin
-
-
-@dataclass(frozen=True)
-class Tracked:
-    """Lists are by role. A pose means nothing where its weight is zero."""
-
-    calibration: Calibration
-    poses: list[Pose] = field(default_factory=lambda: [Pose()] * len(ROLES))
-    weights: list[float] = field(default_factory=lambda: [0.0] * len(ROLES))
-    is_worn: bool = True  # False while the headset is put down
 
 
 class Tracking:
@@ -46,6 +38,8 @@ class Tracking:
         self.calibration = calibration or self._new_auto().calibration
         self._seat, self._headset = Seat(), PutDown()
         self._calibrator: TPoseCalibrator | None = None
+        self._needs_t_pose = False  # there is no calibration to follow by until then
+        self._recalibration: Recalibration | None = None
         self._trackers: dict[str, Tracker] = {}  # by device
         self._ignored: set[str] = set()
 
@@ -82,6 +76,7 @@ class Tracking:
         """Forget the devices, and a calibration that was automatic."""
         self._auto = self._auto and self._new_auto()
         self._trackers, self._ignored, self._seat, self._headset = {}, set(), Seat(), PutDown()
+        self._recalibration = None
 
     def catch_up(self) -> None:
         """End the blends of all trackers that are being seen."""
@@ -89,19 +84,23 @@ class Tracking:
             tracker.catch_up()
 
     def await_t_pose(self, wanted: bool = True) -> None:
-        """Start, or stop, watching for a T-pose to calibrate from."""
-        self._calibrator = TPoseCalibrator(self._shape, self.setup) if wanted else None
+        """Start, or stop, watching for a T-pose. Meanwhile the operator is followed by the present calibration."""
+        self._calibrator = TPoseCalibrator(self._shape, self.setup) if wanted or self._needs_t_pose else None
+
+    def require_t_pose(self) -> None:
+        """Follow nobody until a T-pose has been measured."""
+        self._needs_t_pose = True
+        self.await_t_pose()
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> Tracked | None:
-        """None while a T-pose is awaited, and until a tracker has been seen."""
+        """None while a T-pose is required, and until a tracker has been seen."""
         unoriented = self.setup.unoriented
         devices = {name: Pose(pose.position) if name in unoriented else pose for name, pose in devices.items()}
         devices = {name: pose for name, pose in devices.items() if self._counts(name, pose)}
-        if self._calibrator:
-            if not (found := self._calibrator.update(time, devices)):
-                return None
-            self.calibration, self._calibrator, self._auto = found, None, None
-            self.reset()
+        if self._calibrator and (found := self._calibrator.update(time, devices)):
+            self._adopt(found, devices)
+        if self._needs_t_pose:
+            return None
         if self._auto:
             telling = {name: pose for name, pose in devices.items() if name not in unoriented or name == "head"}
             self.calibration = self._auto.update(self.setup.as_usual_devices(telling), dt)
@@ -116,7 +115,7 @@ class Tracking:
                 self._trackers[name] = Tracker(
                     devices[name], trusted=calibration.trusted, fade_in=not is_first, handover=self._handover
                 )
-            else:
+            elif not self._calibrator:
                 self.check_name(name)
                 self._ignored.add(name)
                 _log.warning("%s was not there when the operator was calibrated, and is ignored", name)
@@ -130,12 +129,28 @@ class Tracking:
             if self.setup.seated and (head := self._mount(name)).role == "head":
                 floor = self._seat.head_height(tracker.pose @ head.joint, dt) - calibration.operator.head_height
                 self.calibration = replace(calibration, floor=floor)
+        tracked = self._tracked()
+        if self._recalibration and not self._recalibration.is_done:
+            tracked = self._recalibration.blended(tracked, dt)
+        return tracked if self._trackers else None
+
+    def _adopt(self, calibration: Calibration, devices: Mapping[str, Pose]) -> None:
+        """Takes up a new calibration without a jump. A part that was not followed before fades in."""
+        before = self._recalibration.blended(self._tracked(), 0) if self._recalibration else self._tracked()
+        self.calibration, self._calibrator, self._auto, self._needs_t_pose = calibration, None, None, False
+        self.reset()
+        for name, mount in calibration.mounts.items():
+            if name in devices and before.weights[_INDEX[mount.role]]:
+                self._trackers[name] = Tracker(devices[name], trusted=False, fade_in=False, handover=self._handover)
+        self._recalibration = Recalibration(before, self._tracked()) if self._trackers else None
+
+    def _tracked(self) -> Tracked:
         tracked = Tracked(self.calibration, is_worn=not self._headset.is_down)
         for name, tracker in self._trackers.items():
             mount = self._mount(name)
             tracked.poses[_INDEX[mount.role]] = self._at_joint(tracker.pose, mount)
             tracked.weights[_INDEX[mount.role]] = tracker.weight
-        return tracked if self._trackers else None
+        return tracked
 
     def _new_auto(self) -> AutoCalibration:
         return AutoCalibration(self._shape, self.setup.controllers, self.setup.seated)

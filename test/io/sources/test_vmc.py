@@ -154,7 +154,7 @@ def test_after_a_flood_of_strangers_the_newest_pose_wins(source, port):
 
 def start(*words):
     process = subprocess.Popen([sys.executable, "-m", "ik_node", *map(str, words)], stdout=subprocess.PIPE, text=True)
-    assert "Ctrl-C" in process.stdout.readline()
+    assert "UDP" in process.stdout.readline() and "Ctrl-C" in process.stdout.readline()
     return process
 
 

@@ -41,9 +41,9 @@ def source_on_a_network(monkeypatch, tmp_path):
 def test_the_certificate_is_kept_until_it_is_about_to_run_out(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     path, seen = tmp_path / "ik_node/webxr.pem", []
-    certificate = pytest.importorskip("ik_node.io.sources.webxr.certificate")
+    certificate = pytest.importorskip("ik_node.io.sources.webxr.pairing")
     for days in (300, 350, 0):
-        certificate.tls_context()
+        certificate.tls_context("127.0.0.1")
         seen.append(path.read_bytes())
         os.utime(path, (time.time() - days * 86_400,) * 2)
     assert seen[0] == seen[1] != seen[2]
@@ -71,8 +71,7 @@ def test_a_headset_streams_poses_buttons_and_hands_and_shows_the_state(source):
         assert_allclose(reading.poses["left_hand"].position, hand.position, atol=0.06)
         assert reading.gamepad.axes == (1, 0, 0, 0, 0, -0.5) and np.flatnonzero(reading.gamepad.buttons) == [gamepad.Y]
 
-        source.show("<b>holding</b>")
-        until(source, lambda _: headset.state == "<b>holding</b>")
+        headset.wait_for("<b>holding</b>", each=lambda: source.show("<b>holding</b>"))
 
         headset.page.evaluate("guess('left', true)")
         until(source, lambda reading: reading.poses.keys() == {"head", "right_hand"})
@@ -91,7 +90,8 @@ def test_on_a_network_it_needs_https_and_the_token_and_works_without_passthrough
     assert address.startswith("https://") and (tmp_path / "ik_node/webxr.pem").stat().st_mode & 0o077 == 0
     with headset_at(address, ["immersive-vr"]) as headset:
         until(source_on_a_network, lambda reading: len(reading.poses) == 3)
-        assert [headset.page.goto(address[:-11] + path).status for path in ("", "poses", "abcdefghjk/")] == [403] * 3
+        paths = "", "poses", "prompt", "picture", "abcdefghjk/"
+        assert [headset.page.goto(address[:-11] + path).status for path in paths] == [403] * 5
 
 
 @pytest.mark.parametrize("header", [{"Origin": "http://elsewhere.example"}, {"Host": "elsewhere.example"}])

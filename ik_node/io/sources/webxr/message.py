@@ -22,8 +22,11 @@ _WRIST_TO_GRIP = [
 _TRIGGER, _GRIP, _STICK_CLICK, _FACES = 0, 1, 3, (4, 5)  # in WebXR's standard mapping
 
 
-def parse(text: str) -> Reading:
-    """One message as a reading in ROS axes. Raises a ValueError for anything that the page would not send."""
+def parse(text: str) -> tuple[Reading, int]:
+    """One message as a reading in ROS axes, and how often its origin has been reset.
+
+    Raises a ValueError for anything that the page would not send.
+    """
     try:
         content = json.loads(text)
         poses, hands = {"head": _pose(content.get("head"))}, [content.get(side, {}) for side in SIDES]
@@ -32,7 +35,8 @@ def parse(text: str) -> Reading:
             poses[f"{side}_hand"] = wrist @ to_grip if wrist else _pose(hand.get("grip"))
             for finger, tip in zip(FINGERS, hand.get("tips", ()), strict=False):
                 poses[f"{side}_{finger}_tip"] = _pose(tip)
-        return Reading({name: pose for name, pose in poses.items() if pose}, _gamepad(hands))
+        seen = {name: pose for name, pose in poses.items() if pose}
+        return Reading(seen, _gamepad(hands), bool(content.get("isViewFrozen"))), int(content.get("resets", 0))
     except (AttributeError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(error) from None
 

@@ -1,93 +1,116 @@
-// Streams the head, and the controllers or hands, once for each of the headset's frames.
-import { Panel } from "./panel.js";
+// Starts the headset's session, and keeps the prompt and the robot's view up to date.
+import { Display } from "./display.js";
+import { colourOf, paint } from "./panel.js";
+import { PoseStream } from "./poses.js";
 
-const BUSY = 4000;
-const TIPS = ["thumb", "index-finger", "middle-finger", "ring-finger", "pinky-finger"].map((name) => `${name}-tip`);
-const RETRY = 1000; // ms
-const QUIET_AFTER_RESET = 1000; // ms. Recentring moves the whole world, so a robot must see a loss, and hold.
+// In milliseconds. The server answers every request within 200.
+const PROMPT_TIMEOUT = 750;
+const PICTURE_TIMEOUT = 2000;
+const RETRY = 300;
+const FROZEN_AFTER = 500;
 
-const button = document.getElementById("start");
-let socket = null;
-let panel = null;
-let quietUntil = 0;
+const NO_SERVER = "No connection to ik_node\nCheck that it runs, and the network\nIf it does run, reload this page.";
+const NO_SOLVER = "No connection to ik_node's solver\nWait for it, or look at its terminal";
+const REFUSED = "Someone else is operating\nWait until they leave the page";
+const FROZEN = "The picture has frozen";
 
-function show(text) {
-  document.getElementById("state").textContent = text;
-  panel?.write(text);
+const [button, directions, state, preview] = document.querySelectorAll("#start, #directions, #state, #preview");
+let [prompt, warning, farewell, painted] = [NO_SERVER, "", "", ""];
+let [stream, display, startProblem] = [null, null, ""];
+let pictureTime = Infinity; // a view that has never shown a picture cannot freeze
+
+const isFrozen = () => performance.now() - pictureTime > FROZEN_AFTER;
+
+function refresh() {
+  const text = stream?.isRefused ? REFUSED : prompt;
+  const warnings = [isFrozen() && FROZEN, warning, startProblem].filter(Boolean);
+  const whole = [text, ...warnings].join("\n");
+  if (whole === painted) return;
+  painted = state.textContent = whole;
+  state.style.background = colourOf(text);
+  preview.classList.toggle("frozen", isFrozen());
+  display?.setPanel(paint(text, warnings));
 }
 
-function connect() {
-  const own = (socket = new WebSocket(new URL("poses", location.href.replace(/^http/, "ws"))));
-  own.onmessage = (event) => show(event.data || "connected");
-  own.onclose = (event) => {
-    if (own !== socket) return;
-    show(event.code === BUSY ? "someone else is operating" : "no connection to ik_node");
-    setTimeout(() => own === socket && connect(), RETRY);
-  };
-}
-
-// A runtime keeps guessing where a lost device is.
-function values(pose) {
-  if (!pose || pose.emulatedPosition) return undefined;
-  const { position: p, orientation: q } = pose.transform;
-  return [p.x, p.y, p.z, q.x, q.y, q.z, q.w];
-}
-
-function readHand(frame, space, input) {
-  if (input.hand) {
-    const joint = (name) => values(frame.getJointPose(input.hand.get(name), space));
-    return { wrist: joint("wrist"), tips: TIPS.map(joint) };
-  }
-  const pad = input.gamepad;
-  return {
-    grip: input.gripSpace && values(frame.getPose(input.gripSpace, space)),
-    buttons: pad?.buttons.map((each) => each?.value ?? 0),
-    axes: pad?.axes.map((each) => each ?? 0),
-  };
-}
-
-function read(frame, space, viewer) {
-  if (frame.session.visibilityState !== "visible" || performance.now() < quietUntil) return {};
-  const message = { head: values(viewer) };
-  for (const input of frame.session.inputSources) {
-    // A Vision Pro adds a pointer for each pinch, beside the hand.
-    if (input.handedness !== "none" && input.targetRayMode !== "transient-pointer") {
-      message[input.handedness] = readHand(frame, space, input);
+// Asks for what is newer than the last answer, for ever.
+async function poll(path, timeout, take, fail) {
+  for (let after = ""; ; refresh()) {
+    try {
+      const response = await fetch(`${path}?after=${after}`, { signal: AbortSignal.timeout(timeout) });
+      if (!response.ok) throw new Error(response.statusText);
+      after = response.headers.get("Number");
+      await take(response);
+    } catch {
+      fail?.();
+      refresh();
+      await new Promise((resolve) => setTimeout(resolve, RETRY));
     }
   }
-  return message;
 }
 
-async function start(mode) {
+async function takePrompt(response) {
+  const answer = await response.json();
+  [prompt, warning] = answer.prompt ?? [NO_SOLVER, ""];
+  farewell = answer.isLast && prompt.startsWith("stopped") ? prompt : "";
+  directions.textContent = answer.directions;
+}
+
+async function takePicture(response) {
+  if (response.headers.get("Number") === "0") { // ik_node has been started again, and has had no picture
+    [pictureTime, preview.hidden] = [Infinity, true];
+    display?.clearPicture();
+  }
+  if (response.status === 204) return;
+  const image = await createImageBitmap(await response.blob());
+  if (display) {
+    display.setPicture(image, Number(response.headers.get("Eyes")));
+  } else {
+    Object.assign(preview, { width: image.width, height: image.height, hidden: false });
+    preview.getContext("2d").drawImage(image, 0, 0);
+  }
+  image.close();
+  pictureTime = performance.now();
+}
+
+// A headset may offer passthrough and then refuse it, so each mode is tried in turn.
+async function requestSession(modes) {
   const features = { requiredFeatures: ["local-floor"], optionalFeatures: ["hand-tracking"] };
-  const session = await navigator.xr.requestSession(mode, features);
+  try {
+    return await navigator.xr.requestSession(modes[0], features);
+  } catch (error) {
+    if (modes.length === 1) throw error;
+    offer(modes.slice(1)); // if the next try needs a click of its own
+    return requestSession(modes.slice(1));
+  }
+}
+
+async function start(modes) {
+  const session = await requestSession(modes);
   const space = await session.requestReferenceSpace("local-floor");
-  space.addEventListener("reset", () => (quietUntil = performance.now() + QUIET_AFTER_RESET));
+  [stream, display, startProblem, painted] = [new PoseStream(space), new Display(session), "", ""];
   session.addEventListener("end", () => {
-    const last = socket;
-    socket = panel = null;
-    last.close();
-    show("stopped");
+    stream.close();
+    stream = display = null;
   });
-  panel = new Panel(session);
-  show("connecting");
-  connect();
   session.requestAnimationFrame(function onFrame(_, frame) {
     session.requestAnimationFrame(onFrame);
     const viewer = frame.getViewerPose(space);
-    // A pose that has to wait would be stale, so it is dropped.
-    if (socket?.readyState === WebSocket.OPEN && !socket.bufferedAmount) {
-      socket.send(JSON.stringify(read(frame, space, viewer)));
-    }
-    if (viewer) panel?.draw(viewer);
+    stream?.send(frame, viewer, isFrozen());
+    refresh();
+    if (viewer) display?.draw(viewer, isFrozen());
   });
 }
 
-for (const mode of ["immersive-ar", "immersive-vr"]) {
-  if (button.disabled && (await navigator.xr?.isSessionSupported(mode).catch(() => false))) {
-    button.disabled = false;
-    button.textContent = mode === "immersive-ar" ? "Start, with passthrough" : "Start";
-    button.onclick = () => start(mode).catch((error) => show(error.message));
-  }
+function offer(modes) {
+  button.disabled = false;
+  button.textContent = modes[0] === "immersive-ar" ? "Start, with passthrough" : "Start";
+  button.onclick = () => start(modes).catch((error) => (startProblem = `Press Start again: ${error.message}`));
 }
-if (button.disabled) show("This browser has no headset. Open the same address in the headset's browser.");
+
+poll("prompt", PROMPT_TIMEOUT, takePrompt, () => ([prompt, warning] = [farewell || NO_SERVER, ""]));
+poll("picture", PICTURE_TIMEOUT, takePicture);
+const supported = [];
+for (const mode of ["immersive-ar", "immersive-vr"]) {
+  if (await navigator.xr?.isSessionSupported(mode).catch(() => false)) supported.push(mode);
+}
+if (supported.length) offer(supported);

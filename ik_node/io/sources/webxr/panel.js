@@ -1,76 +1,59 @@
-// A few lines of text that float low in the operator's view.
+// Paints a prompt: the state, what to do next, further lines, and after an empty line the controls.
 
-const VERTEX = `
-  attribute vec2 corner;
-  uniform mat4 projection, view, head;
-  varying vec2 place;
-  void main() {
-    place = vec2(corner.x, 1.0 - corner.y);
-    gl_Position = projection * view * head * vec4(0.6 * corner.x - 0.3, 0.15 * corner.y - 0.4, -1.0, 1.0);
-  }`;
-const FRAGMENT = `
-  precision mediump float;
-  uniform sampler2D text;
-  varying vec2 place;
-  void main() { gl_FragColor = texture2D(text, place); }`;
-const COLOURS = { engaged: "#14682f", holding: "#9c2222" };
-const [WIDTH, HEIGHT, LINE, MARGIN] = [1024, 256, 56, 24]; // pixels
+const WIDTH = 1280; // pixels
+const MARGIN = 28;
+const COLOURS = { engaged: "#14682f", following: "#14682f", recording: "#14682f", holding: "#9c2222", no: "#9c2222" };
+const STYLES = {
+  state: { size: 38, weight: "normal", colour: "#ffffff" },
+  next: { size: 50, weight: "bold", colour: "#ffffff" },
+  warning: { size: 38, weight: "bold", colour: "#ffd54a" },
+  line: { size: 38, weight: "normal", colour: "#ffffff" },
+  controls: { size: 32, weight: "normal", colour: "#d5dae2" },
+};
 
-export class Panel {
-  constructor(session) {
-    const gl = (this.gl = document.createElement("canvas").getContext("webgl", { xrCompatible: true }));
-    this.layer = new XRWebGLLayer(session, gl);
-    session.updateRenderState({ baseLayer: this.layer });
-    this.sheet = Object.assign(document.createElement("canvas"), { width: WIDTH, height: HEIGHT });
+export function colourOf(prompt) {
+  return COLOURS[prompt.match(/^\w*/)[0].toLowerCase()] ?? "#30343c";
+}
 
-    this.program = gl.createProgram();
-    for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX], [gl.FRAGMENT_SHADER, FRAGMENT]]) {
-      const shader = gl.createShader(kind);
-      gl.shaderSource(shader, source);
-      gl.compileShader(shader);
-      gl.attachShader(this.program, shader);
+// A canvas that is as high as its text needs.
+export function paint(prompt, warnings) {
+  const [status, controls = ""] = prompt.split("\n\n");
+  const [state, next = "", ...lines] = status.split("\n");
+  const paragraphs = [
+    [state.charAt(0).toUpperCase() + state.slice(1), STYLES.state],
+    [next, STYLES.next],
+    ...warnings.map((text) => [text, STYLES.warning]),
+    ...lines.map((text) => [text, STYLES.line]),
+    [controls.replaceAll(" ", "\u00a0").replaceAll("\n", "\u2003 "), STYLES.controls],
+  ];
+  const canvas = document.createElement("canvas");
+  const pen = canvas.getContext("2d");
+  const rows = [];
+  let y = MARGIN;
+  for (const [text, { size, weight, colour }] of paragraphs.filter(([text]) => text)) {
+    const font = (pen.font = `${weight} ${size}px sans-serif`);
+    for (const row of wrapped(text, pen)) {
+      rows.push({ row, font, colour, baseline: y + size });
+      y += 1.25 * size;
     }
-    gl.linkProgram(this.program);
-    gl.useProgram(this.program);
-    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
-    gl.bufferData(gl.ARRAY_BUFFER, new Float32Array([0, 0, 1, 0, 0, 1, 1, 1]), gl.STATIC_DRAW);
-    gl.enableVertexAttribArray(0);
-    gl.vertexAttribPointer(0, 2, gl.FLOAT, false, 0, 0);
-    gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+    y += 0.2 * size;
   }
+  Object.assign(canvas, { width: WIDTH, height: y + MARGIN });
+  pen.fillStyle = colourOf(prompt);
+  pen.fillRect(0, 0, canvas.width, canvas.height);
+  for (const { row, font, colour, baseline } of rows) {
+    Object.assign(pen, { font, fillStyle: colour }).fillText(row, MARGIN, baseline);
+  }
+  return canvas;
+}
 
-  write(text) {
-    const { gl } = this;
-    const pen = this.sheet.getContext("2d");
-    pen.fillStyle = COLOURS[text.match(/^\w*/)[0]] ?? "#30343c";
-    pen.fillRect(0, 0, WIDTH, HEIGHT);
-    Object.assign(pen, { fillStyle: "white", font: "44px sans-serif" });
-    const lines = [];
-    for (const paragraph of text.split("\n")) {
-      lines.push("");
-      for (const word of paragraph.split(" ")) {
-        if (pen.measureText(lines.at(-1) + word).width > WIDTH - 2 * MARGIN) lines.push("");
-        lines[lines.length - 1] += `${word} `;
-      }
-    }
-    lines.forEach((line, index) => pen.fillText(line, MARGIN, LINE * (index + 1)));
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, this.sheet);
-    gl.generateMipmap(gl.TEXTURE_2D);
+// Breaks at spaces, and inside a word that is wider than the panel.
+function wrapped(text, pen) {
+  const fits = (row) => pen.measureText(row).width <= WIDTH - 2 * MARGIN;
+  const rows = [""];
+  for (const piece of text.split(/(?<= )/).flatMap((word) => (fits(word) ? [word] : [...word]))) {
+    if (!fits(rows.at(-1) + piece)) rows.push("");
+    rows[rows.length - 1] += piece;
   }
-
-  draw(viewer) {
-    const { gl, layer } = this;
-    const set = (name, matrix) => gl.uniformMatrix4fv(gl.getUniformLocation(this.program, name), false, matrix);
-    gl.bindFramebuffer(gl.FRAMEBUFFER, layer.framebuffer);
-    gl.clearColor(0, 0, 0, 0); // which lets passthrough show
-    gl.clear(gl.COLOR_BUFFER_BIT);
-    set("head", viewer.transform.matrix);
-    for (const view of viewer.views) {
-      const { x, y, width, height } = layer.getViewport(view);
-      gl.viewport(x, y, width, height);
-      set("projection", view.projectionMatrix);
-      set("view", view.transform.inverse.matrix);
-      gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
-    }
-  }
+  return rows;
 }

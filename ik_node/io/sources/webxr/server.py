@@ -1,4 +1,4 @@
-"""Serves the page, and takes one operator's poses over a WebSocket."""
+"""Serves the page, takes one operator's poses over a WebSocket, and gives out the prompt and the camera's pictures."""
 
 import asyncio
 import ipaddress
@@ -11,48 +11,68 @@ from pathlib import Path
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
+from ik_node.io.camera import Picture
 from ik_node.io.sources.source import Reading, Source
-from ik_node.io.sources.webxr.certificate import tls_context
 from ik_node.io.sources.webxr.message import parse
+from ik_node.io.sources.webxr.newest import Newest
+from ik_node.io.sources.webxr.pairing import pairing_token, tls_context
+from ik_node.io.sources.webxr.room import Room
+from ik_node.operator.gamepad import Gamepad
 
 PORT = 8443
 LARGEST_MESSAGE = 8192  # bytes
 MOST_MESSAGES = 1000  # in a second. Headsets send up to 144, and more after a stall of the network.
 BUSY = 4000  # the close code for a second operator
 _SILENCE = 3.0  # seconds after which an operator's place is given up
-_TOKEN_LETTERS, _TOKEN_LENGTH = "abcdefghjkmnpqrstuvwxyz23456789", 10  # it is typed in a headset
-_FILES = {"": ("page.html", "text/html")} | {name: (name, "text/javascript") for name in ("page.js", "panel.js")}
+_PROMPT_LIFETIME, _PICTURE_LIFETIME = 0.6, 0.25  # seconds
+_FAREWELL = 0.1  # seconds in which pages can fetch the last prompt
+_FILES = {"": ("page.html", "text/html")}
+_FILES |= {f"{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "poses", "panel", "display")}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",  # or another site could embed the camera's pictures
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
 
 
 class WebXrSource(Source):
-    """A web server in a thread of its own. Off loopback it uses HTTPS, and a random token in its address."""
+    """A web server in a thread of its own. Off loopback it uses HTTPS, and a secret token in its address."""
 
     def __init__(self, host: str, port: int) -> None:
-        self._is_local = _is_loopback(host)
-        token = "".join(secrets.choice(_TOKEN_LETTERS) for _ in range(_TOKEN_LENGTH))
-        self._prefix, port = "/" if self._is_local else f"/{token}/", port or PORT
-        self.address = f"{'http' if self._is_local else 'https'}://{_name_for(host)}:{port}{self._prefix}"
-        self._host, self._text, self._has_operator = host, "", False
+        self._is_local, self._host, self._port = _is_loopback(host), host, port or PORT
+        self._prefix = "/" if self._is_local else f"/{pairing_token()}/"
+        self.address = f"{'http' if self._is_local else 'https'}://{_name_for(host)}:{self._port}{self._prefix}"
+        self._has_operator = False
         self._newest: Reading | None = None
-        self._arrived = threading.Condition()
+        self._arrived, self._room, self._is_closing = threading.Condition(), Room(), False
 
         application = web.Application()
         application.router.add_get("/{path:.*}", self._on_request)
         self._loop = asyncio.new_event_loop()
+        self._prompts = Newest[tuple[str, str]](self._loop, _PROMPT_LIFETIME)
+        self._pictures = Newest[tuple[Picture, bool]](self._loop, _PICTURE_LIFETIME)
         self._runner = web.AppRunner(application, access_log=None)
-        self._is_closing = False
-        try:
-            self._loop.run_until_complete(self._listen(host, port))
-        except OSError:
-            self._loop.close()
-            raise
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        try:
+            asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+        except OSError:
+            self.close()
+            raise
+
+    @property
+    def directions(self) -> str:
+        if not self._is_local:
+            return (
+                f"Open {self.address} in the headset's browser, accept the certificate, and press Start.\n"
+                "Bookmark it. Anyone who has this address can see through the robot and operate it."
+            )
+        return (
+            f"Open {self.address} in the headset's browser, and press Start. Only this machine can reach it.\n"
+            f"Over USB, first run: adb reverse tcp:{self._port} tcp:{self._port}\n"
+            "Over Wi-Fi, start again with --listen 0.0.0.0, or listen:=0.0.0.0 for a launch file."
+        )
 
     def read(self, timeout: float) -> Reading | None:
         with self._arrived:
@@ -60,28 +80,51 @@ class WebXrSource(Source):
             newest, self._newest = self._newest, None
         return newest
 
-    def show(self, text: str) -> None:
-        self._text = text
+    def show(self, text: str, warning: str = "") -> None:
+        self._prompts.put((text, warning))
+
+    def show_picture(self, picture: Picture, is_stereo: bool) -> None:
+        self._pictures.put((picture, is_stereo))
 
     def close(self) -> None:
-        self._is_closing = True
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
-    async def _listen(self, host: str, port: int) -> None:
+    async def _listen(self) -> None:
         await self._runner.setup()
-        await web.TCPSite(self._runner, host, port, ssl_context=None if self._is_local else tls_context()).start()
+        context = None if self._is_local else tls_context(_name_for(self._host))
+        await web.TCPSite(self._runner, self._host, self._port, ssl_context=context).start()
+
+    async def _stop(self) -> None:
+        """Connections are cut, as a headset that is asleep would not answer a polite close."""
+        self._is_closing = True
+        await asyncio.sleep(_FAREWELL)
+        for connection in self._runner.server.connections if self._runner.server else ():
+            if connection.transport:
+                connection.transport.abort()
+        await self._runner.cleanup()
 
     async def _on_request(self, request: web.Request) -> web.StreamResponse:
         if not self._admits(request):
             raise web.HTTPForbidden(text="Open the whole address that ik_node printed.")
         if not request.path.startswith(self._prefix):
             raise web.HTTPFound(self._prefix)
-        name = request.path.removeprefix(self._prefix)
-        if name == "poses":
-            return await self._on_operator(request)
+        match name := request.path.removeprefix(self._prefix):
+            case "poses":
+                return await self._on_operator(request)
+            case "prompt":
+                number, prompt = await self._prompts.after(request.query.get("after"))
+                answer = {"prompt": prompt, "directions": self.directions, "isLast": self._is_closing}
+                return web.json_response(answer, headers=_HEADERS | {"Number": number})
+            case "picture":
+                number, shown = await self._pictures.after(request.query.get("after"))
+                if shown is None or number == request.query.get("after"):
+                    return web.Response(status=204, headers=_HEADERS | {"Number": number})
+                return web.Response(
+                    body=shown[0].data, headers=_HEADERS | {"Number": number, "Eyes": f"{1 + shown[1]}"}
+                )
         if name not in _FILES:
             raise web.HTTPNotFound
         file, kind = _FILES[name]
@@ -113,18 +156,24 @@ class WebXrSource(Source):
         return connection
 
     async def _follow(self, connection: web.WebSocketResponse) -> None:
-        shown, second, count = None, 0, 0
-        while not self._is_closing and (message := await connection.receive(_SILENCE)).type is WSMsgType.TEXT:
-            now = int(time.monotonic())
-            second, count = now, count + 1 if now == second else 1
-            if count > MOST_MESSAGES:
-                return
-            reading = parse(message.data)
-            with self._arrived:
-                self._newest = reading
-                self._arrived.notify()
-            if shown != self._text:
-                await connection.send_str(shown := self._text)
+        second, count, had_buttons = 0, 0, False
+        try:
+            while (message := await connection.receive(_SILENCE)).type is WSMsgType.TEXT:
+                now = int(time.monotonic())
+                second, count = now, count + 1 if now == second else 1
+                if count > MOST_MESSAGES:
+                    return
+                reading, resets = parse(message.data)
+                self._deliver(self._room.placed(reading, (connection, resets)))
+                had_buttons = reading.gamepad is not None
+        finally:
+            if had_buttons:  # the dead-man is let go at once, so that the next page cannot inherit a moving robot
+                self._deliver(Reading({}, Gamepad()))
+
+    def _deliver(self, reading: Reading) -> None:
+        with self._arrived:
+            self._newest = reading
+            self._arrived.notify()
 
 
 def _is_loopback(host: str) -> bool:

@@ -8,28 +8,32 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from ik_node.command.unitree.arm_sdk import RATE, ArmSdk, checksum
+from ik_node.command.unitree.hands import hand_buses
 from ik_node.command.unitree.motors import check_variant
-from ik_node.errors import IkError
 from ik_node.model.model import Model
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
+from ik_node.ros.unitree.hands import HandTopics
+from ik_node.ros.unitree.messages import messages_of
+from ik_node.ros.unitree.walking import WalkTopics
 
 
 class UnitreeNode(Node):
-    """Translates between ik_node's topics and a Unitree humanoid's arm SDK, at a steady rate."""
+    """Translates between ik_node's topics and a Unitree humanoid's arms, hands and walking, at a steady rate."""
 
     def __init__(self) -> None:
         super().__init__("ik_node_unitree", automatically_declare_parameters_from_overrides=True)
-        try:
-            from unitree_hg import msg
-        except ImportError:
-            raise IkError("this needs the unitree_hg messages: build and source Unitree's unitree_ros2") from None
-        settings, self._types = declare_settings(self), msg
+        msg = self._types = messages_of("unitree_hg")
+        settings = declare_settings(self)
         self._model = Model.load(settings.robot, settings.model)
         self._arms, self._allowed_machine = ArmSdk(self._model, settings.command), settings.unitree.mode_machine
         self._machine = -1  # the robot's `mode_machine`, once it has been checked
         self._state: bytes | None = None
+        self._for_hands: JointState | None = None
+        buses = hand_buses(self._model, kind := settings.unitree.hands)
+        self._hands = [HandTopics(self, kind, topic, bus) for topic, bus in buses.items()]
+        self._walking = WalkTopics(self, self._arms.layout.name, settings.controls) if settings.unitree.walk else None
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._commands = self.create_publisher(msg.LowCmd, "/arm_sdk", 1)
         # It comes hundreds of times a second, so only those that are used get unpacked.
@@ -41,7 +45,9 @@ class UnitreeNode(Node):
         self.get_logger().info(f"adapting a {self._arms.layout.name}")
 
     def destroy_node(self) -> None:
-        """Hands the arms back first, which takes up to four seconds."""
+        """Stops any walk, and hands the arms back, which takes up to four seconds."""
+        if self._walking:
+            self._walking.stop()
         self._arms.let_go()
         due = time.monotonic()
         while self._arms.has_the_arms:
@@ -52,6 +58,7 @@ class UnitreeNode(Node):
 
     def _on_command(self, message: JointState) -> None:
         self._arms.command(message.name, message.position, message.velocity)
+        self._for_hands = message
 
     def _tick(self) -> None:
         if self._state:
@@ -67,11 +74,22 @@ class UnitreeNode(Node):
                 velocity=[motor.dq for motor in motors],
                 effort=[motor.tau_est for motor in motors],
             )
-            message.header.stamp = self.get_clock().now().to_msg()
-            self._joint_states.publish(message)
+            self._publish(message)
+        command, self._for_hands = self._for_hands, None
+        for hand in self._hands:
+            if positions := hand.positions():
+                self._publish(JointState(name=list(positions), position=list(positions.values())))
+            if command:
+                hand.send(command)
         self._send()
 
+    def _publish(self, message: JointState) -> None:
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._joint_states.publish(message)
+
     def _send(self) -> None:
+        if self._walking:
+            self._walking.send()
         if commands := self._arms.step(1 / RATE):
             motors = [self._types.MotorCmd(**command._asdict()) for command in commands]
             crc = checksum(self._machine, commands)

@@ -1,0 +1,20 @@
+"""Practise from a headset: a simulated robot at a table, with its camera's view, recording episodes."""
+
+from argparse import ArgumentParser, Namespace
+
+from ik_node.cli.options import add_shared, settings_from
+from ik_node.cli.view import add_window_options, follow
+from ik_node.extras import require_extra
+from ik_node.model.source import share_folder
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_window_options(parser)
+    add_shared(parser, "--robot", "--calibration", "--task", "--source", "--listen")
+
+
+def run(arguments: Namespace) -> None:
+    require_extra("viewer", "viser")
+    arguments.defaults = [share_folder() / "config" / f"{name}.yaml" for name in ("manipulate", "practice")]
+    arguments.simulate = ""
+    follow(arguments, settings_from(arguments))

@@ -1,0 +1,1 @@
+"""Demonstrations: one SQLite file for each episode, and their export."""

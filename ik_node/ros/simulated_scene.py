@@ -1,0 +1,85 @@
+"""The simulator's camera and objects as topics."""
+
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.time import Time
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import ColorRGBA, String
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ik_node.command.supervisor import AT_HOME
+from ik_node.io.camera import Picture
+from ik_node.ros.messages import to_frame, write_pose
+from ik_node.ros.qos import LATCHED
+from ik_node.settings import Settings
+from ik_node.simulation.camera import SimulatedCamera
+from ik_node.simulation.robot import SimulatedRobot
+
+_MARKERS = {"box": (Marker.CUBE, 1), "cylinder": (Marker.CYLINDER, (2, 2, 1)), "sphere": (Marker.SPHERE, 2)}
+_OBJECTS_PERIOD = 0.015  # simulated seconds
+
+
+class SimulatedScene:
+    """`camera.topic`, `objects` and `scene`. The objects are put back when the robot is home between episodes."""
+
+    def __init__(self, node: Node, robot: SimulatedRobot, settings: Settings) -> None:
+        self._robot, self._world, self._due = (
+            robot,
+            robot.model.tree.base_link if robot.table else settings.node.world_frame,
+            0.0,
+        )
+        self._camera = None
+        if settings.simulation.camera:
+            self._pictures = node.create_publisher(CompressedImage, settings.camera.topic or "simulator_camera", 1)
+            self._camera = SimulatedCamera(robot, settings, self._publish_picture)
+        self._objects = [node.create_publisher(TFMessage, topic, 10) for topic in ("objects", "/tf")]
+        node.create_publisher(MarkerArray, "scene", LATCHED).publish(self._markers())
+        self._is_home = self._is_recording = False
+        node.create_subscription(String, "ik_node/state", self._on_state, LATCHED)
+        node.create_subscription(String, "ik_node/episode", self._on_episode, LATCHED)
+
+    def publish(self, stamp: Any) -> None:
+        """Call it after each step of physics."""
+        if self._camera:
+            self._camera.update()
+        if self._robot.time >= self._due:
+            self._due = self._robot.time + _OBJECTS_PERIOD
+            if self._is_home and not self._is_recording:
+                self._robot.objects.put_back()
+            if poses := self._robot.objects.poses():
+                message = to_frame(poses, self._world, stamp)
+                for publisher in self._objects:
+                    publisher.publish(message)
+
+    def close(self) -> None:
+        """Stops the camera."""
+        if self._camera:
+            self._camera.close()
+
+    def _on_state(self, message: String) -> None:
+        self._is_home = message.data.endswith(AT_HOME)
+
+    def _on_episode(self, message: String) -> None:
+        self._is_recording = message.data.startswith("recording")
+
+    def _publish_picture(self, picture: Picture) -> None:
+        message = CompressedImage(format="jpeg")
+        message.header.stamp = Time(nanoseconds=round(picture.stamp * 1e9)).to_msg()
+        message.data.frombytes(picture.data)
+        self._pictures.publish(message)
+
+    def _markers(self) -> MarkerArray:
+        markers: list[Marker] = []
+        for name, shapes in self._robot.objects.shapes.items():
+            for shape in shapes:
+                (kind, factor), colour = (
+                    _MARKERS[shape.kind],
+                    ColorRGBA(**dict(zip("rgba", shape.colour or (), strict=False))),
+                )
+                markers.append(marker := Marker(id=len(markers), type=kind, color=colour, frame_locked=True))
+                marker.header.frame_id = name or self._world
+                write_pose(marker.pose.position, marker.pose.orientation, shape.origin)
+                marker.scale.x, marker.scale.y, marker.scale.z = (shape.size * factor).tolist()
+        return MarkerArray(markers=markers)

@@ -1,0 +1,1 @@
+"""The adapter for Unitree's humanoids: arms, hands and walking."""
