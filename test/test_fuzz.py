@@ -147,7 +147,7 @@ def test_a_spoilt_message_is_dropped_or_has_valid_poses():
     packet = protocol.packed([protocol.pose_message(protocol.TRACKER, "waist", Pose())] * 2)
     for dice in map(random.Random, range(20 * ROUNDS)):
         with suppress(ValueError):
-            assert all(pose.is_valid() for pose in parse(spoilt(text, dice)).poses.values())
+            assert all(pose.is_valid() for pose in parse(spoilt(text, dice))[0].poses.values())
         noisy = bytes(dice.randrange(256) if dice.random() < 0.03 else byte for byte in packet)
         found = [protocol.named_pose(arguments) for _, arguments in protocol.unpacked(noisy)]
         assert all(pose.is_valid() for _, pose in filter(None, found))

@@ -15,6 +15,7 @@ from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.teleop.session import Session
 
 _HEAD_AND_HANDS = ROLES[:3]
+_HICCUP = 0.25  # seconds; a shorter loss would only make the panel flicker
 
 
 def prompt_for(session: Session) -> str:
@@ -84,7 +85,7 @@ def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
 
 def _facts(session: Session) -> Iterator[str]:
     yield session.news
-    trackers = session.result.trackers if session.result else {}
+    trackers = _trackers(session)
     faults = [f"{role} {state.value}" for role, state in trackers.items() if state is not TrackerState.TRACKED]
     calibrated = "calibrated" if session.t_pose.is_calibrated else "not calibrated"
     yield f"{', '.join(faults).replace('_', ' ') or f'{len(trackers)} tracked'}, {calibrated}"
@@ -118,8 +119,15 @@ def _controls(session: Session) -> Iterator[str]:
             yield f"{name(action).removeprefix('the ')}: {effect}"
 
 
+def _trackers(session: Session) -> dict[str, TrackerState]:
+    if not (result := session.result):
+        return {}
+    brief = [role for role, unseen in result.unseen.items() if unseen < _HICCUP]
+    return result.trackers | dict.fromkeys(brief, TrackerState.TRACKED)
+
+
 def _untracked(session: Session) -> list[str]:
-    trackers = session.result.trackers if session.result else {}
+    trackers = _trackers(session)
     return [role for role in _HEAD_AND_HANDS if trackers.get(role) is not TrackerState.TRACKED]
 
 

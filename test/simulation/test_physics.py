@@ -64,7 +64,7 @@ def test_the_stabilisers_offsets_cancel_the_sag(robot):
 def test_solve_simulates_a_users_mjcf_and_explains_a_bad_one(robot, tmp_path):
     table = write_table(tmp_path / "in.csv", [Frame(time, Actor().devices(STANDING)) for time in np.arange(30) / 30])
     scene, output = tmp_path / "scene.xml", tmp_path / "out.csv"
-    scene.write_text(to_mjcf(robot).replace('size="0 0 1"', 'size="0 0 1" pos="0 0 -0.02"'))
+    scene.write_text(to_mjcf(robot).replace('<geom pos="0 0 0"', '<geom pos="0 0 -0.02"', 1))
     assert main(["solve", "--input", str(table), "--output", str(output), "--simulate", str(scene)]) == 0
     heights = np.loadtxt(output, delimiter=",", skiprows=1)[:, 3]
     assert heights[0] - heights[-1] == pytest.approx(0.02, abs=0.01)  # it has dropped to that floor

@@ -27,7 +27,7 @@ class Trial:
     def __init__(self, model, scene="", **values):
         settings = Settings().updated({"profile": "robot", "command.blend": 0.5} | values)
         self.session, self.results = SimulatedSession(Pipeline(model, settings), scene), []
-        self.physics, self.data = self.session.robot._physics, self.session.robot._data
+        self.physics, self.data = self.session.robot.physics, self.session.robot._data
 
     def run(self, seconds, poses_at=lambda time: POSES):
         """Gives the new results. The time is from the start of the trial."""

@@ -22,7 +22,7 @@ EPISODE, TASK = STICK_CLICKS[0], "Wave'); DROP TABLE samples; --"
 
 
 class Filmed(Job):
-    """Its camera's pictures are as bright as the right elbow was bent when they were taken, and arrive 0.1 s later."""
+    """Its camera's pictures have a white column for each 0.01 rad of the right elbow, and arrive 0.1 s late."""
 
     def __init__(self, model, folder, **settings):
         self.is_filming, self.on_their_way = True, []
@@ -31,9 +31,9 @@ class Filmed(Job):
         )
 
     def tick(self, poses_at):
-        shade = round(100 * self.positions[self.model.joint_index("right_elbow")])
+        white = round(100 * self.positions[self.model.joint_index("right_elbow")])
         self.on_their_way.append(
-            Picture(from_pixels(bytes([shade]) * 64 * 64, "mono8", 64, 64, 64), self.now + self.dt)
+            Picture(from_pixels((b"\xff" * white).ljust(256, b"\0") * 64, "mono8", 256, 64, 256), self.now + self.dt)
         )
         super().tick(poses_at)
         if len(self.on_their_way) > 5 and (picture := self.on_their_way.pop(0)) and self.is_filming:
@@ -53,11 +53,14 @@ def recorded(handed, tmp_path_factory):
 def assert_in_step(frames, names):
     """Of frames of (picture from 0 to 255, state, action)."""
     elbow = names.index("right_elbow")
-    shades, states, actions = np.array(
-        [(float(picture.mean()) / 100, state[elbow], action[elbow]) for picture, state, action in frames]
+    seen, states, actions = np.array(
+        [
+            (float((picture > 128).sum()) / 64 / 3 / 100, state[elbow], action[elbow])
+            for picture, state, action in frames
+        ]
     ).T
     assert np.ptp(states) > 0.4 and np.abs(np.diff(states)).max() > 0.025  # so that one frame's slip would show
-    assert np.abs(shades - states).max() < 0.02 and 0 < np.abs(actions - states).max() < 0.04
+    assert np.abs(seen - states).max() < 0.02 and 0 < np.abs(actions - states).max() < 0.04
 
 
 def test_an_episode_holds_everything_on_one_clock(recorded):
@@ -123,7 +126,7 @@ def test_a_silent_camera_is_named_and_its_episode_is_not_exported(handed, tmp_pa
 def test_a_stereo_picture_is_exported_as_two_cameras(handed, tmp_path):
     Filmed(handed, tmp_path, **{"camera.stereo": True}).press(A).demonstrate()
     features = Frames(Episode(tmp_path / "episode_000001.sqlite"), 30).features()
-    assert [features[f"observation.images.head_{side}"]["shape"] for side in ("left", "right")] == [(64, 32, 3)] * 2
+    assert [features[f"observation.images.head_{side}"]["shape"] for side in ("left", "right")] == [(64, 128, 3)] * 2
 
 
 WRITING = """

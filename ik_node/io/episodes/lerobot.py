@@ -1,6 +1,7 @@
 """Writes episodes as a LeRobot dataset, through LeRobot's own writer."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,7 +27,11 @@ def export(paths: Sequence[Path], output: Path, rate: int, task: str) -> Iterato
                 _check(episode, frames.features(), features, task)
                 if dataset is None:
                     dataset = LeRobotDataset.create(
-                        f"local/{output.name}", rate, features, Path(folder, "dataset"), episode.facts.get("robot")
+                        f"local/{output.name}",
+                        rate,
+                        deepcopy(features),
+                        Path(folder, "dataset"),
+                        episode.facts.get("robot"),
                     )
                 _add(dataset, frames, episode.task or task, path)
             except InputError as error:
