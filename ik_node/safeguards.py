@@ -19,6 +19,7 @@ from ik_node.settings import Settings
 from ik_node.solver.bounds import APPROACH, Ranges
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
+from ik_node.solver.iterations import CONVERGED, REAL_TIME, Iterations
 from ik_node.solver.solver import TOP_TASK_SPEED
 
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
@@ -63,13 +64,14 @@ class Safeguards:
 
     def limits(
         self, plan: Plan, control: Control, kinematics: Kinematics, dt: float
-    ) -> tuple[list[Constraint], Ranges, float]:
-        """The constraints, the joint ranges, and the top speed of any task in m/s."""
+    ) -> tuple[list[Constraint], Ranges, float, Iterations]:
+        """The constraints, the joint ranges, the top speed of any task in m/s, and the solver's schedule."""
         constraints, ranges = self._constraints(plan), self._narrowed(plan, control, kinematics, dt)
         if support := plan.goals.support:  # a step is planned to be slow enough, but a reach is not
             constraints.append(support.capturable(kinematics, dt) if plan.targets else support)
         if self._hand_speed is None:
-            return constraints, ranges, math.inf
+            is_retargeted = self._stated_speeds is not None and plan.leader is Leader.OPERATOR and not plan.targets
+            return constraints, ranges, math.inf, REAL_TIME if is_retargeted else CONVERGED
         # An operator's gestures are paced before they become tasks.
         task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
         if control.engagement:
@@ -78,7 +80,7 @@ class Safeguards:
                 self._approach = Approach(self._model, occasion)
             seconds = math.inf if control.phase is Phase.HOMING else self._blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
-        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed
+        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, CONVERGED
 
     def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""

@@ -48,7 +48,7 @@ class DistanceQuery:
         self._measure = coal.ComputeDistance(pair.first.geometry, pair.second.geometry)
         self._request, self._result = coal.DistanceRequest(), coal.DistanceResult()
         self._request.gjk_initial_guess = coal.GJKInitialGuess.CachedGuess  # start from the last answer
-        self._request.gjk_tolerance = self._request.epa_tolerance = 1e-5
+        self._request.gjk_tolerance = self._request.epa_tolerance = 1e-4
 
     def distance(self, kinematics: Kinematics) -> float:
         """Metres between the hulls at this pose, negative where they overlap."""

@@ -10,7 +10,7 @@ from ik_node.geometry.rotations import Array, Vector, from_quaternion, to_quater
 from ik_node.model.tree import Site, Tree, from_se3
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
-_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])  # for cross products, at a fifth of np.cross's cost
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)  # from an outer product, at a tenth of np.cross's cost
 
 
 class Configuration(NamedTuple):
@@ -48,6 +48,8 @@ class Kinematics:
     def update(self, configuration: Configuration) -> None:
         """Computes forward kinematics and the joints' Jacobians at this configuration, in place."""
         self.configuration = configuration
+        self._placements: dict[Site, Any] = {}
+        self._body_poses: Array | None = None
         pin.computeJointJacobians(self._model, self._data, configuration.q)
 
     def at(self, configuration: Configuration) -> "Kinematics":
@@ -62,11 +64,13 @@ class Kinematics:
 
     def body_poses(self) -> Array:
         """Every body's homogeneous transform in the world, as (bodies, 4, 4), with the world itself first."""
-        return np.array([body.homogeneous for body in self._bodies])
+        if self._body_poses is None:
+            self._body_poses = np.array([body.homogeneous for body in self._bodies])
+        return self._body_poses
 
     def rates_along(self, directions: Array, points: Array, bodies: Array, others: Array) -> Array:
         """(n, 6 + joints): how fast each point of a body moves along its direction, as seen from the other body."""
-        moments = points[:, _NEXT] * directions[:, _LAST] - points[:, _LAST] * directions[:, _NEXT]
+        moments = (points[:, :, None] * directions[:, None]).reshape(-1, 9).dot(_CROSS)
         moved_by = self._moved_by.take(bodies, 0) - self._moved_by.take(others, 0)
         return np.asarray(np.concatenate((directions, moments), 1).dot(self._data.J) * moved_by)
 
@@ -75,8 +79,10 @@ class Kinematics:
         return from_se3(self.placement(site))
 
     def placement(self, site: Site) -> Any:
-        """The site's pose as a `pin.SE3`, which costs less where only a part of it is read."""
-        return self._bodies[site.body].act(site.placement)
+        """The site's pose as a `pin.SE3`, which costs less where only a part of it is read. It must not be changed."""
+        if (placement := self._placements.get(site)) is None:
+            placement = self._placements[site] = self._bodies[site.body].act(site.placement)
+        return placement
 
     def jacobian(self, site: Site) -> Array:
         """(6, n): the site's linear and then angular velocity, along the world's axes."""

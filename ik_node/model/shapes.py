@@ -40,7 +40,8 @@ class Shape:
 @lru_cache(maxsize=256)
 def _hull_vertices(file: Path | None) -> Array:
     try:
-        vertices = np.array(coal.MeshLoader().load(str(file)).vertices())
+        loader = coal.MeshLoader(coal.NODE_TYPE.BV_AABB)  # its tree of boxes is not used, and these are the quickest
+        vertices = np.array(loader.load(str(file)).vertices())
         return np.asarray(vertices[ConvexHull(vertices).vertices])
     except (ValueError, RuntimeError):  # unreadable, or flat
         return np.empty((0, 3))

@@ -112,10 +112,10 @@ class HumanoidGoals:
             if not body.tracked[role]:  # a guess has no say in the status
                 place, palm = place._replace(tolerance=HINT), palm._replace(tolerance=HINT)
             goals.append(Goal(ROLES[role], site, target, place, root=anatomy.chest))
-            turned = Goal(ROLES[role], arm.end, Pose(ORIGIN, turn.dot(body.poses[role].rotation)), palm)
-            for goal in (self.upper_bone(body, side, reach, turn.dot(body.bend_axes[side]), turn), turned):
-                target = Pose(ORIGIN, chest.rotation.T.dot(goal.target.rotation))
-                goals.append(goal._replace(target=target, root=anatomy.chest))
+            to_chest = chest.rotation.T.dot(turn)
+            bone = self.upper_bone(body, side, reach.dot(chest.rotation), to_chest.dot(body.bend_axes[side]), to_chest)
+            turned = Pose(ORIGIN, to_chest.dot(body.poses[role].rotation))
+            goals += [bone._replace(root=anatomy.chest), Goal(ROLES[role], arm.end, turned, palm, root=anatomy.chest)]
         return goals
 
     def _reach(self, body: Body, side: int, start: Vector, facing: float, dt: float) -> tuple[Vector, Rotation]:
@@ -123,7 +123,9 @@ class HumanoidGoals:
         (hand, rotation), turn = body.poses[HANDS[side]], from_heading(facing)
         reach = hand - start if body.grasps else turn.dot(hand - self.shoulder(body.poses[CHEST], side))
         guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self.steady_hands[side]
-        if body.in_room and not body.grasps:
+        if not guessed:  # a tracked elbow says all there is to say of the arm
+            steady.let_go(dt)
+        elif body.in_room and not body.grasps:
             head = Pose(body.in_room[HEAD], body.poses[HEAD].rotation)
             steady.update(head, body.in_room[HANDS[side]], start + reach, facing, dt)
             reach, turn = reach + guessed * steady.shift, from_heading(facing + guessed * steady.twist)
@@ -137,15 +139,17 @@ class HumanoidGoals:
     ) -> Goal:
         """For the limb `index` of both arms and then both legs, which spans `reach` and bends about `axis`.
 
-        `turn` is from the operator's world to the model's.
+        `turn` is from the operator's world to the frame of those two, and of the goal.
         """
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
-        rotation = upper_bone(reach, axis, limb.upper, limb.lower, softness).dot(BONE_TO_T_POSE[index])
-        role, (priority, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
-        if (body.exact or not self.is_human) and not body.grasps and (share := body.tracked[role]):
-            rotation = slerp(rotation, turn.dot(body.poses[role].rotation), share)
-            priority = priority.toward(exact, share)
-        return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), priority)
+        role, (guessed, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
+        share = body.tracked[role] if (body.exact or not self.is_human) and not body.grasps else 0.0
+        if share == 1:
+            rotation = turn.dot(body.poses[role].rotation)
+        else:
+            rotation = upper_bone(reach, axis, limb.upper, limb.lower, softness).dot(BONE_TO_T_POSE[index])
+            rotation = slerp(rotation, turn.dot(body.poses[role].rotation), share) if share else rotation
+        return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), guessed.toward(exact, share))
 
     def shoulder(self, chest: Pose, side: int) -> Vector:
         """Where the model's would be, with this chest."""

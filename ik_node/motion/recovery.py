@@ -100,10 +100,14 @@ class LocalMinimumRecovery:
     def _swing(self, ball: _BallJoint, goal: Goal, kinematics: Kinematics) -> Array | None:
         """Starts or ends the swing, and gives what is left of it."""
         now = kinematics.configuration.positions
-        is_pressed = ((now < self._lower) | (now > self._upper))[ball.joints].any() and ball.site is ball.limb.middle
+        is_pressed = ball.site is ball.limb.middle and any(
+            self._lower[j] > now[j] or now[j] > self._upper[j] for j in ball.joints
+        )
         # If it twists back after a swing, the hand does need that. So a short one is tried once for each goal.
-        is_new = ball.swung_for is None or angle_between(ball.swung_for, goal.target.rotation) > _ARRIVED
-        way, is_better = ball.best_way(goal, kinematics, _FAR_AT_LIMIT if is_pressed and is_new else _FAR)
+        is_new = is_pressed and (
+            ball.swung_for is None or angle_between(ball.swung_for, goal.target.rotation) > _ARRIVED
+        )
+        way, is_better = ball.best_way(goal, kinematics, _FAR_AT_LIMIT if is_new else _FAR)
         if not ball.is_swinging and is_better:
             ball.is_swinging, ball.time_left = True, self._seconds(ball, way) + _PATIENCE
             ball.swung_for = goal.target.rotation

@@ -70,11 +70,11 @@ class Retargeter:
             position, rotation = poses[foot]
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)
             poses[foot] = Pose(position * scale + self._shift + taller + wider * outward, rotation)
-        reaches = [body.poses[hand].position - root for hand, root in zip(HANDS, _roots(body, operator), strict=False)]
-        reaches = [reach * self.arm_scale(operator) for reach in reaches]
+        roots, arm_scale = _roots(body, operator), self.arm_scale(operator)
+        reaches = [(body.poses[hand].position - root) * arm_scale for hand, root in zip(HANDS, roots, strict=False)]
         for index, role in enumerate(ELBOWS + KNEES if self._follows_bones else ()):
             if share := body.tracked[role]:
-                upper, lower = _bones(body, index, operator)
+                upper, lower = _bones(body, index, roots[index])
                 rotation = from_x_and_z(body.bend_axes[index].tolist(), upper.tolist()).dot(BONE_TO_T_POSE[index])
                 poses[role] = Pose(poses[role].position, rotation)
                 if role in ELBOWS and not self._one_to_one:
@@ -88,7 +88,7 @@ class Retargeter:
             width, reaches = operator.shoulder, [reach + chest.rotation.dot(longer) for reach in reaches]
         for hand, outward, reach in zip(HANDS, OUTWARD, reaches, strict=True):
             poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
-        in_room = tuple(body.poses[role].position * self.arm_scale(operator) for role in (HEAD, *HANDS))
+        in_room = tuple(body.poses[role].position * arm_scale for role in (HEAD, *HANDS))
         return body._replace(poses=poses, in_room=in_room)
 
 
@@ -98,12 +98,12 @@ def _roots(body: Body, operator: Proportions) -> list[Vector]:
     return [pose.position + pose.rotation[:, 1] * (outward * half) for pose, half in trunk for outward in OUTWARD]
 
 
-def _bones(body: Body, index: int, operator: Proportions) -> tuple[Vector, Vector]:
+def _bones(body: Body, index: int, root: Vector) -> tuple[Vector, Vector]:
     """The unit directions of a limb's two bones, from its middle tracker.
 
     A shoulder's place is only a guess, so the tracker's own direction is taken, unless it is worn below the joint.
     """
     (middle, rotation), end = body.poses[(*ELBOWS, *KNEES)[index]], body.poses[(*HANDS, *FEET)[index]].position
-    upper, lower = unit(middle - _roots(body, operator)[index]), unit(end - middle)
+    upper, lower = unit(middle - root), unit(end - middle)
     own = rotation.dot(BONE_TO_T_POSE[index][2])
     return unit(upper + smoothstep(length(own - lower) - length(own - upper), *_ON_UPPER_BONE) * (own - upper)), lower

@@ -29,12 +29,13 @@ class StepBounds:
         self._speed = self._with_base(model.limits.speed if limit_speed else np.inf, np.inf)
         self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
         self._dt, self._longest = 0.0, self._speed
+        self._lower, self._upper = self._with_base(0.0, -np.inf), self._with_base(0.0, np.inf)
         self._narrow(None)
 
     def _narrow(self, ranges: Ranges | None) -> None:
         limits, self._ranges = self._model.limits, ranges
-        lower, upper = np.clip(ranges or (limits.lower, limits.upper), limits.lower, limits.upper)
-        self._lower, self._upper = self._with_base(lower, -np.inf), self._with_base(upper, np.inf)
+        narrowed = clip(np.array(ranges or (limits.lower, limits.upper)), limits.lower, limits.upper)
+        self._lower[self._model.base_size :], self._upper[self._model.base_size :] = narrowed.take(limits.free, 1)
 
     def over(self, dt: float, configuration: Configuration, ranges: Ranges | None) -> tuple[Array, Array]:
         """By range and speed. `ranges` count where they are narrower than the model's."""

@@ -15,17 +15,12 @@ from ik_node.solver.bounds import APPROACH, Ranges, StepBounds
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import NOMINAL_DT, Damping
 from ik_node.solver.hierarchical_qp import Problem, solve_levels
+from ik_node.solver.iterations import CONVERGED, Iterations
 from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
 
-# A step is a few Gauss-Newton iterations. These are the metres or radians that each group of errors is clamped to
-# in each. The last only corrects what the others disturbed in the higher levels.
-_ERROR_CLAMPS = 0.1, 0.1, 0.005
-_LINEAR = 0.025  # radians from the linearisation point within which a step needs no further iteration
-_EXTRA_DT, _MOST_EXTRA = 0.006, 6  # an avatar may take a further iteration for each of these seconds, up to this many
-_CONVERGING = 0.8  # and takes it while the last one left less than this fraction of the error
-_SHORTCUT_RADIUS = 0.1  # radians from the linearisation point within which undamped higher levels are trusted
+_MOST_EXTRA = 6  # iterations, for a long step
 _MET = 1e-3  # metres or radians; a level with a smaller residual is expected to be met exactly next time
 _UNREACHED = 0.02  # metres of residual in the upper levels, past which a target counts as out of reach
 _STAGNANT = 0.03  # the fraction of that residual, gained in a second, that is not worth moving for
@@ -76,6 +71,7 @@ class Solver:
         constraints: Sequence[Constraint] = (),
         ranges: Ranges | None = None,
         task_speed: float = TOP_TASK_SPEED,
+        iterations: Iterations = CONVERGED,
         lead: Array | None = None,
     ) -> Solution:
         """Advance by `dt` seconds. `ranges` narrow the model's, and `task_speed` is in m/s.
@@ -90,7 +86,8 @@ class Solver:
         if lead is not None:
             guess, self._last_lead = guess + lead - self._last_lead * trust, lead
         if not self._limit_speed:
-            return self._step(tasks, dt, constraints, bounds, guess, extra=min(int(dt / _EXTRA_DT), _MOST_EXTRA))
+            extra = min(int(dt / iterations.extra_dt), _MOST_EXTRA)
+            return self._step(tasks, dt, constraints, bounds, guess, iterations=iterations, extra=extra)
         smooth = self._bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
         solution = self._step(tasks, dt, constraints, smooth, guess, task_speed)
         return self._step(tasks, dt, constraints, bounds, guess, task_speed) if solution.failed else solution
@@ -120,6 +117,7 @@ class Solver:
         bounds: tuple[Array, Array],
         guess: Array,
         speed: float = math.inf,
+        iterations: Iterations = CONVERGED,
         extra: int = 0,
     ) -> Solution:
         start, (lower, upper) = self.configuration, bounds
@@ -127,8 +125,9 @@ class Solver:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         step, guess, last_residual = None, clip(guess, lower, upper), self._residual
-        centre = guess * self._damping.start_step(dt, self._stagnant_for)
-        for clamp in _ERROR_CLAMPS[:1] * extra + _ERROR_CLAMPS:
+        centre = guess * self._damping.start_step(dt, self._stagnant_for, iterations.least_damping)
+        clamps = iterations.error_clamps
+        for clamp in clamps[:1] * extra + clamps:
             self._kinematics.update(self.model.advanced(start, guess))
             errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)
             error = np.concatenate(errors)[layout.rows]
@@ -140,19 +139,19 @@ class Solver:
             if speed < math.inf:
                 desired = layout.speed_limited(desired, start_error, speed, dt)
                 # Damping stays in proportion to what is asked, or a slow task would not move at all.
-                weighted_error *= min(speed * min(dt, NOMINAL_DT) / _ERROR_CLAMPS[0], 1)
+                weighted_error *= min(speed * min(dt, NOMINAL_DT) / clamps[0], 1)
             problem = Problem(jacobian, desired, layout, centre, lower, upper, self._no_constraints)
             if constraints:
                 problem.constraints, least, most = self._linearised(constraints, guess, dt)
                 problem.lower, problem.upper = np.concatenate((lower, least)), np.concatenate((upper, most))
-            if (found := self._solve(problem, weighted_error, guess)) is None:
+            if (found := self._solve(problem, weighted_error, guess, iterations.shortcut)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
             step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
             self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
             residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
-            is_converging = extra and _ERROR_CLAMPS[-1] < residual < _CONVERGING * _largest(upper_error)
-            if not is_converging and _largest(step - guess) < _LINEAR:
+            is_converging = extra and clamps[-1] < residual < iterations.converging * _largest(upper_error)
+            if not is_converging and _largest(step - guess) < iterations.linear:
                 break
             guess = centre = step
         if step is not None:
@@ -166,7 +165,7 @@ class Solver:
         velocity = self.model.expanded(velocity)
         return Solution(self.model, self.configuration, velocity, tasks, self._for_solutions, failed)
 
-    def _solve(self, problem: Problem, weighted_error: Array, guess: Array) -> Array | None:
+    def _solve(self, problem: Problem, weighted_error: Array, guess: Array, shortcut: float) -> Array | None:
         """Levels that were met last time are first tried as equalities, so most steps need only one QP."""
 
         def solve_from(first: int) -> Array | None:
@@ -175,7 +174,7 @@ class Solver:
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
         first = min(self._levels_met, len(problem.layout.levels) - 1)
-        if first and (step := solve_from(first)) is not None and _largest(step - guess) < _SHORTCUT_RADIUS:
+        if first and (step := solve_from(first)) is not None and _largest(step - guess) < shortcut:
             return step
         if (step := solve_from(0)) is not None or not len(problem.constraints):
             return step

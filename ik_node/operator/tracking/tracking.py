@@ -167,7 +167,7 @@ class Tracking:
         role = mount.role if (mount := self.calibration.mounts.get(name)) else name
         if self.setup.seated and role in LEG_ROLES:
             return False
-        if pose.position.any() or role in ("pelvis", "chest") or not np.allclose(pose.rotation, IDENTITY):
+        if any(pose.position.tolist()) or role in ("pelvis", "chest") or not np.allclose(pose.rotation, IDENTITY):
             return True
         return role == "head" and (name not in self._trackers or length(self._trackers[name].pose.position) < JUMP)
 

@@ -41,11 +41,12 @@ class FloorHulls:
         self.bodies, self._near = set(hulls), near
         self._owners = np.repeat(np.array(list(hulls), int), len(_QUARTERS))
         self._points = np.reshape(list(hulls.values()), (-1, _QUARTERS.shape[1], 3))
+        self._columns, self._numbers = np.ascontiguousarray(self._points.swapaxes(1, 2)), np.arange(len(self._owners))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """clearance = height, in metres."""
-        poses = kinematics.body_poses()[self._owners, :3]
-        lowest = self._points[np.arange(len(poses)), (self._points @ poses[:, 2, :3, None]).argmin(1)[:, 0]]
+        poses = kinematics.body_poses().take(self._owners, 0)[:, :3]
+        lowest = self._points[self._numbers, (poses[:, None, 2, :3] @ self._columns).argmin(2)[:, 0]]
         points = (poses[..., :3] @ lowest[..., None])[..., 0] + poses[..., 3]
         is_near = points[:, 2] < self._near
         points, bodies = points[is_near], self._owners[is_near]
@@ -59,4 +60,5 @@ def _outline(tree: Tree, body: int) -> Array | None:
     if not len(points := tree.surface(body, ("collisions", "visuals"))):
         return None
     axes = np.linalg.svd(points - points.mean(0), full_matrices=False)[2]
-    return np.asarray(points[(_QUARTERS @ axes @ points.T).argmax(2)])
+    columns = np.ascontiguousarray(points.T)
+    return np.array([[points[direction.dot(columns).argmax()] for direction in each] for each in _QUARTERS @ axes])

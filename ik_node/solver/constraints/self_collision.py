@@ -15,9 +15,9 @@ class SelfCollision:
 
     def __init__(self, capsules: Capsules, margin: float, near: float = NEAR) -> None:
         self._capsules, self._near = capsules, near
-        self._least = capsules.least_distances(margin)
+        self._least, self._bodies = capsules.least_distances(margin), capsules.bodies[capsules.pairs]
         half_lengths = np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / 2
-        self._far = self._least + half_lengths[capsules.pairs].sum(0) + near
+        self._far_squared = (self._least + half_lengths[capsules.pairs].sum(0) + near) ** 2
         self._places = np.ravel_multi_index(tuple(capsules.pairs), (len(half_lengths),) * 2)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ class SelfCollision:
         middles = starts + 0.5 * spans
         products = middles.dot(middles.T)
         halves = products.diagonal() - products  # each squared distance is the sum of two of these
-        close = ((halves + halves.T).take(self._places) < self._far**2).nonzero()[0]
+        close = ((halves + halves.T).take(self._places) < self._far_squared).nonzero()[0]
         first, second = capsules.pairs.take(close, 1)
         points, others = nearest_points(
             starts.take(first, 0), spans.take(first, 0), starts.take(second, 0), spans.take(second, 0)
@@ -37,6 +37,5 @@ class SelfCollision:
         distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) + 1e-12
         clearances = distances - self._least[close]
         near = (clearances < self._near).nonzero()[0]
-        normals, bodies = gaps[near] / distances[near, None], capsules.bodies
-        jacobian = kinematics.rates_along(normals, points[near], bodies[first[near]], bodies[second[near]])
-        return clearances[near], jacobian
+        normals, bodies = (gaps / distances[:, None]).take(near, 0), self._bodies.take(close[near], 1)
+        return clearances[near], kinematics.rates_along(normals, points.take(near, 0), *bodies)
