@@ -11,7 +11,7 @@ from ik_node.geometry import rotations
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, LEFT, ORIGIN, UP, Rotation, Vector, across, cross, length, unit
 from ik_node.model.branches import Branches, Chain, Pair
-from ik_node.model.kinematics import kinematics_at_zero
+from ik_node.model.large_kinematics import kinematics_at_zero
 from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.model.soles import Sole, find_sole

@@ -50,7 +50,8 @@ class Kinematics:
         self.configuration = configuration
         self._placements: dict[Site, Any] = {}
         self._body_poses: Array | None = None
-        pin.computeJointJacobians(self._model, self._data, configuration.q)
+        # Each coordinate's spatial velocity at the world's origin.
+        self._twists: Array = pin.computeJointJacobians(self._model, self._data, configuration.q)
 
     def at(self, configuration: Configuration) -> "Kinematics":
         """This same object, updated to the configuration if it is not there yet. A new one takes megabytes."""
@@ -72,7 +73,7 @@ class Kinematics:
         """(n, 6 + joints): how fast each point of a body moves along its direction, as seen from the other body."""
         moments = (points[:, :, None] * directions[:, None]).reshape(-1, 9).dot(_CROSS)
         moved_by = self._moved_by.take(bodies, 0) - self._moved_by.take(others, 0)
-        return np.asarray(np.concatenate((directions, moments), 1).dot(self._data.J) * moved_by)
+        return np.asarray(np.concatenate((directions, moments), 1).dot(self._twists) * moved_by)
 
     def pose(self, site: Site) -> Pose:
         """The site's pose in the world."""
@@ -99,9 +100,3 @@ class Kinematics:
         """(3, 6 + joints): the centre of mass's velocity along the world's axes."""
         jacobian: Array = pin.jacobianCenterOfMass(self._model, self._data, False)
         return jacobian
-
-
-def kinematics_at_zero(tree: Tree) -> Kinematics:
-    """With each joint as near to zero as the URDF's own range allows."""
-    zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
-    return Kinematics(tree, Configuration.of(Pose(), zero))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ik_node.geometry.rotations import Array, length
-from ik_node.model.kinematics import kinematics_at_zero
+from ik_node.model.large_kinematics import kinematics_at_zero
 from ik_node.model.tree import Tree
 
 _LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|calf|coxa|femur|tibia", re.IGNORECASE)

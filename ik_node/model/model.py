@@ -17,6 +17,7 @@ from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
 from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.kinematics import Configuration, Kinematics
+from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import JointSettings, Limits
 from ik_node.model.tree import Site, Tree
@@ -112,7 +113,7 @@ class Model:
 
     def kinematics(self, configuration: Configuration) -> Kinematics:
         """New forward kinematics of this model, at that configuration."""
-        return Kinematics(self.tree, configuration)
+        return new_kinematics(self.tree, configuration)
 
     def advanced(self, configuration: Configuration, step: Array) -> Configuration:
         """The configuration integrated by a step, which has the base's twist if it floats, and then the free joints."""

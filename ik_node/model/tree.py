@@ -14,7 +14,7 @@ from ik_node.model.description import Description, Joint
 
 BASE_BODY = 1  # Pinocchio's number for the free root; the joint at index i moves body i + 2
 
-MOST_JOINTS = 320  # Pinocchio's memory grows with their cube, and is a gigabyte for each copy by then
+MOST_JOINTS = 320  # a step's time grows with their cube
 _SIX_AXES = {"x": FORWARD, "y": LEFT, "z": UP, "yaw": UP, "pitch": LEFT, "roll": FORWARD}
 
 
