@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "viewer": ["viser>=1.1", "trimesh>=4"],
-    "simulation": ["mujoco>=3.2"],
+    "simulation": ["mujoco>=3.3"],
     "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
     "plots": ["matplotlib"],
     "bags": ["rosbags>=0.11"],

@@ -10,7 +10,7 @@ from types import ModuleType
 import mujoco
 import numpy as np
 
-from ik_node import Model, Pipeline, Settings
+from ik_node import Frame, Model, Pipeline, Pose, Settings
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.recordings import open_recording
@@ -73,20 +73,33 @@ def figures(model: Model, scene: Path, motion: Array, person: Array) -> dict[str
     }
 
 
-def by_ik_node(model: Model, clip: Path) -> Array:
-    """With the default settings."""
-    recording = open_recording(clip)
-    pipeline = Pipeline(model, Settings(), recording.calibration)
-    return np.array([pipeline.step(frame).configuration.q for frame in recording])
+def by_ik_node(model: Model, clip: Path) -> tuple[Array, float]:
+    """With the default settings. Gives the motion, and the CPU seconds from opening the file to its last frame."""
+    start = time.process_time()
+    pipeline = Pipeline(model, Settings(), (recording := open_recording(clip)).calibration)
+    return np.array([pipeline.step(frame).configuration.q for frame in recording]), time.process_time() - start
 
 
-def by_gmr(model: Model, clip: Path) -> tuple[Array, Array]:
-    """As GMR's own script does it. Gives its motion, and the person's joint centres as it read them."""
-    frames, height = import_module("general_motion_retargeting.utils.lafan1").load_lafan1_file(str(clip))
+def by_gmr(model: Model, clip: Path) -> tuple[Array, float, Array]:
+    """As GMR's own script does it. Gives the same, less the loading of its robot; and the person's joint centres."""
+    read = import_module("general_motion_retargeting.utils.lafan1").load_lafan1_file
     retargeter = import_module("general_motion_retargeting.motion_retarget").GeneralMotionRetargeting
-    gmr, person = retargeter("bvh", "unitree_g1", height), [[frame[name][0] for _, name in _POINTS] for frame in frames]
-    order = [gmr.model.joint(name).qposadr[0] for name in model.joint_names]
-    return np.array([gmr.retarget(frame)[[0, 1, 2, 4, 5, 6, 3, *order]] for frame in frames]), np.array(person)
+    start, (frames, height), opened = time.process_time(), read(str(clip)), time.process_time()
+    gmr, loaded = retargeter("bvh", "unitree_g1", height), time.process_time()
+    person = [[frame[name][0] for _, name in _POINTS] for frame in frames]
+    order = [0, 1, 2, 4, 5, 6, 3, *(gmr.model.joint(name).qposadr[0] for name in model.joint_names)]
+    motion = np.array([gmr.retarget(frame)[order] for frame in frames])
+    return motion, time.process_time() - loaded + opened - start, np.array(person)
+
+
+def prepared(path: Path, clip: Path) -> Model:
+    """With all that is worked out once for a robot, such as its collision shapes."""
+    start, model = time.process_time(), Model.load(path)
+    frame = next(iter(recording := open_recording(clip)))
+    lowered = {name: pose and Pose(pose.position * 0.3, pose.rotation) for name, pose in frame.poses.items()}
+    Pipeline(model, Settings(), recording.calibration).step(Frame(0, lowered))
+    print(f"ik_node loads and prepares the robot in {time.process_time() - start:.1f} s")
+    return model
 
 
 def main() -> None:
@@ -99,16 +112,15 @@ def main() -> None:
     # The package's own __init__ would import its viewer and PyTorch, which retargeting does not need.
     sys.modules["general_motion_retargeting"] = package = ModuleType("general_motion_retargeting")
     package.__path__ = [str(arguments.gmr / package.__name__)]
-    model = Model.load(arguments.urdf)
+    model = prepared(arguments.urdf, arguments.clips[0])
     for clip in arguments.clips:
-        start = time.process_time()
-        ours, middle = by_ik_node(model, clip), time.process_time()
-        (theirs, person), times = by_gmr(model, clip), [start, middle, time.process_time()]
+        (ours, own_seconds), (theirs, their_seconds, person) = by_ik_node(model, clip), by_gmr(model, clip)
         rows = [figures(model, arguments.scene, motion, person) for motion in (ours, theirs)]
         print(f"\n{clip.stem:50}{'ik_node':>8}{'GMR':>8}")
         for name in rows[0]:
             print(f"{name:50}{rows[0][name]:8.2f}{rows[1][name]:8.2f}")
-        print(f"{'ms a frame':50}" + "".join(f"{1e3 * seconds / len(ours):8.2f}" for seconds in np.diff(times)))
+        print(f"{'frames a CPU second':50}{len(ours) / own_seconds:8.0f}{len(ours) / their_seconds:8.0f}")
+        print(f"{'times GMR':50}{their_seconds / own_seconds:8.2f}")
         if arguments.save:
             np.save(arguments.save / f"{clip.stem}.npy", [ours, theirs])
 

@@ -26,6 +26,7 @@ from ik_node.motion.relative import RelativeTeleop
 from ik_node.motion.rest import rest_configuration
 from ik_node.operator.body import Body
 from ik_node.operator.operator import OperatorPose
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from ik_node.rig.rig import Rig
 from ik_node.settings import Settings
 from ik_node.solver.tasks.posture import PostureTask
@@ -108,7 +109,9 @@ class Planner:
         """Gives whether the leader is new, so that the model may be far from where it is wanted."""
         self._links.update(poses.links, control.targets, dt)
         self._rig.update(poses.controls, frame.joints, dt, is_first=not self.leader)
-        self._grasping.update(frame.grips, poses, control.phase, kinematics.configuration.positions, dt)
+        self._grasping.update(
+            frame.grips, _hands(poses, operator), control.phase, kinematics.configuration.positions, dt
+        )
         self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
         self._commanded = control.engagement.joints if control.engagement else None
         if operator and self._relative:
@@ -170,3 +173,11 @@ class Planner:
         if not (self._terrain and self._terrain.terrain is terrain):
             self._terrain = TerrainFollowing(self._model, self._rig.feet, terrain)
         return self._terrain.followed(flat, kinematics, dt)
+
+
+def _hands(poses: SortedPoses, operator: OperatorPose | None) -> dict[str, Pose]:
+    """Any fingertips, with their wrists. Hand tracking gives a wrist as the controller that it would hold."""
+    hands = [role for role in ROLES[1:3] if role in poses.devices] if poses.tips else []
+    if operator and operator.is_skeleton:
+        return poses.tips | {role: poses.devices[role] for role in hands}
+    return poses.tips | {role: poses.devices[role] @ STANDARD_DEVICES[role].inverse() for role in hands}

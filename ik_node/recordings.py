@@ -9,11 +9,10 @@ from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.geometry.axes import to_ros
-from ik_node.io.read.bvh.capture import BvhCapture
+from ik_node.io.read.capture import CAPTURES, Capture
 from ik_node.io.read.gltf_motion import GltfMotion
-from ik_node.io.read.joint_plausibility import check_joints
-from ik_node.io.read.joint_table import JointTable
 from ik_node.io.read.layered import Layered
+from ik_node.io.read.motion import is_motion, open_motion
 from ik_node.io.read.person import floor_problem, low_head_warning, person_problem, quaternion_problem, usual_devices
 from ik_node.io.read.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
 from ik_node.io.read.recording import Recording, Selection
@@ -31,11 +30,10 @@ from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 
 BAGS = (".mcap", ".db3")
-RECORDINGS = (".csv", ".tsv", ".bvh", *BAGS)
+RECORDINGS = (".csv", ".tsv", *CAPTURES, *BAGS)
 _T_POSE_WITHIN = 15.0  # seconds from a recording's start
 _NOT_READ = {
     ".pkl": "a pickle can run code, so none is ever loaded",
-    ".npz": "it holds no trackers",
     ".glb": "give an animation as --layer, and a character as --robot",
     ".bag": "it is from ROS 1",
 }
@@ -49,19 +47,21 @@ def is_bag(path: Path) -> bool:
 
 
 def open_recording(path: str | Path, settings: Settings | None = None) -> Recording:
-    """A tracker table, a BVH file or a ROS 2 bag, by its extension."""
+    """A tracker table, a BVH or AMASS file, or a ROS 2 bag, by its extension."""
     path, settings = Path(path), settings or Settings()
     recording: Recording
     refuse_pipe(path)
     if reason := _NOT_READ.get(path.suffix.lower()):
         raise InputError(f"{path} cannot be an input: {reason}")
+    if path.suffix.lower() == ".npz" and is_motion(path):
+        raise InputError(f"{path} is a solved motion, and holds no trackers: look at it with `view` or `check`")
     if is_bag(path):
         require_extra("bags", "rosbags")
         from ik_node.io.read.tracker_bag import TrackerBag
 
         recording = TrackerBag(path, settings.trackers, settings.axes, settings.node.world_frame)
-    elif path.suffix.lower() == ".bvh":
-        recording = BvhCapture(path, settings.input.up)
+    elif path.suffix.lower() in CAPTURES:
+        recording = Capture(path, settings.input.up)
     else:
         recording = TrackerTable(path, settings.input.length, settings.input.time)
     for name in set(settings.input.trackers) - set(recording.names):
@@ -75,12 +75,12 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
     if (layer := Path(settings.input.layer)).suffix.lower() in SUFFIXES:
         return Layered(GltfMotion(layer, settings.input.animation, model), recording)
     if settings.input.layer:
-        return Layered(JointTable(layer, model, settings.input), recording)
+        return Layered(open_motion(layer, model, settings.input), recording)
     return Performer() if recording is None else recording
 
 
 def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
-    """The settings that a recording implies: which roles and targets have only a position, and a BVH's axes."""
+    """The settings that a recording implies: which roles and targets have only a position, and a capture's axes."""
     links = [name for name in recording.unoriented if name.startswith(LINK_PREFIX)]
     sections = {name: f"targets.{name.removeprefix(LINK_PREFIX)}" for name in links}
     sections |= {RIG_PREFIX + chain: f"rig.chains.{chain}" for chain in settings.rig.chains}
@@ -107,12 +107,9 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
     pipeline = Pipeline(model, settings, recording.calibration if settings.calibration == "auto" else None)
     for name in recording.names:
         pipeline.check_name(name)
-    if settings.input.check:
-        layer, trackers = (recording.motion, recording.targets) if isinstance(recording, Layered) else (None, recording)
-        if isinstance(layer, JointTable):
-            check_joints(layer, model, settings.input)
-        if trackers is not None and not trackers.calibration:
-            _check_trackers(trackers, pipeline, label)
+    trackers = recording.targets if isinstance(recording, Layered) else recording
+    if settings.input.check and trackers is not None and not trackers.calibration:
+        _check_trackers(trackers, pipeline, label)
     devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
         return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))

@@ -70,7 +70,7 @@ class Settings:
     """Every setting, in metres, radians and seconds. docs/settings.md lists them."""
 
     robot: str = setting(
-        "", "A URDF, xacro, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
+        "", "A URDF, xacro, MJCF, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
     )
     profile: str = setting(
         "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
@@ -79,7 +79,7 @@ class Settings:
         2.0, "Top speed of a hand in the room under the robot profile, in m/s.", within=(0.05, 10)
     )
     calibration: str = setting(
-        "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the BVH file that is played."
+        "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the motion capture that is played."
     )
     controllers: str = setting(
         "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")

@@ -16,7 +16,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 # These override params_file when they are given.
 SETTINGS = {
-    "robot": "A URDF, xacro, glTF or VRM file, or a bundled model: avatar (the default) or robot.",
+    "robot": "A URDF, xacro, MJCF, glTF or VRM file, or a bundled model: avatar (the default) or robot.",
     "profile": "avatar (the default) or robot.",
     "calibration": "auto (the default), t-pose, exact, or a saved calibration.",
     "axes": "Of the incoming poses: ros (the default), openxr or unity.",

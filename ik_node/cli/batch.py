@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import logging
+import math
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,7 @@ from ik_node.cli.clip import solve_clip
 from ik_node.cli.options import model_from
 from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.io.output import Kind, atomic_open, check_replaceable, refuse_to_overwrite
+from ik_node.io.read.motion import is_motion
 from ik_node.io.read.table import as_text
 from ik_node.io.tabular.text import lines_of
 from ik_node.io.write.writing import chosen_joints, kind_of
@@ -79,7 +81,7 @@ def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
 def solve_all(
     jobs: list[Job], folder: Path, settings: Settings, scene: str | None, others: list[Path], workers: int, force: bool
 ) -> list[dict[str, Any]]:
-    """Solves the jobs that are not up to date, writes the report, and returns its rows.
+    """Solves the jobs that are not up to date, writes the report, and returns its rows, worst first.
 
     `others` are further files that must not be overwritten, such as the settings. Without `force`, nothing is written
     unless every file in the way is an earlier output of the same input.
@@ -105,6 +107,7 @@ def solve_all(
     rows.update(tqdm(finished, total=len(jobs), initial=len(rows), unit=" files", disable=None, leave=False))
     outputs = {job: "" if "error" in rows[job] else str(job.output) for job in jobs}
     ordered = [{"input": str(job.source), "output": outputs[job]} | rows[job] for job in jobs]
+    ordered.sort(key=lambda row: -math.inf if "error" in row else -float(row.get("severity", 0)))
     _write_report(folder / REPORT, ordered)
     return ordered
 
@@ -139,10 +142,15 @@ def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if path.name.startswith(".") or path.resolve() == output:
             continue
-        if is_bag(path) or (path.is_file() and path.suffix.lower() in RECORDINGS):
+        if is_bag(path) or (path.is_file() and path.suffix.lower() in RECORDINGS and not _is_no_capture(path)):
             yield path
         elif path.is_dir() and not path.is_symlink():
             yield from _recordings_in(path, output)
+
+
+def _is_no_capture(path: Path) -> bool:
+    """AMASS keeps each person's shape beside their motions, and earlier outputs may lie there too."""
+    return path.suffix.lower() == ".npz" and (path.stem == "shape" or path.stem.endswith("_stagei") or is_motion(path))
 
 
 def _in_parallel(jobs: list[Job], config: _Config, workers: int) -> Iterator[tuple[Job, dict[str, Any]]]:

@@ -1,4 +1,4 @@
-"""Look for faults in a joint table: limits, flips, jumps, slip, penetration, balance and lean."""
+"""Look for faults in a solved motion: limits, flips, jumps, slip, penetration, balance and lean."""
 
 import math
 import re
@@ -14,13 +14,10 @@ from ik_node.cli.checking.faults import CHECKS, ROBOTS_ONLY, MotionChecker
 from ik_node.cli.options import add_shared, model_from, names, settings_from
 from ik_node.errors import InputError, unknown
 from ik_node.extras import require_extra
-from ik_node.frame import BASE_NAMES, Frame
-from ik_node.geometry.pose import Pose
+from ik_node.frame import BASE_NAMES
 from ik_node.geometry.rotations import Array
 from ik_node.io.output import Kind, atomic_path, check_replaceable, refuse_to_overwrite
-from ik_node.io.read.joint_plausibility import check_joints
-from ik_node.io.read.joint_table import JointTable
-from ik_node.model.kinematics import Configuration
+from ik_node.io.read.motion import configuration_of, open_motion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
 from ik_node.motion.wheels import footprint
@@ -30,8 +27,8 @@ _PLOT_SIZE = (10, 10.4)  # inches
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("table", type=Path)
-    parser.add_argument("--robot", help="a URDF or xacro file, or a bundled model: avatar (the default) or robot")
+    parser.add_argument("table", type=Path, metavar="MOTION", help="a joint table, or a .npz file that ik-node wrote")
+    parser.add_argument("--robot", help="a URDF, xacro or MJCF file, or a bundled model: avatar (the default) or robot")
     parser.add_argument("--profile", choices=PROFILES, help="under robot, speed and balance are faults too")
     allowed = "checks that are no fault, or their bounds"
     parser.add_argument("--allow", type=names, default=[], metavar="A,B=BOUND", help=allowed)
@@ -48,9 +45,7 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
         check_replaceable(arguments.plot, replaces)
     bounds = _bounds(arguments.allow, settings.profile, model := model_from(settings))
-    table, checker = JointTable(arguments.table, model, settings.input), MotionChecker(model)
-    if settings.input.check:
-        check_joints(table, model, settings.input)
+    table, checker = open_motion(arguments.table, model, settings.input), MotionChecker(model)
     free = [model.joint_names[joint] for joint in model.limits.free]
     if missing := [name for name in free if name not in table.columns]:
         print(f"{len(missing)} joints have no column, and are taken to be at zero, such as {missing[0]}")
@@ -59,10 +54,10 @@ def run(arguments: Namespace) -> None:
         bounds |= dict.fromkeys(("slip", "floor", "balance"), math.inf)
     times, series = array("d"), {name: array("f") for name in CHECKS}
     worst = dict.fromkeys(CHECKS, (0.0, "", 0.0))
-    base, neutral = rest_configuration(model).base, model.neutral().positions
+    base = rest_configuration(model).base
     for frame in tqdm(iter(table), unit=" frames", disable=None, leave=False):
         times.append(frame.time)
-        for name, (value, where) in checker.measures(frame.time, _configuration(frame, model, base, neutral)).items():
+        for name, (value, where) in checker.measures(frame.time, configuration_of(frame, model, base)).items():
             series[name].append(value)
             worst[name] = (value, where, frame.time) if value > worst[name][0] else worst[name]
     if not times:
@@ -92,16 +87,6 @@ def _bounds(allowed: list[str], profile: str, model: Model) -> dict[str, float]:
         except ValueError:
             raise InputError(f"--allow {name}={bound}: that is no number") from None
     return bounds
-
-
-def _configuration(frame: Frame, model: Model, usual_base: Pose, neutral: Array) -> Configuration:
-    given = frame.joints
-    base = Pose.from_values([given[name] for name in BASE_NAMES]) if BASE_NAMES[0] in given else usual_base
-    if base is None or not all(abs(value) < 1e9 for value in given.values()):
-        raise InputError(f"the row at {frame.time:g} s has an empty cell, or one that is no part of a pose")
-    stated = np.array([name in given for name in model.joint_names], bool)
-    positions = np.where(stated, [given.get(name, 0.0) for name in model.joint_names], neutral)
-    return Configuration.of(base, np.where(stated, positions, model.limits.coupled(positions)))
 
 
 def _plot(path: Path, replaces: Kind | None, times: Array, series: dict[str, Array], bounds: dict[str, float]) -> None:

@@ -1,6 +1,7 @@
 """Solves one recording into one file."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,7 +12,7 @@ from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.io.calibration_file import save_calibration
 from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import write_motion
+from ik_node.io.write.writing import rate_of, write_motion
 from ik_node.model.model import Model
 from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
@@ -43,6 +44,15 @@ def solve_clip(
         if calibration:
             save_calibration(result.calibration, calibration, force)
 
-    frames = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
+    frames: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
+    if settings.output.layout != "none" and recording.calibration:
+        frames = _thinned(frames, rate_of(output, settings.output))
     write_motion(output, samples(frames), model, settings.output, settings.node.world_frame, force=force)
     return summary
+
+
+def _thinned(frames: Iterable[Frame], rate: float | None) -> Iterator[Frame]:
+    """Every nth frame of a capture, with n as large as leaves `rate` Hz. Most of AMASS is at 120 Hz."""
+    opening = list(islice(rest := iter(frames), 2))
+    stride = 1.001 / (rate * (opening[1].time - opening[0].time)) if rate and len(opening) > 1 else 1
+    return islice(chain(opening, rest), 0, None, max(int(stride), 1))

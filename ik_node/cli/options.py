@@ -13,7 +13,9 @@ from ik_node.io.sources.live import values_for
 from ik_node.io.sources.source import SOURCES
 from ik_node.io.yaml_file import Loader
 from ik_node.model.gltf.gltf import SUFFIXES
+from ik_node.model.mjcf import is_mjcf
 from ik_node.model.model import Model
+from ik_node.model.source import locate
 from ik_node.pipeline import Pipeline
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
@@ -22,7 +24,8 @@ from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
-_SIMULATE_HELP = "in physics: on this MuJoCo model, or one made from the URDF"
+_MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. Motors are never commanded by this guess.
+_SIMULATE_HELP = "in physics: on this MuJoCo model, or else on the robot's own, or one made from its URDF"
 PIPELINE_OPTIONS = ("--trackers", "--layer", "--robot", "--profile", "--calibration", "--axes", "--simulate")
 SOURCE_OPTIONS = ("--source", "--listen")
 
@@ -35,7 +38,7 @@ def names(text: str) -> list[str]:
 _SHARED: dict[str, dict[str, Any]] = {
     "--settings": {"type": Path, "metavar": "FILE", "help": "YAML, as the ROS node takes it"},
     "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": "one setting; may be repeated"},
-    "--robot": {"help": "a URDF, xacro, glTF or VRM file, or a bundled model: avatar (the default) or robot"},
+    "--robot": {"help": "a URDF, xacro, MJCF, glTF or VRM file, or a bundled model: avatar (the default) or robot"},
     "--profile": {"choices": PROFILES, "help": "default: avatar"},
     "--calibration": {"metavar": "auto|t-pose|exact|FILE", "help": "default: auto"},
     "--axes": {"choices": list(AXES), "help": "of the input; default: ros"},
@@ -87,6 +90,9 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     if (defaults | values).get("robot") != "robot":  # the defaults' xacro arguments are the bundled robot's
         defaults = {name: value for name, value in defaults.items() if not name.startswith("model.xacro.")}
     values = defaults | values
+    is_only_solved = "simulate" in options or values.get("command.message", "none") == "none"
+    if is_only_solved and values.get("robot") and is_mjcf(locate(str(values["robot"]))):
+        values = {"model.speed": _MJCF_SPEED} | values
     if "simulate" in options and values.get("simulation.table"):
         values = table_values(model_from(Settings().updated(values))) | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:

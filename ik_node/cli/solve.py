@@ -13,19 +13,26 @@ from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names,
 from ik_node.errors import InputError
 from ik_node.io.calibration_file import CALIBRATION
 from ik_node.io.output import check_replaceable, refuse_to_overwrite
-from ik_node.io.write.writing import FORMATS
+from ik_node.io.read.capture import CAPTURES
+from ik_node.io.write.layouts import LAYOUTS
+from ik_node.io.write.writing import FORMATS, rate_of
 from ik_node.model import source
 from ik_node.recordings import is_bag
 from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
-    inputs = "tracker tables, BVH files, ROS 2 bags, or folders of them"
+    inputs = "tracker tables, BVH and AMASS files, ROS 2 bags, or folders of them"
     outputs = f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder."
     parser.add_argument("--input", type=Path, nargs="+", default=[], metavar="FILE", help=inputs)
     parser.add_argument("--output", required=True, metavar="FILE", help=outputs)
-    parser.add_argument("--format", choices=FORMATS, help="of the files in an output folder; default: csv")
-    parser.add_argument("--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames")
+    parser.add_argument(
+        "--format", choices=FORMATS, help="of the files in an output folder; default: csv, or the layout's"
+    )
+    parser.add_argument("--layout", choices=LAYOUTS, dest="output.layout", help="write what this trainer reads")
+    parser.add_argument(
+        "--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames, or the layout's"
+    )
     parser.add_argument("--joints", type=names, dest="output.joints", metavar="A,B,...", help="to write, in this order")
     parser.add_argument("--jobs", type=int, default=0, metavar="N", help="files at a time; default: one for each core")
     parser.add_argument("--save-calibration", metavar="FILE", help="also write the calibration, as YAML")
@@ -49,8 +56,8 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"--save-calibration takes a file, and {arguments.save_calibration} is a folder")
         check_replaceable(calibration := Path(arguments.save_calibration), None if arguments.force else CALIBRATION)
     refuse_to_overwrite([first, *others], [output, calibration])
-    if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(".bvh")):
-        raise InputError("exact poses and BVH files are not measured, so there is no calibration to save")
+    if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(CAPTURES)):
+        raise InputError("exact poses and motion captures are not measured, so there is no calibration to save")
     model, started = model_from(settings), time.perf_counter()
     summary = solve_clip(model, settings, first, output, arguments.simulate, calibration, force=arguments.force)
     print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")
@@ -69,7 +76,9 @@ def _solve_many(arguments: Namespace, settings: Settings, others: list[Path]) ->
     if folder.suffix.lower().lstrip(".") in FORMATS and not folder.is_dir():
         raise InputError(f"for many inputs, give a folder: --output {folder.stem} --format {folder.suffix[1:]}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    jobs = jobs_for(arguments.input, folder, arguments.format or "csv")
+    usual = next(iter(layout.rates)) if (layout := LAYOUTS.get(settings.output.layout)) else "csv"
+    jobs = jobs_for(arguments.input, folder, arguments.format or usual)
+    rate_of(jobs[0].output, settings.output)
     rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores, arguments.force)
     counts = Counter(row["status"] for row in rows)
     frames = sum(row["frames"] for row in rows if row["status"] == "solved")

@@ -10,7 +10,7 @@ from ik_node.errors import CalibrationError, unknown
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
 from ik_node.io.output import Kind, atomic_open
-from ik_node.io.read.bvh.capture import BvhCapture
+from ik_node.io.read.capture import CAPTURES, Capture
 from ik_node.io.yaml_file import read_yaml, versioned_yaml
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import ROLES
@@ -40,7 +40,7 @@ def calibration_named(name: str, shape: Proportions) -> Calibration | None:
         return None
     if name == "exact":
         return exact_calibration(shape)
-    return BvhCapture(name).calibration if name.lower().endswith(".bvh") else load_calibration(name)
+    return Capture(name).calibration if name.lower().endswith(CAPTURES) else load_calibration(name)
 
 
 def load_calibration(path: str | Path) -> Calibration:

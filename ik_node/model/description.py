@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -65,8 +65,9 @@ class Joint:
 class Description:
     """The links and joints of a URDF. Joints are in depth-first order from `root`."""
 
-    def __init__(self, robot: Element, folder: Path) -> None:
-        self.name = robot.get("name", "robot")
+    def __init__(self, robot: Element, folder: Path, mjcf: Path | None = None, bodies: Sequence[str] = ()) -> None:
+        """If it was made from an `mjcf` file, `bodies` are those of its links that are bodies there."""
+        self.name, self.mjcf, self.mjcf_bodies = robot.get("name", "robot"), mjcf, bodies
         self._robot = robot
         if not 0 < len(robot.findall("link")) <= MOST_LINKS:
             raise ModelError(f"the URDF has {len(robot.findall('link'))} links; it needs 1 to {MOST_LINKS}")

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,7 +47,15 @@ class JointSettings:
 class Limits:
     """Arrays over all movable joints. The free ones decide the rest: `coupling @ free + offsets`."""
 
-    def __init__(self, joints: list[Joint], settings: Mapping[str, JointSettings]) -> None:
+    def __init__(
+        self, joints: list[Joint], settings: Mapping[str, JointSettings], unstated_speed: float | None
+    ) -> None:
+        """`unstated_speed` is for the turning joints whose file gives none."""
+        if unstated_speed:
+            joints = [
+                each if each.speed or each.kind == "prismatic" else replace(each, speed=unstated_speed)
+                for each in joints
+            ]
         index = {joint.name: i for i, joint in enumerate(joints)}
         for name in settings.keys() - index.keys():
             raise SettingsError(unknown("joint", name, index))

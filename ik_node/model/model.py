@@ -20,6 +20,7 @@ from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import JointSettings, Limits
+from ik_node.model.mjcf import is_mjcf, read_mjcf
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
 
@@ -36,6 +37,12 @@ class ModelSettings:
     )
     xacro: dict[str, str] = setting({}, "Arguments for a xacro file, such as the bundled avatar's `height`.")
     height: float | None = setting(None, "Scale a glTF or VRM character to this many metres.", within=(0.05, 20))
+    speed: float | None = setting(
+        None,
+        "Top rad/s of a turning joint whose file states none. The default is a careful 3; or 20 for an MJCF that "
+        "is only solved or simulated.",
+        within=(0.01, 40),
+    )
     joints: dict[str, JointSettings] = setting({}, "")
     anatomy: AnatomySettings = field(default_factory=AnatomySettings)
 
@@ -58,7 +65,7 @@ class Model:
         self.tree = Tree(description)
         self.skin = Skin(character, self.tree) if character else None
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
-        self.limits = Limits(self.tree.joints, settings.joints)
+        self.limits = Limits(self.tree.joints, settings.joints, settings.speed)
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
         self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
         has_legs = bool(self.anatomy.legs) if self.anatomy else not character and has_many_legs(self.tree)
@@ -77,12 +84,16 @@ class Model:
 
     @staticmethod
     def load(robot: str | Path, settings: ModelSettings | None = None) -> "Model":
-        """From a URDF, xacro, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
+        """From a URDF, xacro, MJCF, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
         path = source.locate(robot)
         if path.suffix.lower() in SUFFIXES:
             _refuse_unused(settings, "a glTF or VRM character", "xacro")
             character = Character(path, settings.height if settings else None)
             return Model(Description(describe(character), path.parent), settings, character)
+        if is_mjcf(path):
+            _refuse_unused(settings, "an MJCF file", "xacro", "height")
+            urdf, bodies = read_mjcf(path)
+            return Model(Description(urdf, path.parent, path, bodies), settings)
         _refuse_unused(settings, "a URDF or xacro file", "height")
         return Model(Description(source.read(path, settings.xacro if settings else {}), path.parent), settings)
 

@@ -101,6 +101,11 @@ def _expand(robot: Element, path: Path, arguments: _Arguments) -> str:
             raise ModelError(f"xacro failed on {path}: {' '.join(str(error).split())}") from None
 
 
+def cache_folder() -> Path:
+    """For meshes that are made from a model's file. It may be deleted while nothing runs."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ik_node")
+
+
 def share_folder() -> Path:
     """The folder with package.xml and urdf/: the root of a source tree, or share/ik_node once installed."""
     parents = Path(__file__).resolve().parents

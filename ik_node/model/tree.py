@@ -66,6 +66,13 @@ class Tree:
         """Every link's name, the base's first."""
         return list(self._sites)
 
+    @property
+    def bodies(self) -> list[str]:
+        """The links that a simulator keeps, in its order: an MJCF's bodies, or a URDF's base and moving links."""
+        return list(
+            self.description.mjcf_bodies or dict.fromkeys([self.base_link, *(joint.child for joint in self.joints)])
+        )
+
     @cached_property
     def moved_by(self) -> Array:
         """(bodies, 6 + joints): 1 where that coordinate moves that body."""

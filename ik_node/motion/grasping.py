@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from ik_node.control import Phase
-from ik_node.frame import SortedPoses
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import Array, length
@@ -15,7 +14,6 @@ from ik_node.goals import Goals
 from ik_node.model.hands import Hand, hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERS, OUTWARD, SIDES
-from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 
 _CATCH_UP = 0.06  # seconds; the time constant that smooths a trigger
 _SPEED_SHARE, _QUICKEST = 0.9, 0.2  # of a joint's top speed; and the seconds that its whole travel takes at least
@@ -37,13 +35,15 @@ class Grasping:
             self._limiters = {side: self._new_limiter(hand, start) for side, hand in hands_of(model).items()}
         self._held = set(self._limiters)
 
-    def update(self, grips: Mapping[str, float], poses: SortedPoses, phase: Phase, now: Array, dt: float) -> None:
-        """`now` has all joints' positions."""
+    def update(
+        self, grips: Mapping[str, float], poses: Mapping[str, Pose], phase: Phase, now: Array, dt: float
+    ) -> None:
+        """`poses` has the operator's fingertips and wrists, and `now` all joints' positions."""
         if phase in (Phase.HOMING, Phase.CLUTCHED):  # a finger that comes off the trigger then must drop nothing
             self._held = set(self._limiters)
             return
-        for side, hand in hands_of(self._model).items() if grips or poses.tips else ():
-            wanted = _after_fingers(hand, poses.tips | poses.devices) if poses.tips else None
+        for side, hand in hands_of(self._model).items() if grips or poses else ():
+            wanted = _after_fingers(hand, poses)
             if wanted is None and math.isfinite(grips.get(side, math.nan)):
                 wanted = hand.at(clamp(grips[side], 0, 1))
             if wanted is None:
@@ -66,10 +66,10 @@ class Grasping:
 
 
 def _after_fingers(hand: Hand, poses: Mapping[str, Pose]) -> Array | None:
-    device, *found = (poses.get(f"{hand.side}_{part}") for part in ("hand", *(f"{name}_tip" for name in FINGERS)))
-    if not (device and all(found)):
+    wrist, *found = (poses.get(f"{hand.side}_{part}") for part in ("hand", *(f"{name}_tip" for name in FINGERS)))
+    if not (wrist and all(found)):
         return None
-    to_hand = STANDARD_DEVICES[f"{hand.side}_hand"] @ device.inverse()
+    to_hand = wrist.inverse()
     tips = {name: to_hand @ tip for name, tip in zip(FINGERS, found, strict=True) if tip}
     gaps = {name: length(tip.position - tips["thumb"].position) for name, tip in tips.items()}
     if not hand.fingers:

@@ -48,7 +48,7 @@ class RelativeTeleop:
 
     def steered(self, pose: OperatorPose, control: Control, kinematics: Kinematics, dt: float) -> Body:
         """What the robot should follow, in its own world."""
-        (body, operator, scaled, arm_scale, floor), is_clutched = pose, control.phase is Phase.CLUTCHED
+        (body, operator, scaled, arm_scale, floor, _), is_clutched = pose, control.phase is Phase.CLUTCHED
         room = Pose(UP * floor)  # a seated operator's floor moves, and the hands must not move with it
         seen = {role: scaled.poses[role] for role in (CHEST, HEAD)}
         for role, outward in zip(HANDS[: len(self._grasps)], OUTWARD, strict=False):

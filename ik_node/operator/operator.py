@@ -24,6 +24,7 @@ class OperatorPose(NamedTuple):
     scaled: Body  # at the model's
     arm_scale: float  # metres that the model's hands move for each metre of theirs
     floor: float  # metres; the trackers' z at the bodies' z = 0
+    is_skeleton: bool  # the devices are at the joint centres, and are no headset or controllers
 
 
 class Operator:
@@ -78,4 +79,5 @@ class Operator:
         (estimator, retargeter), size = self._stages, tracked.calibration.operator
         body, floor = estimator.update(tracked, dt), tracked.calibration.floor
         body = body._replace(has_jumped=True) if self.tracking.has_jumped else body
-        return OperatorPose(body, size, retargeter.scaled(body, size), retargeter.arm_scale(size), floor)
+        scaled, arm_scale = retargeter.scaled(body, size), retargeter.arm_scale(size)
+        return OperatorPose(body, size, scaled, arm_scale, floor, tracked.calibration.trusted)

@@ -31,7 +31,7 @@ class SimulatedRobot:
         try:
             if scene:
                 physics = mujoco.MjModel.from_xml_path(scene)
-            else:
+            elif table or (physics := _own_scene(model)) is None:
                 physics = mujoco.MjModel.from_xml_string(to_mjcf(model, table, bool(settings.camera)))
         except ValueError as error:
             raise ModelError(f"MuJoCo cannot load {scene or model.name}: {' '.join(str(error).split())}") from None
@@ -124,6 +124,22 @@ class SimulatedRobot:
         if site and (site.body != BASE_BODY or not site.placement.isIdentity()):
             raise ModelError(f"the MJCF's free body is {root.name!r}, but the URDF's root is {tree.base_link!r}")
         return physics.joint(root.jntadr[0])
+
+
+def _own_scene(model: Model) -> Any:
+    """The MJCF that the model came from, with a floor. None unless it has position servos and the same kind of base."""
+    if (path := model.tree.description.mjcf) is None:
+        return None
+    physics = (spec := mujoco.MjSpec.from_file(str(path))).compile()
+    is_free = (
+        physics.jnt_type[physics.jnt_bodyid == physics.body(model.tree.bodies[0]).id]
+        == mujoco.mjtJoint.mjJNT_FREE.value
+    ).any()
+    if not _position_servos(physics) or is_free != model.floating:
+        return None
+    if is_free and not (physics.geom_bodyid == 0).any():
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=0xFFFF, conaffinity=0xFFFF)
+    return spec.compile()
 
 
 def _position_servos(physics: Any) -> dict[str, int]:

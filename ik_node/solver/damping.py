@@ -34,17 +34,17 @@ class Damping:
         self._gain: Array | float = 1.0  # a plain number while no joint oscillates, which is cheaper
         self._reversed = np.zeros(size, bool)
 
-    def start_step(self, dt: float, stagnant_for: float, least: float) -> Array | float:
+    def start_step(self, dt: float, stagnant_for: float, share: float) -> Array | float:
         """Gives the momentum: the fraction of each entry of the predicted step that is not damped.
 
         The step lasts `dt` seconds, and follows `stagnant_for` seconds without progress toward a still target.
-        However long it is, it keeps the share `least` of a nominal step's damping.
+        `share` scales all of the damping.
         """
         momentum, nominal = decay_factor(self._half_life, dt), decay_factor(self._half_life, NOMINAL_DT)
         self._peaks = {number: peak * decay_factor(_PEAK_HALF_LIFE, dt) for number, peak in self._peaks.items()}
         for_rate = NOMINAL_DT * (1 - nominal) / (dt * (1 - momentum))
         for_stagnation = 2 ** min(stagnant_for / _DOUBLING_TIME, math.log2(_LARGEST_GAIN))
-        self._scale = self._gain * (max(for_rate, least) * for_stagnation)
+        self._scale = self._gain * (share * max(for_rate, 1) * for_stagnation)
         return momentum / self._gain
 
     def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array | float]:

@@ -25,6 +25,7 @@ _MET = 1e-3  # metres or radians; a level with a smaller residual is expected to
 _UNREACHED = 0.02  # metres of residual in the upper levels, past which a target counts as out of reach
 _STAGNANT = 0.03  # the fraction of that residual, gained in a second, that is not worth moving for
 TOP_TASK_SPEED = 1.5  # m/s
+_VIOLATED = 0.008  # metres into a constraint that are worth another iteration
 _RECOVERY_SPEED = 0.1  # m/s, out of a violated constraint
 _SETTLING_DT, _SETTLING_MOMENTUM = 0.05, 0.75  # the seconds that an iteration of `settle` counts as, and its momentum
 _UNBOUNDED = 1e20
@@ -125,7 +126,7 @@ class Solver:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         step, guess, last_residual = None, clip(guess, lower, upper), self._residual
-        centre = guess * self._damping.start_step(dt, self._stagnant_for, iterations.least_damping)
+        centre = guess * self._damping.start_step(dt, self._stagnant_for, iterations.damping)
         clamps = iterations.error_clamps
         for clamp in clamps[:1] * extra + clamps:
             self._kinematics.update(self.model.advanced(start, guess))
@@ -152,7 +153,9 @@ class Solver:
             residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
             is_converging = extra and clamps[-1] < residual < iterations.converging * _largest(upper_error)
             if not is_converging and _largest(step - guess) < iterations.linear:
-                break
+                is_sudden = _largest(jacobian.dot(step - guess) * layout.weights) > iterations.sudden
+                if not (is_sudden and self._violates(constraints)):
+                    break
             guess = centre = step
         if step is not None:
             self._stagnant_for = self._stagnation(layout, last_residual, start_error, dt)
@@ -160,6 +163,9 @@ class Solver:
         self._damping.end_step(step, self._last_step, dt, is_met=self._upper_residual <= _MET)
         self._last_step, self._last_dt = step, dt
         return self._solution(step / dt, tasks, failed)
+
+    def _violates(self, constraints: Sequence[Constraint]) -> bool:
+        return any((each.linearise(self.kinematics)[0] < -_VIOLATED).any() for each in constraints)
 
     def _solution(self, velocity: Array, tasks: Sequence[Task], failed: bool) -> Solution:
         velocity = self.model.expanded(velocity)

@@ -33,7 +33,7 @@ def deepest_overlap(model, result, first, second):
     )
 
 
-@pytest.mark.parametrize("pace", [0.55, 0.7, 0.75])
+@pytest.mark.parametrize("pace", [0.5, 0.55, 0.7, 0.75])
 def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot, pace):
     pipeline, meter, depths = Pipeline(robot, Settings(calibration="exact")), PenetrationMeter(robot), []
     out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_raise": -0.6, "shoulder_sweep": 2.0}

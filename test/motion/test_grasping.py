@@ -3,12 +3,12 @@ import pytest
 
 from ik_node import Frame, Pipeline, Pose, Settings, open_recording
 from ik_node.control import Phase
-from ik_node.frame import sorted_poses
 from ik_node.goals import Goals
 from ik_node.io.read.tracker_log import TrackerLog
 from ik_node.model.hands import hands_of
 from ik_node.model.roles import FINGERS
 from ik_node.motion.grasping import Grasping
+from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from test.actor import HANDS_AHEAD, Actor
 from test.urdfs import PLANAR_ARM, disguised, joint, load, turn
 
@@ -92,10 +92,10 @@ def test_a_thumb_and_a_finger_that_touch_do_touch_within_the_speed_limits(finger
 
 def test_a_pinch_closes_a_gripper_and_a_lost_hand_keeps_its_grip():
     model, poses = gripper("prismatic", (0, 0.03), ("0 -1 0", "0 1 0")), tracked_hands({}, touching="index")
+    wrist = {"left_hand": poses["left_hand"] @ STANDARD_DEVICES["left_hand"].inverse()}
     grasping, goals = Grasping(model, None), Goals()
     for time in np.arange(0, 2, 0.02):
-        seen = sorted_poses(Frame(time, poses if time < 1 else {}), "ros")
-        grasping.update({}, seen, Phase.FOLLOWING, np.zeros(5), 0.02)
+        grasping.update({}, poses | wrist if time < 1 else {}, Phase.FOLLOWING, np.zeros(5), 0.02)
     grasping.add_goals(goals, set())
     assert goals.fixed[3] == pytest.approx(0.03, abs=1e-4)
 

@@ -17,6 +17,9 @@ from ik_node.solver.solution import Status
 _STRIDE = 20  # frames between samples of residuals and overlaps, which cost half as much as solving does
 _FLOOR_STRIDE = 4  # a link dips into the floor for a shorter time
 _AT_LIMIT = 0.005  # radians or metres from an end of a joint's range
+# Figures at which a clip is worth a look. Its severity is the largest share of one of these.
+_DOUBTFUL = {"failed_frames": 1, "holds": 1, "residual_mean_mm": 40, "limb_direction_deg": 10, "slip_cm_s": 10}
+_DOUBTFUL |= {"floor_penetration_mm": 20, "self_penetration_mm": 30}
 
 
 @dataclass
@@ -94,6 +97,8 @@ class Summary:
             "self_penetration_mm": 1000 * self._overlap.worst,
         }
         figures |= {"holds": len(self._holds)} if self._command_state else {}
+        severity, worst = max((float(figures.get(name) or 0) / bound, name) for name, bound in _DOUBTFUL.items())
+        figures = {"severity": severity, "worst": worst if severity else "", **figures}
         return {name: value if isinstance(value, str) else round(value, 2) for name, value in figures.items()}
 
     def report(self, seconds: float) -> str:

@@ -15,14 +15,14 @@ class InputSettings:
     """The `input.*` settings: what to take from a recording, and in which units."""
 
     trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
-    layer: str = setting("", "An authored motion to solve over: a joint table, or a glTF animation.")
+    layer: str = setting("", "An authored motion to solve over: a joint table, a .npz motion, or a glTF animation.")
     animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
     length: str = setting(
         "m", "The unit of length of a tracker or joint table, unless its header has one.", choices=tuple(METRES)
     )
     time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
     angle: str = setting("rad", "A joint table's unit of angle, likewise.", choices=tuple(RADIANS))
-    up: str = setting("auto", "The axis of a BVH file that points up.", choices=("auto", "y", "z"))
+    up: str = setting("auto", "The axis of a BVH or AMASS file that points up.", choices=("auto", "y", "z"))
     check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
 
 

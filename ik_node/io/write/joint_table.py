@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ik_node.frame import BASE_NAMES
+from ik_node.io.read.motion import is_bare_table
 from ik_node.io.read.table import FIELDS, as_text
 from ik_node.io.tabular.text import lines_of
 from ik_node.io.write.samples import Sample
@@ -24,7 +25,8 @@ def write_table(path: Path, samples: Iterable[Sample], model: Model, joints: lis
 
 
 def is_our_table(path: Path) -> bool:
-    """Whether `write_table` wrote it. Its eight decimals tell it from a joint table that was made elsewhere."""
+    """Whether ik_node wrote it. Its eight decimals tell it from a joint table that was made elsewhere."""
     lines = (line.replace("\t", ",") for line in lines_of(path))
-    is_joints = next(lines).startswith(",".join(["time", *BASE_NAMES]))
-    return is_joints and bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", next(lines)))
+    first = next(lines)
+    row = next(lines) if first.startswith(",".join(["time", *BASE_NAMES])) else first if is_bare_table(path) else ""
+    return bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", row))

@@ -1,7 +1,6 @@
 """Writes a character as a URDF with a rigid, textured mesh on each link that moves."""
 
 import hashlib
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
@@ -13,6 +12,7 @@ from ik_node.errors import InputError, os_errors_as
 from ik_node.geometry.rotations import Array
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.urdf import describe
+from ik_node.model.source import cache_folder
 
 URDF = "avatar.urdf"
 _OVERLAP = 0.4  # of a face's weight, from which a link has it too. That covers most of the gap in a bent joint.
@@ -36,7 +36,7 @@ def cached(character: Character) -> Path:
     content = hashlib.sha256(character.gltf.binary)
     elements = [each.attrib for each in describe(character).iter()]
     content.update(repr((character.gltf.json, character.scale, elements)).encode())
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ik_node", content.hexdigest()[:24])
+    folder = cache_folder() / content.hexdigest()[:24]
     return folder / URDF if (folder / URDF).is_file() else convert(character, folder)
 
 

@@ -24,9 +24,10 @@ def write_npz(path: Path, samples: Iterable[Sample], model: Model, joints: list[
 
 
 def is_our_npz(path: Path) -> bool:
-    """Whether `write_npz` wrote it, by the names of its arrays."""
+    """Whether `write_npz` or a layout wrote it, by the names of its first arrays."""
     with ZipFile(path) as archive:
-        return archive.namelist()[:4] == ["joint_names.npy", "link_names.npy", "contact_names.npy", "time.npy"]
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+    return names[:4] == ["joint_names", "link_names", "contact_names", "time"] or names[0] == "ik_node_layout"
 
 
 def _rows(samples: Iterable[Sample], model: Model, joints: list[int]) -> Iterator[dict[str, Any]]:

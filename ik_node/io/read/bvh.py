@@ -41,6 +41,8 @@ class BvhFile:
         self.frame_count, self.frame_time = 0, math.nan
         self._columns = self._header_lines = 0
         self._read_header()
+        self.names, self.parents = [bone.name for bone in self.bones], [bone.parent for bone in self.bones]
+        self.up_axis, self.fingertips = "auto", dict[str, int]()  # as `AmassFile` has them
         first = next(self.chunks())[0]
         # Most programs write a joint's whole offset in its position channels. Some write only the change.
         channels = [(bone, *channel) for bone in self.bones[1:] for channel in bone.position_channels]

@@ -1,4 +1,4 @@
-"""A BVH file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
+"""A BVH or AMASS file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
 
 import logging
 from collections.abc import Iterator
@@ -10,8 +10,9 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Vector, from_x_and_z, length
-from ik_node.io.read.bvh.parser import BvhFile
+from ik_node.geometry.rotations import Array, Vector, any_normal, from_x_and_z, length
+from ik_node.io.read.amass import AmassFile
+from ik_node.io.read.bvh import BvhFile
 from ik_node.io.read.recording import Recording
 from ik_node.model.bone_axes import Poses, is_a_pose, t_pose_frames
 from ik_node.model.proportions import TYPICAL, Proportions
@@ -21,6 +22,7 @@ from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
 
 _log = logging.getLogger(__name__)
 
+CAPTURES = (".bvh", ".npz")
 _SURVEYED = 100  # frames at least, spread over the file
 _AXES = np.vstack((np.eye(3), -np.eye(3)))
 _USUAL_UPS = {"y": _AXES[1], "z": _AXES[2]}
@@ -31,26 +33,30 @@ _LEAST_WALK, _STEEPEST = 0.25, 0.035  # metres within which no slope shows, and 
 _JUMP = 0.2  # metres by which the first frame must be further from the second than that is from the third
 
 
-class BvhCapture(Recording):
-    """Frames with all eleven roles at their joint centres, in metres and ROS axes, scaled to a typical leg."""
+class Capture(Recording):
+    """Frames with all eleven roles at their joint centres, in metres and ROS axes, scaled to a typical leg.
 
-    names = ROLES
+    They have the fingertips too, if the file does.
+    """
 
     def __init__(self, path: str | Path, up_axis: str = "auto") -> None:
         self.path = Path(path)
-        self._file = file = BvhFile(self.path)
-        rest = file.rest()
+        self._file = file = AmassFile(self.path) if self.path.suffix.lower() == ".npz" else BvhFile(self.path)
+        self.names, rest = (*ROLES, *file.fingertips), file.rest()
+        up_axis = file.up_axis if up_axis == "auto" else up_axis
         motion = file.poses(np.vstack(list(file.chunks(max(file.frame_count // _SURVEYED, 1)))))
-        names, parents = [bone.name for bone in file.bones], [bone.parent for bone in file.bones]
-        skeleton = Skeleton(names, parents, motion.positions[len(motion.positions) // 2])
+        skeleton = Skeleton(file.names, file.parents, motion.positions[len(motion.positions) // 2])
         if (body := skeleton.humanoid()) is None:
             raise InputError(f"{path} holds no humanoid: two arms, two legs and a head were not found")
         self._body = body
-        ends = body.head, *(limb[2] for limb in body.arms + body.legs)
+        ends = body.head, *(limb[2] for limb in body.arms + body.legs), *file.fingertips.values()
         self._needed = {bone for end in ends for bone in skeleton.ancestry(end)}
         own = self._measured(motion)
         up = self._up(rest, motion, own.leg) if up_axis == "auto" else _USUAL_UPS[up_axis]
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
+        for name, tip in file.fingertips.items():  # with x along the last bone
+            along = rest.vector(file.parents[tip], tip)[0]
+            self._frames[name] = tip, from_x_and_z(along.tolist(), any_normal(along).tolist())
         # A y-up file faces +z. A z-up file keeps its axes.
         self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
         self._scale, self._floor = TYPICAL.leg / own.leg, np.zeros(3)
@@ -66,12 +72,14 @@ class BvhCapture(Recording):
         for rows in self._file.chunks():
             motion = self._file.poses(rows, self._needed)
             points = self._points(motion)
-            frames = map(self._frames.__getitem__, ROLES)
+            frames = map(self._frames.__getitem__, self.names)
             rotations = np.stack([self._to_ros @ motion.rotations[:, bone] @ frame for bone, frame in frames], 1)
             if not count and len(rows) > 2 and _opens_with_t_pose(points):
                 points[0], rotations[0] = points[1], rotations[1]
             for parts in zip(points, rotations, strict=True):
-                yield Frame(round(count * self._file.frame_time, 9), dict(zip(ROLES, map(Pose, *parts), strict=True)))
+                yield Frame(
+                    round(count * self._file.frame_time, 9), dict(zip(self.names, map(Pose, *parts), strict=True))
+                )
                 count += 1
 
     def _up(self, rest: Poses, motion: Poses, leg: float) -> Vector:
@@ -103,14 +111,16 @@ class BvhCapture(Recording):
         return best
 
     def _points(self, motion: Poses) -> Array:
-        """(frames, roles, 3)."""
+        """(frames, names, 3)."""
         body = self._body
         points = {"pelvis": motion.middle(body.legs), "chest": motion.middle(body.arms)}
-        points["head"] = motion.positions[:, body.head]
+        points |= {
+            name: motion.positions[:, bone] for name, bone in ({"head": body.head} | self._file.fingertips).items()
+        }
         for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
             for part, bone in zip(("elbow", "hand", "knee", "foot"), arm[1:] + leg[1:], strict=True):
                 points[f"{side}_{part}"] = motion.positions[:, bone]
-        found: Array = np.stack([points[role] for role in ROLES], 1) @ self._to_ros.T * self._scale
+        found: Array = np.stack([points[name] for name in self.names], 1) @ self._to_ros.T * self._scale
         found[..., 2] -= found[..., :2] @ self._floor[:2] + self._floor[2]
         return found
 

@@ -1,1 +1,0 @@
-"""Motion capture in BVH."""

@@ -1,0 +1,92 @@
+"""The files that trainers of motion-tracking controllers read. docs/training-data.md says how each was checked."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.io.write.trajectory import Trajectory
+from ik_node.model.model import Model
+from ik_node.model.tree import BASE_BODY
+
+_W_FIRST = [3, 0, 1, 2]
+
+
+def _tracking(motion: Trajectory, joints: list[int], links: list[str], at_centres: bool) -> dict[str, Any]:
+    positions, quaternions, linear, angular = motion.of_links(links, at_centres)
+    return {
+        "fps": [round(motion.rate) if motion.rate % 1 == 0 else motion.rate],
+        "joint_pos": motion.positions[:, joints],
+        "joint_vel": motion.velocities[:, joints],
+        "body_pos_w": positions,
+        "body_quat_w": quaternions[..., _W_FIRST],
+        "body_lin_vel_w": linear,
+        "body_ang_vel_w": angular,
+        "joint_names": [motion.model.joint_names[joint] for joint in joints],
+        "body_names": links,
+    }
+
+
+def _beyondmimic(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+    """Isaac Lab merges fixed links, and gives the velocity of each body's centre of mass."""
+    tree = motion.model.tree
+    links = [tree.base_link, *(tree.joints[joint].child for joint in joints)]
+    return _tracking(motion, joints, links, at_centres=True)
+
+
+def _mjlab(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+    return _tracking(motion, joints, motion.model.tree.bodies, at_centres=False)
+
+
+def _holosoma(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+    """It finds bodies by name, so it gets every link. Its joints' arrays are MuJoCo's qpos and qvel."""
+    tree = motion.model.tree
+    arrays = _tracking(motion, joints, [link for link in tree.links if tree.site(link).body], at_centres=True)
+    arrays["joint_pos"] = np.hstack((motion.base[:, :3], motion.base[:, 3:][:, _W_FIRST], arrays["joint_pos"]))
+    return arrays | {"joint_vel": np.hstack((motion.base_velocity, arrays["joint_vel"]))}
+
+
+def _protomotions(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+    base = {"base_frame_pos": motion.base[:, :3], "base_frame_wxyz": motion.base[:, 3:][:, _W_FIRST]}
+    names = [motion.model.joint_names[joint] for joint in joints]
+    return {"fps": motion.rate, **base, "joint_angles": motion.positions[:, joints], "joint_names": names}
+
+
+def _breadth_first(model: Model) -> list[int]:
+    """Isaac Lab's order: by depth, with a body's children in the order of their joints' names."""
+    tree, bodies = model.tree, [BASE_BODY]
+    for body in bodies:
+        bodies += sorted(tree.pinocchio.children[body], key=lambda child: tree.joint_of(child).name)
+    return [body - 2 for body in bodies[1:]]
+
+
+class Layout(NamedTuple):
+    """What a trainer reads. One that has no `arrays` is GMR's pickle."""
+
+    rates: dict[str, float]  # Hz, by extension. The first is the usual one.
+    arrays: Callable[[Trajectory, list[int]], dict[str, Any]] | None = None
+    order: Callable[[Model], list[int]] | None = None  # of the joints in its arrays, where that is not the model's
+
+
+LAYOUTS = {
+    "beyondmimic": Layout({"npz": 50.0, "csv": 30.0}, _beyondmimic, _breadth_first),
+    "mjlab": Layout({"npz": 50.0, "csv": 30.0}, _mjlab),
+    "holosoma": Layout({"npz": 50.0}, _holosoma),
+    "protomotions": Layout({"npz": 30.0}, _protomotions),
+    "gmr": Layout({"pkl": 30.0}),
+}
+
+
+def write_arrays(path: Path, name: str, arrays: dict[str, Any]) -> None:
+    """In single precision, as trainers use them. The first array names the layout, and marks the file as ours."""
+    named: dict[str, Any] = {"ik_node_layout": name}
+    named |= {key: each.astype(np.float32) if isinstance(each, np.ndarray) else each for key, each in arrays.items()}
+    with path.open("wb") as file:
+        np.savez(file, **named)
+
+
+def write_bare_table(path: Path, rows: Array) -> None:
+    """With no header and no time, as BeyondMimic's and mjlab's converters take it."""
+    np.savetxt(path, rows, "%.8f", ",")
