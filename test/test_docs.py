@@ -47,7 +47,10 @@ def files(tmp_path_factory, robot):
         write_bvh(folder / name, [STANDING] * 3)
     for name in ("my_robot.urdf", "g1.urdf"):
         (folder / name).write_text(robot.tree.description.portable_xml())
-    (folder / "my_scene.xml").write_text(to_mjcf(robot))
+    for name in ("my_scene.xml", "g1.xml"):
+        (folder / name).write_text(to_mjcf(robot))
+    batch = ["solve", "--robot", folder / "g1.xml", "--input", folder / "captures", "--output", folder / "motions"]
+    assert main([*map(str, batch), "--layout", "mjlab"]) == 0
     (folder / "my_robot.yaml").write_text("profile: robot")
     (folder / "rig.yaml").write_text("rig: {chains: {arm: {end: left_hand, length: 7}}}")
     write_table(folder / "trackers.csv", list(islice(Performer(), 20)))

@@ -123,8 +123,9 @@ def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
     turning = {joint for joint in model.limits.free.tolist() if model.tree.joints[joint].kind != "prismatic"}
     return [
         _BallJoint(model, limb, hinges[-3:], site, rest)
-        for joints, site in ((limb.root_joints, limb.middle), (limb.end_joints, limb.end))
+        for joints, site, far in ((limb.root_joints, limb.middle, _FAR_AT_LIMIT), (limb.end_joints, limb.end, _FAR))
         if (hinges := [joint for joint in joints if joint in turning])
+        and (model.limits.upper - model.limits.lower)[hinges].max() > far  # an ankle has no other way
     ]
 
 
