@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 EXTRAS = {
-    "viewer": ["viser>=1.1", "trimesh>=4"],
+    "viewer": ["viser>=1.1,<1.2", "trimesh>=4", "pycollada"],  # viewer/page.js reaches into viser's page
     "simulation": ["mujoco>=3.3"],
     "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
     "plots": ["matplotlib"],
@@ -25,6 +25,7 @@ setup(
         "ik_node": ["py.typed"],
         "ik_node.operator.estimation": ["weights.npz"],
         "ik_node.io.sources.webxr": ["*.html", "*.js"],
+        "ik_node.viewer": ["*.js"],
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/ik_node"]),

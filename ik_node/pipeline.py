@@ -18,7 +18,7 @@ from ik_node.model.roles import FINGERTIPS
 from ik_node.motion.profile import PROFILES
 from ik_node.motion.rest import rest_configuration
 from ik_node.motion.standing import standing_in_place
-from ik_node.operator.operator import Operator
+from ik_node.operator.operator import Operator, OperatorPose
 from ik_node.operator.tracking.calibration import Calibration, Setup
 from ik_node.operator.tracking.drivers import check_drivers
 from ik_node.planner import Plan, Planner
@@ -87,7 +87,7 @@ class Pipeline:
             plan = self._planner.plan(self._solver.kinematics, dt)
             limits = self.safeguards.limits(plan, control, self._solver.kinematics, dt)
             solution = self._solver.step(plan.tasks, dt, *limits, lead=plan.lead)
-        self._last = self._result(frame.time, poses.devices, plan, solution)
+        self._last = self._result(frame.time, poses.devices, operator, plan, solution)
         return self._last
 
     def reset(self) -> None:
@@ -149,7 +149,9 @@ class Pipeline:
                 break
         return plan, solution
 
-    def _result(self, time: float, devices: dict[str, Pose], plan: Plan, solution: Solution) -> Result:
+    def _result(
+        self, time: float, devices: dict[str, Pose], operator: OperatorPose | None, plan: Plan, solution: Solution
+    ) -> Result:
         tracking, engagement = self.operator.tracking, self._control.engagement
         return Result(
             time,
@@ -164,4 +166,5 @@ class Pipeline:
             self._planner.epoch,
             engagement.number if engagement else 0,
             plan.goals.destination,
+            operator,
         )

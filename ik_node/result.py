@@ -14,6 +14,7 @@ from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
+from ik_node.operator.operator import OperatorPose
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.solver.solution import Solution, Status
@@ -67,6 +68,7 @@ class Result:
     epoch: int  # changes at each reset
     engagement: int  # the number of the one that this continues from, or 0
     destination: Place | None = None  # where a robot that walks should go, if anywhere
+    operator: OperatorPose | None = None  # as tracked and estimated
     gait: GaitState | None = None  # of a commanded robot that walks
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
     objects: dict[str, Pose] = field(default_factory=dict)  # in physics: the loose ones, by name

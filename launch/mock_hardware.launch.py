@@ -39,6 +39,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             executable="robot_state_publisher",
             namespace=namespace,
             parameters=[description],
+            ros_arguments=["--log-level", "kdl_parser:=error"],
         ),
         Node(
             package="controller_manager",

@@ -26,6 +26,7 @@ SETTINGS = {
     "task": "What the operator is to do in each episode, in words.",
 }
 BOOLEAN = ["true", "false", "True", "False"]
+QUIET_KDL = ["--log-level", "kdl_parser:=error"]  # it warns that it drops the root's inertia, which TF has no use for
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -72,7 +73,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         started.append(recorder(given, model["topics"], is_sim_time))
     if "simulated" in given or "adapter" in given or not model["is_commanding"]:  # a real robot's bringup has its own
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
-        started.append(node("robot_state_publisher", "robot_state_publisher", description))
+        started.append(node("robot_state_publisher", "robot_state_publisher", description, ros_arguments=QUIET_KDL))
     if given["rviz"].lower() == "true":
         layout = Path(get_package_share_directory("ik_node"), "config", given.get("layout", "ik_node.rviz"))
         started.append(node("rviz2", "rviz2", {}, arguments=["-d", str(layout), "-f", model["frame"]]))

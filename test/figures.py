@@ -13,7 +13,7 @@ TO_GLTF = np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]])
 VRM_NAMES = {"Arm": "UpperArm", "ForeArm": "LowerArm", "UpLeg": "UpperLeg", "Leg": "LowerLeg", "ToeBase": "Toes"}
 
 
-def skeleton(twist_bones):
+def skeleton(twist_bones, toes=False):
     """By name: the parent, the joint in a T-pose facing +x, and the radius of the skin that leads to it."""
     bones = {
         "Hips": (None, (0, 0, 0.97), 0),
@@ -35,6 +35,8 @@ def skeleton(twist_bones):
             "Foot": ("Leg", (0, 0.09, 0.08), 0.04),
             "ToeBase": ("Foot", (0.14, 0.09, 0.03), 0.032),
         }
+        if toes:
+            limbs["ToeEnd"] = ("ToeBase", (0.22, 0.09, 0.03), 0.032)
         if twist_bones:
             limbs |= {"ArmTwist": ("Arm", (0, 0.325, 1.42), 0), "ForeArmTwist": ("ForeArm", (0, 0.6, 1.42), 0)}
         for finger, start, step in (
@@ -70,9 +72,9 @@ def tubes(bones):
     return np.array(vertices), np.array(joints), np.array(weights), np.array(faces)
 
 
-def figure(droop=0.0, rolled=False, unit=1.0, rename=str, vrm=None, twist_bones=False):
+def figure(droop=0.0, rolled=False, unit=1.0, rename=str, vrm=None, twist_bones=False, toes=False):
     """(JSON, bytes). `droop` makes an A-pose. The armature is scaled by `unit`, and turned if `rolled`."""
-    bones = skeleton(twist_bones)
+    bones = skeleton(twist_bones, toes)
     names, (vertices, joints, weights, faces) = list(bones), tubes(bones)
     space = np.diag([-1.0, 1, -1]) @ TO_GLTF if vrm == 0 else TO_GLTF
 
@@ -168,6 +170,15 @@ def write_glb(path, document, binary):
     header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(binary), len(text), b"JSON")
     path.write_bytes(header + text + struct.pack("<I4s", len(binary), b"BIN\0") + binary)
     return path
+
+
+def write_puppet(path):
+    """A VRM with no skin, whose one mesh hangs on its hips."""
+    document, binary = figure(vrm=1)
+    del document["skins"], document["nodes"][-1]["skin"]
+    document["nodes"][-1]["translation"] = [0, -0.97, 0]
+    document["nodes"][0]["children"].append(document["scenes"][0]["nodes"].pop())
+    return write_glb(path, document, binary)
 
 
 def write_figure(path, **kind):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ik_node.cli.checking.faults import CHECKS, ROBOTS_ONLY, MotionChecker
+from ik_node.checking.faults import CHECKS, MotionChecker, usual_bounds
 from ik_node.cli.options import add_shared, model_from, names, settings_from
 from ik_node.errors import InputError, unknown
 from ik_node.extras import require_extra
@@ -20,7 +20,6 @@ from ik_node.io.output import Kind, atomic_path, check_replaceable, refuse_to_ov
 from ik_node.io.read.motion import configuration_of, open_motion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
-from ik_node.motion.wheels import footprint
 from ik_node.settings import PROFILES
 
 _PLOT_SIZE = (10, 10.4)  # inches
@@ -77,8 +76,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _bounds(allowed: list[str], profile: str, model: Model) -> dict[str, float]:
-    unjudged = set(() if profile == "robot" else ROBOTS_ONLY) - ({"balance"} if footprint(model) else set())
-    bounds = {name: math.inf if name in unjudged else check.bound for name, check in CHECKS.items()}
+    bounds = usual_bounds(model, profile)
     for name, _, bound in (each.partition("=") for each in allowed):
         if name not in CHECKS:
             raise InputError(unknown("check", name, CHECKS))

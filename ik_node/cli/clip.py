@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ik_node.cli.checking.summary import Summary
+from ik_node.checking.summary import Summary
 from ik_node.cli.options import session_for
 from ik_node.errors import InputError
 from ik_node.frame import Frame

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> None:
     parameters = given_values(arguments)
     settings = Settings().updated(parameters)
     model = model_from(settings)
-    urdf = cached(model.skin.character).read_text("utf-8") if model.skin else model.tree.description.portable_xml()
+    urdf = (cached(model.skin.character) if model.skin else model.tree.description).portable_xml()
     if not arguments.json:
         print(urdf)
         return

@@ -3,29 +3,31 @@
 import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from tqdm import tqdm
-
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, session_for, settings_from
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
+from ik_node.io.read.motion import is_motion
 from ik_node.io.sources.live import open_source
 from ik_node.pipeline import Pipeline
-from ik_node.recordings import frames_for, pipeline_for
+from ik_node.recordings import frames_for, is_bag, pipeline_for
 from ik_node.settings import Settings
+from ik_node.teleop.session import Session
 
 if TYPE_CHECKING:
     from ik_node.simulation.loop import SimulatedSession
-    from ik_node.viewer.window import Window
-
-_MOST_FRAMES = 100_000  # all are kept, for scrubbing
+    from ik_node.viewer.window import Stage, Window
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--input", type=Path, metavar="FILE", help="a tracker table, a BVH file or a ROS 2 bag")
+    inputs = "a tracker table, a BVH or AMASS file or a ROS 2 bag; or a solved motion, or a folder of those"
+    parser.add_argument("--input", type=Path, metavar="FILE", help=inputs)
+    beside = "a second model that follows the same recording; with no other choice, the bundled robot"
+    parser.add_argument("--beside", metavar="ROBOT", help=f"{beside}. `none` leaves it out.")
     parser.add_argument("--pose", action="store_true", help="pose it by hand instead")
     add_window_options(parser)
     add_shared(parser, *SOURCE_OPTIONS, *PIPELINE_OPTIONS)
@@ -41,24 +43,56 @@ def add_window_options(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     require_extra("viewer", "viser")
     settings = settings_from(arguments)
-    if arguments.input and vars(arguments)["source.name"]:
-        raise InputError("give --input or --source, not both")
-    is_live = settings.source.name != "none" and not arguments.input
-    show = _pose if arguments.pose else follow if is_live else _play
-    show(arguments, settings)
+    path, is_live = arguments.input, settings.source.name != "none" and not arguments.input
+    given = {"--input": path, "--source": vars(arguments)["source.name"], "--simulate": arguments.simulate is not None}
+    given |= {"--layer": settings.input.layer, "--beside": arguments.beside not in (None, "none")}
+    if arguments.pose:
+        _refuse("--pose", given, *given)
+        _pose(arguments, settings)
+    elif is_live:
+        _refuse("a live source", given, "--beside")
+        follow(arguments, settings)
+    elif path and (not is_bag(path) if path.is_dir() else path.suffix.lower() == ".pkl" or is_motion(path)):
+        _refuse("a solved motion", given, "--source", "--simulate", "--layer", "--beside")
+        _review(arguments, settings)
+    else:
+        _refuse("--input", given, *["--source"] * bool(path))
+        is_demo = not (any(given.values()) or settings.robot or arguments.beside or settings.profile == "robot")
+        _play(arguments, settings, "robot" if is_demo else arguments.beside if given["--beside"] else "")
 
 
-def _play(arguments: Namespace, settings: Settings) -> None:
+def _refuse(what: str, given: dict[str, object], *options: str) -> None:
+    for option in filter(given.get, options):
+        raise InputError(f"give {what} or {option}, not both")
+
+
+def _play(arguments: Namespace, settings: Settings, beside: str) -> None:
+    from ik_node.cli.playing import solved_clip
     from ik_node.viewer.player import Player
 
-    model = model_from(settings)
+    model, name = model_from(settings), str(arguments.input or settings.input.layer or "the built-in performer")
     frames = frames_for(arguments.input, settings, model)
-    if not 0 < (count := len(frames)) <= _MOST_FRAMES:
-        raise InputError(f"{arguments.input} has {count} frames, and the viewer takes 1 to {_MOST_FRAMES}")
-    pipeline = pipeline_for(model, settings, frames, str(arguments.input or "the performer"))
-    step = session_for(pipeline, arguments.simulate).step
-    results = [step(frame) for frame in tqdm(frames, total=count, unit=" frames", disable=None, leave=False)]
-    _show(Player(pipeline, results, arguments.host, arguments.port), arguments)
+    session = session_for(pipeline_for(model, settings, frames, name), arguments.simulate)
+    stage, steps = _stage(arguments, session, name), [session.step]
+    if beside:  # it shares only what is said of the operator and the input
+        own = Settings(
+            beside, **{key: getattr(settings, key) for key in ("calibration", "axes", "seated", "trackers", "input")}
+        )
+        other = pipeline_for(model_from(own), own, frames, name)
+        stage, steps = replace(stage, beside=other.model), [*steps, other.step]
+    _show(Player(stage, {name: lambda: solved_clip(frames, name, settings.profile, *steps)}), arguments)
+
+
+def _review(arguments: Namespace, settings: Settings) -> None:
+    from ik_node.cli.playing import motion_clip, motions_in
+    from ik_node.viewer.player import Player
+
+    given, pipeline = arguments.input, Pipeline(model_from(settings), settings)
+    paths = (
+        {str(path.relative_to(given)): path for path in motions_in(given)} if given.is_dir() else {given.name: given}
+    )
+    clips = {name: partial(motion_clip, path, pipeline) for name, path in paths.items()}
+    _show(Player(_stage(arguments, Session(pipeline), str(given)), clips, "Playing a solved motion"), arguments)
 
 
 def follow(arguments: Namespace, settings: Settings) -> None:
@@ -76,13 +110,20 @@ def follow(arguments: Namespace, settings: Settings) -> None:
             show = partial(source.show_picture, is_stereo=settings.camera.stereo)
             stack.enter_context(closing(cast("SimulatedSession", session).look(show)))
         print(source.directions, flush=True)
-        _show(Live(session, source, arguments.host, arguments.port), arguments)
+        _show(Live(_stage(arguments, session, f"{settings.source.name}, live"), session, source), arguments)
 
 
 def _pose(arguments: Namespace, settings: Settings) -> None:
     from ik_node.viewer.posing import Posing
 
-    _show(Posing(Pipeline(model_from(settings), settings), arguments.host, arguments.port), arguments)
+    _show(Posing(_stage(arguments, Session(Pipeline(model_from(settings), settings)), "the mouse")), arguments)
+
+
+def _stage(arguments: Namespace, session: Session, name: str) -> "Stage":
+    from ik_node.viewer.window import Stage
+
+    objects = {} if arguments.simulate is None else cast("SimulatedSession", session).robot.objects.shapes
+    return Stage(session.pipeline, name, arguments.host, arguments.port, objects)
 
 
 def _show(window: "Window", arguments: Namespace) -> None:

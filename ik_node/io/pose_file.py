@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from ik_node.errors import InputError
+from ik_node.errors import IkError, InputError
 from ik_node.geometry.pose import Pose
 from ik_node.io.output import atomic_open
 from ik_node.io.yaml_file import versioned_yaml
@@ -33,3 +33,12 @@ def load_pose(path: Path, model: Model) -> Configuration:
         if base is None or not math.isfinite(positions.sum()):
             raise ValueError("it needs finite numbers, and a unit quaternion in its base")
     return Configuration.of(base, model.limits.clipped(positions))
+
+
+def is_pose_of(path: Path, model: Model) -> bool:
+    """Whether the file is a pose that names only joints of this model."""
+    try:
+        load_pose(path, model)
+    except IkError:
+        return False
+    return True

@@ -15,7 +15,7 @@ from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
-from ik_node.model.gltf.gltf import SUFFIXES
+from ik_node.model.gltf.gltf import IS_VRM_ANIMATION, SUFFIXES
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
@@ -86,6 +86,8 @@ class Model:
     def load(robot: str | Path, settings: ModelSettings | None = None) -> "Model":
         """From a URDF, xacro, MJCF, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
         path = source.locate(robot)
+        if path.suffix.lower() == ".vrma":
+            raise ModelError(f"{path} {IS_VRM_ANIMATION}")
         if path.suffix.lower() in SUFFIXES:
             _refuse_unused(settings, "a glTF or VRM character", "xacro")
             character = Character(path, settings.height if settings else None)

@@ -51,6 +51,10 @@ class Clearance:
         self._model, self._margin, self._radius = model, settings.margin, remeasure_after
         self.obstacles: Mapping[str, Obstacle] = settings.obstacles
 
+    def fresh(self) -> "Clearance":
+        """The same, with constraints of its own."""
+        return Clearance(self._model, CollisionSettings(self._margin, dict(self.obstacles)), self._radius)
+
     @property
     def capsules(self) -> Capsules:
         """Those of this model."""

@@ -1,12 +1,14 @@
 """The poser's handles as interactive markers."""
 
 import math
+import time
 from functools import partial
 
 from geometry_msgs.msg import Pose as PoseMessage
 from geometry_msgs.msg import Quaternion, Vector3
 from interactive_markers import InteractiveMarkerServer
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback, Marker, MenuEntry
 from visualization_msgs.msg import InteractiveMarkerControl as Control
@@ -21,6 +23,8 @@ from ik_node.teleop.session import Session
 
 _COLOURS = {"end": (0.15, 0.75, 0.35), "pole": (0.67, 0.3, 0.86), "link": (0.95, 0.75, 0.1)}
 _ARC_COLOUR = ColorRGBA(r=0.3, g=0.55, b=1.0, a=1.0)
+# Seconds. RViz takes one update for each frame that it draws, and starts again when it has missed one.
+_UPDATE_PERIOD = 0.25
 _HALF = math.sqrt(0.5)
 _RINGS = [Quaternion(x=x, y=y, z=z, w=_HALF) for x, y, z in ((_HALF, 0.0, 0.0), (0.0, _HALF, 0.0), (0.0, 0.0, _HALF))]
 
@@ -31,9 +35,12 @@ class PoseMarkers:
     def __init__(self, node: Node, session: Session) -> None:
         self._node, self._model, self._frame = node, session.pipeline.model, session.pipeline.frame
         self.poser = Poser(session)
-        self._server = InteractiveMarkerServer(node, f"{node.get_name()}/handles")
+        self._server = InteractiveMarkerServer(
+            node, f"{node.get_name()}/handles", feedback_sub_qos=QoSProfile(depth=100)
+        )
         self._limits = node.create_publisher(Marker, "~/limits", 1)
         self._dragged, self._shown = "", self.poser.result.configuration.q + 1
+        self._quiet_until = 0.0
         listen(node, String, "~/save_pose", self._save)
         listen(node, String, "~/load_pose", self._load)
         self._insert_handles()
@@ -46,8 +53,8 @@ class PoseMarkers:
             marker = Marker(type=Marker.LINE_LIST, scale=Vector3(x=0.002 * self.poser.size), color=_ARC_COLOUR)
             marker.header.frame_id, marker.points = self._frame, list(map(to_point, arcs))
             self._limits.publish(marker)
-        if abs(result.configuration.q - self._shown).max() > 1e-4:
-            self._shown = result.configuration.q
+        if time.monotonic() > self._quiet_until and abs(result.configuration.q - self._shown).max() > 1e-4:
+            self._shown, self._quiet_until = result.configuration.q, time.monotonic() + _UPDATE_PERIOD
             for name in self.poser.handles.keys() - {self._dragged}:
                 self._server.setPose(name, self._pose_of(name))
             self._server.applyChanges()
@@ -88,7 +95,7 @@ class PoseMarkers:
     def _on_feedback(self, feedback: InteractiveMarkerFeedback) -> None:
         name, pose = feedback.marker_name, from_parts(feedback.pose.position, feedback.pose.orientation)
         if feedback.event_type == feedback.POSE_UPDATE and pose:
-            self._dragged = name
+            self._dragged, self._quiet_until = name, time.monotonic() + 2 * _UPDATE_PERIOD  # each is echoed already
             self.poser.drag(name, pose)
         elif feedback.event_type == feedback.MOUSE_UP:
             self._dragged, self._shown = "", self._shown + 1

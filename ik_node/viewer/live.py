@@ -7,7 +7,7 @@ from ik_node.frame import Frame
 from ik_node.io.sources.source import Source
 from ik_node.teleop.prompt import prompt_for
 from ik_node.teleop.session import Session
-from ik_node.viewer.window import REFRESH, Window
+from ik_node.viewer.window import REFRESH, Stage, Window
 
 _SILENCE = 0.05  # seconds, after which a step is taken without poses
 
@@ -15,9 +15,9 @@ _SILENCE = 0.05  # seconds, after which a step is taken without poses
 class Live(Window):
     """Solves each reading as it arrives, and shows the state on the page and in the headset."""
 
-    def __init__(self, session: Session, source: Source, host: str, port: int) -> None:
+    def __init__(self, stage: Stage, session: Session, source: Source) -> None:
         self.result = session.step(Frame(0.0, {}))
-        super().__init__(session.pipeline, self.result, host, port)
+        super().__init__(stage, self.result)
         self._session, self._source = session, source
         self._start, self._is_asked, self._problem = time.monotonic(), False, ""
         self.server.gui.add_button("Calibrate").on_click(lambda _: setattr(self, "_is_asked", True))
@@ -41,7 +41,9 @@ class Live(Window):
             poses = {name: pose for name, pose in reading.poses.items() if self._is_known(name)} if reading else {}
             self.result = self._session.step(Frame(now, poses))
         self._source.show(prompt := prompt_for(self._session), self._problem)
-        self.draw(self.result, f"{self._problem}\n{prompt}".strip())
+        self.draw(
+            self.result, "\n".join([self._problem, *prompt.splitlines()[1:]]).strip()
+        )  # its first line is the state
         self._problem = ""
 
     def _is_known(self, name: str) -> bool:

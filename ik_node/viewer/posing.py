@@ -10,26 +10,31 @@ import viser
 from ik_node.errors import IkError
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
-from ik_node.pipeline import Pipeline
+from ik_node.geometry.rotations import length
+from ik_node.result import Result
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
-from ik_node.viewer.scene import place
-from ik_node.viewer.window import Window
+from ik_node.viewer import legend
+from ik_node.viewer.nodes import MARKS, add_lines, draw_lines, place
+from ik_node.viewer.window import Stage, Window
 
-_COLOURS = {"link": (240, 190, 30), "pole": (170, 80, 220)}
-_ARC_COLOUR = (60, 120, 255)
+_COLOURS = {"link": legend.LINK, "pole": legend.POLE}
 _STILL = 1e-4  # metres or radians that are not worth drawing
-_NONE = "(none)"
+_DOT, _NEAR_DOT = 0.008, 0.02  # of the model's size: a dot's radius, and how near to one a click must be
+_NEWS_TIME = 5.0  # seconds for which an answer stays
+_HINT, _NONE = "Drag a handle. Click a dot to get one there.", "(none)"
 
 
 class Posing(Window):
     """A gizmo on each of the poser's handles, and buttons to save, load and blend poses."""
 
-    def __init__(self, pipeline: Pipeline, host: str, port: int) -> None:
-        self.poser = poser = Poser(Session(pipeline))
-        super().__init__(pipeline, poser.result, host, port)
-        self._model, self._note = pipeline.model, "Drag a handle. Click a ball to get one there."
+    doing, meanings = "Posing by hand", legend.POSING
+
+    def __init__(self, stage: Stage) -> None:
+        self.poser = poser = Poser(Session(stage.pipeline))
+        super().__init__(stage, poser.result)
+        self._model, self._news, self._news_time = stage.pipeline.model, "", 0.0
         self._requests = queue.SimpleQueue[Callable[[], object]]()  # the page's callbacks run in threads of their own
         self._dragged = self._chosen = ""
         scene, gui = self.server.scene, self.server.gui
@@ -37,46 +42,71 @@ class Posing(Window):
         for number, (name, handle) in enumerate(poser.handles.items()):
             is_end = handle.kind == "end"
             gizmo = self.gizmos[name] = scene.add_transform_controls(
-                f"/handles/{number}", 0.13 * poser.size, disable_rotations=not is_end, depth_test=False, visible=is_end
+                f"/handles/{number}",
+                0.13 * poser.size,
+                line_width=4,
+                disable_rotations=not is_end,
+                depth_test=False,
+                visible=is_end,
             )
             gizmo.on_update(partial(self.on_drag, name))
             if not is_end:
-                dot = scene.add_icosphere(f"/dots/{number}", handle.radius, color=_COLOURS[handle.kind], opacity=0.45)
-                self._dots[name] = dot
-                self._dots[name].on_click(self._later(partial(setattr, self, "_chosen", name)))
-        self._arcs = scene.add_line_segments("/limits", np.zeros((1, 2, 3)), colors=_ARC_COLOUR)
-        self._shows_arcs = gui.add_checkbox("Joint limits", True)
+                self._dots[name] = scene.add_icosphere(
+                    f"{MARKS}/dots/{number}",
+                    _DOT * poser.size,
+                    color=_COLOURS[handle.kind],
+                    subdivisions=2,
+                    cast_shadow=False,
+                )
+        # The dots take no clicks themselves, or they would take the pointer from a gizmo behind them.
+        scene.on_click()(lambda click: self._requests.put(partial(self._choose, click)))
+        self._arcs, self._shows_arcs = (
+            add_lines(scene, f"{MARKS}/limits", legend.RANGE, 1.5),
+            gui.add_checkbox("Joint ranges", False),
+        )
         gui.add_button("Unpin all").on_click(self._later(poser.unpin))
         gui.add_button("Rest").on_click(self._later(poser.rest))
         self.name = gui.add_text("Name", "")
         gui.add_button("Save").on_click(self._later(self._save))
-        self.ends = [gui.add_dropdown(label, [_NONE, *poser.saved()]) for label in ("From", "To")]
+        self.ends = [gui.add_dropdown(label, [_NONE, *poser.saved()]) for label in ("Pose", "Blend from")]
         self.share = gui.add_slider("Blend", 0.0, 1.0, 0.01, 1.0)
-        for on_update in (self.ends[0].on_update, self.ends[1].on_update, self.share.on_update):
-            on_update(self._later(self._blend))
+        gui.add_button("Load").on_click(self._later(self._load))
+        self.share.on_update(self._later(self._load))
 
     def advance(self, dt: float) -> None:
-        was_asked = not self._requests.empty()
+        was_asked, self._news_time = not self._requests.empty(), self._news_time - dt
         while not self._requests.empty():
             try:
-                self._requests.get()()
+                news = self._requests.get()()
             except IkError as error:
-                self._note = str(error)
+                news = str(error)
+            self._news, self._news_time = str(news or ""), _NEWS_TIME
         result = self.poser.step(Frame(self.poser.result.time + max(dt, 1e-3), {}))
         self._arcs.visible = self._shows_arcs.value
         drawn = None if was_asked else self._drawn
-        if drawn and np.abs(result.configuration.q - drawn.configuration.q).max() < _STILL:
-            self.draw(drawn)
-            return
+        is_same = drawn and drawn.status is result.status
+        if drawn and is_same and np.abs(result.configuration.q - drawn.configuration.q).max() < _STILL:
+            result = drawn
+        else:
+            self._move_handles(result)
+        self.draw(result, (self._news_time > 0 and self._news) or _HINT, only=self.poser.pinned)
+
+    def _move_handles(self, result: Result) -> None:
         for name, gizmo in self.gizmos.items():
             pose = self.poser.where(name)
             if name != self._dragged:
                 place(gizmo, pose)
             if name in self._dots:
                 self._dots[name].position, gizmo.visible = pose.position, name == self._chosen
-        arcs = limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size)
-        self._arcs.points = arcs.astype(np.float32)
-        self.draw(result, self._note)
+        draw_lines(self._arcs, limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size))
+
+    def _choose(self, click: viser.SceneClickEvent) -> None:
+        misses = {
+            name: length(np.cross(dot.position - click.ray_origin, click.ray_direction))
+            for name, dot in self._dots.items()
+        }
+        if misses and misses[nearest := min(misses, key=misses.__getitem__)] < _NEAR_DOT * self.poser.size:
+            self._chosen = nearest
 
     def _later(self, act: Callable[[], object]) -> Callable[[object], None]:
         return lambda _: self._requests.put(act)
@@ -89,14 +119,15 @@ class Posing(Window):
         if event.phase == "end":
             self._requests.put(partial(self.poser.let_go, name))
 
-    def _save(self) -> None:
-        self._note = f"saved as {self.poser.save(self.name.value)}"
+    def _save(self) -> str:
+        name = self.poser.save(self.name.value)
         for dropdown in self.ends:
             dropdown.options = [_NONE, *self.poser.saved()]
+        return f"Saved as {name}."
 
-    def _blend(self) -> None:
-        start, end = ("" if each.value == _NONE else each.value for each in self.ends)
-        if start and end:
-            self.poser.load(end, self.share.value, start)
-        elif start or end:
-            self.poser.load(start or end)
+    def _load(self) -> str:
+        name, start = ("" if each.value == _NONE else each.value for each in self.ends)
+        if not name:
+            return "Choose a pose first."
+        self.poser.load(name, self.share.value if start else 1.0, start)
+        return ""

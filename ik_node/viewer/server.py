@@ -1,12 +1,14 @@
 """Starts the viewer's server, for its own page only."""
 
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import viser
 import websockets.asyncio.server
+from viser._messages import RunJavascriptMessage
 from websockets.http11 import Request
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -26,7 +28,10 @@ def start_server(host: str, port: int) -> viser.ViserServer:
 
     # viser has no hook for a request. It is listening by the time that its constructor returns.
     with patch.object(websockets.asyncio.server, "serve", guarded_serve):
-        return viser.ViserServer(host, port, label="ik_node", verbose=False)
+        server = viser.ViserServer(host, port, label="ik_node", verbose=False)
+    script = Path(__file__).with_name("page.js").read_text("utf-8")
+    server._websock_server.queue_message(RunJavascriptMessage(script))  # as viser itself loads Plotly
+    return server
 
 
 def _admits(request: Request, host: str) -> bool:

@@ -1,84 +1,118 @@
-"""The page: a scene, switches for its layers, and a readout."""
+"""The page: a scene, switches for its layers, and words that say what is happening."""
 
-import html
 import time
 from abc import ABC, abstractmethod
-
-import numpy as np
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
 
 from ik_node.io.sources.live import avatar_sender
+from ik_node.model.model import Model
+from ik_node.model.roles import ROLES
+from ik_node.model.shapes import Shape
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
-from ik_node.viewer.scene import Scene
-from ik_node.viewer.scenery import draw_scenery
+from ik_node.viewer import legend, panel
+from ik_node.viewer.camera import Camera
+from ik_node.viewer.figure import Figure
+from ik_node.viewer.marks import Marks
+from ik_node.viewer.nodes import WORLD, Colour, add_lines, draw_lines
+from ik_node.viewer.scenery import Scenery
 from ik_node.viewer.server import start_server
+from ik_node.viewer.skeleton import bones_of
+from ik_node.viewer.targets import TargetJudge
 
 REFRESH = 1 / 30  # seconds
 _SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
+_OPERATOR_APART = 0.55  # of the model's size
+_BELOW_CONTROLS = 1e6
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What a window shows, and where it is served."""
+
+    pipeline: Pipeline
+    input: str  # in words
+    host: str
+    port: int
+    objects: Mapping[str, list[Shape]] = field(default_factory=dict)  # of a simulated scene, by name
+    beside: Model | None = None  # a second model that follows the same input
 
 
 class Window(ABC):
-    """A viser server that shows one pipeline's results. A subclass chooses which, in `advance`."""
+    """A viser server that shows results. A subclass chooses which, in `advance`, and adds its own controls."""
 
-    def __init__(self, pipeline: Pipeline, first: Result, host: str, port: int) -> None:
-        self.server = start_server(host, port)
-        gui, self._scene = self.server.gui, Scene(self.server.scene, pipeline.model)
-        draw_scenery(self.server.scene, pipeline)
-        gui.configure_theme(show_logo=False, show_share_button=False)  # sharing would send the scene to a third party
-        self._layers = [(gui.add_checkbox(label, True, order=1e6), node) for label, node in self._scene.layers.items()]
-        self.skinning = gui.add_dropdown("Skinning", list(_SKINNINGS), order=1e6, visible=bool(pipeline.model.skin))
-        self._sender = avatar_sender(pipeline.model, vmc) if (vmc := pipeline.settings.output.vmc) else None
-        self.readout = gui.add_html("", order=2e6)
+    doing = "Following"
+    meanings: Mapping[Colour, str] = legend.FOLLOWING
+
+    def __init__(self, stage: Stage, first: Result) -> None:
+        self.server = start_server(stage.host, stage.port)
+        scene, model, settings = self.server.scene, stage.pipeline.model, stage.pipeline.settings
+        self._camera, self._scenery = Camera(self.server, first), Scenery(scene, stage.pipeline, first, stage.objects)
+        models = [model, *filter(None, [stage.beside])]
+        self._figures = [Figure(scene, f"{WORLD}/model{number}", each) for number, each in enumerate(models)]
+        self._figures[-1].node.position = self._camera.aim(stage.beside)
+        self._marks, self._judge = Marks(scene), TargetJudge(stage.pipeline)
+        self._operator = add_lines(scene, f"{WORLD}/operator", legend.OPERATOR, 5)
+        self._sender = avatar_sender(model, vmc) if (vmc := settings.output.vmc) else None
+        self.facts = {"Model": f"{model.name}: {len(model.joint_names)} joints, {settings.profile} profile"}
+        self.facts |= ({"Beside it": stage.beside.name} if stage.beside else {}) | {"Input": stage.input}
+        self._add_panel(first, any(each.skin for each in models))
         self._drawn: Result | None = None
-        self._aim_camera(first)
+        self._chosen: object = None
 
     def run(self) -> None:
-        """Calls `advance` about 30 times a second, until interrupted."""
+        """Calls `advance` up to 30 times a second, until interrupted."""
         last = time.monotonic()
         while True:
-            time.sleep(REFRESH)
+            time.sleep(max(last + REFRESH - time.monotonic(), 0.002))  # the server's thread needs a turn
             self.advance(-last + (last := time.monotonic()))
 
     @abstractmethod
     def advance(self, dt: float) -> None:
         """Moves on by `dt` seconds of wall time, and draws."""
 
-    def draw(self, result: Result, note: str = "") -> None:
-        """Shows a result with `note` above its readout, and streams it as VMC if that is set."""
+    def draw(
+        self, result: Result, note: str = "", beside: Result | None = None, only: Container[str] | None = None
+    ) -> None:
+        """Shows a result and a message, and streams it as VMC if that is set. `only` names the targets to list."""
+        if self._sender:
+            self._sender.send(result.solution.kinematics, time.monotonic())
+        shows = {label: checkbox.value for label, checkbox in self._switches.items()}
         with self.server.atomic():
-            for checkbox, layer in self._layers:
-                layer.visible = checkbox.value
-            if (skin := self._scene.skin) and skin.method != _SKINNINGS[self.skinning.value]:
-                skin.method, self._drawn = _SKINNINGS[self.skinning.value], None
-            if self._sender:
-                self._sender.send(result.solution.kinematics, time.monotonic())
-            if result is not self._drawn:
-                self._drawn = result
-                self._scene.show(result)
-                self.readout.content = _readout(result, note)
+            if shows.get("Camera follows"):
+                self._camera.follow(result, REFRESH)
+            if result is self._drawn and self._chosen == (note, shows, self.skinning.value):
+                return
+            self._drawn, self._chosen = result, (note, shows, self.skinning.value)
+            for label, node in self._layers.items():
+                node.visible = shows[label]
+            for figure, shown in zip(self._figures, filter(None, (result, beside)), strict=False):
+                if figure.skin:
+                    figure.skin.method = _SKINNINGS[self.skinning.value]
+                figure.show(shown.solution.kinematics)
+                figure.show_capsules(shows["Capsules"])
+            self._scenery.show(result)
+            self._marks.show(result, targets := self._judge.targets(result, only))
+            aside = _OPERATOR_APART * self._camera.size * self._camera.left
+            operator = result.operator if shows.get("Operator") else None
+            draw_lines(self._operator, bones_of(operator, result.base.position - aside) if operator else ())
+            self._heading.content = panel.heading(self.facts, panel.state_of(result, self.doing))
+            self.readout.content = panel.readout(targets, note)
 
-    def _aim_camera(self, result: Result) -> None:
-        model, kinematics = result.solution.model, result.solution.kinematics
-        points = np.array([result.link_pose(link).position for link in model.tree.links])
-        middle, size = (points.min(0) + points.max(0)) / 2, max(np.ptp(points, axis=0).max(), 0.4)
-        ahead = kinematics.pose(model.anatomy.pelvis).rotation if model.anatomy else np.eye(3)
-        self.server.initial_camera.look_at = middle
-        self.server.initial_camera.position = middle + size * (ahead[:, :2] @ [1.25, 0.5] + [0, 0, 0.25])
-
-
-def _headline(result: Result) -> str:
-    """A robot that is holding has reached nothing, whatever the solver has."""
-    return result.status.value if result.command_state in ("", "engaged") else result.command_state
-
-
-def _readout(result: Result, note: str) -> str:
-    rows = "".join(
-        f"<tr><td align='left'>{html.escape(name)}</td><td>{'</td><td>'.join(residual.texts())}</td></tr>"
-        for name, residual in sorted(result.residuals.items())
-    )
-    return (
-        f"<div style='padding: 0 1em 1em; font-size: 0.8em; white-space: pre-line'>{html.escape(note)}\n"
-        f"{result.time:.2f} s: {html.escape(_headline(result))}"
-        f"<table style='width: 100%; text-align: right'><tr><th align='left'>residual</th><th>mm</th><th>deg</th></tr>"
-        f"{rows}</table></div>"
-    )
+    def _add_panel(self, first: Result, has_skin: bool) -> None:
+        gui, is_posed = self.server.gui, self.meanings is legend.POSING
+        # Sharing would send the scene to a third party.
+        gui.configure_theme(show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()
+        self._heading, self.readout = gui.add_html("", order=-1), gui.add_html("", order=_BELOW_CONTROLS - 1)
+        self._layers = self._marks.layers | ({"Obstacles": self._scenery.obstacles} if self._scenery.obstacles else {})
+        is_capture = bool(first.operator and first.operator.is_skeleton and len(first.devices) == len(ROLES))
+        usual = dict.fromkeys(self._layers, True) | {"Trackers": not is_capture, "Capsules": False}
+        usual |= {} if is_posed else {"Operator": is_capture, "Camera follows": True}
+        with gui.add_folder("Show", order=_BELOW_CONTROLS, expand_by_default=False):
+            self._switches = {label: gui.add_checkbox(label, is_on) for label, is_on in usual.items()}
+            self.skinning = gui.add_dropdown("Skinning", list(_SKINNINGS), visible=has_skin)
+        with gui.add_folder("Legend", order=_BELOW_CONTROLS + 1):
+            walking = legend.WALKING if first.command_state and first.solution.model.floating else {}
+            gui.add_html(panel.legend({**legend.TARGETS, **self.meanings, **walking, **legend.COLLISION}))

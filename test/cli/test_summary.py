@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ik_node import Pose
-from ik_node.cli.checking.summary import Summary
+from ik_node.checking.summary import Summary
 from test.actor import HANDS_AHEAD, Actor, play
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 

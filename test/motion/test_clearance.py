@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
-from ik_node.cli.checking.meters import PenetrationMeter
+from ik_node.checking.meters import PenetrationMeter
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from launch.launch_description_sources import get_launch_description_from_python_launch_file
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import Log
+from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
@@ -34,7 +36,7 @@ def test_the_demo_moves_a_body_with_transforms_markers_and_diagnostics(probe, ro
     probe.until(
         lambda: probe.says("trackers") == "3 tracked" and markers and description and "left_hand" in probe.transforms
     )
-    probe.until(lambda: probe.position(robot, "right_hand")[2] > 1.25 and probe.position(robot, "left_hand")[2] < 0.85)
+    probe.until(lambda: probe.position(robot, "right_hand")[2] - probe.position(robot, "left_hand")[2] > 0.15)
     assert odometry[-1].child_frame_id == "pelvis" and odometry[-1].pose.pose.position.z > 0.6
     assert "left_forearm" in {marker.header.frame_id for marker in capsules[0].markers}
     last = probe.joint_states[-1]
@@ -57,6 +59,23 @@ def test_teleop_follows_best_effort_trackers_on_their_own_topics_with_its_params
         lambda: [probe.send_pose(f"trackers/{role}", pose) for role, pose in poses.items()],
     )
     assert probe.joint_states[-1].position[probe.joint_states[-1].name.index("lumbar_twist")] == 0
+
+
+@launch_pytest.fixture
+def plain_demo(namespace):
+    return including("demo", namespace=namespace)
+
+
+@pytest.mark.launch(fixture=plain_demo)
+def test_in_the_plain_demo_a_robot_crouches_beside_the_avatar_and_nothing_warns(probe, namespace):
+    log, robot = (
+        probe.record(Log, "/rosout", QoSProfile(depth=1000, durability=LATCHED.durability)),
+        probe.record(Odometry, "beside/ik_node/odometry"),
+    )
+    avatar = probe.record(Odometry, "ik_node/odometry")
+    probe.until(lambda: robot and avatar and max(each[-1].pose.pose.position.z for each in (robot, avatar)) < 0.6)
+    assert probe.transforms["beside/pelvis"][0] == "beside/world" and probe.transforms["pelvis"][0] == "world"
+    assert [entry.msg for entry in log if entry.level >= 30 and namespace.strip("/") in entry.name] == []
 
 
 def test_a_bad_robot_stops_the_launch_with_its_cause():

@@ -1,6 +1,3 @@
-import asyncio
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,7 +7,6 @@ from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
 from test.actor import soles
-from test.network import free_port
 from test.urdfs import PLANAR_ARM, load
 
 
@@ -71,17 +67,29 @@ def test_an_arc_spans_the_range_and_its_needle_is_at_the_joint():
     )
 
 
-def test_the_browser_has_the_same_handles(avatar):
-    window = pytest.importorskip("ik_node.viewer.posing").Posing(Pipeline(avatar), "127.0.0.1", free_port())
-    window.advance(0.03)
-    gizmo = window.gizmos["link:left_hand"]
-    gizmo.position = goal = gizmo.position + np.array([0.1, 0, 0.2])
-    asyncio.run(window.on_drag("link:left_hand", SimpleNamespace(target=gizmo, phase="end")))
-    for _ in range(30):
-        window.advance(0.03)
-    window.server.stop()
-    assert window.gizmos.keys() == window.poser.handles.keys()
-    assert_allclose(window.poser.result.link_pose("left_hand").position, goal, atol=1e-3)
+def test_a_hand_that_is_raised_sideways_moves_its_arm_alone(poser):
+    head, start = poser.result.link_pose("head").position, poser.where("link:left_hand")
+    shoulder = poser.result.link_pose("left_upper_arm").position
+    for share in np.linspace(0, 1, 30):
+        poser.drag(
+            "link:left_hand", start.toward(Pose(goal := shoulder + np.array([0, 0.5, 0]), start.rotation), share)
+        )
+        run(poser, 0.02)
+    poser.let_go("link:left_hand")
+    result = run(poser, 2)[-1]
+    assert_allclose(result.link_pose("left_hand").position, goal, atol=2e-3)
+    assert_allclose(result.link_pose("head").position, head, atol=0.01)
+
+
+def test_a_blend_from_a_wide_stance_keeps_the_feet_on_the_floor(poser):
+    poser.save("narrow")
+    drag(poser, "link:pelvis", 0, 0, -0.12)
+    drag(poser, "link:left_foot", 0, 0.3, 0)
+    drag(poser, "link:right_foot", 0, -0.3, 0)
+    poser.save("wide")
+    for share in (0.25, 0.5, 0.75):
+        poser.load("narrow", share, "wide")
+        assert np.abs(np.array(soles(run(poser, 0.5)[-1:]))[..., 2]).max() < 1e-3
 
 
 def test_a_setting_changed_while_posing_leaves_the_handles_as_they_were(avatar):

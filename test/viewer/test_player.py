@@ -1,39 +1,124 @@
-from urllib.request import ProxyHandler, build_opener
+from itertools import islice
 
+import numpy as np
 import pytest
 
-from ik_node import Performer, Pipeline, Pose
-from test.actor import play
-from test.urdfs import joint, load, urdf
-
-Player = pytest.importorskip("ik_node.viewer.player").Player
-
-
-@pytest.fixture
-def start():
-    players = []
-    yield lambda model, results: players.append(Player(Pipeline(model), results, "127.0.0.1", 18080)) or players[-1]
-    players[0].server.stop()
+from ik_node import Frame, Performer, Pose
+from ik_node.cli.main import main
+from test.actor import STANDING
+from test.figures import write_puppet
+from test.skeletons import write_bvh
+from test.tables import write_table
+from test.urdfs import joint, urdf
+from test.viewer.pages import viewer_of, window_of
 
 
-def test_it_serves_a_page_and_plays_slows_pauses_and_scrubs(robot, start):
-    performer = Performer()
-    player = start(robot, play(robot, lambda time: performer.frame(time).poses, 1))
-    assert b"<html" in build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{player.server.get_port()}").read()
-    player.advance(0)
-    player.advance(0.205)
-    assert player.frame.value == 12
-    player.speed.value = "0.25x"
-    player.advance(0.2)
-    assert player.frame.value == 15
-    player.playing.value, player.frame.value = False, 30
-    player.advance(0.2)
-    player.advance(0.2)
-    assert player.frame.value == 30 and "0.50 s" in player.readout.content
+def test_the_demo_plays_before_it_is_solved_and_slows_pauses_and_scrubs():
+    with window_of() as player:
+        player.advance(0)
+        assert player.facts["Beside it"] == "robot" and len(player.clip.moments) < player.clip.count / 2
+        while len(player.clip.moments) < 40:
+            player.advance(0)
+        player.advance(0.205)
+        assert player.frame.value == 12
+        player.speed.value = "0.25x"
+        player.advance(0.2)
+        assert player.frame.value == 15
+        player.playing.value, player.frame.value = False, 30
+        player.advance(0.2)
+        player.advance(0.2)
+        assert player.frame.value == 30 and "0.50 s" in player.readout.content
+        while len(player.clip.moments) < 600:
+            player.clip.solve_for(1)
+    robot = [moment.beside for moment in player.clip.moments[:600]]
+    bases = np.array([result.base.position for result in robot])
+    assert max((each.link_pose("right_hand").position - each.base.position)[0] for each in robot[:240]) > 0.35
+    assert np.ptp(bases[:, 2]) > 0.25 and bases[-1, 0] > 0.6  # in its first ten seconds
 
 
-def test_a_links_name_stays_text_on_the_page(start):
-    model = load(urdf(joint("hinge", "base", "&lt;script&gt;")))
-    player = start(model, play(model, lambda time: {"link:<script>": Pose()}, 0.1))
-    player.advance(0)
-    assert "link:&lt;script&gt;" in player.readout.content
+def test_a_links_name_stays_text_on_the_page(tmp_path):
+    (tmp_path / "<b>.urdf").write_text(urdf(joint("hinge", "base", "&lt;script&gt;")))
+    write_table(tmp_path / "<i>.csv", [Frame(n / 60, {"link:<script>": Pose()}) for n in range(3)])
+    with window_of("--robot", tmp_path / "<b>.urdf", "--input", tmp_path / "<i>.csv") as player:
+        player.advance(0)
+        assert "link:&lt;script&gt;" in player.readout.content and "&lt;i&gt;.csv" in player._heading.content
+
+
+@pytest.mark.parametrize("other", ["--simulate", "--input=take.csv", "--source=vmc", "--beside=robot"])
+def test_posing_refuses_what_it_would_ignore(other, capsys):
+    assert main(["view", "--pose", other]) == 1
+    assert f"give --pose or {other.partition('=')[0]}, not both" in capsys.readouterr().err
+
+
+def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path):
+    def frame(index):
+        poses = {
+            name: Pose(np.array([0, index / 30, 0])) @ pose
+            for name, pose in Performer().frame(2.4 + index / 600).poses.items()
+        }
+        return Frame(index / 60, poses | ({"left_hand": None} if 20 < index < 70 else {}))
+
+    write_table(tmp_path / "stroll.csv", list(map(frame, range(120))))
+    with viewer_of("--robot", "robot", "--input", tmp_path / "stroll.csv") as viewer:
+        window, box = viewer.window, viewer.page.locator("input[inputmode]")
+        viewer.until(lambda: window.clip.is_solved and "a target that is met" in viewer.text)
+        assert all(words in viewer.text for words in ("robot: 31 joints", "stroll.csv", "Following", "right hand"))
+        assert "pelvis" not in viewer.text and "compromise" not in viewer.text
+        viewer.type(box, "60")
+        viewer.says("its tracker is lost")
+        viewer.type(box, "119")
+        viewer.until(lambda: "At 1.98 s" in viewer.text and "is lost" not in viewer.text)
+        pelvis = window.clip.moments[-1].result.base.position
+        viewer.until(lambda: pelvis[1] > 2.5 and 150 < viewer.pixel_of(pelvis)[0] < 330)
+        beside, operator = pelvis + np.array([0, -0.8, 0]), window.server.scene.get_handle_by_name("/world/operator")
+        viewer.switch("Operator")
+        viewer.until(lambda: len(operator.points))
+        assert (
+            np.linalg.norm(operator.points[0, 0, :2] - beside[:2]) < 0.2 and 1.5 < operator.points[..., 2].max() < 1.9
+        )
+        viewer.type(box, "-2000")
+        viewer.until(lambda: "At 0.00 s" in viewer.text and window.frame.value == 0)
+
+
+def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tmp_path):
+    (tmp_path / "in").mkdir()
+    write_bvh(tmp_path / "in/calm.bvh", [STANDING] * 5)
+    write_bvh(tmp_path / "in/slide.bvh", [STANDING | {"x": 0.02 * n + 0.5 * (n > 40)} for n in range(60)])
+    assert (
+        main(["solve", "--input", str(tmp_path / "in"), "--output", str(tmp_path / "out"), "--format=npz", "--jobs=1"])
+        == 0
+    )
+    with viewer_of("--input", tmp_path / "out") as viewer:
+        viewer.until(lambda: viewer.window.clip.is_solved and "Bad frames in" in viewer.text)
+        assert viewer.window.clip.count == 60 and "Playing a solved motion" in viewer.text
+        assert "a link is from where its last motion led" in viewer.window.clip.faults[41]
+        viewer.press("Next")
+        viewer.says("Bad frame: ")
+        viewer.page.locator("[data-slider]").click(position={"x": 1, "y": 5})
+        viewer.until(lambda: "At 0.00 s" in viewer.text and "Bad frame: " not in viewer.text)
+        viewer.page.locator("[data-frame]").last.dispatch_event("click")
+        viewer.says("Bad frame: ")
+        viewer.window._choice.value = "calm.npz"
+        viewer.says("No bad frames")
+
+
+def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path):
+    grey = '<material name="m"><color rgba=".7 .7 .7 1"/></material>'
+    box = f'<visual><geometry><box size=".5 .5 .5"/></geometry>{grey}</visual>'
+    (tmp_path / "box.urdf").write_text(
+        urdf(joint("hinge", "base", "tip", xyz="0 0 0.3")).replace(
+            '<link name="tip"/>', f'<link name="tip">{box}</link>'
+        )
+    )
+    write_table(tmp_path / "still.csv", [Frame(n / 60, {"link:tip": Pose(np.array([0, 0, 0.3]))}) for n in range(3)])
+    with viewer_of("--robot", tmp_path / "box.urdf", "--input", tmp_path / "still.csv") as viewer:
+        viewer.until(lambda: (colour := viewer.colour_at([0, 0, 0.3]))[1] > colour[0] + 60)
+        assert np.abs(viewer.colour_at([0.25, 0.1, 0.2]) - 0.7 * 255).max() < 25
+
+
+def test_a_vrm_whose_mesh_hangs_on_a_bone_is_shown_in_its_texture(tmp_path):
+    write_table(tmp_path / "still.csv", list(islice(Performer(), 3)))
+    with viewer_of("--robot", write_puppet(tmp_path / "me.vrm"), "--input", tmp_path / "still.csv") as viewer:
+        pose = viewer.window.clip.moments[0].result.base
+        viewer.until(lambda: viewer.colour_at(pose.apply(np.array([0, 0, 0.35]))) @ [1, -1, -1] > 80)  # red above
+        assert viewer.colour_at(pose.apply(np.array([0, 0.09, -0.55]))) @ [-1, -1, 1] > 80  # and blue below

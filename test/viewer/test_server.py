@@ -3,10 +3,9 @@ from http.client import HTTPConnection
 
 import pytest
 
-from ik_node import Performer, Pipeline
 from test.network import free_port
 
-Player = pytest.importorskip("ik_node.viewer.player").Player
+start_server = pytest.importorskip("ik_node.viewer.server").start_server
 UPGRADE = {
     "Upgrade": "websocket",
     "Connection": "Upgrade",
@@ -15,9 +14,8 @@ UPGRADE = {
 }
 
 
-def test_the_socket_opens_only_for_the_viewers_own_page(robot):
-    pipeline = Pipeline(robot)
-    server = Player(pipeline, [pipeline.step(Performer().frame(0))], "127.0.0.1", free_port()).server
+def test_the_socket_opens_only_for_the_viewers_own_page():
+    server = start_server("127.0.0.1", free_port())
     port = server.get_port()
 
     def status(host, origin):

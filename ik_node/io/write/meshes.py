@@ -12,7 +12,8 @@ from ik_node.errors import InputError, os_errors_as
 from ik_node.geometry.rotations import Array
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.urdf import describe
-from ik_node.model.source import cache_folder
+from ik_node.model.description import Description
+from ik_node.model.source import cache_folder, read
 
 URDF = "avatar.urdf"
 _OVERLAP = 0.4  # of a face's weight, from which a link has it too. That covers most of the gap in a bent joint.
@@ -26,21 +27,22 @@ def convert(character: Character, folder: Path) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".ik_node-", dir=folder.resolve().parent) as scratch:
             (draft := Path(scratch, "draft")).mkdir()
-            _write(character, draft, folder.resolve())
+            _write(character, draft)
             draft.replace(folder.resolve())
     return folder / URDF
 
 
-def cached(character: Character) -> Path:
-    """The converted URDF in the user's cache, under a name that changes with all that is in it."""
+def cached(character: Character) -> Description:
+    """The converted URDF, from the user's cache. Its folder's name changes with all that is in it."""
     content = hashlib.sha256(character.gltf.binary)
     elements = [each.attrib for each in describe(character).iter()]
     content.update(repr((character.gltf.json, character.scale, elements)).encode())
     folder = cache_folder() / content.hexdigest()[:24]
-    return folder / URDF if (folder / URDF).is_file() else convert(character, folder)
+    path = folder / URDF if (folder / URDF).is_file() else convert(character, folder)
+    return Description(read(path, {}), folder)
 
 
-def _write(character: Character, draft: Path, home: Path) -> None:
+def _write(character: Character, draft: Path) -> None:
     # Files are numbered, so that no bone's name is in a path.
     robot, counts = describe(character), dict[int, int]()
     _write_materials(character, draft)
@@ -59,7 +61,7 @@ def _write(character: Character, draft: Path, home: Path) -> None:
     links = {link.get("name"): link for link in robot.findall("link")}
     for bone in counts:
         geometry = SubElement(SubElement(links[character.links[bone]], "visual"), "geometry")
-        SubElement(geometry, "mesh", filename=(home / f"{bone}.obj").as_uri())
+        SubElement(geometry, "mesh", filename=f"{bone}.obj")
     indent(robot)
     ElementTree(robot).write(draft / URDF, "utf-8", xml_declaration=False)
 

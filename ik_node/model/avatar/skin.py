@@ -8,6 +8,7 @@ import numpy as np
 from ik_node.errors import InputError, unknown
 from ik_node.geometry.rotations import LEFT, Array, from_rotation_vector, to_quaternion, wrap_angle
 from ik_node.model.avatar.character import Character
+from ik_node.model.avatar.toes import toes_of
 from ik_node.model.gltf.skinning import skinned
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.skeleton import TWIST_WORDS
@@ -17,7 +18,10 @@ _LONE_FOREARM = 0.5  # of the wrist's roll, for a forearm without twist bones
 
 
 class Skin:
-    """Skins a character from its model's link poses, and spreads each arm's roll over its twist bones."""
+    """Skins a character from its model's link poses, and spreads each arm's roll over its twist bones.
+
+    Toes have no joints. They bend by as much as keeps them out of the floor.
+    """
 
     def __init__(self, character: Character, tree: Tree) -> None:
         self.character = character
@@ -34,6 +38,9 @@ class Skin:
             lone = {bone: _LONE_FOREARM for bone, carrier in enumerate(carriers) if carrier == elbow}
             self._rolls.append((collar, self._bodies[shoulder], upper))
             self._rolls.append((self._bodies[elbow], rolled, self._twist_bones(elbow, wrist) or lone))
+        self._toes = (
+            [toes for leg in character.body.legs if (toes := toes_of(character, leg[2]))] if character.body else []
+        )
 
     def motions(self, kinematics: Kinematics) -> Array:
         """(bones, 4, 4): the rigid change of each bone from its rest pose, in the world."""
@@ -43,6 +50,8 @@ class Skin:
             roll = wrap_angle(2 * math.atan2(along, cosine))
             for bone, share in shares.items():  # an arm lies along its link's y axis
                 into_body[bone, :3] = from_rotation_vector(share * roll * LEFT) @ into_body[bone, :3]
+        for toes in self._toes:
+            into_body[toes.bones] = toes.bend(bodies[self._bodies[toes.bones[0]]]) @ into_body[toes.bones]
         return np.asarray(bodies[self._bodies] @ into_body)
 
     def vertices(

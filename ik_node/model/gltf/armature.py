@@ -22,7 +22,7 @@ class Armature:
         self.node_parents = _node_parents(gltf)
         mapped = _vrm_nodes(gltf.json.get("extensions", {}))
         wanted = [node for skin in gltf.json.get("skins", []) for node in skin["joints"]]
-        if not wanted:
+        if not (wanted or mapped):
             raise ModelError(f"{gltf.path} has no skin: export it with its armature and its skin weights")
         self.bone_of = {-1: 0}  # by node
         for node in (*wanted, *mapped.values()):

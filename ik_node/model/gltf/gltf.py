@@ -15,6 +15,9 @@ from ik_node.errors import ModelError
 from ik_node.geometry.rotations import Array
 
 SUFFIXES = (".glb", ".gltf", ".vrm")
+IS_VRM_ANIMATION = (
+    "is a VRM animation, which has no character and is not read: export it on your avatar as a .glb, for --layer"
+)
 MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 FLOAT = 5126
 LARGEST_FILE = 300_000_000  # bytes, with the files that it names

@@ -86,7 +86,8 @@ class _Reader:
             return bones, armature.rest[bones] @ binds
         path = armature.path_to_bone(index)
         carrier = armature.node_parents[path[-1]] if path else index
-        if not any(carrier in skin["joints"] for skin in self._gltf.json["skins"]):
+        is_joint = any(carrier in skin["joints"] for skin in self._gltf.json.get("skins", []))
+        if not (is_joint or armature.bone_of[carrier] in armature.vrm_bones.values()):
             return None
         place = armature.rest[armature.bone_of[carrier]]
         for each in reversed(path):

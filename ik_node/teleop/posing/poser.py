@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pinocchio as pin
 
 from ik_node.errors import InputError
 from ik_node.frame import BASE_NAMES, LINK_PREFIX, RIG_PREFIX, Frame
+from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import cross, length, unit
 from ik_node.goals import TargetSettings
-from ik_node.io.pose_file import load_pose, save_pose
+from ik_node.io.pose_file import is_pose_of, load_pose, save_pose
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Configuration
 from ik_node.model.tree import Site
@@ -22,6 +22,7 @@ from ik_node.motion.rest import rest_configuration
 from ik_node.operator.estimation.limbs import BEND_AXES
 from ik_node.result import Result
 from ik_node.rig.poles import poled_limbs
+from ik_node.teleop.posing.blend import blend
 from ik_node.teleop.session import Session
 
 _POLE_DISTANCE = 0.6  # limb lengths
@@ -29,6 +30,8 @@ _SETTLE_TIME = 0.3  # seconds for which a link that is let go is still drawn to 
 _BALL = 0.022  # of the model's size
 _MOST_HANDLES = 200
 _POINT = TargetSettings(orientation_weights=(0.0,), level=2)
+# A hand's position can still draw the trunk after it, but its orientation cannot.
+_HELD = TargetSettings((30.0,), (30.0,), level=3)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Poser:
         self.handles = self._find_handles()
         self._pinned: dict[str, Pose] = {}
         self._settling: dict[str, float] = {}  # by handle, when it was let go
-        self._pose = rest_configuration(self._model)
+        self._moved = ""  # the handle that was dragged last
+        self._pose, self._held = rest_configuration(self._model), dict[str, Pose]()  # the trunk, while an arm is posed
         points = {
             name.removeprefix(LINK_PREFIX): _POINT for name, handle in self.handles.items() if handle.kind == "link"
         }
@@ -69,19 +73,32 @@ class Poser:
             # By identity, so that weights which were given count even when they equal the usual ones.
             changes = {key: value for key, value in vars(chosen).items() if value is not unset[key]}
             targets[link] = replace(targets.get(link, chosen), **changes)
-        self._session.targets = targets
+        self._targets = targets
+
+    @property
+    def pinned(self) -> list[str]:
+        """The names of the handles that have a target."""
+        return list(self._pinned)
 
     def step(self, frame: Frame) -> Result:
         """Solve a frame together with the handles that are pinned."""
         joints = dict(zip((*BASE_NAMES, *self._model.joint_names), self._pose.q.tolist(), strict=True))
+        held = {name: pose for name, pose in self._held.items() if name not in self._pinned and not frame.poses}
+        self._session.targets = self._targets | {name.removeprefix(LINK_PREFIX): _HELD for name in held}
         self.result = self._session.step(
-            replace(frame, poses={**frame.poses, **self._pinned}, joints={**joints, **frame.joints})
+            replace(frame, poses={**frame.poses, **held, **self._pinned}, joints={**joints, **frame.joints})
         )
         for name in [name for name, since in self._settling.items() if abs(frame.time - since) > _SETTLE_TIME]:
             del self._settling[name]
             self._pose = self.result.configuration
             if self.handles[name].kind == "link":
                 del self._pinned[name]
+            elif self.handles[name].kind == "end" and self._is_on_arm(name):  # or it would go on wringing the body
+                self._pinned[name] = Pose(
+                    self._pinned[name].position, self.result.link_pose(self.handles[name].site.link).rotation
+                )
+            if not self._settling and name == self._moved:
+                self._held = {}
         return self.result
 
     def where(self, name: str) -> Pose:
@@ -98,7 +115,11 @@ class Poser:
 
     def drag(self, name: str, pose: Pose) -> None:
         """Pin a handle at a pose in the world."""
-        self._pinned[name] = pose
+        if not (self._model.anatomy and self._is_on_arm(name)):
+            self._held = {}
+        elif not self._held:
+            self._held = {LINK_PREFIX + (link := self._model.anatomy.chest.link): self.result.link_pose(link)}
+        self._pinned[name], self._moved = pose, name
         self._settling.pop(name, None)
 
     def let_go(self, name: str) -> None:
@@ -108,21 +129,21 @@ class Poser:
 
     def unpin(self, name: str = "") -> None:
         """One handle, or all."""
-        self._pose = self.result.configuration
+        self._pose, self._held = self.result.configuration, {}
         self._pinned = {other: pose for other, pose in self._pinned.items() if name not in ("", other)}
         self._settling = {other: since for other, since in self._settling.items() if other in self._pinned}
 
     def rest(self) -> None:
         """Go back to the rest pose."""
-        self._take(rest_configuration(self._model))
+        self._take(rest_configuration(self._model), places_pelvis=False)
 
     def saved(self) -> list[str]:
-        """The names of the poses in the folder."""
-        return sorted(path.stem for path in self._folder.glob("*.yaml"))
+        """The names of this model's poses in the folder."""
+        return sorted(path.stem for path in self._folder.glob("*.yaml") if is_pose_of(path, self._model))
 
     def save(self, name: str = "") -> str:
         """Under a new name, which is made up if none is given."""
-        name = name or next(each for number in range(1, 10**6) if (each := f"pose{number}") not in self.saved())
+        name = name or next(each for number in range(1, 10**6) if not self._path(each := f"pose{number}").exists())
         if (path := self._path(name)).exists():
             raise InputError(f"{path} exists, and a pose is never written over")
         try:
@@ -137,15 +158,28 @@ class Poser:
         if not 0 <= share <= 1:
             raise InputError(f"a blend goes from 0 to 1, not {share}")
         first = load_pose(self._path(start), self._model) if start else self.result.configuration
-        self._take(
-            Configuration(
-                pin.interpolate(self._model.tree.pinocchio, first.q, load_pose(self._path(name), self._model).q, share)
-            )
-        )
+        self._take(blend(self._model, first, load_pose(self._path(name), self._model), share), places_pelvis=True)
 
-    def _take(self, pose: Configuration) -> None:
+    def _take(self, pose: Configuration, places_pelvis: bool) -> None:
+        """A robot that balances owns its feet, so they are given targets. The pose is taken where it now stands."""
         self.unpin()
-        self._pose = pose
+        self._pose, anatomy = pose, self._model.anatomy
+        if not (anatomy and anatomy.legs and self._session.pipeline.rig.is_balanced and self.result.planted):
+            return
+        there = self._model.kinematics(pose)
+        side = min(self.result.planted, key=lambda side: there.pose(anatomy.legs[side].end).position[2])
+        here, saved = (
+            Place.below(each).pose() for each in (self.result.planted[side], there.pose(anatomy.legs[side].end))
+        )
+        for site in [leg.end for leg in anatomy.legs] + [anatomy.pelvis] * places_pelvis:
+            self._pinned[LINK_PREFIX + site.link] = here @ saved.inverse() @ there.pose(self._model.site(site.link))
+
+    def _is_on_arm(self, name: str) -> bool:
+        arms, above = (
+            self._model.anatomy.arms if self._model.anatomy else (),
+            self._model.tree.ancestry(self.handles[name].site.body),
+        )
+        return any(arm.joints[0] + 2 in above for arm in arms)
 
     def _path(self, name: str) -> Path:
         if not re.fullmatch(r"\w[\w .-]{0,99}", name):

@@ -189,8 +189,11 @@ def test_a_recording_keeps_what_it_has_however_it_is_stopped(stop, port, tmp_pat
 
 def test_the_viewer_follows_a_live_source_and_names_a_device_without_a_role(source, port, avatar):
     live = pytest.importorskip("ik_node.viewer.live")
-    window = live.Live(Session(Pipeline(avatar)), source, "127.0.0.1", free_port())
+    session = Session(Pipeline(avatar))
+    window = live.Live(live.Stage(session.pipeline, "vmc", "127.0.0.1", free_port()), session, source)
     send(port, bundle(message("Hmd", "H", Pose(np.array([2, 0, 1.65]))), message("Tra", "<LHR>", Pose())))
     window.advance(0.02)
-    window.server.stop()
     assert window.result.base.position[0] > 1.7 and "&lt;LHR&gt; has no role" in window.readout.content
+    window.advance(0.02)
+    window.server.stop()
+    assert "has no role" not in window.readout.content

@@ -86,7 +86,8 @@ def test_a_creature_takes_link_targets(tmp_path):
 
 def test_convert_writes_a_urdf_whose_meshes_are_the_skin_and_whose_names_stay_text(tmp_path):
     source = write_figure(tmp_path / "me.glb", droop=0.5, rename='../<b x="$(a)">${{1}}&\x00{}'.format)
-    assert main(["convert", str(source), str(tmp_path / "my out")]) == 0
+    assert main(["convert", str(source), str(tmp_path / "first")]) == 0
+    (tmp_path / "first").rename(tmp_path / "my out")  # it can be moved
     assert all(file.stem.isalnum() for file in (tmp_path / "my out").iterdir())
     model, original = Model.load(tmp_path / "my out/avatar.urdf"), Model.load(source)
     assert '../<b x="$(a)">${1}&Head' in model.tree.links and model.joint_names == original.joint_names
@@ -96,6 +97,12 @@ def test_convert_writes_a_urdf_whose_meshes_are_the_skin_and_whose_names_stay_te
     assert mesh.bounds == pytest.approx(np.array([[-0.03, -0.145, -0.03], [0.03, 0.26, 0.03]]), abs=0.15)
     assert np.isclose(mesh.vertices[:, 1], 0.26, atol=1e-4).sum() >= 8  # the wrist's ring, straightened
     assert main(["convert", str(source), str(tmp_path / "my out")]) == 1
+
+
+@pytest.mark.parametrize("option", ["--robot", "--input", "--layer"])
+def test_a_vrm_animation_is_called_what_it_is(option, tmp_path, capsys):
+    path = write_figure(tmp_path / "wave.vrma")
+    assert main(["view", option, str(path)]) == 1 and "is a VRM animation" in capsys.readouterr().err
 
 
 def test_the_urdf_command_converts_by_itself(tmp_path, monkeypatch, capsys):

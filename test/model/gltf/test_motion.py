@@ -9,15 +9,15 @@ import pytest
 
 from ik_node import Model, Performer, Pipeline, Pose, Settings
 from ik_node.cli.main import main
+from ik_node.geometry.rotations import angle_between, from_roll_pitch_yaw
 from ik_node.io.sources.live import avatar_sender
 from ik_node.io.sources.vmc import protocol
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import OutputSettings, write_motion
 from ik_node.model.gltf.gltf import Gltf
+from ik_node.model.kinematics import Configuration
 from ik_node.recordings import frames_for
-from ik_node.viewer.player import Player
 from test.figures import TO_GLTF, figure, write_glb
-from test.network import free_port
 
 KIND = {"droop": 0.7, "rolled": True, "unit": 0.01, "twist_bones": True}
 
@@ -87,18 +87,14 @@ def test_vmc_bones_put_the_hand_where_it_was_solved(tmp_path, kind):
     assert "RightThumbIntermediate" in bones
 
 
-def test_the_viewer_shows_the_skin_in_its_colours_by_either_method(dance):
-    pipeline, results, _ = dance
-    player = Player(pipeline, results, "127.0.0.1", free_port())
-    try:
-        for choice, method in (("Dual quaternions", "dual"), ("Linear blend", "linear")):
-            player.skinning.value = choice
-            player.draw(results[-1])
-            patches = [player.server.scene.get_handle_by_name(f"/model/{n}") for n in range(99)]
-            patches = list(filter(None, patches))
-            shown = np.vstack([patch.vertices for patch in patches])
-            (wanted,) = pipeline.model.skin.vertices(results[-1].solution.kinematics, method)
-            assert np.linalg.norm(wanted[::7, None] - shown, axis=2).min(1).max() < 1e-5
-        assert {tuple(patch.color) for patch in patches} >= {(200, 30, 30), (30, 30, 200)}
-    finally:
-        player.server.stop()
+@pytest.mark.parametrize(("lift", "bend"), [(0.0, 0.6), (0.3, 0.0)])
+def test_toes_lie_on_the_floor_under_a_raised_heel_and_are_straight_in_the_air(tmp_path, lift, bend):
+    model = Model.load(write_glb(tmp_path / "me.vrm", *figure(vrm=1, toes=True)))
+    names, zero = model.skin.character.armature.names, model.kinematics(model.neutral())
+    ball = zero.pose(model.site("LeftToeBase")).position
+    height = ball[2] - model.skin.vertices(zero)[0][:, 2].min()
+    tipped = Pose(np.array([0, 0, height + lift]), from_roll_pitch_yaw(0, 0.6, 0)) @ Pose(-ball)
+    kinematics = model.kinematics(Configuration.of(tipped, model.neutral().positions))
+    foot, toes = (model.skin.motions(kinematics)[names.index(f"Left{name}"), :3, :3] for name in ("Foot", "ToeBase"))
+    assert angle_between(foot, toes) == pytest.approx(bend, abs=0.02)
+    assert model.skin.vertices(kinematics)[0][:, 2].min() > lift - 0.1 * bool(lift) - 0.005

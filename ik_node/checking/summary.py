@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ik_node.cli.checking.meters import FloorMeter, FootSlipMeter, PenetrationMeter, bone_errors
+from ik_node.checking.meters import FloorMeter, FootSlipMeter, PenetrationMeter, bone_errors
 from ik_node.command.watchdog import FALLEN
 from ik_node.control import Phase
 from ik_node.frame import TARGET_PREFIXES

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import QhullError
 
-from ik_node.cli.checking.meters import TOUCHING, FloorMeter, FootSlipMeter, PenetrationMeter
+from ik_node.checking.meters import TOUCHING, FloorMeter, FootSlipMeter, PenetrationMeter
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.rotations import Array, angle_between
 from ik_node.geometry.smoothing import clamp
@@ -40,7 +40,13 @@ CHECKS = {
     "balance": Check("mm", 1000, 0, "of the centre of mass outside the feet or the wheels"),
     "lean": Check("deg", 57.29578, 35, "of the trunk from upright, on wheels or a fixed base"),
 }
-ROBOTS_ONLY = ("speed", "balance")  # a person who runs fails both
+_ROBOTS_ONLY = ("speed", "balance")  # a person who runs fails both
+
+
+def usual_bounds(model: Model, profile: str) -> dict[str, float]:
+    """By check. One that is not judged has no finite bound."""
+    unjudged = set(() if profile == "robot" else _ROBOTS_ONLY) - ({"balance"} if footprint(model) else set())
+    return {name: math.inf if name in unjudged else check.bound for name, check in CHECKS.items()}
 
 
 class MotionChecker:

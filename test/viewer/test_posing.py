@@ -1,0 +1,62 @@
+import numpy as np
+from numpy.testing import assert_allclose
+
+from ik_node import Pipeline, Settings
+from ik_node.teleop.posing.poser import Poser
+from ik_node.teleop.session import Session
+from test.teleop.test_poser import drag, run
+from test.viewer.pages import viewer_of
+
+
+def pull(viewer, name, along, shift):
+    """Takes hold of a gizmo's arrow with the mouse, and moves it by `shift` metres."""
+    poser, mouse = viewer.window.poser, viewer.page.mouse
+    start = poser.where(name).apply(0.11 * poser.size * np.array(along))
+    mouse.move(*viewer.pixel_of(start))
+    mouse.down()
+    mouse.move(*viewer.pixel_of(start + shift), steps=3)
+    mouse.up()
+
+
+def choose(viewer, label, option):
+    viewer.page.get_by_label(label, exact=True).click()
+    options = viewer.page.get_by_role("option").filter(visible=True)
+    options.first.wait_for()
+    names = options.all_inner_texts()
+    options.filter(has_text=option).click()
+    return names
+
+
+def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path):
+    with viewer_of("--pose", f"--set=node.poses={tmp_path}") as viewer:
+        poser = viewer.window.poser
+        height = poser.result.base.position[2]
+        viewer.says("Posing by hand")
+        viewer.until(lambda: viewer.picture().min() < 100)
+        pull(viewer, "link:pelvis", (0, 0, 1), [0, 0, -0.2])
+        viewer.until(
+            lambda: abs(poser.result.base.position[2] - (height - 0.2)) < 0.03 and "link:pelvis" in viewer.text, 0.05
+        )
+        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:left_forearm").position))
+        viewer.until(lambda: viewer.window.gizmos["link:left_forearm"].visible, 0.05)
+
+
+def test_a_robots_one_legged_pose_loads_after_a_restart_and_again_after_rest(robot, avatar, tmp_path):
+    settings = Settings().updated({"node.poses": str(tmp_path), "balance.step_time": 1})
+    Poser(Session(Pipeline(avatar, settings))).save("the avatars")
+    before = Poser(Session(Pipeline(robot, settings.updated({"profile": "robot"}))))
+    drag(before, "link:left_foot", 0.1, 0, 0.15)
+    saved = run(before, 2)[-1]
+    assert saved.contacts == ["right_foot"] and before.save("stork")
+    with viewer_of(
+        "--pose", "--robot=robot", "--profile=robot", f"--set=node.poses={tmp_path}", "--set=balance.step_time=1"
+    ) as viewer:
+        poser = viewer.window.poser
+        viewer.press("Load")
+        viewer.says("Choose a pose first")
+        assert choose(viewer, "Pose", "stork") == ["(none)", "stork"]
+        for button, contacts in (("Load", 1), ("Rest", 2), ("Load", 1)):
+            viewer.press(button)
+            viewer.until(lambda contacts=contacts: len(run(poser, 0.5)[-1].contacts) == contacts, 0.02)
+        assert_allclose(run(poser, 2)[-1].configuration.q, saved.configuration.q, atol=0.03)
+        viewer.until(lambda: "Choose a pose first" not in viewer.text, 0.02)
