@@ -12,6 +12,7 @@ from ik_node.viewer.nodes import WORLD
 
 _HALF_LIFE = 0.25  # seconds
 _APART = 0.44  # of two models' sizes together
+_TALLEST_OPERATOR = 1.6  # of the model's size, for whose trackers there is room in the picture
 _SLACK = np.array([0.1, 0.1, 0.6])  # sizes of the body by which it may sway and crouch unfollowed
 
 
@@ -26,12 +27,17 @@ class Camera:
         ahead = kinematics.pose(model.anatomy.pelvis).rotation[:, 0] if model.anatomy else (1, 0)
         facing = np.arctan2(ahead[1], ahead[0])
         self._ahead, self.left = np.array([[np.cos(facing), np.sin(facing), 0], [-np.sin(facing), np.cos(facing), 0]])
+        highest = max([pose.position[2] for pose in first.devices.values()], default=0.0)
+        self._operator_size = min(float(highest), _TALLEST_OPERATOR * self.size)
         self._start, self._travel = first.base.position, np.zeros(3)
 
     def aim(self, beside: Model | None) -> Array:
         """At the first pose, and at any model beside it. Gives the way from the one to where the other has room."""
         other = _size(_points(beside, beside.kinematics(beside.neutral()))) if beside else 0.0
-        aside, size = _APART * (self.size + other) * self.left * bool(beside), max(self.size, other)
+        aside, size = (
+            _APART * (self.size + other) * self.left * bool(beside),
+            max(self.size, other, self._operator_size),
+        )
         camera, middle = self._server.initial_camera, self._middle + aside / 2 + [0, 0, size / 1.9 - self.size / 2]
         distance = 2.25 * size + 0.5 * length(aside)
         camera.fov, camera.look_at = 0.65, middle

@@ -23,7 +23,7 @@ from ik_node.viewer.targets import TargetJudge
 
 REFRESH = 1 / 30  # seconds
 _SKINNINGS = {"Dual quaternions": "dual", "Linear blend": "linear"}
-_OPERATOR_APART = 0.55  # of the model's size
+_OPERATOR_APART = 1.0  # metres
 _BELOW_CONTROLS = 1e6
 
 
@@ -94,7 +94,7 @@ class Window(ABC):
                 figure.show_capsules(shows["Capsules"])
             self._scenery.show(result)
             self._marks.show(result, targets := self._judge.targets(result, only))
-            aside = _OPERATOR_APART * self._camera.size * self._camera.left
+            aside = _OPERATOR_APART * self._camera.left
             operator = result.operator if shows.get("Operator") else None
             draw_lines(self._operator, bones_of(operator, result.base.position - aside) if operator else ())
             self._heading.content = panel.heading(self.facts, panel.state_of(result, self.doing))

@@ -1,3 +1,4 @@
+import time
 from pathlib import Path
 
 import launch_pytest
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
-from visualization_msgs.msg import InteractiveMarkerFeedback, Marker
+from visualization_msgs.msg import InteractiveMarkerFeedback, InteractiveMarkerUpdate, Marker
 from visualization_msgs.srv import GetInteractiveMarkers
 
 from ik_node import Pose
@@ -65,7 +66,12 @@ def test_a_marker_is_dragged_and_the_pose_saved_and_loaded(probe, avatar, tmp_pa
             10,
         )
 
-    act(InteractiveMarkerFeedback.POSE_UPDATE)
+    updates, began = probe.record(InteractiveMarkerUpdate, "ik_node/handles/update", 100), time.monotonic()
+    for frame in range(10):  # as an RViz that draws six a second, and takes one update in each
+        hand.pose.position.z = 1.1 - 0.02 * (9 - frame)
+        act(InteractiveMarkerFeedback.POSE_UPDATE)
+        probe.until(lambda frame=frame: time.monotonic() > began + (frame + 1) / 6)
+    assert 0 < len(updates) <= 13
     probe.until(probe.is_at(avatar, "left_hand", raised))
     act(InteractiveMarkerFeedback.MOUSE_UP)
     probe.send("ik_node/save_pose", String(data="up"), 10)

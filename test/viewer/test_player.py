@@ -70,7 +70,7 @@ def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path):
         viewer.until(lambda: "At 1.98 s" in viewer.text and "is lost" not in viewer.text)
         pelvis = window.clip.moments[-1].result.base.position
         viewer.until(lambda: pelvis[1] > 2.5 and 150 < viewer.pixel_of(pelvis)[0] < 330)
-        beside, operator = pelvis + np.array([0, -0.8, 0]), window.server.scene.get_handle_by_name("/world/operator")
+        beside, operator = pelvis + np.array([0, -1, 0]), window.server.scene.get_handle_by_name("/world/operator")
         viewer.switch("Operator")
         viewer.until(lambda: len(operator.points))
         assert (
