@@ -70,8 +70,7 @@ class Safeguards:
         if support := plan.goals.support:  # a step is planned to be slow enough, but a reach is not
             constraints.append(support.capturable(kinematics, dt) if plan.targets else support)
         if self._hand_speed is None:
-            is_retargeted = self._stated_speeds is not None and plan.leader is Leader.OPERATOR and not plan.targets
-            return constraints, ranges, math.inf, REAL_TIME if is_retargeted else CONVERGED
+            return constraints, ranges, math.inf, self._iterations(plan)
         # An operator's gestures are paced before they become tasks.
         task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
         if control.engagement:
@@ -82,10 +81,16 @@ class Safeguards:
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
         return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, CONVERGED
 
-    def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
+    def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges, Iterations]:
         """Those that hold for a pose that is taken up at once."""
         support = [plan.goals.support] if plan.goals.support else []
-        return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0)
+        # The clamp decides where goals that conflict come to rest. With another, the first steps would lurch.
+        iterations = CONVERGED._replace(error_clamps=self._iterations(plan).error_clamps)
+        return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0), iterations
+
+    def _iterations(self, plan: Plan) -> Iterations:
+        is_retargeted = self._stated_speeds is not None and plan.leader is Leader.OPERATOR and not plan.targets
+        return REAL_TIME if is_retargeted else CONVERGED
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
         constraints = [*plan.goals.constraints, *plan.goals.floor]

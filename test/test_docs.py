@@ -33,7 +33,7 @@ def commands(program, pages=PAGES):
     lines = [
         line
         for page in pages
-        for line in re.findall(rf"(?:^    |`)({program} [^`\n]+)", page.read_text(), re.MULTILINE)
+        for line in re.findall(rf"(?:^    |`)({program} [^`\n]+)", page.read_text().replace("\\\n", ""), re.MULTILINE)
     ]
     return [line for line in dict.fromkeys(lines) if not re.search(r"[A-Z]{4}|\.\.\.", line.partition("#")[0])]
 

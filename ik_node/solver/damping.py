@@ -34,27 +34,37 @@ class Damping:
         self._gain: Array | float = 1.0  # a plain number while no joint oscillates, which is cheaper
         self._reversed = np.zeros(size, bool)
 
-    def start_step(self, dt: float, stagnant_for: float, share: float) -> Array | float:
+    def start_step(self, dt: float, stagnant_for: float) -> Array | float:
         """Gives the momentum: the fraction of each entry of the predicted step that is not damped.
 
         The step lasts `dt` seconds, and follows `stagnant_for` seconds without progress toward a still target.
-        `share` scales all of the damping.
         """
         momentum, nominal = decay_factor(self._half_life, dt), decay_factor(self._half_life, NOMINAL_DT)
         self._peaks = {number: peak * decay_factor(_PEAK_HALF_LIFE, dt) for number, peak in self._peaks.items()}
         for_rate = NOMINAL_DT * (1 - nominal) / (dt * (1 - momentum))
         for_stagnation = 2 ** min(stagnant_for / _DOUBLING_TIME, math.log2(_LARGEST_GAIN))
-        self._scale = self._gain * (share * max(for_rate, 1) * for_stagnation)
+        self._scale = self._gain * (max(for_rate, 1) * for_stagnation)
         return momentum / self._gain
 
-    def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array | float]:
+    def shares(self, least: float, layout: Layout, is_arm: Array) -> Array | float:
+        """Of the usual damping, for a schedule that asks for only `least` of it.
+
+        All but the arms keep more while the last level presses on those above, or a body would rock on straight legs.
+        """
+        if least >= 1 or (pressure := self.multiplier_norms.get(layout.numbers[-1], 0.0)) <= least:
+            return least
+        return np.where(is_arm, least, min(pressure, 1))
+
+    def of_levels(
+        self, layout: Layout, weighted_error: Array, first: int, shares: Array | float
+    ) -> list[Array | float]:
         """For each level from `first` on, one value, or one for each joint. `weighted_error` is W^2 e."""
         dampings, total, held, self._peaks = [], 0.0, self._peaks, {}
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
             multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
             self._peaks[number] = max(length(weighted_error[level]), multiplier, held.get(number, 0.0))
             total += self._peaks[number]
-            dampings.append(_REGULARISATION + self._scale * total)
+            dampings.append(_REGULARISATION + self._scale * total * shares)
         return dampings
 
     def end_step(self, step: Array, last_step: Array, dt: float, is_met: bool) -> None:

@@ -42,6 +42,8 @@ class Solver:
         self.model = model
         self._bounds, self._limit_speed = StepBounds(model, limit_speed), limit_speed
         self._no_constraints = np.empty((0, model.step_size))
+        in_arms = [joint for arm in model.anatomy.arms for joint in arm.joints] if model.anatomy else []
+        self._is_arm = np.concatenate((np.zeros(model.base_size, bool), np.isin(model.limits.free, in_arms)))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
 
@@ -100,11 +102,12 @@ class Solver:
         steps: int = 200,
         within: float = 1e-5,
         ranges: Ranges | None = None,
+        iterations: Iterations = CONVERGED,
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within` radians."""
         for _ in range(steps):
             bounds, guess = self._bounds.over(1e6, self.configuration, ranges), _SETTLING_MOMENTUM * self._last_step
-            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess)
+            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess, iterations=iterations)
             if _largest(self._last_step) < within:
                 break
         self.reset(self.configuration)
@@ -126,7 +129,7 @@ class Solver:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         step, guess, last_residual = None, clip(guess, lower, upper), self._residual
-        centre = guess * self._damping.start_step(dt, self._stagnant_for, iterations.damping)
+        centre = guess * self._damping.start_step(dt, self._stagnant_for)
         clamps = iterations.error_clamps
         for clamp in clamps[:1] * extra + clamps:
             self._kinematics.update(self.model.advanced(start, guess))
@@ -145,7 +148,7 @@ class Solver:
             if constraints:
                 problem.constraints, least, most = self._linearised(constraints, guess, dt)
                 problem.lower, problem.upper = np.concatenate((lower, least)), np.concatenate((upper, most))
-            if (found := self._solve(problem, weighted_error, guess, iterations.shortcut)) is None:
+            if (found := self._solve(problem, weighted_error, guess, iterations)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
             step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
@@ -171,16 +174,17 @@ class Solver:
         velocity = self.model.expanded(velocity)
         return Solution(self.model, self.configuration, velocity, tasks, self._for_solutions, failed)
 
-    def _solve(self, problem: Problem, weighted_error: Array, guess: Array, shortcut: float) -> Array | None:
+    def _solve(self, problem: Problem, weighted_error: Array, guess: Array, iterations: Iterations) -> Array | None:
         """Levels that were met last time are first tried as equalities, so most steps need only one QP."""
+        shares = self._damping.shares(iterations.damping, problem.layout, self._is_arm)
 
         def solve_from(first: int) -> Array | None:
-            step, norms = solve_levels(problem, self._damping.of_levels(problem.layout, weighted_error, first))
+            step, norms = solve_levels(problem, self._damping.of_levels(problem.layout, weighted_error, first, shares))
             self._damping.multiplier_norms = norms
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
         first = min(self._levels_met, len(problem.layout.levels) - 1)
-        if first and (step := solve_from(first)) is not None and _largest(step - guess) < shortcut:
+        if first and (step := solve_from(first)) is not None and _largest(step - guess) < iterations.shortcut:
             return step
         if (step := solve_from(0)) is not None or not len(problem.constraints):
             return step

@@ -59,9 +59,9 @@ def test_a_headsets_browser_moves_the_body_and_a_button_calibrates(probe, port, 
     probe.until(lambda: probe.count_publishers("joy") and probe.joint_states)
     with headset_at(f"http://127.0.0.1:{port}") as headset:
         headset.place(Actor(1.6).devices({"x": 1.0}, STANDARD_DEVICES))  # so that the height is exact
-        probe.until(lambda: probe.position(avatar, "left_hand")[0] > 0.8 and headset.state == "3 tracked")
+        probe.until(lambda: probe.position(avatar, "left_hand")[0] > 0.8 and "3 tracked" in headset.state)
         headset.press("left", "y-button")
-        probe.until(lambda: "an operator of 1.60 m" in headset.state)
+        probe.until(lambda: "An operator of 1.60 m" in headset.state)
     assert joy[-1].buttons[3] == 1
 
 

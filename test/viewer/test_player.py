@@ -12,6 +12,8 @@ from test.tables import write_table
 from test.urdfs import joint, urdf
 from test.viewer.pages import viewer_of, window_of
 
+pytestmark = pytest.mark.xdist_group("viewer")
+
 
 def test_the_demo_plays_before_it_is_solved_and_slows_pauses_and_scrubs():
     with window_of() as player:
@@ -50,7 +52,7 @@ def test_posing_refuses_what_it_would_ignore(other, capsys):
     assert f"give --pose or {other.partition('=')[0]}, not both" in capsys.readouterr().err
 
 
-def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path):
+def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path, browser):
     def frame(index):
         poses = {
             name: Pose(np.array([0, index / 30, 0])) @ pose
@@ -80,7 +82,7 @@ def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path):
         viewer.until(lambda: "At 0.00 s" in viewer.text and window.frame.value == 0)
 
 
-def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tmp_path):
+def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tmp_path, browser):
     (tmp_path / "in").mkdir()
     write_bvh(tmp_path / "in/calm.bvh", [STANDING] * 5)
     write_bvh(tmp_path / "in/slide.bvh", [STANDING | {"x": 0.02 * n + 0.5 * (n > 40)} for n in range(60)])
@@ -102,21 +104,19 @@ def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tm
         viewer.says("No bad frames")
 
 
-def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path):
+def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path, browser):
     grey = '<material name="m"><color rgba=".7 .7 .7 1"/></material>'
     box = f'<visual><geometry><box size=".5 .5 .5"/></geometry>{grey}</visual>'
     (tmp_path / "box.urdf").write_text(
-        urdf(joint("hinge", "base", "tip", xyz="0 0 0.3")).replace(
-            '<link name="tip"/>', f'<link name="tip">{box}</link>'
-        )
+        urdf(joint("hinge", "base", "tip", xyz="0 0 0.3")).replace('<link name="tip">', f'<link name="tip">{box}')
     )
     write_table(tmp_path / "still.csv", [Frame(n / 60, {"link:tip": Pose(np.array([0, 0, 0.3]))}) for n in range(3)])
     with viewer_of("--robot", tmp_path / "box.urdf", "--input", tmp_path / "still.csv") as viewer:
         viewer.until(lambda: (colour := viewer.colour_at([0, 0, 0.3]))[1] > colour[0] + 60)
-        assert np.abs(viewer.colour_at([0.25, 0.1, 0.2]) - 0.7 * 255).max() < 25
+        viewer.until(lambda: np.abs(viewer.colour_at([0.25, 0.1, 0.2]) - 0.7 * 255).max() < 25)
 
 
-def test_a_vrm_whose_mesh_hangs_on_a_bone_is_shown_in_its_texture(tmp_path):
+def test_a_vrm_whose_mesh_hangs_on_a_bone_is_shown_in_its_texture(tmp_path, browser):
     write_table(tmp_path / "still.csv", list(islice(Performer(), 3)))
     with viewer_of("--robot", write_puppet(tmp_path / "me.vrm"), "--input", tmp_path / "still.csv") as viewer:
         pose = viewer.window.clip.moments[0].result.base

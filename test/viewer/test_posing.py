@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Pipeline, Settings
@@ -6,6 +7,8 @@ from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
 from test.teleop.test_poser import drag, run
 from test.viewer.pages import viewer_of
+
+pytestmark = pytest.mark.xdist_group("viewer")
 
 
 def pull(viewer, name, along, shift):
@@ -27,7 +30,7 @@ def choose(viewer, label, option):
     return names
 
 
-def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path):
+def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browser):
     with viewer_of("--pose", f"--set=node.poses={tmp_path}") as viewer:
         poser = viewer.window.poser
         height = poser.result.base.position[2]
@@ -41,7 +44,7 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path):
         viewer.until(lambda: viewer.window.gizmos["link:left_forearm"].visible, 0.05)
 
 
-def test_a_robots_one_legged_pose_loads_after_a_restart_and_again_after_rest(robot, avatar, tmp_path):
+def test_a_robots_one_legged_pose_loads_after_a_restart_and_again_after_rest(robot, avatar, tmp_path, browser):
     settings = Settings().updated({"node.poses": str(tmp_path), "balance.step_time": 1})
     Poser(Session(Pipeline(avatar, settings))).save("the avatars")
     before = Poser(Session(Pipeline(robot, settings.updated({"profile": "robot"}))))

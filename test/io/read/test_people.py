@@ -26,7 +26,7 @@ def check(avatar, tmp_path):
     return run
 
 
-def performing(heading=0.0, start=6.0, lift=0.0):
+def performing(heading=0.0, start=20.1, lift=0.0):
     room = Pose(np.array([0, 0, lift]), turn(z=heading))
     return lambda time: {name: room @ pose for name, pose in Performer().frame(start + time).poses.items()}
 

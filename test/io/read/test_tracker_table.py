@@ -9,7 +9,7 @@ from test.actor import LYING, Actor
 from test.tables import write_table
 from test.urdfs import PLANAR_ARM, load
 
-FRAMES = list(map(Performer().frame, 6 + np.arange(20) / 60))
+FRAMES = list(map(Performer().frame, 20.1 + np.arange(20) / 60))
 
 
 def values(recording):

@@ -51,7 +51,7 @@ async function poll(path, timeout, take, fail) {
 async function takePrompt(response) {
   const answer = await response.json();
   [prompt, warning] = answer.prompt ?? [NO_SOLVER, ""];
-  farewell = answer.isLast && prompt.startsWith("stopped") ? prompt : "";
+  farewell = prompt.startsWith("stopped") ? prompt : "";
   directions.textContent = answer.directions;
 }
 

@@ -25,7 +25,7 @@ MOST_MESSAGES = 1000  # in a second. Headsets send up to 144, and more after a s
 BUSY = 4000  # the close code for a second operator
 _SILENCE = 3.0  # seconds after which an operator's place is given up
 _PROMPT_LIFETIME, _PICTURE_LIFETIME = 0.6, 0.25  # seconds
-_FAREWELL = 0.1  # seconds in which pages can fetch the last prompt
+_FAREWELL = 0.3  # seconds in which pages can fetch the last prompt
 _FILES = {"": ("page.html", "text/html")}
 _FILES |= {f"{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "poses", "panel", "display")}
 _HEADERS = {
@@ -45,7 +45,7 @@ class WebXrSource(Source):
         self.address = f"{'http' if self._is_local else 'https'}://{_name_for(host)}:{self._port}{self._prefix}"
         self._has_operator = False
         self._newest: Reading | None = None
-        self._arrived, self._room, self._is_closing = threading.Condition(), Room(), False
+        self._arrived, self._room = threading.Condition(), Room()
 
         application = web.Application()
         application.router.add_get("/{path:.*}", self._on_request)
@@ -99,7 +99,6 @@ class WebXrSource(Source):
 
     async def _stop(self) -> None:
         """Connections are cut, as a headset that is asleep would not answer a polite close."""
-        self._is_closing = True
         await asyncio.sleep(_FAREWELL)
         for connection in self._runner.server.connections if self._runner.server else ():
             if connection.transport:
@@ -116,7 +115,7 @@ class WebXrSource(Source):
                 return await self._on_operator(request)
             case "prompt":
                 number, prompt = await self._prompts.after(request.query.get("after"))
-                answer = {"prompt": prompt, "directions": self.directions, "isLast": self._is_closing}
+                answer = {"prompt": prompt, "directions": self.directions}
                 return web.json_response(answer, headers=_HEADERS | {"Number": number})
             case "picture":
                 number, shown = await self._pictures.after(request.query.get("after"))
