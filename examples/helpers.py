@@ -33,7 +33,10 @@ def worst(results: list[Result], name: str) -> float:
 
 def show(pipeline: Pipeline, results: list[Result]) -> None:
     if "--view" in sys.argv:
+        from ik_node.viewer.clip import Clip, Moment
         from ik_node.viewer.player import Player
+        from ik_node.viewer.window import Stage
 
         print("Showing at http://127.0.0.1:8080")
-        Player(pipeline, results, "127.0.0.1", 8080).run()
+        clip, name = Clip(map(Moment, results), len(results), pipeline.settings.profile), Path(sys.argv[0]).name
+        Player(Stage(pipeline, name, "127.0.0.1", 8080), {name: lambda: clip}).run()

@@ -81,12 +81,16 @@ def test_a_hand_that_is_raised_sideways_moves_its_arm_alone(poser):
     assert_allclose(result.link_pose("head").position, head, atol=0.01)
 
 
-def test_a_blend_from_a_wide_stance_keeps_the_feet_on_the_floor(poser):
+def save_stances(poser):
     poser.save("narrow")
     drag(poser, "link:pelvis", 0, 0, -0.12)
     drag(poser, "link:left_foot", 0, 0.3, 0)
     drag(poser, "link:right_foot", 0, -0.3, 0)
     poser.save("wide")
+
+
+def test_a_blend_from_a_wide_stance_keeps_the_feet_on_the_floor(poser):
+    save_stances(poser)
     for share in (0.25, 0.5, 0.75):
         poser.load("narrow", share, "wide")
         assert np.abs(np.array(soles(run(poser, 0.5)[-1:]))[..., 2]).max() < 1e-3

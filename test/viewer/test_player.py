@@ -1,4 +1,6 @@
+import runpy
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,3 +124,14 @@ def test_a_vrm_whose_mesh_hangs_on_a_bone_is_shown_in_its_texture(tmp_path, brow
         pose = viewer.window.clip.moments[0].result.base
         viewer.until(lambda: viewer.colour_at(pose.apply(np.array([0, 0, 0.35]))) @ [1, -1, -1] > 80)  # red above
         assert viewer.colour_at(pose.apply(np.array([0, 0.09, -0.55]))) @ [-1, -1, 1] > 80  # and blue below
+
+
+def test_an_example_can_be_watched(monkeypatch):
+    windows, folder = [], Path(__file__).parents[2] / "examples"
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setattr("sys.argv", ["example", "--view"])
+    monkeypatch.setattr(pytest.importorskip("ik_node.viewer.window").Window, "run", lambda self: windows.append(self))
+    runpy.run_path(str(next(folder.glob("04_*.py"))), run_name="__main__")
+    windows[0].advance(0.1)
+    windows[0].server.stop()
+    assert "rig:" in windows[0].readout.content

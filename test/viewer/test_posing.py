@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from ik_node import Pipeline, Settings
 from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
-from test.teleop.test_poser import drag, run
+from test.actor import soles
+from test.teleop.test_poser import drag, run, save_stances
 from test.viewer.pages import viewer_of
 
 pytestmark = pytest.mark.xdist_group("viewer")
@@ -40,8 +41,28 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browse
         viewer.until(
             lambda: abs(poser.result.base.position[2] - (height - 0.2)) < 0.03 and "link:pelvis" in viewer.text, 0.05
         )
-        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:left_forearm").position))
-        viewer.until(lambda: viewer.window.gizmos["link:left_forearm"].visible, 0.05)
+        run(poser)
+        head, hand = poser.result.link_pose("head").position, poser.where("link:left_hand")
+        viewer.until(
+            lambda: np.allclose(viewer.window.gizmos["link:left_hand"].position, hand.position, atol=1e-3), 0.05
+        )
+        viewer.page.wait_for_timeout(500)
+        pull(viewer, "link:left_hand", (0, 1, 0), hand.rotation[:, 1] * -0.25)
+        viewer.until(lambda: np.linalg.norm(poser.result.link_pose("left_hand").position - hand.position) > 0.2, 0.05)
+        assert_allclose(run(poser)[-1].link_pose("head").position, head, atol=0.01)
+        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:right_forearm").position))
+        viewer.until(lambda: viewer.window.gizmos["link:right_forearm"].visible, 0.05)
+
+
+def test_a_blend_on_the_page_keeps_the_feet_on_the_floor(avatar, tmp_path, browser):
+    save_stances(Poser(Session(Pipeline(avatar, Settings().updated({"node.poses": str(tmp_path)})))))
+    with viewer_of("--pose", f"--set=node.poses={tmp_path}") as viewer:
+        choose(viewer, "Pose", "narrow")
+        choose(viewer, "Blend from", "wide")
+        viewer.type(viewer.page.locator("input[inputmode]"), "0.5")
+        poser = viewer.window.poser
+        viewer.until(lambda: 0.2 < run(poser, 0.5)[-1].link_pose("left_foot").position[1] < 0.3, 0.02)
+        assert np.abs(np.array(soles([poser.result]))[..., 2]).max() < 1e-3
 
 
 def test_a_robots_one_legged_pose_loads_after_a_restart_and_again_after_rest(robot, avatar, tmp_path, browser):
