@@ -59,12 +59,12 @@ class Damping:
         self, layout: Layout, weighted_error: Array, first: int, shares: Array | float
     ) -> list[Array | float]:
         """For each level from `first` on, one value, or one for each joint. `weighted_error` is W^2 e."""
-        dampings, total, held, self._peaks = [], 0.0, self._peaks, {}
+        dampings, total, held, self._peaks, scale = [], 0.0, self._peaks, {}, self._scale * shares
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
             multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
             self._peaks[number] = max(length(weighted_error[level]), multiplier, held.get(number, 0.0))
             total += self._peaks[number]
-            dampings.append(_REGULARISATION + self._scale * total * shares)
+            dampings.append(_REGULARISATION + scale * total)
         return dampings
 
     def end_step(self, step: Array, last_step: Array, dt: float, is_met: bool) -> None:

@@ -156,7 +156,8 @@ class Solver:
             residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
             is_converging = extra and clamps[-1] < residual < iterations.converging * _largest(upper_error)
             if not is_converging and _largest(step - guess) < iterations.linear:
-                is_sudden = _largest(jacobian.dot(step - guess) * layout.weights) > iterations.sudden
+                sudden = iterations.sudden
+                is_sudden = sudden < math.inf and _largest(jacobian.dot(step - guess) * layout.weights) > sudden
                 if not (is_sudden and self._violates(constraints)):
                     break
             guess = centre = step

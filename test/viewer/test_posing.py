@@ -50,8 +50,9 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browse
         pull(viewer, "link:left_hand", (0, 1, 0), hand.rotation[:, 1] * -0.25)
         viewer.until(lambda: np.linalg.norm(poser.result.link_pose("left_hand").position - hand.position) > 0.2, 0.05)
         assert_allclose(run(poser)[-1].link_pose("head").position, head, atol=0.01)
-        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:right_forearm").position))
-        viewer.until(lambda: viewer.window.gizmos["link:right_forearm"].visible, 0.05)
+        viewer.window.advance(0.02)
+        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:left_shin").position))
+        viewer.until(lambda: viewer.window.gizmos["link:left_shin"].visible, 0.05)
 
 
 def test_a_blend_on_the_page_keeps_the_feet_on_the_floor(avatar, tmp_path, browser):
