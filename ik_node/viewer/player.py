@@ -23,6 +23,7 @@ class Player(Window):
         self.clip.solve_for(0.1)
         super().__init__(stage, self.clip.moments[:6][-1].result)
         gui, self._clock, self._shown, self._refusal = self.server.gui, 0.0, 0, ""
+        self._is_watched = False
         self._choice = gui.add_dropdown("Clip", list(clips), visible=len(clips) > 1)
         self.playing, self.speed = gui.add_checkbox("Play", True), gui.add_dropdown("Speed", list(_SPEEDS))
         self.frame = gui.add_slider("Frame", 0, max(self.clip.count - 1, 1), 1, 0, marks=())
@@ -33,6 +34,9 @@ class Player(Window):
     def advance(self, dt: float) -> None:
         if self._choice.value != self._name:
             self._open(self._choice.value)
+        if not self._is_watched and self.server.get_clients():  # a browser takes seconds to open, and would miss them
+            self._is_watched = True
+            self._set_frame(0)
         (clip := self.clip).solve_for(REFRESH)
         while self._asked:  # from the page's own thread
             self._asked.pop(0)()
@@ -49,10 +53,8 @@ class Player(Window):
         self._shown = index
         if index != asked == self.frame.value or not math.isfinite(asked):  # unless it has just been moved again
             self._set_frame(index)
-        self._timeline.content, self._jumps.visible = (
-            timeline(clip, index, self.frame._impl.uuid),
-            bool(clip.fault_starts),
-        )
+        self._timeline.content = timeline(clip, index, self.frame._impl.uuid)
+        self._jumps.visible = bool(clip.fault_starts)
         result, beside = clip.moments[index]
         notes = [self._refusal, clip.error, clip.faults[index] and f"Bad frame: {clip.faults[index]}"]
         self.draw(result, "\n".join(filter(None, [f"At {result.time:.2f} s", *notes])), beside)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Frame, IkError, Pipeline, Pose, Settings
+from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
 from test.actor import soles
-from test.urdfs import PLANAR_ARM, load
+from test.urdfs import PLANAR_ARM, load, turn
 
 
 @pytest.fixture
@@ -79,6 +79,15 @@ def test_a_hand_that_is_raised_sideways_moves_its_arm_alone(poser):
     result = run(poser, 2)[-1]
     assert_allclose(result.link_pose("left_hand").position, goal, atol=2e-3)
     assert_allclose(result.link_pose("head").position, head, atol=0.01)
+
+
+def test_a_slow_robot_finishes_the_turn_of_a_hand_that_was_let_go():
+    slow = Model.load("robot", Settings().updated({"model.speed": 0.5}).model)
+    poser = Poser(Session(Pipeline(slow, Settings(profile="robot"))))
+    goal = poser.where("link:left_hand") @ Pose(rotation=turn(z=0.8))
+    poser.drag("link:left_hand", goal)
+    poser.let_go("link:left_hand")
+    assert_allclose(run(poser, 4)[-1].link_pose("left_hand").rotation, goal.rotation, atol=0.03)
 
 
 def save_stances(poser):

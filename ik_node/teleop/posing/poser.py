@@ -26,7 +26,8 @@ from ik_node.teleop.posing.blend import blend
 from ik_node.teleop.session import Session
 
 _POLE_DISTANCE = 0.6  # limb lengths
-_SETTLE_TIME = 0.3  # seconds for which a link that is let go is still drawn to its place
+_SETTLE_TIMES = 0.3, 5.0  # seconds for which a link that is let go is still drawn to its place: at rest, and moving
+_MOVING = 0.05  # rad/s
 _BALL = 0.022  # of the model's size
 _MOST_HANDLES = 200
 _POINT = TargetSettings(orientation_weights=(0.0,), level=2)
@@ -88,7 +89,8 @@ class Poser:
         self.result = self._session.step(
             replace(frame, poses={**frame.poses, **held, **self._pinned}, joints={**joints, **frame.joints})
         )
-        for name in [name for name, since in self._settling.items() if abs(frame.time - since) > _SETTLE_TIME]:
+        wait = _SETTLE_TIMES[bool(np.abs(self.result.velocities).max() > _MOVING)]
+        for name in [name for name, since in self._settling.items() if abs(frame.time - since) > wait]:
             del self._settling[name]
             self._pose = self.result.configuration
             if self.handles[name].kind == "link":
