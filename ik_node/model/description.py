@@ -65,14 +65,23 @@ class Joint:
 class Description:
     """The links and joints of a URDF. Joints are in depth-first order from `root`."""
 
-    def __init__(self, robot: Element, folder: Path, mjcf: Path | None = None, bodies: Sequence[str] = ()) -> None:
-        """If it was made from an `mjcf` file, `bodies` are those of its links that are bodies there."""
+    def __init__(
+        self,
+        robot: Element,
+        folder: Path,
+        mjcf: Path | None = None,
+        bodies: Sequence[str] = (),
+        files: Sequence[Path] = (),
+    ) -> None:
+        """`files` are what `robot` was read from. For an `mjcf`, `bodies` are the links that are bodies there."""
         self.name, self.mjcf, self.mjcf_bodies = robot.get("name", "robot"), mjcf, bodies
         self._robot = robot
         if not 0 < len(robot.findall("link")) <= MOST_LINKS:
             raise ModelError(f"the URDF has {len(robot.findall('link'))} links; it needs 1 to {MOST_LINKS}")
         addresses = {mesh.get("filename", "") for mesh in robot.iterfind("link/*/geometry/mesh")}
         self._meshes = {address: source.resolve(address, folder) for address in sorted(addresses)}
+        meshes = [] if mjcf else filter(None, self._meshes.values())  # an MJCF's are only copies in the cache
+        self.files = tuple(dict.fromkeys(path.resolve() for path in (*files, *meshes)))
         self._materials = {m.get("name"): m for m in robot.iter("material") if m.find("color") is not None}
         self.links = {name: self._link(name, element) for name, element in _by_name(robot, "link").items()}
         joints = [_joint(name, element) for name, element in _by_name(robot, "joint").items()]

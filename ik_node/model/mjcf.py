@@ -3,7 +3,8 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -36,13 +37,8 @@ def is_mjcf(path: Path) -> bool:
 
 def read_mjcf(path: Path) -> tuple[Element, list[str]]:
     """The robot in it, which is the body with the most joints below it; and the names of its bodies, in order."""
-    require_extra("simulation", "mujoco")
-    import mujoco
-
-    try:
+    with _mujoco_reading(path) as mujoco:
         physics = mujoco.MjModel.from_xml_path(str(path))
-    except ValueError as error:
-        raise ModelError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from None
     if not physics.njnt:
         raise ModelError(f"{path} has no joint")
     root = int(np.bincount(physics.body_rootid[physics.jnt_bodyid]).argmax())
@@ -55,6 +51,28 @@ def read_mjcf(path: Path) -> tuple[Element, list[str]]:
     if (physics.eq_type[physics.eq_active0 > 0] != _JOINT_EQUALITY).any():
         _log.warning("%s closes loops by equalities, which inverse kinematics leaves open", path)
     return robot, [names[body] for body in bodies]
+
+
+def mjcf_files(path: Path) -> list[Path]:
+    """The file itself, those that it includes or attaches, and their meshes and textures."""
+    path = path.absolute()
+    with _mujoco_reading(path) as mujoco:
+        spec = mujoco.MjSpec.from_file(str(path))
+        listed = map(Path, mujoco.mju_getXMLDependencies(str(path)))
+    # MuJoCo's list misplaces a mesh that lies beside an included file.
+    meshes = (path.parent / spec.meshdir / mesh.file for mesh in spec.meshes)
+    return sorted(file for file in {*listed, *meshes} if file.is_file())
+
+
+@contextmanager
+def _mujoco_reading(path: Path) -> Iterator[Any]:
+    require_extra("simulation", "mujoco")
+    import mujoco
+
+    try:
+        yield mujoco
+    except (ValueError, mujoco.FatalError) as error:
+        raise ModelError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from None
 
 
 def _add_link(robot: Element, physics: Any, body: int, name: str) -> None:

@@ -20,7 +20,7 @@ from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import JointSettings, Limits
-from ik_node.model.mjcf import is_mjcf, read_mjcf
+from ik_node.model.mjcf import is_mjcf, mjcf_files, read_mjcf
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
 
@@ -91,19 +91,25 @@ class Model:
         if path.suffix.lower() in SUFFIXES:
             _refuse_unused(settings, "a glTF or VRM character", "xacro")
             character = Character(path, settings.height if settings else None)
-            return Model(Description(describe(character), path.parent), settings, character)
+            return Model(Description(describe(character), path.parent, files=character.gltf.files), settings, character)
         if is_mjcf(path):
             _refuse_unused(settings, "an MJCF file", "xacro", "height")
             urdf, bodies = read_mjcf(path)
-            return Model(Description(urdf, path.parent, path, bodies), settings)
+            return Model(Description(urdf, path.parent, path, bodies, mjcf_files(path)), settings)
         _refuse_unused(settings, "a URDF or xacro file", "height")
-        return Model(Description(source.read(path, settings.xacro if settings else {}), path.parent), settings)
+        urdf, files = source.read_with_files(path, settings.xacro if settings else {})
+        return Model(Description(urdf, path.parent, files=files), settings)
 
     @staticmethod
     def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":
         """From URDF text, without xacro. Relative mesh paths start in the working directory."""
         _refuse_unused(settings, "a URDF that is given as text", "height", "xacro")
         return Model(Description(source.parse(urdf, "the robot description"), Path.cwd()), settings)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Every file that it was read from: its own, those that it includes, and its meshes."""
+        return self.tree.description.files
 
     def floated(self) -> "Model":
         """The same model with a floating base."""

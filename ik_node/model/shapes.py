@@ -33,12 +33,14 @@ class Shape:
     def points(self) -> Array:
         """(n, 3) points that span its convex hull, in the link's frame. None at all for a mesh that cannot be read."""
         if self.kind == "mesh":
-            return self.origin.apply(_hull_vertices(self.file) * self.size)
+            changed = self.file.stat().st_mtime_ns if self.file and self.file.exists() else 0
+            return self.origin.apply(_hull_vertices(self.file, changed) * self.size)
         return self.origin.apply({"box": _BOX, "cylinder": _CYLINDER, "sphere": _SPHERE}[self.kind] * self.size)
 
 
 @lru_cache(maxsize=256)
-def _hull_vertices(file: Path | None) -> Array:
+def _hull_vertices(file: Path | None, changed: int) -> Array:
+    """`changed` is the file's time, so that an edited mesh is read again."""
     try:
         loader = coal.MeshLoader(coal.NODE_TYPE.BV_AABB)  # its tree of boxes is not used, and these are the quickest
         vertices = np.array(loader.load(str(file)).vertices())

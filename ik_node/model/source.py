@@ -48,17 +48,23 @@ def locate(robot: str | Path) -> Path:
 
 def read(path: Path, arguments: Mapping[str, str]) -> Element:
     """The URDF in a file. It may be xacro, whatever its extension. An argument that it does not take is refused."""
+    return read_with_files(path, arguments)[0]
+
+
+def read_with_files(path: Path, arguments: Mapping[str, str]) -> tuple[Element, list[Path]]:
+    """As `read`, with the file itself and those that xacro included or loaded."""
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
     with os_errors_as(f"cannot read {path}", ModelError):
         robot = parse(path.read_bytes(), str(path))
     given = _Arguments(arguments)
+    xacro.all_includes.clear()
     if path.suffix == ".xacro" or any(element.tag in _XACRO_TAGS for element in robot.iter()):
         robot = parse(_expand(robot, path, given), str(path))
     for name in sorted(arguments.keys() - given.asked):
         cause = unknown("argument", name, sorted(given.asked)) if given.asked else "it takes no xacro arguments"
         raise SettingsError(f"setting model.xacro.{name} is not used by {path.name}: {cause}")
-    return robot
+    return robot, [path, *map(Path, xacro.all_includes)]
 
 
 def resolve(address: str, folder: Path, search_upward: bool = True) -> Path | None:

@@ -47,6 +47,7 @@ class Gltf:
 
     def __init__(self, path: Path) -> None:
         self.path, self._bytes_left, self._numbers_left = path, LARGEST_FILE, _MOST_NUMBERS
+        self.files: list[Path] = []  # itself, and those that it names
         with reading(path):
             content = self._file(path)
             text, chunk = _chunks(content) if content.startswith(MAGIC) else (content, b"")
@@ -139,6 +140,7 @@ class Gltf:
             raise ModelError(f"{self.path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
         if not path.is_file():
             raise ModelError(f"{path} is not a plain file")
+        self.files.append(path)
         return path.read_bytes()
 
 
