@@ -19,10 +19,12 @@ from ik_node.model.gltf.gltf import IS_VRM_ANIMATION, SUFFIXES
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
-from ik_node.model.limits import JointSettings, Limits
+from ik_node.model.limits import CAREFUL_SPEED, JointSettings, Limits
 from ik_node.model.mjcf import is_mjcf, mjcf_files, read_mjcf
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
+
+_MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. An MJCF has no place for a top speed.
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Model:
         self.tree = Tree(description)
         self.skin = Skin(character, self.tree) if character else None
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
+        self.assumed_speed = _MJCF_SPEED if description.mjcf and settings.speed is None else None
         self.limits = Limits(self.tree.joints, settings.joints, settings.speed)
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
         self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
@@ -115,6 +118,12 @@ class Model:
         """The same model with a floating base."""
         character = self.skin.character if self.skin else None
         return Model(self.tree.description, replace(self.settings, base="floating"), character)
+
+    def for_motors(self, speed: float | None = None) -> "Model":
+        """The same model, but with `speed` in rad/s, or else a careful one, in place of an `assumed_speed`."""
+        if self.assumed_speed is None:
+            return self
+        return Model(self.tree.description, replace(self.settings, speed=speed or CAREFUL_SPEED["revolute"]))
 
     def site(self, link: str) -> Site:
         """A link's own frame."""
