@@ -46,6 +46,8 @@ class Commander:
     def __init__(self, model: Model, settings: Settings) -> None:
         if settings.profile != "robot":
             raise SettingsError("commands need `profile: robot`: an avatar keeps neither balance nor speed limits")
+        if model.assumed_speed:
+            raise SettingsError("an MJCF states no joint speeds, and a guess must not drive motors: set model.speed")
         if (has_legs := commands_legs(model, settings.command)) != model.floating:
             needs = "the legs needs a floating" if has_legs else "no legs needs a fixed"
             raise SettingsError(f"commanding {needs} base")

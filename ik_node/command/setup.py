@@ -20,6 +20,7 @@ def pipeline_from(model: Model, settings: Settings) -> Pipeline:
 
 def commanding_pipeline(model: Model, settings: Settings, calibration: Calibration | None = None) -> Pipeline:
     """Without the legs the base is fixed, as something else keeps the robot up. With them it walks only if asked."""
+    model = model.for_motors(settings.model.speed)
     has_legs = commands_legs(model, settings.command)
     settings = replace(settings, model=model.settings)  # whose locks and ranges must not be lost
     settings = settings.updated({"model.base": "floating" if has_legs else "fixed", "balance.steps": False})
