@@ -9,6 +9,7 @@ import numpy as np
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
+from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.schema import setting
@@ -126,6 +127,7 @@ class Goals:
     floor: list[Constraint] = field(default_factory=list)  # those that hold only where the ground is z = 0
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
     destination: Place | None = None  # that it should step to
+    authored: Kinematics | None = None  # the pose that a body with no operator prefers to standing upright
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
     slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s
     unwound: dict[int, float] = field(default_factory=dict)  # where the joints of a wound limb are swinging to

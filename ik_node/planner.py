@@ -142,6 +142,8 @@ class Planner:
             if self._commanded:  # the others will not move, whatever a behaviour asks
                 now = kinematics.configuration.positions
                 own.fixed = {joint: now[joint] for joint in range(len(now)) if joint not in self._commanded}
+            elif rig.layer.is_given and not self._is_homing:  # real motors keep the whole margin of standing upright
+                own.authored = rig.layer.kinematics
             self._behaviour.add_goals(own, body, placed, kinematics, dt)
         goals.extend(self._on_terrain(own, kinematics, dt))
         rig.hold_root(goals)

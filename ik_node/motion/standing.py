@@ -80,12 +80,19 @@ class Standing:
         self._posture = resting_posture(model, _JOINT_WEIGHT)
 
     def add_goals(self, goals: Goals) -> None:
-        """Over the feet in `goals.contacts`."""
-        goals.posture, feet = self._posture, goals.contacts
+        """Over the feet in `goals.contacts`. An authored pose says instead where the weight and the trunk are."""
+        anatomy, feet = self._anatomy, goals.contacts
+        goals.posture = self._posture
+        if not feet:
+            return
+        here, trunk = midway(list(feet.values())), (anatomy.pelvis, anatomy.chest)
+        rotations, centre = [here.rotation] * len(trunk), support_centre(anatomy, feet)
+        if authored := goals.authored:
+            to_here = here @ midway([authored.pose(anatomy.legs[side].end) for side in feet]).inverse()
+            rotations = [(to_here @ authored.pose(site)).rotation for site in trunk]
+            centre = to_here.apply(authored.centre_of_mass())
         hint: dict[str, Any] = {"level": Level.POSTURE, "half_life": RESTING_HALF_LIFE, "tolerance": HINT}
-        if feet:
-            facing = midway(list(feet.values())).rotation
-            for site in (self._anatomy.pelvis, self._anatomy.chest):
-                goals.tasks.append(OrientationTask(site, facing, _UPRIGHT_WEIGHT, **hint))
-        if feet and self._has_mass:
-            goals.tasks.append(CentreOfMassTask(support_centre(self._anatomy, feet), **hint))
+        for site, rotation in zip(trunk, rotations, strict=True):
+            goals.tasks.append(OrientationTask(site, rotation, _UPRIGHT_WEIGHT, **hint))
+        if self._has_mass:
+            goals.tasks.append(CentreOfMassTask(centre, **hint))
