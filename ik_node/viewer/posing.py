@@ -36,7 +36,8 @@ class Posing(Window):
         super().__init__(stage, poser.result)
         self._model, self._news, self._news_time = stage.pipeline.model, "", 0.0
         self._requests = queue.SimpleQueue[Callable[[], object]]()  # the page's callbacks run in threads of their own
-        self._dragged = self._chosen = ""
+        self._dragged = ""  # the handle that the mouse holds
+        self._clicked_dot = ""  # the one dot that has arrows
         scene, gui = self.server.scene, self.server.gui
         self.gizmos, self._dots = dict[str, viser.TransformControlsHandle](), dict[str, viser.IcosphereHandle]()
         for number, (name, handle) in enumerate(poser.handles.items()):
@@ -97,7 +98,8 @@ class Posing(Window):
             if name != self._dragged:
                 place(gizmo, pose)
             if name in self._dots:
-                self._dots[name].position, gizmo.visible = pose.position, name == self._chosen
+                self._dots[name].position = pose.position
+                gizmo.visible = name == self._clicked_dot
         draw_lines(self._arcs, limit_arcs(self._model, result.solution.kinematics, 0.06 * self.poser.size))
 
     def _choose(self, click: viser.SceneClickEvent) -> None:
@@ -106,7 +108,7 @@ class Posing(Window):
             for name, dot in self._dots.items()
         }
         if misses and misses[nearest := min(misses, key=misses.__getitem__)] < _NEAR_DOT * self.poser.size:
-            self._chosen = nearest
+            self._clicked_dot = nearest
 
     def _later(self, act: Callable[[], object]) -> Callable[[object], None]:
         return lambda _: self._requests.put(act)

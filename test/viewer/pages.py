@@ -46,6 +46,25 @@ class Viewer:
             assert time.monotonic() < end, self.text
             self.page.wait_for_timeout(40)
 
+    def play(self, frames):
+        for _ in range(frames):
+            self.window.advance(1 / 30)
+            self.page.wait_for_timeout(33)
+
+    def mouse(self, *pixels):
+        """As a hand does it: the page is redrawn during the press, and between the moves of a drag."""
+        self.page.mouse.move(*pixels[0])
+        self.page.mouse.down()
+        for pixel in pixels[1:]:
+            self.play(1)
+            self.page.mouse.move(*pixel)
+        self.play(3)
+        self.page.mouse.up()
+
+    def on_timeline(self, share):
+        box = self.page.evaluate("document.querySelector('[data-slider]').getBoundingClientRect().toJSON()")
+        return box["x"] + share * box["width"], box["y"] + box["height"] / 2
+
     @property
     def text(self):
         return self.page.inner_text("body")
@@ -79,8 +98,8 @@ class Viewer:
 
 
 @contextmanager
-def viewer_of(*words):
-    with window_of(*words) as window, browser_page(800, 560) as page:
+def viewer_of(*words, size=(800, 560)):
+    with window_of(*words) as window, browser_page(*size) as page:
         window.server.scene.configure_default_lights(cast_shadow=False)  # the CPU draws
         page.goto(f"http://127.0.0.1:{window.server.get_port()}/?fixedDpr=0.5")
         page.add_style_tag(content=".mantine-Notifications-root { display: none }")

@@ -14,12 +14,9 @@ pytestmark = pytest.mark.xdist_group("viewer")
 
 def pull(viewer, name, along, shift):
     """Takes hold of a gizmo's arrow with the mouse, and moves it by `shift` metres."""
-    poser, mouse = viewer.window.poser, viewer.page.mouse
+    poser = viewer.window.poser
     start = poser.where(name).apply(0.11 * poser.size * np.array(along))
-    mouse.move(*viewer.pixel_of(start))
-    mouse.down()
-    mouse.move(*viewer.pixel_of(start + shift), steps=3)
-    mouse.up()
+    viewer.mouse(*(viewer.pixel_of(start + share * np.array(shift)) for share in np.linspace(0, 1, 4)))
 
 
 def choose(viewer, label, option):
@@ -37,6 +34,19 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browse
         height = poser.result.base.position[2]
         viewer.says("Posing by hand")
         viewer.until(lambda: viewer.picture().min() < 100)
+        elbow, gizmo = poser.where("link:left_forearm"), viewer.window.gizmos["link:left_forearm"]
+        viewer.mouse(viewer.pixel_of(elbow.position))
+        viewer.until(lambda: gizmo.visible, 0.05)
+        viewer.play(10)
+        goal = elbow.apply(np.array([0.08, 0, 0]))
+        pull(viewer, "link:left_forearm", (1, 0, 0), goal - elbow.position)
+        viewer.until(lambda: np.allclose(poser.where("link:left_forearm").position, goal, atol=0.005), 0.05)
+        viewer.until(lambda: not poser.pinned, 0.05)
+        assert_allclose(run(poser)[-1].link_pose("left_forearm").position, goal, atol=0.005)
+        assert gizmo.visible
+        viewer.press("Rest")
+        viewer.mouse(viewer.pixel_of(poser.where("link:right_shin").position))
+        viewer.until(lambda: not gizmo.visible, 0.05)
         pull(viewer, "link:pelvis", (0, 0, 1), [0, 0, -0.2])
         viewer.until(
             lambda: abs(poser.result.base.position[2] - (height - 0.2)) < 0.03 and "link:pelvis" in viewer.text, 0.05
@@ -50,9 +60,6 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browse
         pull(viewer, "link:left_hand", (0, 1, 0), hand.rotation[:, 1] * -0.25)
         viewer.until(lambda: np.linalg.norm(poser.result.link_pose("left_hand").position - hand.position) > 0.2, 0.05)
         assert_allclose(run(poser)[-1].link_pose("head").position, head, atol=0.01)
-        viewer.window.advance(0.02)
-        viewer.page.mouse.click(*viewer.pixel_of(poser.where("link:left_shin").position))
-        viewer.until(lambda: viewer.window.gizmos["link:left_shin"].visible, 0.05)
 
 
 def test_a_blend_on_the_page_keeps_the_feet_on_the_floor(avatar, tmp_path, browser):
