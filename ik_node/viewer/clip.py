@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ik_node.checking.faults import CHECKS, MotionChecker, usual_bounds
 from ik_node.errors import IkError
+from ik_node.geometry.smoothing import clamp
 from ik_node.result import Result
 
 _LONGEST_PAUSE = 0.25  # seconds; a longer gap in a recording is cut to this
@@ -28,13 +29,21 @@ class Clip:
         self._checker = MotionChecker(model := first.result.solution.model)
         # A walk is never in static balance.
         self._bounds = usual_bounds(model, "avatar" if first.result.command_state else profile)
-        self.moments, self.times, self.faults = [first], [0.0], [self._faults_of(first.result)]
-        self.fault_starts = [0] * bool(self.faults[0])  # the first frame of each run of bad ones
+        self.moments: list[Moment] = []
+        self.times: list[float] = []  # seconds of playing
+        self.faults: list[str] = []
+        self.bad_runs: list[range] = []  # of frames with a fault
+        self._add(first)
 
     @property
     def is_solved(self) -> bool:
         """Whether no more frames will come."""
         return len(self.moments) >= self.count
+
+    @property
+    def last(self) -> int:
+        """The frame at the timeline's right end. It is at least 1, so that the timeline has a length."""
+        return max(self.count - 1, 1)
 
     def solve_for(self, seconds: float) -> None:
         """At least one more frame. What was solved before a bad row stays."""
@@ -48,11 +57,15 @@ class Clip:
                 return
 
     def _add(self, moment: Moment) -> None:
-        self.times.append(
-            self.times[-1] + min(max(moment.result.time - self.moments[-1].result.time, 0), _LONGEST_PAUSE)
-        )
-        if (faults := self._faults_of(moment.result)) and not self.faults[-1]:
-            self.fault_starts.append(len(self.moments))
+        index, faults = len(self.moments), self._faults_of(moment.result)
+        if faults:
+            start = self.bad_runs.pop().start if index and self.faults[-1] else index
+            self.bad_runs.append(range(start, index + 1))
+        if index:
+            pause = moment.result.time - self.moments[-1].result.time
+            self.times.append(self.times[-1] + clamp(pause, 0, _LONGEST_PAUSE))
+        else:
+            self.times.append(0.0)
         self.moments.append(moment)
         self.faults.append(faults)
 

@@ -1,4 +1,4 @@
-// What viser's Python API cannot do: true colours, a textured skin, marks on top, and a timeline to click.
+// What viser's Python API cannot do: true colours, a textured skin, marks on top, and a timeline to press.
 const NO_TONE_MAPPING = 0; // three.js's number. viser's own is for film, and turns silver to slate.
 
 function meshOf(node) {
@@ -20,6 +20,24 @@ function drawOnTop(object) {
   object.renderOrder = 1000;
 }
 
+// The timeline is replaced for each frame that is played, so a press and its release never make a click.
+function watchTimeline(viewer) {
+  document.addEventListener("pointerdown", (press) => {
+    const timeline = press.button === 0 && press.target.closest?.("[data-slider]");
+    if (!timeline) return;
+    const {left, width} = timeline.getBoundingClientRect();
+    const seek = ({clientX}) => {
+      const value = Math.min(Math.max((clientX - left) / width, 0), 1);
+      viewer.sendMessage({type: "GuiUpdateMessage", uuid: timeline.dataset.slider, updates: {value}});
+    };
+    const held = new AbortController();
+    const untilRelease = {signal: held.signal};
+    document.addEventListener("pointermove", seek, untilRelease);
+    for (const end of ["pointerup", "pointercancel"]) document.addEventListener(end, () => held.abort(), untilRelease);
+    seek(press);
+  });
+}
+
 function start() {
   const viewer = window.__viserMutable;
   if (!viewer?.scene) return setTimeout(start, 50);
@@ -31,13 +49,7 @@ function start() {
       if (name.endsWith("/marks")) nodes[name]?.traverse(drawOnTop);
     }
   };
-  document.onclick = ({target, clientX}) => {
-    const timeline = target.closest?.("[data-slider]");
-    if (!timeline) return;
-    const {left, width} = timeline.getBoundingClientRect();
-    const value = Number(target.dataset.frame ?? Math.round(((clientX - left) / width) * timeline.dataset.last));
-    viewer.sendMessage({type: "GuiUpdateMessage", uuid: timeline.dataset.slider, updates: {value}});
-  };
+  watchTimeline(viewer);
   viewer.requestRender();
 }
 

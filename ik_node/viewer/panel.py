@@ -6,12 +6,8 @@ from html import escape
 from ik_node.command.watchdog import FALLEN
 from ik_node.result import Result
 from ik_node.solver.solution import Status
-from ik_node.viewer.clip import Clip
-from ik_node.viewer.legend import MISSED
 from ik_node.viewer.nodes import Colour
 from ik_node.viewer.targets import Target
-
-_MOST_TICKS = 300
 
 
 def state_of(result: Result, doing: str) -> str:
@@ -37,7 +33,7 @@ def heading(facts: Mapping[str, str], state: str) -> str:
     rows = "".join(
         f"<div><span style='opacity: .6'>{label}</span> {escape(text)}</div>" for label, text in facts.items()
     )
-    return _block(
+    return block(
         f"{rows}<div id='state' style='font-size: 1.25em; font-weight: 600; margin-top: .3em'>{escape(state)}</div>"
     )
 
@@ -47,29 +43,12 @@ def readout(targets: list[Target], note: str) -> str:
     rows = "".join(map(_row, targets))
     head = "<tr style='opacity: .6'><td align='left'>Target</td><td>mm off</td><td>degrees</td></tr>"
     table = f"<table id='targets' style='width: 100%; text-align: right'>{head}{rows}</table>" * bool(rows)
-    return _block(f"<div id='note' style='white-space: pre-line'>{escape(note)}</div>{table}")
-
-
-def timeline(clip: Clip, shown: int, slider: str) -> str:
-    """How much is solved, and where frames are bad. page.js moves the slider of that id to where it is clicked."""
-    last, solved, bad = max(clip.count - 1, 1), len(clip.moments) / clip.count, len(clip.fault_starts)
-
-    def box(frame: int, width: str, colour: str, attribute: str = "") -> str:
-        place = f"position: absolute; height: 100%; left: {frame / last:.1%}; width: {width}"
-        return f"<div {attribute} style='{place}; background: {colour}'></div>"
-
-    ticks = {_MOST_TICKS * frame // last: frame for frame in reversed(clip.fault_starts)}.values()
-    boxes = box(0, f"{solved:.0%}", "#c5dcf5") + box(shown, "2px", "#222")
-    boxes += "".join(box(frame, "4px", f"rgb{MISSED}", f"data-frame='{frame}'") for frame in ticks)
-    style = "position: relative; height: 14px; background: #eef0f3; cursor: pointer"
-    words = f"Solving: {solved:.0%}. " * (not clip.is_solved)
-    words += f"Bad frames in {bad} place{'s' * (bad > 1)}." if bad else "No bad frames."
-    return _block(f"<div data-slider='{slider}' data-last='{last}' style='{style}'>{boxes}</div>{words}")
+    return block(f"<div id='note' style='white-space: pre-line'>{escape(note)}</div>{table}")
 
 
 def legend(meanings: Mapping[Colour, str]) -> str:
     """A line for each colour."""
-    return _block("".join(f"<div>{_dot(colour)}{meaning}</div>" for colour, meaning in meanings.items()))
+    return block("".join(f"<div>{_dot(colour)}{meaning}</div>" for colour, meaning in meanings.items()))
 
 
 def _row(target: Target) -> str:
@@ -86,5 +65,6 @@ def _dot(colour: Colour) -> str:
     return f"<span style='color: rgb{colour}'>&#9679;</span> "
 
 
-def _block(content: str) -> str:
+def block(content: str) -> str:
+    """HTML with the panel's margins and type."""
     return f"<div style='padding: .2em .9em .6em; font-size: .85em; overflow-wrap: anywhere'>{content}</div>"

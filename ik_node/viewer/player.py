@@ -7,7 +7,7 @@ from functools import partial
 
 from ik_node.errors import IkError
 from ik_node.viewer.clip import Clip
-from ik_node.viewer.panel import timeline
+from ik_node.viewer.timeline import Timeline
 from ik_node.viewer.window import REFRESH, Stage, Window
 
 _SPEEDS = {"1x": 1.0, "0.5x": 0.5, "0.25x": 0.25, "0.1x": 0.1}
@@ -22,12 +22,18 @@ class Player(Window):
         self.clip = clips[self._name]()
         self.clip.solve_for(0.1)
         super().__init__(stage, self.clip.moments[:6][-1].result)
-        gui, self._clock, self._shown, self._refusal = self.server.gui, 0.0, 0, ""
+        self._clock = 0.0  # seconds into the clip
+        self._shown = 0
+        self._sought: int | None = None  # a frame that the user has asked for, which may not be solved yet
+        self._refusal = ""
         self._is_watched = False
+        gui = self.server.gui
         self._choice = gui.add_dropdown("Clip", list(clips), visible=len(clips) > 1)
-        self.playing, self.speed = gui.add_checkbox("Play", True), gui.add_dropdown("Speed", list(_SPEEDS))
-        self.frame = gui.add_slider("Frame", 0, max(self.clip.count - 1, 1), 1, 0, marks=())
-        self._timeline, self._asked = gui.add_html(""), list[Callable[[], None]]()
+        self.playing = gui.add_checkbox("Play", True)
+        self.speed = gui.add_dropdown("Speed", list(_SPEEDS))
+        self.frame = gui.add_slider("Frame", 0, self.clip.last, 1, 0, marks=())
+        self._timeline = Timeline(gui)
+        self._asked: list[Callable[[], None]] = []  # from the page's own thread
         self._jumps = gui.add_button_group("Bad frames", ("Previous", "Next"))
         self._jumps.on_click(lambda _: self._asked.append(partial(self._jump, self._jumps.value == "Next")))
 
@@ -36,28 +42,42 @@ class Player(Window):
             self._open(self._choice.value)
         if not self._is_watched and self.server.get_clients():  # a browser takes seconds to open, and would miss them
             self._is_watched = True
-            self._set_frame(0)
-        (clip := self.clip).solve_for(REFRESH)
-        while self._asked:  # from the page's own thread
+            self._sought = 0
+        clip = self.clip
+        clip.solve_for(REFRESH)
+        self._take_requests()
+        self._shown = self._next_frame(dt)
+        self.frame.value = self._shown  # type: ignore[misc]  # viser's setter is hidden from mypy
+        self._timeline.show(clip, self._shown)
+        self._jumps.visible = bool(clip.bad_runs)
+        (result, beside), faults = clip.moments[self._shown], clip.faults[self._shown]
+        notes = [f"At {result.time:.2f} s", self._refusal, clip.error, faults and f"Bad frame: {faults}"]
+        self.draw(result, "\n".join(filter(None, notes)), beside)
+
+    def _take_requests(self) -> None:
+        while self._asked:
             self._asked.pop(0)()
-        asked = self.frame.value
-        index = int(min(max(asked, 0), len(clip.moments) - 1)) if math.isfinite(asked) else self._shown
-        if index != self._shown:  # the user has moved the slider
+        if (pressed := self._timeline.pressed_frame(self.clip)) is not None:
+            self._sought = pressed
+            if any(pressed in run for run in self.clip.bad_runs):
+                self._pause()
+        if (typed := self.frame.value) != self._shown and math.isfinite(typed):
+            self._sought = max(int(typed), 0)
+
+    def _next_frame(self, dt: float) -> int:
+        """On the way to a frame that is not solved yet, it is the newest that is."""
+        clip = self.clip
+        if self._sought is not None:
+            index = min(self._sought, len(clip.moments) - 1)
             self._clock = clip.times[index]
-        elif self.playing.value:
-            self._clock += dt * _SPEEDS[self.speed.value]
-            self._clock = (
-                self._clock % (clip.times[-1] + REFRESH) if clip.is_solved else min(self._clock, clip.times[-1])
-            )
-            index = bisect_right(clip.times, self._clock) - 1
-        self._shown = index
-        if index != asked == self.frame.value or not math.isfinite(asked):  # unless it has just been moved again
-            self._set_frame(index)
-        self._timeline.content = timeline(clip, index, self.frame._impl.uuid)
-        self._jumps.visible = bool(clip.fault_starts)
-        result, beside = clip.moments[index]
-        notes = [self._refusal, clip.error, clip.faults[index] and f"Bad frame: {clip.faults[index]}"]
-        self.draw(result, "\n".join(filter(None, [f"At {result.time:.2f} s", *notes])), beside)
+            if index == self._sought or clip.is_solved:
+                self._sought = None
+            return index
+        if not self.playing.value:
+            return self._shown
+        self._clock += dt * _SPEEDS[self.speed.value]
+        self._clock = self._clock % (clip.times[-1] + REFRESH) if clip.is_solved else min(self._clock, clip.times[-1])
+        return bisect_right(clip.times, self._clock) - 1
 
     def _open(self, name: str) -> None:
         self._name = name
@@ -66,15 +86,15 @@ class Player(Window):
         except IkError as error:
             self._refusal = str(error)
             return
-        self._clock, self._shown, self.frame.max = 0.0, 0, max(self.clip.count - 1, 1)
-        self._set_frame(0)
+        self._sought = self._shown = self.frame.value = 0  # type: ignore[misc]
+        self.frame.max = self.clip.last
 
     def _jump(self, is_forward: bool) -> None:
-        starts = self.clip.fault_starts
+        starts = [run.start for run in self.clip.bad_runs]
         place = bisect_right(starts, self._shown) if is_forward else bisect_left(starts, self._shown) - 1
         if starts:
-            self.playing.value = False  # type: ignore[misc]
-            self._set_frame(starts[place % len(starts)])
+            self._pause()
+            self._sought = starts[place % len(starts)]
 
-    def _set_frame(self, index: int) -> None:
-        self.frame.value = index  # type: ignore[misc]  # viser's setter is hidden from mypy
+    def _pause(self) -> None:
+        self.playing.value = False  # type: ignore[misc]

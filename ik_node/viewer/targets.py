@@ -52,9 +52,10 @@ class TargetJudge:
                 else:
                     targets.append(Target(name, residual, LOOSE if residual.exceeds(EXACT) else MET, ""))
         lost = {role: state for role, state in result.trackers.items() if state is not TrackerState.TRACKED}
-        return targets + [
-            Target(role, Residual(), MISSED, f"its tracker is {state.value}") for role, state in lost.items()
-        ]
+        for role, state in lost.items():
+            verb = "has" if state is TrackerState.JUMPED else "is"
+            targets.append(Target(role, Residual(), MISSED, f"its tracker {verb} {state.value}"))
+        return targets
 
     def _cause(self, task: Task, result: Result) -> str:
         kinematics = result.solution.kinematics

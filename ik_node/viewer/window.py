@@ -48,10 +48,11 @@ class Window(ABC):
     def __init__(self, stage: Stage, first: Result) -> None:
         self.server = start_server(stage.host, stage.port)
         scene, model, settings = self.server.scene, stage.pipeline.model, stage.pipeline.settings
-        self._camera, self._scenery = Camera(self.server, first), Scenery(scene, stage.pipeline, first, stage.objects)
+        self._camera = Camera(self.server, first, stage.beside)
+        self._scenery = Scenery(scene, stage.pipeline, first, stage.objects)
         models = [model, *filter(None, [stage.beside])]
         self._figures = [Figure(scene, f"{WORLD}/model{number}", each) for number, each in enumerate(models)]
-        self._figures[-1].node.position = self._camera.aim(stage.beside)
+        self._figures[-1].node.position = self._camera.aside
         self._marks, self._judge = Marks(scene), TargetJudge(stage.pipeline)
         self._operator = add_lines(scene, f"{WORLD}/operator", legend.OPERATOR, 5)
         self._sender = avatar_sender(model, vmc) if (vmc := settings.output.vmc) else None
@@ -59,7 +60,7 @@ class Window(ABC):
         self.facts |= ({"Beside it": stage.beside.name} if stage.beside else {}) | {"Input": stage.input}
         self._add_panel(first, any(each.skin for each in models))
         self._drawn: Result | None = None
-        self._chosen: object = None
+        self._drawn_with: object = None  # the note and the switches
 
     def run(self) -> None:
         """Calls `advance` up to 30 times a second, until interrupted."""
@@ -79,12 +80,17 @@ class Window(ABC):
         if self._sender:
             self._sender.send(result.solution.kinematics, time.monotonic())
         shows = {label: checkbox.value for label, checkbox in self._switches.items()}
+        operator = result.operator if shows.get("Operator") else None
+        operator_place = result.base.position - _OPERATOR_APART * self._camera.left
+        bases = [result.base.position] + [operator_place] * bool(operator)
+        bases += [beside.base.position + self._camera.aside] if beside else []
         with self.server.atomic():
             if shows.get("Camera follows"):
-                self._camera.follow(result, REFRESH)
-            if result is self._drawn and self._chosen == (note, shows, self.skinning.value):
+                self._camera.follow(bases, REFRESH)
+            if result is self._drawn and self._drawn_with == (note, shows, self.skinning.value):
                 return
-            self._drawn, self._chosen = result, (note, shows, self.skinning.value)
+            self._drawn = result
+            self._drawn_with = note, shows, self.skinning.value
             for label, node in self._layers.items():
                 node.visible = shows[label]
             for figure, shown in zip(self._figures, filter(None, (result, beside)), strict=False):
@@ -94,9 +100,7 @@ class Window(ABC):
                 figure.show_capsules(shows["Capsules"])
             self._scenery.show(result)
             self._marks.show(result, targets := self._judge.targets(result, only))
-            aside = _OPERATOR_APART * self._camera.left
-            operator = result.operator if shows.get("Operator") else None
-            draw_lines(self._operator, bones_of(operator, result.base.position - aside) if operator else ())
+            draw_lines(self._operator, bones_of(operator, operator_place) if operator else ())
             self._heading.content = panel.heading(self.facts, panel.state_of(result, self.doing))
             self.readout.content = panel.readout(targets, note)
 

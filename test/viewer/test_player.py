@@ -84,6 +84,36 @@ def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path, brow
         viewer.until(lambda: "At 0.00 s" in viewer.text and window.frame.value == 0)
 
 
+def test_two_bodies_that_walk_apart_stay_in_a_small_window_whose_timeline_takes_a_slow_mouse(tmp_path, browser):
+    def frame(index):
+        away = Pose(np.array([0, -max(index - 100, 0) / 20, 0]))
+        poses = {name: away @ pose for name, pose in Performer().frame(index / 6000).poses.items()}
+        too_high = away @ Pose(np.array([0, 0.3, 2.4]))
+        return Frame(index / 60, poses | {"link:left_hand": too_high if index >= 150 else None})
+
+    def is_in_view(moment):
+        width, height = viewer.page.evaluate("(({clientWidth: w, clientHeight: h}) => [w, h])(__viserMutable.canvas)")
+        links = "head", "left_hand", "right_hand", "left_foot", "right_foot"
+        places = zip(moment, (0, np.array(window._figures[1].node.position)), strict=True)
+        points = [result.link_pose(link).position + place for result, place in places for link in links]
+        return all(10 < x < width - 10 and 10 < y < height - 10 for x, y in map(viewer.pixel_of, points))
+
+    write_table(tmp_path / "leap.csv", list(map(frame, range(201))))
+    with viewer_of("--input", tmp_path / "leap.csv", "--beside=robot", size=(860, 600)) as viewer:
+        window, box = viewer.window, viewer.page.locator("input[inputmode]")
+        viewer.until(lambda: window.clip.is_solved and "Bad frames in" in viewer.text)
+        viewer.until(lambda: is_in_view(window.clip.moments[0]))
+        window.speed.value = "0.1x"
+        viewer.mouse(viewer.on_timeline(0.4))
+        viewer.until(lambda: 79 <= window.frame.value <= 82)
+        assert window.playing.value
+        viewer.mouse(viewer.on_timeline(0.9))
+        viewer.until(lambda: not window.playing.value and box.input_value() == "180" and "Bad frame: " in viewer.text)
+        viewer.until(lambda: is_in_view(window.clip.moments[180]))
+        viewer.mouse(*map(viewer.on_timeline, (0.3, 0.2, 0.1)))
+        viewer.until(lambda: box.input_value() == "20")
+
+
 def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tmp_path, browser):
     (tmp_path / "in").mkdir()
     write_bvh(tmp_path / "in/calm.bvh", [STANDING] * 5)
@@ -98,9 +128,9 @@ def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tm
         assert "a link is from where its last motion led" in viewer.window.clip.faults[41]
         viewer.press("Next")
         viewer.says("Bad frame: ")
-        viewer.page.locator("[data-slider]").click(position={"x": 1, "y": 5})
+        viewer.mouse(viewer.on_timeline(0.004))
         viewer.until(lambda: "At 0.00 s" in viewer.text and "Bad frame: " not in viewer.text)
-        viewer.page.locator("[data-frame]").last.dispatch_event("click")
+        viewer.mouse(viewer.on_timeline(41 / 59))
         viewer.says("Bad frame: ")
         viewer.window._choice.value = "calm.npz"
         viewer.says("No bad frames")
