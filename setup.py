@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "viewer": ["viser>=1.1,<1.2", "trimesh>=4", "pycollada"],  # viewer/page.js reaches into viser's page
-    "simulation": ["mujoco>=3.3"],
+    "simulation": ["mujoco>=3.3.7"],
     "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
     "plots": ["matplotlib"],
     "bags": ["rosbags>=0.11"],
@@ -48,7 +48,7 @@ setup(
     extras_require={
         **EXTRAS,
         "steamvr": ["openvr>=2", "python-osc>=1.9"],
-        "lerobot": ["lerobot>=0.4"],
+        "lerobot": ["lerobot[dataset]>=0.4"],  # before 0.6 it has no such extra, which pip only warns of
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
         "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support"],

@@ -6,7 +6,7 @@ from typing import Any
 
 from ik_node.errors import IkError
 
-_PACKAGES = {"pythonosc": "python-osc"}  # where pip's name is not the module's
+_PACKAGES = {"pythonosc": "python-osc", "lerobot": "'lerobot[dataset]'"}  # where pip's name is not the module's
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -6,11 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lerobot.datasets.lerobot_dataset import LeRobotDataset
-
-from ik_node.errors import InputError, os_errors_as
+from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.io.episodes.episode import Episode
 from ik_node.io.episodes.frames import Frames
+
+try:
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+except ImportError as missing:  # from 0.6 on, plain `lerobot` lacks the libraries for datasets
+    raise IkError(f"LeRobot lacks a library: `pip install 'lerobot[dataset]'`. It says: {missing}") from None
 
 
 def export(paths: Sequence[Path], output: Path, rate: int, task: str) -> Iterator[int | InputError]:
