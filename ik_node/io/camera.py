@@ -16,6 +16,9 @@ _MODES = {"rgb8": "RGB", "bgr8": "BGR", "rgba8": "RGBX", "bgra8": "BGRX", "mono8
 _YUV = dict.fromkeys(("yuv422", "uyvy"), (1, 0, 2, 3, 0, 2)) | dict.fromkeys(
     ("yuv422_yuy2", "yuyv"), (0, 1, 3, 2, 1, 3)
 )
+# A camera's YUV has video range: Y from 16 to 235, and U and V within 112 of 128. JPEG's all go from 0 to 255.
+_LUMA, _CHROMA = (np.arange(256) - 16) * 255 / 219, (np.arange(256) - 128) * 255 / 224 + 128
+_FULL_RANGE = np.concatenate([_LUMA, _CHROMA, _CHROMA]).round().clip(0, 255).astype(int).tolist()
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def from_pixels(pixels: bytes | memoryview, encoding: str, width: int, height: i
     try:
         if encoding in _YUV:
             pairs = np.frombuffer(pixels, np.uint8).reshape(height, step)[:, : 2 * width].reshape(height, -1, 4)
-            image = Image.frombytes("YCbCr", (width, height), pairs[..., _YUV[encoding]].tobytes())
+            image = Image.frombytes("YCbCr", (width, height), pairs[..., _YUV[encoding]].tobytes()).point(_FULL_RANGE)
         else:
             mode = "L" if encoding == "mono8" else "RGB"
             image = Image.frombytes(mode, (width, height), bytes(pixels), "raw", _MODES[encoding], step)

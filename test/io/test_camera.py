@@ -8,7 +8,7 @@ from ik_node import IkError
 from ik_node.io.camera import from_compressed, from_pixels
 
 ORANGE = (240, 120, 20)
-Y, U, V = 144, 58, 196  # the same, by JPEG's own matrix
+Y, U, V = 140, 66, 188  # the same, by ITU-R BT.601
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,8 @@ Y, U, V = 144, 58, 196  # the same, by JPEG's own matrix
         ("mono8", (90, 90), (90, 90, 90)),
         ("yuv422", (U, Y, V, Y), ORANGE),
         ("yuv422_yuy2", (Y, U, Y, V), ORANGE),
+        ("yuyv", (16, 128) * 2, (0, 0, 0)),
+        ("uyvy", (128, 235) * 2, (255, 255, 255)),
     ],
 )
 def test_each_encoding_keeps_its_colours_though_rows_are_padded(encoding, two_pixels, seen):
