@@ -32,7 +32,12 @@ def run(arguments: Namespace) -> None:
                     break
                 if reading and (reading.poses or log.rows):
                     first, seen = min(first, time), seen | dict.fromkeys(seen.keys() & reading.poses, time)
-                    log.add(Frame(time - first, reading.poses, reading.gamepad.grips() if reading.gamepad else {}))
+                    grips = reading.gamepad.grips() if reading.gamepad else {}
+                    try:
+                        log.add(Frame(time - first, reading.poses, grips))
+                    except InputError as error:
+                        source.show(f"stopped\nThe recording was cut short, and what it had is kept\n{error}")
+                        raise
                 source.show(_prompt(max(time - first, 0), [role for role in seen if time - seen[role] > _LOST_AFTER]))
         if not log.rows:
             raise InputError("no pose arrived, so nothing was written")

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
@@ -30,7 +29,7 @@ from ik_node.ros.robot_state import RobotState
 from ik_node.ros.running import run_node
 from ik_node.ros.services import add_trigger
 from ik_node.teleop.session import Session
-from ik_node.teleop.take import TakeWriter
+from ik_node.teleop.take import take_for
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
 _LONGEST_WAIT = 0.025  # seconds; over a slow source's longer gaps, commands would stop and then rush to catch up
@@ -76,8 +75,7 @@ class SolverNode(Node):
         self._inputs, self._outputs = Inputs(self, pipeline, settings.axes, self._step), Outputs(self, pipeline)
         if settings.command.is_on:
             robot = RobotState(self, pipeline.model, commanded_joints(pipeline.model, settings.command))
-            take = TakeWriter(Path(settings.command.take), pipeline.settings) if settings.command.take else None
-            self._session = Session(pipeline, robot.measured, take)
+            self._session = Session(pipeline, robot.measured, take_for(pipeline))
             CommandPublisher(self, self._session)
         else:
             self._session = Session(pipeline)

@@ -22,6 +22,7 @@ from ik_node.simulation.camera import SimulatedCamera
 from ik_node.simulation.robot import SimulatedRobot
 from ik_node.simulation.sensors import Sensors
 from ik_node.teleop.session import Session
+from ik_node.teleop.take import take_for
 
 RATE = 250.0  # commands a second
 _LONGEST_GAP = 1.0  # seconds of a recording's silence that are simulated
@@ -49,9 +50,8 @@ class SimulatedSession(Session):
         settings = pipeline.settings.updated(simulation_values(self.robot, pipeline.settings))
         self._sensors = Sensors(self.robot, settings.simulation.noise)
         self._sensed = self._sensors.read(0.0)
-        super().__init__(
-            commanding_pipeline(pipeline.model, settings, pipeline.given_calibration), lambda: self._sensed
-        )
+        pipeline = commanding_pipeline(pipeline.model, settings, pipeline.given_calibration)
+        super().__init__(pipeline, lambda: self._sensed, take_for(pipeline))
         self._on_its_way: Command | None = None
         self._camera: SimulatedCamera | None = None
         self._last_frame: float | None = None

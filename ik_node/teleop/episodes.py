@@ -37,8 +37,12 @@ class EpisodeRecorder:
         self._facts["settings"] = schema.changes(settings)
         self._writer: EpisodeWriter | None = None
         self._start = self._now = self._measured_at = 0.0
-        self._is_commanding, self._at_start = False, "not recording"
+        self._is_commanding = False
+        self.has_followed = False  # whether the robot has followed the operator since the last episode started
+        self._at_start = "not recording"
+        self._next_number = 1
         for number, is_saved, _ in episodes_in(self._folder)[-1:]:
+            self._next_number = number + 1
             self._at_start = f"episode {number} {'saved' if is_saved else f'was cut short. {_KEPT}'}"
 
     @property
@@ -61,11 +65,17 @@ class EpisodeRecorder:
         """The open episode, or what became of the last."""
         if not (writer := self._writer):
             return self._at_start
+        if writer.ending is Ending.CUT_SHORT and not writer.has_file:
+            return f"episode {writer.number} was not recorded: {writer.cause}"
         if writer.ending is Ending.CUT_SHORT:
             return f"episode {writer.number} was cut short: {writer.cause}. {_KEPT}"
+        if writer.ending is Ending.SAVED and not self.has_followed:
+            return f"episode {writer.number} saved, but the robot never followed in it, so it will not be exported"
         if writer.ending:
             return f"episode {writer.number} {writer.ending.value}"
-        return f"{'recording' if writer.is_open else 'closing'} episode {writer.number}"
+        if writer.is_open:
+            return f"recording episode {writer.number}"
+        return f"closing episode {writer.number}" + f": {writer.cause}" * bool(writer.cause)
 
     def start(self) -> str:
         """Gives the state, or raises an IkError that says why not."""
@@ -76,8 +86,11 @@ class EpisodeRecorder:
         for name in self.silent_cameras:
             raise CommandError(f"cannot record, as no picture comes from the {name} camera")
         began = datetime.now().astimezone().isoformat(timespec="seconds")
-        self._writer = EpisodeWriter(self._folder, {"task": self.task, "date": began} | self._facts)
+        if self._writer:
+            self._next_number = self._writer.number + (self._writer.ending is not Ending.DISCARDED)
+        self._writer = EpisodeWriter(self._folder, {"task": self.task, "date": began} | self._facts, self._next_number)
         self._start = self._now
+        self.has_followed = False
         return self.state
 
     def end(self, ending: Ending) -> str:
@@ -102,6 +115,7 @@ class EpisodeRecorder:
         if has_gone_back:
             writer.end(Ending.CUT_SHORT, "the clock has jumped")
             return
+        self.has_followed |= is_following
         writer.add("following", now, ["following"], [is_following])
         if command:
             writer.add("command", now, self._commanded, command.positions)

@@ -94,8 +94,8 @@ def _facts(session: Session) -> Iterator[str]:
         yield episodes.task and f"task: {' '.join(episodes.task.split())}"
         for camera in episodes.silent_cameras if episodes.is_recording else ():
             yield f"no picture comes from the {camera} camera"
-    if session.is_taking:
-        yield "a take is being recorded"
+    if take := session.take:
+        yield f"the take was cut short: {take.cause}" if take.cause else "a take is being recorded"
 
 
 def _controls(session: Session) -> Iterator[str]:

@@ -8,7 +8,7 @@ from ik_node.command.commander import Command, Commander
 from ik_node.command.supervisor import Supervisor
 from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
 from ik_node.control import Control, Phase
-from ik_node.errors import CommandError, IkError
+from ik_node.errors import CommandError, IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
 from ik_node.io.episodes.writer import Ending
@@ -34,6 +34,8 @@ class Session:
     ) -> None:
         """`measured` gives a robot's latest state. Without it, nothing is commanded."""
         model, settings = pipeline.model, pipeline.settings
+        if settings.command.take and not measured:
+            raise SettingsError("command.take records a robot's commands, and there are none: simulate or command one")
         self.pipeline, self._measured, self._take = pipeline, measured or (lambda: None), take
         self.commander = Commander(model, settings) if measured else None
         self.supervisor = Supervisor(model, self.commander.joints, settings.command) if self.commander else None
@@ -62,9 +64,9 @@ class Session:
         return self._news[0] if self.result and abs(self.result.time - self._news[1]) < _NEWS_TIME else ""
 
     @property
-    def is_taking(self) -> bool:
-        """Whether a take is being written."""
-        return self._take is not None
+    def take(self) -> TakeWriter | None:
+        """The take, if one was asked for."""
+        return self._take
 
     def step(self, frame: Frame) -> Result:
         """Solve a frame. The gamepad's triggers close the hands."""

@@ -1,6 +1,7 @@
 """Calibration while running: a countdown, a T-pose, and a report."""
 
 import math
+import threading
 
 from ik_node.errors import IkError
 from ik_node.io.calibration_file import save_calibration
@@ -58,7 +59,10 @@ class TPoseRoutine:
         roles = ", ".join(name if name == m.role else f"{name} as {m.role}" for name, m in calibration.mounts.items())
         self.state = f"an operator of {calibration.height:.2f} m, with {roles}"
         if self._settings.calibration_output:
-            try:
-                save_calibration(calibration, self._settings.calibration_output)
-            except IkError as error:
-                self.state = f"not saved: {error}"
+            threading.Thread(target=self._save, args=(calibration,)).start()  # commands must not wait for the disk
+
+    def _save(self, calibration: Calibration) -> None:
+        try:
+            save_calibration(calibration, self._settings.calibration_output)
+        except IkError as error:
+            self.state = f"not saved: {error}"

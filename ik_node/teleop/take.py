@@ -1,9 +1,13 @@
 """A take: every input of the pipeline and the commander, as lines of JSON. It replays to the same commands."""
 
+import atexit
 import json
+import logging
+import threading
 from collections.abc import Iterator
+from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -11,28 +15,45 @@ from ik_node import schema
 from ik_node.command.commander import Command, Commander
 from ik_node.command.watchdog import Measured
 from ik_node.control import Control, Engagement, Phase
-from ik_node.errors import InputError
+from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.goals import TargetSettings
+from ik_node.io.backlog import LONGEST_WAIT, TOO_SLOW, Backlog, cause_of
 from ik_node.io.tabular.text import lines_of
+from ik_node.model.proportions import Proportions
+from ik_node.operator.tracking.calibration import Calibration, Mount
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.settings import Settings
 
-VERSION = 2
+VERSION = 3
+_log = logging.getLogger(__name__)
 
 
 class TakeWriter:
-    """Writes a new file, line by line, so that it keeps what it has however it is stopped."""
+    """Writes a new file as it goes, in a thread of its own. A fault of the disk ends the take, and nothing else."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        try:
-            self._file = path.open("x", buffering=1, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"cannot write the take {path}: {error.strerror}") from None
+    def __init__(self, path: Path, settings: Settings, calibration: Calibration | None = None) -> None:
+        """`calibration` is one that the pipeline was given, in place of the one that the settings name."""
+        with os_errors_as(f"cannot write the take {path}"):
+            file = path.open("x", encoding="utf-8")
+        self.path = path
+        self.cause = ""  # of having been cut short
         self._control: dict[str, Any] = {}
-        self._write({"version": VERSION, "settings": schema.changes(settings)})
+        self._backlog = Backlog[str | None]()
+        self._thread = threading.Thread(target=self._run, args=(file,), daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+        self._write({"version": VERSION, "settings": schema.changes(settings), "calibration": calibration})
+
+    def close(self) -> None:
+        """Waits for the disk, unless that hangs. It is also called when the program ends."""
+        atexit.unregister(self.close)
+        self._backlog.put(None)
+        self._thread.join(LONGEST_WAIT)
+        if self._thread.is_alive():
+            self._cut_short(TOO_SLOW)
 
     def add_step(self, frame: Frame, control: Control) -> None:
         """The inputs of `Pipeline.step`."""
@@ -48,14 +69,39 @@ class TakeWriter:
         return {name: value for name, value in self._control.items() if name not in before or value != before[name]}
 
     def _write(self, line: dict[str, Any]) -> None:
-        self._file.write(json.dumps(line, default=_plain) + "\n")
+        if not (self.cause or self._backlog.put(json.dumps(line, default=_plain) + "\n")):
+            self._cut_short(TOO_SLOW)
+            self._backlog.put(None)
+
+    def _run(self, file: TextIO) -> None:
+        try:
+            with file:
+                is_open = True
+                while is_open:
+                    lines = self._backlog.take()
+                    is_open = None not in lines
+                    file.write("".join(filter(None, lines)))
+                    file.flush()
+        except OSError as error:
+            self._cut_short(cause_of(error))
+
+    def _cut_short(self, cause: str) -> None:
+        if not self.cause:
+            self.cause = cause
+            _log.warning("the take %s was cut short: %s", self.path, cause)
+
+
+def take_for(pipeline: Pipeline) -> TakeWriter | None:
+    """The one that `command.take` asks for, if any."""
+    name = pipeline.settings.command.take
+    return TakeWriter(Path(name), pipeline.settings, pipeline.given_calibration) if name else None
 
 
 def take_settings(path: Path) -> dict[str, Any]:
     """Those that it was recorded with, by dotted name."""
     header = next(_lines(path), {})
-    if header.get("version") not in (1, VERSION):
-        raise InputError(f"{path} is no take of version 1 or {VERSION}, which are what this release reads")
+    if header.get("version") not in range(1, VERSION + 1):
+        raise InputError(f"{path} is no take of version 1 to {VERSION}, which are what this release reads")
     # Version 1 has too little of the robot's state for walking, so its robot stands.
     return dict(header["settings"]) | ({"command.steps": False} if header["version"] == 1 else {})
 
@@ -66,7 +112,9 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Res
     try:
         for line in _lines(path):
             fields |= line.get("control", {})
-            if "step" in line:
+            if line.get("calibration") and pipeline.settings.calibration == line["settings"].get("calibration", "auto"):
+                pipeline = Pipeline(pipeline.model, pipeline.settings, _calibration(**line["calibration"]))
+            elif "step" in line:
                 time, poses, grips, joints = line["step"]
                 poses = {name: parts and Pose(*map(np.array, parts)) for name, parts in poses.items()}
                 reference = pipeline.step(Frame(time, poses, grips, joints), _control(**fields))
@@ -75,12 +123,19 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Res
                 command = commander.step(now, reference, _control(**fields), sensed and _measured(now, sensed))
                 if command and reference:
                     yield now, command, reference
-    except (ValueError, TypeError, AttributeError, IndexError, AssertionError) as error:
+    except (ValueError, TypeError, AttributeError, LookupError, AssertionError) as error:
         raise InputError(f"{path} is not a usable take: {error}") from None
 
 
 def _plain(value: Any) -> Any:
-    return value.value if isinstance(value, Phase) else value.tolist() if isinstance(value, np.ndarray) else vars(value)
+    if isinstance(value, Enum):
+        return value.value
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else vars(value)
+
+
+def _calibration(operator: dict[str, float], mounts: dict[str, Any], **others: Any) -> Calibration:
+    mounts = {name: Mount(**each | {"joint": Pose(*map(np.array, each["joint"]))}) for name, each in mounts.items()}
+    return Calibration(Proportions(**operator), mounts, **others)
 
 
 def _measured(now: float, sensed: Any) -> Measured:

@@ -135,6 +135,7 @@ def test_a_take_with_engaging_clutching_holding_and_homing_replays_to_the_same_c
     assert job.run(0.2).state.startswith("holding") and prompt_for(job.press(B, 1.5).session).startswith(
         "engaged, going"
     )
+    job.session.take.close()
     assert main(["replay", str(tmp_path / "job.take"), "--output", str(tmp_path / "commands.csv")]) == 0
     replayed = np.loadtxt(tmp_path / "commands.csv", delimiter=",", skiprows=1)[:, 8:]
     assert np.ptp(job.history, axis=0).max() > 1
