@@ -97,14 +97,13 @@ class ArmSdk:
         sent = self._limiter.follow(self._goal, dt, self._velocities * (self._since_command < _STALE))
         upright = Configuration.of(Pose(), sent).q
         gravity = pin.computeGeneralizedGravity(self._model.tree.pinocchio, self._dynamics, upright)[6:]
-        by_joint = np.column_stack(
-            (sent, self._limiter.velocities, np.clip(gravity, -self._efforts, self._efforts))
-        ).tolist()
+        by_joint = np.column_stack((sent, np.clip(gravity, -self._efforts, self._efforts))).tolist()
         commands = [MotorCommand()] * MOTOR_COUNT
         for motor in self.layout.motors:
             if motor.gains:
-                q, dq, tau = (self._found[motor.index], 0.0, 0.0) if motor.joint is None else by_joint[motor.joint]
-                commands[motor.index] = MotorCommand(1, q, dq, tau, *motor.gains)
+                q, tau = (self._found[motor.index], 0.0) if motor.joint is None else by_joint[motor.joint]
+                # Unitree's own programs all send a dq of zero, so the gains have been tried only with that.
+                commands[motor.index] = MotorCommand(1, q, 0.0, tau, *motor.gains)
         commands[self.layout.weight_index] = MotorCommand(q=float(smoothstep(self._blend)))
         return commands
 

@@ -46,20 +46,28 @@ class HandBus:
         self._ranges = list(zip(*(ends[joints].tolist() for ends in model.limits.stated), strict=True))
         self._measured: dict[str, float] = {}
         self._wanted: dict[str, float] = {}
+        self._lost = [0] * len(motors)
 
-    def observe(self, readings: Sequence[float]) -> dict[str, float]:
-        """Takes each motor's q. Gives the joints' positions in radians, or none if the message is not whole."""
+    def observe(self, readings: Sequence[float], lost: Sequence[int] = ()) -> dict[str, float]:
+        """Takes each motor's q. Gives the positions in radians of the joints that were read.
+
+        When Unitree's service cannot read an Inspire hand, it repeats the last q and counts that in `lost`.
+        """
         if len(readings) < len(self._motors) or not all(map(math.isfinite, readings)):
             return {}
-        self._measured = {
-            each.joint: each.offset + each.scale * q for each, q in zip(self._motors, readings, strict=False)
+        before, self._lost = self._lost, list(lost) or self._lost
+        fresh = {
+            motor.joint: motor.offset + motor.scale * q
+            for motor, q, count, last_count in zip(self._motors, readings, self._lost, before, strict=False)
+            if count == last_count
         }
-        return self._measured
+        self._measured |= fresh
+        return fresh
 
     def commands(self, names: Sequence[str], positions: Sequence[float]) -> list[MotorCommand]:
         """For every motor. There are none until the hand has been heard, or if nothing usable is asked of it."""
         wanted = {name: position for name, position in zip(names, positions, strict=False) if name in self._measured}
-        if not wanted or not all(map(math.isfinite, wanted.values())):
+        if len(self._measured) < len(self._motors) or not wanted or not all(map(math.isfinite, wanted.values())):
             return []
         self._wanted = self._measured | self._wanted | wanted
         commands = []

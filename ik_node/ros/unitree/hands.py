@@ -31,7 +31,7 @@ class HandTopics:
         """By joint, if the hand has spoken since the last call."""
         data, self._state = self._state, None
         motors = getattr(deserialize_message(data, self._state_type), self._state_field) if data else ()
-        return self._bus.observe([motor.q for motor in motors])
+        return self._bus.observe([motor.q for motor in motors], [getattr(motor, "lost", 0) for motor in motors])
 
     def send(self, command: JointState) -> None:
         """Passes on what it holds for this hand."""

@@ -6,13 +6,15 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from ik_node.command.unitree.arm_sdk import RATE, ArmSdk, checksum
 from ik_node.command.unitree.hands import hand_buses
+from ik_node.command.unitree.heat import HeatWatch
 from ik_node.command.unitree.motors import check_variant
 from ik_node.model.model import Model
 from ik_node.ros.parameters import declare_settings
-from ik_node.ros.qos import NEWEST
+from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.running import run_node
 from ik_node.ros.unitree.hands import HandTopics
 from ik_node.ros.unitree.messages import messages_of
@@ -35,6 +37,9 @@ class UnitreeNode(Node):
         self._hands = [HandTopics(self, kind, topic, bus) for topic, bus in buses.items()]
         self._walking = WalkTopics(self, self._arms.layout.name, settings.controls) if settings.unitree.walk else None
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
+        self._heat = HeatWatch(self._arms.layout)
+        self._faults = self.create_publisher(String, "robot_fault", LATCHED)
+        self._fault: str | None = None
         self._commands = self.create_publisher(msg.LowCmd, "/arm_sdk", 1)
         # It comes hundreds of times a second, so only those that are used get unpacked.
         self.create_subscription(
@@ -67,6 +72,10 @@ class UnitreeNode(Node):
                 check_variant(self._model, self._arms.layout, state.mode_machine)
             self._machine = state.mode_machine
             self._arms.observe([motor.q for motor in state.motor_state])
+            self._heat.observe([motor.temperature for motor in state.motor_state])
+            if self._heat.fault != self._fault:
+                self._fault = self._heat.fault
+                self._faults.publish(String(data=self._fault))
             motors = [state.motor_state[index] for index in self._arms.modelled]
             message = JointState(
                 name=[self._model.joint_names[joint] for joint in self._arms.modelled.values()],

@@ -13,13 +13,19 @@ from ik_node.operator.gamepad import ControlSettings
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.unitree.messages import messages_of
 
+_WHY_SILENT = {
+    "G1": "Put it in Regular mode. Firmware from before June 2025 listens on /api/loco instead: update it",
+    "H1-2": "Put it in the mode in which its remote walks it",
+}
+
 
 class WalkTopics:
-    """`cmd_vel` and `ik_node/state` in, and SetVelocity requests out. A refusal is logged."""
+    """`cmd_vel` and `ik_node/state` in, and SetVelocity requests out. A refusal, or no answer, is logged."""
 
     def __init__(self, node: Node, robot: str, settings: ControlSettings) -> None:
         self._node, self._types, self._requests = node, messages_of("unitree_api"), WalkRequests(settings)
         (service, self._api), self._asked = SERVICES[robot], deque[int](maxlen=20)
+        self._silence = f"the robot does not answer on {service}/response, so it may not walk. {_WHY_SILENT[robot]}"
         self._publisher = node.create_publisher(self._types.Request, f"{service}/request", 1)
         node.create_subscription(self._types.Response, f"{service}/response", self._on_response, NEWEST)
         node.create_subscription(TwistStamped if settings.stamped else Twist, "cmd_vel", self._on_velocity, NEWEST)
@@ -32,6 +38,8 @@ class WalkTopics:
             request.header.identity.id, request.header.identity.api_id = time.monotonic_ns(), self._api
             self._asked.append(request.header.identity.id)
             self._publisher.publish(request)
+            if self._requests.is_unanswered:
+                self._node.get_logger().warning(self._silence, throttle_duration_sec=5)
 
     def stop(self) -> None:
         """At once, until the solver is engaged again."""
@@ -47,7 +55,10 @@ class WalkTopics:
         self._requests.drive((twist.linear.x, twist.linear.y, twist.angular.z), time.monotonic())
 
     def _on_response(self, response: Any) -> None:
-        if response.header.identity.id in self._asked and (code := response.header.status.code):
+        if response.header.identity.id not in self._asked:
+            return
+        self._requests.note_answer()
+        if code := response.header.status.code:
             advice = "put it in the mode in which its remote walks it"
             self._node.get_logger().warning(
                 f"the robot refuses to walk (code {code}): {advice}", throttle_duration_sec=5

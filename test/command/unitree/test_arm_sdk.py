@@ -5,6 +5,7 @@ import pytest
 
 from ik_node import Configuration, IkError, Model, Pose, Settings
 from ik_node.command.unitree.arm_sdk import ArmSdk, MotorCommand, checksum
+from ik_node.command.unitree.heat import HeatWatch
 from ik_node.command.unitree.motors import check_variant, layout_of
 from ik_node.model.commanded import CommandSettings
 from test.command.unitree.robots import bitwise_crc, unitree_urdf
@@ -55,6 +56,20 @@ def test_the_weight_ramps_in_from_the_measured_pose_and_out_after_silence(arms):
     assert steps[-1] is None and steps[0][18].q <= 0.1 + 10 * DT + 1e-9 and steps[100][18].q == 1
     assert (steps[70][12].q, steps[70][12].kp) == (0.1, 300)  # a waist that is not commanded is not left limp
     assert steps[70][:12] == [MotorCommand()] * 12
+
+
+def test_a_moving_arm_is_sent_no_velocity_as_in_unitrees_own_programs(arms):
+    steps = commanded(arms, 0.2, left_elbow_joint=1.0)
+    assert steps[-1][18].q > steps[0][18].q + 0.1 and not any(motor.dq for step in steps for motor in step)
+
+
+@pytest.mark.parametrize(("hot", "warm"), [((86, 60), (80, 60)), ((60, 121), (60, 115))], ids=["casing", "winding"])
+def test_a_hot_motor_is_named_until_it_has_cooled(arms, hot, warm):
+    watch, faults = HeatWatch(arms.layout), []
+    for elbow in (warm, hot, warm, (60, 60)):
+        watch.observe([(40, 40)] * 18 + [elbow] + [(40, 40)] * 16)
+        faults.append(watch.fault)
+    assert faults == ["", *["the left_elbow motor is too hot"] * 2, ""]
 
 
 def test_the_feed_forward_is_the_slope_of_the_potential_energy(arms):

@@ -20,6 +20,26 @@ def test_an_inspire_hand_is_sent_one_for_open_with_the_right_little_finger_first
     assert bus.commands(names, [0, math.nan, 0]) == [] == bus.commands(["left_elbow_joint"], [1])
 
 
+def test_an_inspire_hand_whose_lost_count_rises_gives_no_positions_though_its_state_goes_on():
+    (bus,) = hand_buses(Model.from_xml(unitree_urdf(hands="inspire")), "inspire").values()
+    sides = [{name[0] for name in bus.observe([0.0] * 12, [0] * 6 + [count] * 6)} for count in (7, 8)]
+    assert sides == [{"R"}, {"R"}] and bus.commands(["R_pinky_proximal_joint"], [0]) == []  # 0 would close the left
+    assert len(bus.observe([1.0] * 12, [0] * 6 + [8] * 6)) == 12 == len(bus.commands(["R_pinky_proximal_joint"], [0]))
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_walk_requests_that_get_no_answer_are_noticed(answers):
+    walk, noticed = WalkRequests(Settings().controls), []
+    walk.is_engaged = True
+    for step in range(100):
+        walk.drive((0.2, 0, 0), step / 50)
+        if walk.parameter(step / 50):
+            noticed.append(walk.is_unanswered)
+            if answers:
+                walk.note_answer()
+    assert not any(noticed[:5]) and any(noticed) != answers
+
+
 def test_a_trigger_swings_an_inspire_thumb_across_from_the_fingers():
     model = Model.from_xml(unitree_urdf(hands="inspire"))
     hand = hands_of(model)["right"]
