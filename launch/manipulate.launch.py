@@ -35,7 +35,7 @@ def generate_launch_description() -> LaunchDescription:
                 "walk",
                 default_value="",
                 choices=["", "true", "false"],
-                description="For unitree: whether the sticks walk it.",
+                description="For sim and unitree: whether it walks.",
             ),
             OpaqueFunction(function=choose),
             IncludeLaunchDescription(PythonLaunchDescriptionSource(str(Path(__file__).with_name("teleop.launch.py")))),
@@ -43,11 +43,21 @@ def generate_launch_description() -> LaunchDescription:
     )
 
 
+def refuse_unused(given: dict[str, str]) -> None:
+    if given["walk"] == "true" and "scene" in given:
+        raise RuntimeError("walk:=true cannot be used here, as the robot is fixed at its table")
+    for name, kinds in {"walk": ("sim", "unitree"), "hands": ("sim", "unitree"), "mjcf": ("sim",)}.items():
+        if given[name] not in ("", "false", "none") and given["hardware"] not in kinds:
+            raise RuntimeError(f"{name}:= is for hardware:={' or '.join(kinds)}, and not for {given['hardware']}")
+
+
 def choose(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     chosen = {"defaults": str(CONFIG / "manipulate.yaml")}
+    refuse_unused(given)
     if given["hardware"] == "sim":
         chosen |= {"simulated": "true", "use_sim_time": "true"}
+        chosen["assignments"] = f"balance.steps={given['walk']}" if given["walk"] else ""
         if "scene" in given:
             chosen["defaults"] += os.pathsep + str(CONFIG / given["scene"])
     elif given["hardware"] == "unitree":
