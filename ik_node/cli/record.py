@@ -10,7 +10,7 @@ from ik_node.errors import InputError
 from ik_node.frame import Frame
 from ik_node.io.read.tracker_log import TrackerLog
 from ik_node.io.sources.live import open_source
-from ik_node.model.roles import ROLES
+from ik_node.model.roles import FINGERTIPS, ROLES
 from ik_node.teleop.prompt import how_to_regain
 
 _LOST_AFTER = 0.3  # seconds
@@ -24,6 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     settings, first, seen = settings_from(arguments), math.inf, dict.fromkeys(ROLES[:3], -math.inf)
+    has_bare_hands = False
     with closing(TrackerLog(arguments.output)) as log, closing(open_source(settings.source)) as source:
         with suppress(KeyboardInterrupt):
             print(f"{source.directions}\nRecording. Press Ctrl-C to stop.", flush=True)
@@ -38,14 +39,18 @@ def run(arguments: Namespace) -> None:
                     except InputError as error:
                         source.show(f"stopped\nThe recording was cut short, and what it had is kept\n{error}")
                         raise
-                source.show(_prompt(max(time - first, 0), [role for role in seen if time - seen[role] > _LOST_AFTER]))
+                    if reading.poses.keys() & ROLES[1:3]:
+                        has_bare_hands = not reading.poses.keys().isdisjoint(FINGERTIPS)
+                lost = [role for role in seen if time - seen[role] > _LOST_AFTER]
+                source.show(_prompt(max(time - first, 0), lost, has_bare_hands))
         if not log.rows:
             raise InputError("no pose arrived, so nothing was written")
         source.show(f"stopped\nThe recording is saved\n{arguments.output.name}")
         print(f"Saved {arguments.output}: {log.rows} rows of {', '.join(log.names)}", flush=True)
 
 
-def _prompt(seconds: float, lost: list[str]) -> str:
+def _prompt(seconds: float, lost: list[str], has_bare_hands: bool) -> str:
     if not lost:
         return f"recording: {seconds:.0f} s\nMove. To stop, press Ctrl-C in the terminal"
-    return f"no {' and no '.join(lost).replace('_', ' ')} is being recorded\nTo go on, {how_to_regain(lost)}"
+    missing = " and no ".join(lost).replace("_", " ")
+    return f"no {missing} is being recorded\nTo go on, {how_to_regain(lost, has_bare_hands)}"

@@ -15,6 +15,7 @@ BUTTON_TIMEOUT = 0.5  # seconds; a silent gamepad counts as let go
 BUTTON_NAMES = {A: "A", B: "B", X: "X", Y: "Y"}
 BUTTON_NAMES |= {button: f"the {side} grip" for side, button in zip(SIDES, GRIPS, strict=True)}
 BUTTON_NAMES |= {button: f"the {side} stick" for side, button in zip(SIDES, STICK_CLICKS, strict=True)}
+OWN_BUTTONS = {"left": (X, Y, STICK_CLICKS[0], GRIPS[0]), "right": (A, B, STICK_CLICKS[1], GRIPS[1])}  # by controller
 _BUTTONS = (-1, 63)
 
 
@@ -49,17 +50,22 @@ class Gamepad(NamedTuple):
 
     axes: tuple[float, ...] = (0.0,) * AXIS_COUNT
     buttons: tuple[bool, ...] = (False,) * BUTTON_COUNT
+    lost: tuple[str, ...] = ()  # the sides whose controllers are away. Their buttons read as up, but are not known.
+
+    def is_lost(self, button: int) -> bool:
+        """Whether it is on a controller that is away."""
+        return any(button in OWN_BUTTONS[side] for side in self.lost)
 
     def is_down(self, button: int) -> bool:
         """False for a button that it does not have, such as -1."""
         return 0 <= button < len(self.buttons) and self.buttons[button]
 
     def grips(self) -> dict[str, float]:
-        """By side, from 0 to 1. A pedal has no triggers, and says nothing of the hands."""
+        """By side, from 0 to 1. A pedal or a lost controller says nothing of a hand, which so drops nothing."""
         return {
             side: max(-self.axis(axis), 0.0)
             for side, axis in zip(SIDES, TRIGGERS, strict=True)
-            if axis < len(self.axes)
+            if axis < len(self.axes) and side not in self.lost
         }
 
     def axis(self, number: int) -> float:

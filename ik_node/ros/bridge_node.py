@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 from sensor_msgs.msg import Joy
-from std_msgs.msg import Bool, Header, String
+from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
 from ik_node.io.camera import Picture
 from ik_node.io.sources.live import open_source
 from ik_node.ros.camera import CameraTopic
+from ik_node.ros.joy import to_joy
 from ik_node.ros.messages import to_frame
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import LATCHED, NEWEST
@@ -33,6 +34,7 @@ class BridgeNode(Node):
         self._is_frozen: bool | None = None
         self._is_stereo, topic = settings.camera.stereo, settings.camera.topic
         self._camera = CameraTopic(self, topic, self._on_picture) if topic and settings.source.name == "webxr" else None
+        self._awaits_picture = self._camera is not None  # nobody works a robot that they were to see, and cannot
         self.create_timer(_HEALTH_PERIOD, self._raise_any_error)
         self._error: Exception | None = None
         self._is_stopping = False
@@ -52,6 +54,7 @@ class BridgeNode(Node):
 
     def _on_picture(self, make: Callable[[], Picture]) -> None:
         self._source.show_picture(make(), self._is_stereo)
+        self._awaits_picture = False
 
     def _relay(self) -> None:
         try:
@@ -59,14 +62,13 @@ class BridgeNode(Node):
                 if self._is_stopping:
                     return
                 stamp = self.get_clock().now().to_msg()
-                if reading and reading.is_view_frozen != self._is_frozen:
-                    self._is_frozen = reading.is_view_frozen
+                if reading and (is_frozen := reading.is_view_frozen or self._awaits_picture) != self._is_frozen:
+                    self._is_frozen = is_frozen
                     self._freezes.publish(Bool(data=self._is_frozen))
                 if reading and reading.poses:
                     self._trackers.publish(to_frame(reading.poses, self._world, stamp))
                 if reading and (pad := reading.gamepad):
-                    axes, buttons = list(map(pad.axis, range(len(pad.axes)))), list(map(int, pad.buttons))
-                    self._joy.publish(Joy(header=Header(stamp=stamp), axes=axes, buttons=buttons))
+                    self._joy.publish(to_joy(pad, stamp))
         except Exception as error:
             self._error = error
 

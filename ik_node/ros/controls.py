@@ -7,7 +7,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, String
 
-from ik_node.operator.gamepad import Gamepad
+from ik_node.ros.joy import from_joy
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.services import add_trigger, seconds
 from ik_node.teleop.prompt import prompt_for
@@ -17,7 +17,7 @@ _PROMPT_PERIOD = 0.1  # seconds
 
 
 class Controls:
-    """`joy` and `~/calibrate` in, and `~/prompt` out. `cmd_vel` is in for a robot that we walk, and else out."""
+    """`joy`, `robot_fault` and `~/calibrate` in, and `~/prompt` out. `cmd_vel` is in if we walk, and else out."""
 
     def __init__(self, node: Node, session: Session) -> None:
         model, settings = session.pipeline.model, session.pipeline.settings
@@ -32,6 +32,9 @@ class Controls:
             node.create_subscription(twist, "cmd_vel", self._on_velocity, NEWEST)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+            session.hears_pedals = True
+        if settings.command.is_on:
+            node.create_subscription(String, "robot_fault", lambda message: session.report_fault(message.data), LATCHED)
         if settings.command.is_on and settings.camera.topic:
             node.create_subscription(Bool, "view_frozen", lambda message: session.see(message.data), LATCHED)
         node.create_timer(_PROMPT_PERIOD, self._publish_prompt, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -61,4 +64,4 @@ class Controls:
         self._session.drive((twist.linear.x, twist.linear.y, twist.angular.z), seconds(self._node))
 
     def _on_joy(self, message: Joy) -> None:
-        self._session.read(Gamepad(tuple(message.axes), tuple(map(bool, message.buttons))), seconds(self._node))
+        self._session.read(from_joy(message), seconds(self._node))

@@ -41,7 +41,7 @@ def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, An
 class SimulatedSession(Session):
     """A session whose results hold the motion that physics produced.
 
-    Under `simulation.engage` it engages by itself, and again after a hold.
+    Under `simulation.engage` it engages by itself, and again after a hold, until an operator's buttons are heard.
     """
 
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
@@ -54,6 +54,7 @@ class SimulatedSession(Session):
         super().__init__(pipeline, lambda: self._sensed, take_for(pipeline))
         self._on_its_way: Command | None = None
         self._camera: SimulatedCamera | None = None
+        self._engages_itself = simulation.engage
         self._last_frame: float | None = None
         self._now = self._tick = 0.0  # physics has a clock of its own, which never jumps
 
@@ -69,6 +70,9 @@ class SimulatedSession(Session):
         return self._camera
 
     def read(self, gamepad: Gamepad, now: float) -> None:
+        if self._engages_itself and self.pipeline.settings.controls.enabled:
+            self._engages_itself = False
+            self.hold("the controllers were picked up")
         super().read(gamepad, self._tick)
 
     def drive(self, velocity: tuple[float, float, float], now: float) -> None:
@@ -83,7 +87,7 @@ class SimulatedSession(Session):
             self.robot.place(reference.configuration)
             self._sensed = self._sensors.read(self._tick)
         self._last_frame, phase, state = frame.time, self.phase, self.supervisor.state
-        if not phase.is_engaged and self.pipeline.settings.simulation.engage:
+        if not phase.is_engaged and self._engages_itself:
             try:
                 answer = self.engage(self._tick)
             except CommandError as refusal:

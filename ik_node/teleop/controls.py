@@ -2,11 +2,11 @@
 
 import math
 
-from ik_node.operator.gamepad import BUTTON_NAMES, BUTTON_TIMEOUT, ControlSettings, Gamepad
+from ik_node.operator.gamepad import BUTTON_NAMES, BUTTON_TIMEOUT, GRIPS, TRIGGERS, ControlSettings, Gamepad
 from ik_node.teleop.driving import Driving
 
 _ACTIONS = ("calibrate", "engage", "home", "recentre", "fine", "clutch")  # each is a setting that names a button
-_DISCARD_TIME, _CLICK_TIME = 2.0, 0.5  # seconds for which the episode button is held
+_DISCARD_TIME, _CLICK_TIME = 2.0, 0.8  # seconds for which the episode button is held
 
 
 class OperatorControls:
@@ -28,46 +28,55 @@ class OperatorControls:
         return bool(self._gamepad and self._gamepad.is_down(self._settings.clutch))
 
     @property
-    def has_buttons(self) -> bool:
-        """Whether controllers, a gamepad or pedals have been heard."""
-        return self._gamepad is not None
+    def is_for_controllers(self) -> bool:
+        """Whether the dead-man is a VR controller's grip. Any other is on pedals or a gamepad."""
+        return self._buttons["dead_man"] in (-1, *GRIPS)
 
-    @property
-    def has_sticks(self) -> bool:
-        """Whether they have sticks and triggers, as pedals have not."""
-        return bool(self._gamepad and self._gamepad.grips())
+    def can_press(self, action: str, now: float) -> bool:
+        """Whether the operator has that action's button, or the `dead_man`, at hand."""
+        gamepad, button = self._fresh(now), self._buttons[action]
+        return bool(self.name(action) and gamepad and button < len(gamepad.buttons) and not gamepad.is_lost(button))
 
-    @property
-    def is_about_to_discard(self) -> bool:
+    def is_about_to_discard(self, now: float) -> bool:
         """Whether the episode button has been down for longer than a click."""
-        return self._heard - self._episode_down > _CLICK_TIME
+        return bool(self._fresh(now)) and self._heard - self._episode_down > _CLICK_TIME
 
     def name(self, action: str) -> str:
         """Of the button for an action, or for the `dead_man`. It is empty if there is none."""
         if (button := self._buttons[action]) < 0 or not (self._settings.enabled or action == "dead_man"):
             return ""
-        is_pedal = self.has_buttons and not self.has_sticks
+        is_pedal = self._gamepad is not None and len(self._gamepad.axes) <= TRIGGERS[0]
         return f"pedal {button + 1}" if is_pedal else BUTTON_NAMES.get(button, f"button {button}")
 
-    def presses(self, gamepad: Gamepad, now: float) -> list[str]:
-        """The actions whose buttons have just gone down. One that was down from the first does nothing.
+    def loses_a_held_button(self, gamepad: Gamepad) -> bool:
+        """Whether the dead-man or the clutch was down, and its controller is away in this next state."""
+        buttons, before = (self._buttons["dead_man"], self._buttons["clutch"]), self._gamepad or gamepad
+        return any(before.is_down(button) and gamepad.is_lost(button) for button in buttons)
 
-        The episode button gives `episode` when it is let go, or `discard` if it is held.
+    def presses(self, gamepad: Gamepad, now: float) -> list[str]:
+        """The actions whose buttons were seen to go down. One that is down as its controller appears does nothing.
+
+        The episode button gives `episode` after a click, `long press` after more, and `discard` if it is held on.
         """
-        before, self._gamepad, self._heard = self._gamepad or gamepad, gamepad, now
-        down = [action for action, button in self._buttons.items() if gamepad.is_down(button) > before.is_down(button)]
-        actions = [action for action in down if action in _ACTIONS]
+        before, is_after_silence = self._gamepad or gamepad, not self._fresh(now)
+        self._gamepad, self._heard = gamepad, now
+        down = [
+            action
+            for action, button in self._buttons.items()
+            if gamepad.is_down(button) and not (before.is_down(button) or before.is_lost(button))
+        ]
+        actions, button = [action for action in down if action in _ACTIONS], self._buttons["episode"]
         if "episode" in down:
             self._episode_down = now
-        elif (held := now - self._episode_down) >= 0 and (
-            held > _DISCARD_TIME or not gamepad.is_down(self._buttons["episode"])
-        ):
+        elif is_after_silence or gamepad.is_lost(button):  # nobody saw it being let go
             self._episode_down = math.inf
-            actions.append("discard" if gamepad.is_down(self._buttons["episode"]) else "episode")
+        elif (held := now - self._episode_down) >= 0 and (held > _DISCARD_TIME or not gamepad.is_down(button)):
+            self._episode_down = math.inf
+            actions.append("discard" if held > _DISCARD_TIME else "long press" if held > _CLICK_TIME else "episode")
         return actions
 
     def grips(self, now: float) -> dict[str, float]:
-        """By side, from 0 for open to 1 for closed."""
+        """By side, from 0 for open to 1 for closed. Pedals have none."""
         gamepad = self._fresh(now)
         return gamepad.grips() if gamepad else {}
 

@@ -13,8 +13,10 @@ from ik_node.model.hands import hands_of
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.teleop.session import Session
+from ik_node.teleop.wording import in_the_past, plain
 
 _HEAD_AND_HANDS = ROLES[:3]
+_PUT_THE_HEADSET_ON = "put the headset on"  # the headset's page looks for this, and knows better what is wrong
 _HICCUP = 0.25  # seconds; a shorter loss would only make the panel flicker
 
 
@@ -24,37 +26,46 @@ def prompt_for(session: Session) -> str:
     return "\n".join([*lines, "", *map(_sentence, _controls(session))]).rstrip()
 
 
-def how_to_regain(roles: Iterable[str]) -> str:
+def how_to_regain(roles: Iterable[str], has_bare_hands: bool) -> str:
     """What the operator should do about these trackers, which are not being followed."""
     names = [role.replace("_", " ") for role in roles]
     if "head" in names:
-        return "put the headset on, and press Start"
-    if hands := [name.removesuffix(" hand") for name in names if name.endswith(" hand")]:
-        return f"wake the {' and '.join(hands)} controller{'s' * (len(hands) > 1)}, and hold your hands in view"
+        return _PUT_THE_HEADSET_ON
+    if sides := [name.removesuffix(" hand") for name in names if name.endswith(" hand")]:
+        which, plural = " and ".join(sides), "s" * (len(sides) > 1)
+        if has_bare_hands:
+            return f"hold your {which} hand{plural} in view"
+        return f"wake the {which} controller{plural}, and hold your hands in view"
     return f"check the {' and '.join(names)} tracker"
 
 
 def _state(session: Session) -> str:
-    if session.supervisor is None:
-        return "following" if session.result and session.result.solution.tasks else "waiting for you"
+    if (supervisor := session.supervisor) is None:
+        is_followed = session.result and session.result.solution.tasks and not _is_away(session)
+        return "following" if is_followed else "waiting for you"
+    if session.phase is Phase.HOLDING:
+        return f"holding: {in_the_past(_plain(session, supervisor.reason))}"
     doing = {Phase.HOMING: ", going home", Phase.CLUTCHED: ", clutched"}.get(session.phase, "")
-    return session.supervisor.state + doing + ", fine motion" * session.is_fine
+    return supervisor.state + doing + ", fine motion" * session.is_fine
 
 
 def _next_step(session: Session) -> str:
     name, supervisor, episodes = session.controls.name, session.supervisor, session.episodes
     if session.t_pose.is_busy:
-        return session.t_pose.state
-    if session.controls.is_about_to_discard and episodes and episodes.is_recording:
-        return "keep holding to discard the episode, or let go to save it"
+        return _plain(session, session.t_pose.state)
+    if session.controls.is_about_to_discard(session.now) and episodes and episodes.is_recording:
+        return "keep holding to discard the episode, or let go to go on recording"
     if supervisor is None:
-        return how_to_regain(lost) if (lost := _untracked(session)) else "move, and the body follows you"
+        return _way_to_regain(session) or "move, and the body follows you"
     match session.phase:
         case Phase.CLUTCHED:
             return f"move to a comfortable place, then let go of {name('clutch')}"
         case Phase.HOMING:
             return "wait until the robot is home" + f", and keep holding {name('dead_man')}" * supervisor.needs_dead_man
-        case Phase.FOLLOWING if episodes and name("episode"):
+        case Phase.FOLLOWING if sides := session.kept_grasps.sides:
+            how = "close your hand" if session.has_bare_hands else "squeeze"
+            return f"{how} once to take the {' and '.join(sides)} hand{'s' * (len(sides) > 1)} over"
+        case Phase.FOLLOWING if episodes and _can_press(session, "episode"):
             doing = "do the task, then " if episodes.is_recording else ""
             return f"{doing}press {name('episode')} to {'save' if episodes.is_recording else 'record an episode'}"
         case Phase.FOLLOWING:
@@ -66,16 +77,19 @@ def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
     controls, name = session.controls, session.controls.name
     if supervisor.robot_fault == FALLEN:
         return "stand the robot up, or start the simulation again"
-    if supervisor.robot_fault:
-        return f"check the robot: {supervisor.robot_fault}"
+    if fault := supervisor.robot_fault or session.driver_fault:
+        return f"check the robot: {_plain(session, fault)}"
     if supervisor.obstacle == FROZEN_VIEW:
         return "wait for the picture, or check the camera"
-    if supervisor.obstacle:
-        return how_to_regain(lost) if (lost := _untracked(session)) else f"wait: {supervisor.obstacle}"
+    lacks_buttons = name("engage") and not (_can_press(session, "engage") and _can_press(session, "dead_man"))
+    if supervisor.obstacle and not (lacks_buttons and session.has_bare_hands and "head" not in _untracked(session)):
+        return _way_to_regain(session) or f"wait: {_plain(session, supervisor.obstacle)}"
     if not name("engage"):
         return f"hold {name('dead_man')} and " * supervisor.needs_dead_man + "call the engage service"
-    if not controls.has_buttons:
-        return "pick up the controllers, or connect the pedals"
+    if lacks_buttons and session.hears_pedals and not controls.is_for_controllers:
+        return "connect the pedals or the gamepad"
+    if lacks_buttons:
+        return "pick up the controllers" + ": bare hands have no buttons" * session.has_bare_hands
     if controls.is_clutched and not session.pipeline.is_relative:
         return f"let go of {name('clutch')}"
     if name("dead_man") == name("engage"):
@@ -83,40 +97,64 @@ def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
     return f"hold {name('dead_man')} and press {name('engage')}"
 
 
+def _way_to_regain(session: Session) -> str:
+    return how_to_regain(lost, session.has_bare_hands) if (lost := _untracked(session)) else ""
+
+
 def _facts(session: Session) -> Iterator[str]:
-    yield session.news
+    yield _plain(session, session.news)
     trackers = _trackers(session)
     faults = [f"{role} {state.value}" for role, state in trackers.items() if state is not TrackerState.TRACKED]
     calibrated = "calibrated" if session.t_pose.is_calibrated else "not calibrated"
+    calibrated += ", but not saved" * session.t_pose.state.startswith("not saved")
     yield f"{', '.join(faults).replace('_', ' ') or f'{len(trackers)} tracked'}, {calibrated}"
     if episodes := session.episodes:
         yield episodes.state + f": {episodes.seconds:.0f} s" * episodes.is_recording
+        if episodes.is_recording and not (episodes.has_followed or session.phase is Phase.FOLLOWING):
+            yield "the robot has not followed in this episode yet"
         yield episodes.task and f"task: {' '.join(episodes.task.split())}"
         for camera in episodes.silent_cameras if episodes.is_recording else ():
-            yield f"no picture comes from the {camera} camera"
+            yield _plain(session, f"no picture comes from the {camera} camera")
     if take := session.take:
         yield f"the take was cut short: {take.cause}" if take.cause else "a take is being recorded"
 
 
 def _controls(session: Session) -> Iterator[str]:
-    pipeline, name = session.pipeline, session.controls.name
+    pipeline, name, supervisor = session.pipeline, session.controls.name, session.supervisor
     is_engaged, is_recording = session.phase.is_engaged, bool(session.episodes and session.episodes.is_recording)
-    is_working = is_engaged and session.supervisor is not None
-    if is_engaged and session.controls.has_sticks and hands_of(pipeline.model):
+    is_working = is_engaged and supervisor is not None
+    has_sticks = session.phase is Phase.FOLLOWING and session.controls.grips(session.now)
+    if has_sticks and hands_of(pipeline.model):
         yield "triggers: grasp"
-    if is_working and session.controls.has_sticks and session.can_drive:
+    if has_sticks and session.can_drive:
         yield "sticks: drive and turn"
+    is_ready = supervisor and not (supervisor.robot_fault or supervisor.obstacle or session.t_pose.is_busy)
+    may_go_home = session.phase is not Phase.HOMING and (is_working or is_ready) and _can_press(session, "dead_man")
     offered = {
         "calibrate": (not is_working and pipeline.model.anatomy, "calibrate"),
-        "clutch": (is_working and pipeline.is_relative, "clutch"),
+        "clutch": (is_working, "clutch" if pipeline.is_relative else "stop"),
         "fine": (is_working and pipeline.is_relative, "fine motion"),
         "recentre": (session.phase is Phase.CLUTCHED, "forward is where I look"),
-        "home": (session.supervisor and session.phase is not Phase.HOMING, "go home"),
+        "home": (may_go_home, "go home" if is_working else f"go home, with {name('dead_man')} held"),
         "episode": (is_recording, "save, or hold to discard"),
     }
     for action, (is_offered, effect) in offered.items():
-        if is_offered and name(action):
+        if is_offered and _can_press(session, action):
             yield f"{name(action).removeprefix('the ')}: {effect}"
+
+
+def _can_press(session: Session, action: str) -> bool:
+    return session.controls.can_press(action, session.now)
+
+
+def _plain(session: Session, text: str) -> str:
+    return plain(text, session.controls.name("dead_man"))
+
+
+def _is_away(session: Session) -> bool:
+    """Whether there was an operator, and none of their trackers is seen."""
+    trackers = _trackers(session)
+    return bool(trackers) and TrackerState.TRACKED not in trackers.values()
 
 
 def _trackers(session: Session) -> dict[str, TrackerState]:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from ik_node.command.commander import Command, Commander
+from ik_node.command.commander import LONGEST_TICK, Command, Commander
 from ik_node.command.supervisor import Supervisor
 from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
 from ik_node.control import Control, Phase
@@ -12,15 +13,22 @@ from ik_node.errors import CommandError, IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
 from ik_node.io.episodes.writer import Ending
+from ik_node.model.roles import FINGERTIPS
 from ik_node.operator.gamepad import Gamepad
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.teleop.controls import OperatorControls
 from ik_node.teleop.episodes import EpisodeRecorder
+from ik_node.teleop.kept_grasps import KeptGrasps
 from ik_node.teleop.t_pose_routine import TPoseRoutine
 from ik_node.teleop.take import TakeWriter
 
 _NEWS_TIME = 4.0  # seconds for which an answer stays in view
+
+
+class _News(NamedTuple):
+    text: str = ""
+    time: float = -math.inf
 
 
 class Session:
@@ -48,7 +56,14 @@ class Session:
         self.targets: Mapping[str, TargetSettings] | None = None  # settings of link targets that have changed
         self.result: Result | None = None
         self._command: Command | None = None
-        self.is_fine, self._recentres, self._resets, self._news = False, 0, 0, ("", -math.inf)
+        self.now = 0.0  # of the last step
+        self.is_fine = False
+        self.has_bare_hands = False  # when the operator's hands were last seen, they held no controllers
+        self.hears_pedals = False  # something other than the source may send buttons
+        self.driver_fault = ""  # what the robot's own driver says is wrong with it
+        self.kept_grasps = KeptGrasps(model)
+        self._recentres = self._resets = 0
+        self._news = _News()
 
     @property
     def phase(self) -> Phase:
@@ -61,7 +76,7 @@ class Session:
     @property
     def news(self) -> str:
         """The answer to the operator's last request, for a few seconds."""
-        return self._news[0] if self.result and abs(self.result.time - self._news[1]) < _NEWS_TIME else ""
+        return self._news.text if abs(self.now - self._news.time) < _NEWS_TIME else ""
 
     @property
     def take(self) -> TakeWriter | None:
@@ -70,6 +85,7 @@ class Session:
 
     def step(self, frame: Frame) -> Result:
         """Solve a frame. The gamepad's triggers close the hands."""
+        self._notice(frame)
         if grips := self.controls.grips(frame.time):
             frame = replace(frame, grips=grips)
         control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
@@ -83,9 +99,11 @@ class Session:
             self.episodes.add_poses("tracker", frame.time, frame.poses)
         self.result = result = self.pipeline.step(frame, control)
         result.gait = gait
+        if self.supervisor:
+            self.kept_grasps.update(control.phase, result.positions, frame.grips)
         self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
         if was_busy and not self.t_pose.is_busy:
-            self._news = self.t_pose.state, result.time
+            self._news = _News(self.t_pose.state, result.time)
         return result
 
     def tick(self, now: float) -> Command | None:
@@ -113,6 +131,8 @@ class Session:
 
     def read(self, gamepad: Gamepad, now: float) -> None:
         """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
+        if self.controls.loses_a_held_button(gamepad):
+            self.hold("a controller was lost")
         if self.supervisor:
             self.supervisor.read_dead_man(gamepad, now)
         if self.episodes:
@@ -121,7 +141,7 @@ class Session:
             try:
                 self._press(action, now)
             except IkError as error:
-                self._news = str(error), now
+                self._news = _News(str(error), now)
         if self.controls.is_clutched and not self.pipeline.is_relative:  # it must still stop the robot
             self.hold("the clutch was pressed")
 
@@ -130,13 +150,21 @@ class Session:
         if self.supervisor:
             self.supervisor.is_view_frozen = is_frozen
 
+    def report_fault(self, fault: str) -> None:
+        """What the robot's driver says is wrong, or nothing. Until it is gone the robot holds, or else goes home."""
+        self.driver_fault = fault
+        if fault and self.phase is not Phase.HOMING:
+            self.hold(fault)
+
     def engage(self, now: float, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
         """Start to follow, or to go home. Gives the state."""
         assert self.supervisor
         if self.t_pose.is_busy:
             raise CommandError(CALIBRATING)
+        if self.driver_fault and phase is not Phase.HOMING:  # which rests a hot arm
+            raise CommandError(self.driver_fault)
         self.supervisor.engage(now, self.result, self._measured(), self._command, phase, by_button)
-        self._news = "", -math.inf
+        self._news = _News()
         return self.supervisor.state
 
     def hold(self, reason: str) -> str:
@@ -157,6 +185,14 @@ class Session:
         """Forget the operator and every target at the next step."""
         self.hold("the solver was reset")
         self._resets, self.result = self._resets + 1, None
+
+    def _notice(self, frame: Frame) -> None:
+        """What the prompt needs to know of a frame."""
+        gap, self.now = frame.time - self.now, frame.time
+        if self.supervisor and self.result and gap > LONGEST_TICK:  # a commanded robot is stepped also without poses
+            self._news = _News(f"the computer is too slow: it stalled for {gap:.1f} s", frame.time)
+        if frame.poses.get("left_hand") or frame.poses.get("right_hand"):
+            self.has_bare_hands = any(map(frame.poses.get, FINGERTIPS))
 
     def _control(self, measured: Measured | None) -> Control:
         engagement = self.supervisor.engagement if self.supervisor else None
@@ -181,7 +217,9 @@ class Session:
                 self._recentres += 1
             case "fine":
                 self.is_fine = not self.is_fine
-            case "episode" if self.episodes and not self.episodes.is_recording:
+            case "episode" | "long press" if self.episodes and not self.episodes.is_recording:
                 self.episodes.start()
+            case "long press" if self.episodes:  # it may have been meant to discard
+                raise CommandError("still recording: a short press saves, and 2 s discards")
             case "episode" | "discard" if self.episodes:
                 self.episodes.end(Ending.SAVED if action == "episode" else Ending.DISCARDED)

@@ -91,7 +91,7 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
         assert np.linalg.norm(hand() - before) < 0.015 and headset.state.startswith("engaged\n")
 
         headset.press("right", "squeeze", 0)
-        probe.until(lambda: "dead-man" in headset.state)
+        probe.until(lambda: "the right grip was released" in headset.state)
         headset.press("right", "trigger", 0)
         move(0, 0.1, 0)
         assert np.linalg.norm(hand() - before) < 0.015

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 from io import BytesIO
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from PIL import Image
 from ik_node import Frame, IkError, Model, Pipeline, Settings
 from ik_node.cli.main import main
 from ik_node.control import Phase
+from ik_node.operator.gamepad import GRIPS, A, Gamepad
 from ik_node.simulation.table import table_values
 from test.actor import HANDS_AHEAD, Actor
 from test.headset import where
@@ -66,6 +68,21 @@ def test_going_home_puts_the_objects_back(handed):
     results = [session.step(Frame(time, trembling(poses, time))) for time in np.arange(0.24, 4, 0.04)]
     assert results[-1].command_state == "holding: at home"
     np.testing.assert_allclose(results[-1].objects["can"].position, start)
+
+
+def test_a_simulation_stops_engaging_by_itself_once_the_operator_has_buttons(handed):
+    session, poses = at_the_table(handed, **{"controls.enabled": True}), Actor().devices(HANDS_AHEAD)
+    times = iter(np.arange(0, 1, 0.02))
+
+    def state_after(*down):
+        for time in islice(times, 3):
+            if down:
+                session.read(Gamepad(buttons=tuple(button in down for button in range(11))), time)
+            result = session.step(Frame(time, trembling(poses, time)))
+        return result.command_state.partition(":")[0]
+
+    presses = (), [GRIPS[1]], [GRIPS[1], A], [A]
+    assert [state_after(*down) for down in presses] == ["engaged", "holding", "engaged", "holding"]
 
 
 def test_a_stereo_camera_sees_a_near_thing_further_right_with_its_left_eye(handed):

@@ -23,6 +23,8 @@ class Job(ObedientRobot):
         self.spoil_measured = lambda measured: replace(
             measured, positions=np.minimum(measured.positions, np.where(is_curl, self.most_curl, 9))
         )
+        self.lost, self.is_silent, read = (), False, self.session.read
+        self.session.read = lambda pad, now: self.is_silent or read(pad._replace(lost=self.lost), now)
         self.run(0.3)
 
     def run(self, seconds, move=lambda pose, role: pose):

@@ -26,7 +26,7 @@ def arm_scale(model):
 def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
     job = Job(handed)
     job.down.clear()
-    assert "dead-man" in prompt_for(job.press(A).session) and not job.history
+    assert "The right grip is released" in prompt_for(job.press(A).session) and not job.history
 
 
 @pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
@@ -100,9 +100,32 @@ def test_a_grip_on_something_outlasts_a_hold_and_a_new_engage_until_the_trigger_
     assert job.run(0.5).state.startswith("holding") and job.curl > 1.2
     job.down.add(DEAD_MAN)
     assert job.press(A, 1).state == "engaged" and job.curl > 1.2
+    assert "Squeeze once to take the right hand over" in prompt_for(job.session)
     job.axes[5] = -1.0
     job.run(0.1).axes[5] = 0.0
-    assert job.run(1).curl < 0.01
+    assert "Squeeze" not in prompt_for(job.run(DT).session) and job.run(1).curl < 0.01
+
+
+def test_a_lost_controller_neither_opens_its_hand_nor_lets_go_of_the_clutch(handed):
+    job, index = Job(handed).press(A), handed.joint_index("left_index_curl")
+    job.axes[4] = -1.0
+    job.run(0.6).lost, job.axes[4] = ("left",), 0.0
+    assert job.run(0.3).state == "engaged" and job.positions[index] > 1.2
+    job.lost, job.axes[4] = (), -1.0
+    job.down.add(CLUTCH)
+    job.run(0.1).down.remove(CLUTCH)
+    job.lost = ("left",)
+    assert job.run(DT).state == "holding: a controller was lost"
+
+
+def test_a_fault_that_the_driver_reports_holds_the_robot_which_may_still_go_home(handed):
+    job = Job(handed).press(A)
+    job.session.report_fault("the left_elbow motor is too hot")
+    assert job.press(A).state == "holding: the left_elbow motor is too hot"
+    assert "Check the robot: the left elbow motor is too hot" in prompt_for(job.session)
+    assert job.press(B).state == "engaged"
+    job.session.report_fault("")
+    assert prompt_for(job.press(A).session).startswith("engaged\n")
 
 
 def test_home_is_reached_slowly_and_then_held(job):

@@ -111,6 +111,30 @@ def test_holding_the_button_discards_and_numbering_carries_on_after_a_restart(ha
     assert sorted(path.name[13:] for path in tmp_path.iterdir()) == ["1.sqlite", "2.unfinished.sqlite", "3.sqlite"]
 
 
+@pytest.mark.parametrize(
+    ("upset", "held_for"), [("lost", 0.2), ("lost", 1.2), ("silent", 0.2), ("silent", 1.2), ("let go early", 1.2)]
+)
+def test_an_episode_that_was_being_discarded_stays_open(handed, tmp_path, upset, held_for):
+    job = Job(handed, settings={"episodes.folder": str(tmp_path)}).press(A).press(EPISODE)
+    job.down.add(EPISODE)
+    job.run(held_for).down.remove(EPISODE)
+    job.lost, job.is_silent = ("left",) * (upset == "lost"), upset == "silent"
+    assert "Keep holding" not in prompt_for(job.run(0.6).session)
+    job.lost, job.is_silent = (), False
+    assert job.run(0.1).session.episodes.is_recording
+    assert job.press(EPISODE).session.episodes.close() == "episode 1 saved"
+
+
+def test_an_episode_wholly_inside_a_hold_says_so_and_is_not_exported(handed, tmp_path):
+    job = Job(handed, settings={"episodes.folder": str(tmp_path)}).press(A)
+    job.down.clear()
+    assert "The robot has not followed" in prompt_for(job.press(EPISODE, 0.2).session)
+    job.press(EPISODE).session.episodes.close()
+    assert "Episode 1 saved, but the robot never followed" in prompt_for(job.session)
+    with pytest.raises(IkError, match="never followed"):
+        Frames(Episode(tmp_path / "episode_000001.sqlite"), 30)
+
+
 def test_a_silent_camera_is_named_and_its_episode_is_not_exported(handed, tmp_path):
     job = Filmed(handed, tmp_path).press(A).press(EPISODE, 0.5)
     job.is_filming = False

@@ -44,6 +44,11 @@ def faulty_disk(monkeypatch):
         yield faults
 
 
+def replayed(take, model):
+    pipeline = commanding_pipeline(model, Settings().updated(take_settings(take)))
+    return [command.positions for _, command, _ in replay(take, pipeline)]
+
+
 def fill_up():
     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
@@ -62,9 +67,7 @@ def test_a_disk_that_fills_or_hangs_ends_the_take_and_commands_go_on(handed, tmp
     job.session.take.close()
     assert f"The take was cut short: the disk is {fault}" in prompt_for(job.run(0.1).session)
     assert f"job.take was cut short: the disk is {fault}" in caplog.text
-    kept = [
-        command.positions for _, command, _ in replay(job.session.take.path, Pipeline(job.model, job.pipeline.settings))
-    ]
+    kept = replayed(job.session.take.path, job.model)
     assert len(kept) > 10
     np.testing.assert_allclose(kept, np.array(job.history)[: len(kept), job.joints], atol=1e-9)
 
@@ -95,10 +98,7 @@ def test_a_simulated_session_records_a_take_that_replays_with_the_calibration_it
     for time in np.arange(0, 0.3, 0.02):
         session.step(Frame(time, trembling(Actor().devices(HANDS_AHEAD), time)))
     session.take.close()
-    again = [
-        each.positions
-        for _, each, _ in replay(take, commanding_pipeline(robot, Settings().updated(take_settings(take))))
-    ]
+    again = replayed(take, robot)
     assert len(again) > 50
     np.testing.assert_allclose(again, [each.positions for each in sent if each], atol=1e-9)
 

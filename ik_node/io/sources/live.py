@@ -38,7 +38,8 @@ def open_source(settings: SourceSettings) -> Source:
 
 def values_for(source: str) -> dict[str, Any]:
     """The settings that a live source implies, by dotted name."""
-    return {"controls.enabled": True} | ({"controllers": "grip"} if source == "webxr" else {})
+    headset = {"controllers": "grip", "simulation.engage": False}  # its operator engages, as its panel says
+    return {"controls.enabled": True} | (headset if source == "webxr" else {})
 
 
 def _roles_by_serial(settings: SourceSettings) -> dict[str, str]:

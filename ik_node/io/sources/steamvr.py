@@ -1,5 +1,6 @@
 """A headset, controllers and Vive trackers, from a SteamVR that is running on this machine."""
 
+import math
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,7 @@ from ik_node.operator import gamepad
 from ik_node.operator.gamepad import Gamepad
 
 _PERIOD = 1 / 90  # seconds
+_INDEX_CLICK_TRAVEL = 0.5  # SteamVR reports an Index's stick as pressed once it is pushed to 0.8, and until 0.7
 _FACE_BUTTONS = (gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)  # by side: the lower and the upper
 _TRACKER_ROLES = {role: role for role in ROLES} | {"waist": "pelvis"}
 _TRACKER_ROLES |= {f"{side}_ankle": f"{side}_foot" for side in SIDES}
@@ -37,6 +39,10 @@ class SteamVrSource(Source):
         except openvr.OpenVRError as error:
             raise InputError(f"SteamVR is not running, or has no headset: {type(error).__name__}") from None
         self._openvr, self._roles, self._due = openvr, RoleAssigner(roles), 0.0
+
+    @property
+    def directions(self) -> str:
+        return f"{super().directions}\nOn a Valve Index, hold the right grip and press the right B to engage."
 
     def read(self, timeout: float) -> Reading | None:
         time.sleep(min(max(self._due - time.perf_counter(), 0), timeout))
@@ -85,25 +91,38 @@ class SteamVrSource(Source):
         held = [index for index in hands if index is not None and system.getTrackedDeviceClass(index) == controller]
         states = {hands.index(i): (i, found[1]) for i in held if (found := system.getControllerState(i))[0]}
         for side, (index, state) in states.items():
-            (leftward, forward), (lower, upper) = gamepad.STICKS[side], _FACE_BUTTONS[side]
+            leftward, forward = gamepad.STICKS[side]
             axes[leftward], axes[forward] = -state.rAxis[0].x, state.rAxis[0].y
             axes[gamepad.TRIGGERS[side]] = -state.rAxis[1].x
-            bits = {upper: vr.k_EButton_ApplicationMenu, gamepad.STICK_CLICKS[side]: vr.k_EButton_Axis0}
-            if self._has_own_grip_bit(index):
-                bits |= {lower: vr.k_EButton_A, gamepad.GRIPS[side]: vr.k_EButton_Grip}
-            else:
-                bits[lower] = vr.k_EButton_Grip
-            for button, bit in bits.items():
-                buttons[button] = bool(state.ulButtonPressed >> bit & 1)
-        return Gamepad(tuple(axes), tuple(buttons)) if states else None
+            for button, bit in self._bits(side, index, states).items():
+                buttons[button] = _is_set(state, bit)
+        lost = tuple(name for side, name in enumerate(SIDES) if side not in states)
+        return Gamepad(tuple(axes), tuple(buttons), lost) if states else None
 
-    def _has_own_grip_bit(self, index: int) -> bool:
-        """The Valve Index sets one bit for both A and the grip, so that bit must not be taken for the dead-man."""
+    def _bits(self, side: int, index: int, states: dict[int, tuple[int, Any]]) -> dict[int, int]:
+        """OpenVR's bit for each of our buttons on this controller."""
+        vr, (lower, upper) = self._openvr, _FACE_BUTTONS[side]
+        grip, click = {gamepad.GRIPS[side]: vr.k_EButton_Grip}, {gamepad.STICK_CLICKS[side]: vr.k_EButton_Axis0}
+        if not self._is_index(index):
+            return grip | click | {lower: vr.k_EButton_A, upper: vr.k_EButton_ApplicationMenu}
+        # A Valve Index sets one bit for its grip and its A, so engaging by A would take only one press. Its B buttons
+        # do the work of all four, by which grip is held.
+        is_clutched, is_live = (each in states and _is_set(states[each][1], vr.k_EButton_Grip) for each in (0, 1))
+        face = (gamepad.B if is_live else gamepad.Y, gamepad.X if is_clutched else gamepad.A)[side]
+        stick = states[side][1].rAxis[0]
+        is_pushed = math.hypot(stick.x, stick.y) > _INDEX_CLICK_TRAVEL
+        return grip | ({} if is_pushed else click) | {face: vr.k_EButton_ApplicationMenu}
+
+    def _is_index(self, index: int) -> bool:
         try:
             kind: str = self._system.getStringTrackedDeviceProperty(index, self._openvr.Prop_ControllerType_String)
-            return kind != "knuckles"
+            return kind == "knuckles"
         except self._openvr.OpenVRError:
-            return False
+            return True  # which needs two presses on any controller
+
+
+def _is_set(state: Any, bit: int) -> bool:
+    return bool(state.ulButtonPressed >> bit & 1)
 
 
 def _pose(matrix: Any) -> Pose:

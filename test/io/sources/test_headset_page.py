@@ -115,6 +115,31 @@ def test_a_page_that_leaves_lets_go_of_the_dead_man():
         until(source, lambda reading: not reading.gamepad.is_down(GRIPS[1]))
 
 
+def test_a_controller_that_goes_is_lost_and_not_let_go():
+    with serving() as source, headset_at(source.address) as headset:
+        until(source, lambda reading: reading.gamepad.lost == ())
+        headset.page.evaluate("device.controllers.left.connected = false")
+        until(source, lambda reading: reading.gamepad.lost == ("left",))
+        headset.page.evaluate("device.primaryInputMode = 'hand'")
+        until(source, lambda reading: reading.gamepad.lost == ("left", "right"))
+
+
+def test_the_page_is_true_after_two_presses_of_start_in_the_menu_and_after_leaving():
+    twice = """addEventListener("click", () => setTimeout(() => start.click()), {once: true});"""
+    with (
+        serving() as source,
+        headset_at(source.address, script=twice) as headset,
+        repeating(lambda: source.show("idle\nPut the headset on")),
+    ):
+        headset.wait_for("Put the headset on, and look around")
+        assert "Start" not in headset.state and "passthrough" in headset.page.text_content("#start")
+        headset.page.evaluate("device.updateVisibilityState('visible-blurred')")
+        headset.wait_for("The headset's menu is open")
+        headset.page.evaluate("device.activeSession.end()")
+        headset.wait_for("Put the headset on, and press Start")
+        assert headset.page.is_enabled("#start")
+
+
 def test_a_stall_of_the_solver_or_the_server_is_shown_within_a_second():
     """The page's own clock is read, as talking to a busy browser takes a while."""
     watch = """addEventListener("load", () => new MutationObserver(() => {

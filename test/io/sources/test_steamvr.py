@@ -67,6 +67,7 @@ def test_devices_get_their_roles_and_a_guessed_pose_is_left_out(source):
         for name, index in {"head": 0, "right_hand": 2, "pelvis": 4, "left_foot": 5, "LHR-6": 6}.items()
     }
     assert pad.axes == (0, 0, -0.5, 0.25, 0, -1) and pad.is_down(gamepad.GRIPS[1]) and sum(pad.buttons) == 1
+    assert pad.lost == ("left",)
 
 
 def test_it_says_when_steamvr_quits(source):
@@ -75,10 +76,29 @@ def test_it_says_when_steamvr_quits(source):
         source[0].read(1)
 
 
-def test_the_bit_that_an_index_sets_for_both_a_and_its_grip_is_not_the_dead_man(source):
-    source[1].getStringTrackedDeviceProperty = lambda index, key: {1002: f"LHR-{index}", 7000: "knuckles"}[key]
-    pad = source[0].read(1).gamepad
-    assert pad.is_down(gamepad.A) and sum(pad.buttons) == 1
+GRIP_OR_A, UPPER, STICK = 1 << 2, 1 << 1, 1 << 32
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "push", "expected"),
+    [
+        (0, GRIP_OR_A, 0, [gamepad.GRIPS[1]]),  # one press alone engages nothing
+        (0, GRIP_OR_A | UPPER, 0, [gamepad.A, gamepad.GRIPS[1]]),
+        (UPPER, GRIP_OR_A, 0, [gamepad.B, gamepad.GRIPS[1]]),
+        (UPPER, 0, 0, [gamepad.Y]),
+        (GRIP_OR_A, GRIP_OR_A | UPPER, 0, [gamepad.X, *gamepad.GRIPS]),
+        (STICK, 0, 0, [gamepad.STICK_CLICKS[0]]),
+        (STICK, 0, 0.75, []),  # it only drives
+    ],
+)
+def test_a_valve_index_reaches_every_default_control(source, left, right, push, expected):
+    source, system = source
+    poses, axes = system.getDeviceToAbsoluteTrackingPose(), [SimpleNamespace(x=0.0, y=push), SimpleNamespace(x=0.0)]
+    poses[3].eTrackingResult = 200
+    system.getDeviceToAbsoluteTrackingPose = lambda *_: poses
+    system.getStringTrackedDeviceProperty = lambda index, key: {1002: f"LHR-{index}", 7000: "knuckles"}[key]
+    system.getControllerState = lambda i: (True, SimpleNamespace(rAxis=axes, ulButtonPressed={2: right, 3: left}[i]))
+    assert [index for index, is_down in enumerate(source.read(1).gamepad.buttons) if is_down] == expected
 
 
 def test_trackers_on_the_wrists_send_no_gamepad_that_would_override_pedals(source):

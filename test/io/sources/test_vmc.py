@@ -161,7 +161,7 @@ def start(*words):
 def test_a_forwarded_source_keeps_its_roles_and_buttons(source, port):
     from ik_node.io.sources.vmc.sender import VmcSender
 
-    poses, pad = Actor().worn(SQUATTING), Gamepad((0.5, 0, 0, 0, -1, 0), (True,) + (False,) * 10)
+    poses, pad = Actor().worn(SQUATTING), Gamepad((0.5, 0, 0, 0, -1, 0), (True,) + (False,) * 10, ("left",))
     first = free_port(socket.SOCK_DGRAM)
     with start("forward", "--source", "vmc", f"--set=source.port={first}", f"--to=127.0.0.1:{port}") as process:
         with closing(VmcSender(f"127.0.0.1:{first}")) as sender:

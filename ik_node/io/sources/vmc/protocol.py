@@ -15,6 +15,7 @@ PORT = 39539
 HEADSET, CONTROLLER, TRACKER, ROOT, BONE = (f"/VMC/Ext/{kind}/Pos" for kind in ("Hmd", "Con", "Tra", "Root", "Bone"))
 # VMC sends buttons as events, and a lost one could leave a dead-man held. This has their whole state.
 GAMEPAD = "/ik_node/gamepad"
+LOST = -1.0  # in that message, a button whose controller is away
 _BUNDLE, _BUNDLE_HEADER = b"#bundle\0", 16
 _LONGEST_NAME = 100
 

@@ -15,7 +15,7 @@ from ik_node.io.sources.vmc import protocol
 from ik_node.io.sources.vmc.bones import BONES, trackers_on
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import OUTWARD, ROLES, SIDES
-from ik_node.operator.gamepad import AXIS_COUNT, BUTTON_COUNT, Gamepad
+from ik_node.operator.gamepad import AXIS_COUNT, BUTTON_COUNT, GRIPS, Gamepad
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 
 _LONGEST_READ = 0.02  # seconds, after which a flood is left for the next read, or for the kernel to drop
@@ -75,8 +75,9 @@ class VmcSource(Source):
     def _take(self, address: str, arguments: list[Any], now: float) -> None:
         if address == protocol.GAMEPAD:
             if len(arguments) == AXIS_COUNT + BUTTON_COUNT and all(isinstance(each, float) for each in arguments):
-                buttons = tuple(each == 1 for each in arguments[AXIS_COUNT:])
-                self._gamepad = Gamepad(tuple(arguments[:AXIS_COUNT]), buttons)
+                axes, buttons = tuple(arguments[:AXIS_COUNT]), arguments[AXIS_COUNT:]
+                lost = tuple(side for side, grip in zip(SIDES, GRIPS, strict=True) if buttons[grip] == protocol.LOST)
+                self._gamepad = Gamepad(axes, tuple(each == 1 for each in buttons), lost)
             return
         if (found := protocol.named_pose(arguments)) is None:
             return

@@ -34,7 +34,8 @@ class VmcSender:
         poses = reading.poses.items()
         messages = [protocol.pose_message(_ADDRESSES.get(name, protocol.TRACKER), name, pose) for name, pose in poses]
         if pad := reading.gamepad:
-            messages.append((protocol.GAMEPAD, [*map(float, pad.axes + pad.buttons)]))
+            buttons = [protocol.LOST if pad.is_lost(index) else down for index, down in enumerate(pad.buttons)]
+            messages.append((protocol.GAMEPAD, [*map(float, [*pad.axes, *buttons])]))
         self.send(messages)
 
     def close(self) -> None:

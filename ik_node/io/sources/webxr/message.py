@@ -51,7 +51,8 @@ def _pose(values: Any) -> Pose | None:
 
 def _gamepad(hands: list[dict[str, Any]]) -> Gamepad | None:
     """None without controllers, so that a pedal can have the Joy topic to itself."""
-    if not any("buttons" in hand for hand in hands):
+    lost = tuple(side for side, hand in zip(SIDES, hands, strict=True) if "buttons" not in hand)
+    if len(lost) == len(SIDES):
         return None
     axes, buttons = list(Gamepad().axes), list(Gamepad().buttons)
     for side, (hand, faces) in enumerate(zip(hands, ((gamepad.X, gamepad.Y), (gamepad.A, gamepad.B)), strict=True)):
@@ -62,4 +63,4 @@ def _gamepad(hands: list[dict[str, Any]]) -> Gamepad | None:
         ours = (*faces, gamepad.STICK_CLICKS[side], gamepad.GRIPS[side])
         for button, index in zip(ours, (*_FACES, _STICK_CLICK, _GRIP), strict=True):
             buttons[button] = values[index] > 0.5
-    return Gamepad(tuple(axes), tuple(buttons))
+    return Gamepad(tuple(axes), tuple(buttons), lost)

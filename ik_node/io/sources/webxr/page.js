@@ -12,17 +12,26 @@ const FROZEN_AFTER = 500;
 const NO_SERVER = "No connection to ik_node\nCheck that it runs, and the network\nIf it does run, reload this page.";
 const NO_SOLVER = "No connection to ik_node's solver\nWait for it, or look at its terminal";
 const REFUSED = "Someone else is operating\nWait until they leave the page";
+const IN_MENU = "The headset's menu is open\nClose it to go on. Until then, nothing that you do is sent";
+const NO_HEAD = /put the headset on/i; // ik_node cannot tell why it has no head, but this page can
 const FROZEN = "The picture has frozen";
 
 const [button, directions, state, preview] = document.querySelectorAll("#start, #directions, #state, #preview");
 let [prompt, warning, farewell, painted] = [NO_SERVER, "", "", ""];
 let [stream, display, startProblem] = [null, null, ""];
+let session = null;
 let pictureTime = Infinity; // a view that has never shown a picture cannot freeze
 
 const isFrozen = () => performance.now() - pictureTime > FROZEN_AFTER;
 
+function currentPrompt() {
+  if (stream?.isRefused) return REFUSED;
+  if (session && session.visibilityState !== "visible") return IN_MENU;
+  return prompt.replace(NO_HEAD, session ? "$&, and look around in good light" : "$&, and press Start");
+}
+
 function refresh() {
-  const text = stream?.isRefused ? REFUSED : prompt;
+  const text = currentPrompt();
   const warnings = [isFrozen() && FROZEN, warning, startProblem].filter(Boolean);
   const whole = [text, ...warnings].join("\n");
   if (whole === painted) return;
@@ -85,15 +94,18 @@ async function requestSession(modes) {
 }
 
 async function start(modes) {
-  const session = await requestSession(modes);
+  session = await requestSession(modes);
+  session.addEventListener("visibilitychange", refresh);
+  session.addEventListener("end", () => {
+    stream?.close();
+    session = stream = display = null;
+    button.disabled = false;
+    refresh();
+  });
   const space = await session.requestReferenceSpace("local-floor");
   [stream, display, startProblem, painted] = [new PoseStream(space), new Display(session), "", ""];
-  session.addEventListener("end", () => {
-    stream.close();
-    stream = display = null;
-  });
   session.requestAnimationFrame(function onFrame(_, frame) {
-    session.requestAnimationFrame(onFrame);
+    frame.session.requestAnimationFrame(onFrame);
     const viewer = frame.getViewerPose(space);
     stream?.send(frame, viewer, isFrozen());
     refresh();
@@ -102,9 +114,17 @@ async function start(modes) {
 }
 
 function offer(modes) {
-  button.disabled = false;
   button.textContent = modes[0] === "immersive-ar" ? "Start, with passthrough" : "Start";
-  button.onclick = () => start(modes).catch((error) => (startProblem = `Press Start again: ${error.message}`));
+  button.onclick = async () => {
+    button.disabled = true; // a second request would fail, though the first has worked
+    try {
+      await start(modes);
+    } catch (error) {
+      startProblem = `Press Start again: ${error.message}`;
+      button.disabled = false;
+      session?.end();
+    }
+  };
 }
 
 poll("prompt", PROMPT_TIMEOUT, takePrompt, () => ([prompt, warning] = [farewell || NO_SERVER, ""]));
@@ -114,3 +134,4 @@ for (const mode of ["immersive-ar", "immersive-vr"]) {
   if (await navigator.xr?.isSessionSupported(mode).catch(() => false)) supported.push(mode);
 }
 if (supported.length) offer(supported);
+button.disabled = !supported.length;

@@ -17,6 +17,7 @@ from ik_node.io.sources.webxr.message import parse
 from ik_node.io.sources.webxr.newest import Newest
 from ik_node.io.sources.webxr.pairing import pairing_token, tls_context
 from ik_node.io.sources.webxr.room import Room
+from ik_node.model.roles import SIDES
 from ik_node.operator.gamepad import Gamepad
 
 PORT = 8443
@@ -26,6 +27,7 @@ BUSY = 4000  # the close code for a second operator
 _SILENCE = 3.0  # seconds after which an operator's place is given up
 _PROMPT_LIFETIME, _PICTURE_LIFETIME = 0.6, 0.25  # seconds
 _FAREWELL = 0.3  # seconds in which pages can fetch the last prompt
+_NO_CONTROLLERS = Gamepad(lost=SIDES)  # said once, as they go
 _FILES = {"": ("page.html", "text/html")}
 _FILES |= {f"{name}.js": (f"{name}.js", "text/javascript") for name in ("page", "poses", "panel", "display")}
 _HEADERS = {
@@ -163,15 +165,17 @@ class WebXrSource(Source):
                 if count > MOST_MESSAGES:
                     return
                 reading, resets = parse(message.data)
-                self._deliver(self._room.placed(reading, (connection, resets)))
+                gamepad = reading.gamepad or (_NO_CONTROLLERS if had_buttons else None)
                 had_buttons = reading.gamepad is not None
+                self._deliver(self._room.placed(reading._replace(gamepad=gamepad), (connection, resets)))
         finally:
             if had_buttons:  # the dead-man is let go at once, so that the next page cannot inherit a moving robot
-                self._deliver(Reading({}, Gamepad()))
+                self._deliver(Reading({}, _NO_CONTROLLERS))
 
     def _deliver(self, reading: Reading) -> None:
         with self._arrived:
-            self._newest = reading
+            unread = self._newest and self._newest.gamepad  # or word that the controllers have gone could be missed
+            self._newest = reading._replace(gamepad=reading.gamepad or unread)
             self._arrived.notify()
 
 
