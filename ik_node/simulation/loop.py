@@ -35,7 +35,8 @@ def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, An
         servos = {name: gain for name, gain in servos.items() if model.joint_index(name) not in leg.joints}
     values = {"joints": list(servos), "stiffness": list(servos.values()), "damping": [damping[name] for name in servos]}
     values |= {"steps": settings.balance.steps, "rate": RATE, "waive_dead_man": True}
-    return {f"command.{name}": value for name, value in values.items()}
+    speed = {"model.speed": model.assumed_speed} if model.assumed_speed else {}  # simulated motors may take a guess
+    return {f"command.{name}": value for name, value in values.items()} | speed
 
 
 class SimulatedSession(Session):
