@@ -1,6 +1,5 @@
 """Which link is which body part, found from the tree's shape with names only as a hint."""
 
-import logging
 import re
 from dataclasses import dataclass
 
@@ -18,14 +17,15 @@ from ik_node.model.soles import Sole, find_sole
 from ik_node.model.tree import BASE_BODY, Site, Tree
 from ik_node.schema import ANGLE, setting
 
-_log = logging.getLogger(__name__)
-
 _PARALLEL = 0.99  # a cosine
 _LEAST_VOTE = 0.5  # an elbow's; with a smaller lead, the weakest clue decided which way is forward
+_LEAST_SPLAY = 0.2  # radians; a person's knee axis slopes by less
 _ARM = {"root": "shoulder", "middle": "elbow", "end": "hand"}
 _LEG = {"root": "hip", "middle": "knee", "end": "foot"}
 PARTS = ("pelvis", "chest", "head", *(f"{side}_{part}" for side in SIDES for part in (*_ARM.values(), *_LEG.values())))
-_DIRECTIONS = {"+x": FORWARD, "-x": -FORWARD, "+y": LEFT, "-y": -LEFT}
+_DIRECTIONS = {"+x": FORWARD, "-x": -FORWARD, "+y": LEFT, "-y": -LEFT, "+z": UP, "-z": -UP}
+_QUARTER_TURNS = (ORIGIN, FORWARD, -FORWARD, LEFT, -LEFT, 2 * FORWARD)  # which bring each axis up
+_UPRIGHTS = [rotations.from_rotation_vector(np.pi / 2 * turn).round() for turn in _QUARTER_TURNS]
 _SIDE_WORDS = tuple(
     re.compile(rf"(?i:{side}|(^|[_.\- ]){side[0]}($|[_.\- \d]))|^{side[0].upper()}[A-Z][a-z]") for side in SIDES
 )
@@ -73,6 +73,11 @@ class Anatomy:
     neck_joints: tuple[int, ...]
     doubts: tuple[str, ...]  # what was only guessed, each with the setting that decides it
 
+    @property
+    def spare_joints(self) -> list[int]:
+        """The joints of its elbows and knees other than their hinges."""
+        return [joint for limb in self.arms + self.legs for joint in limb.middle_joints if joint != limb.hinge]
+
     def parts(self) -> dict[str, Site]:
         """The site of each part that the model has, by its name in `PARTS`."""
         parts = {"pelvis": self.pelvis, "chest": self.chest} | ({"head": self.head} if self.head else {})
@@ -87,18 +92,28 @@ def find_anatomy(tree: Tree, settings: AnatomySettings) -> Anatomy | None:
     for names, known, kind in ((settings.parts, PARTS, "body part"), (settings.soles, SIDES, "sole")):
         for name in set(names) - set(known):
             raise SettingsError(unknown(kind, name, known))
-    anatomy = _Finder(tree, settings).anatomy()
-    for doubt in anatomy.doubts if anatomy else ():
-        _log.warning("%s", doubt)
-    return anatomy
+    return _Finder(tree, settings).anatomy()
+
+
+def _upright(tree: Tree) -> Rotation:
+    """The turn of the base link that stands the model up. Those made from motion capture often have y up.
+
+    Up is the link's axis that the file draws highest, unless it is plain that the model stands along another.
+    """
+    drawn_up = tree.description.root_pose.rotation[2]
+    drawn, *others = sorted(_UPRIGHTS, key=lambda turn: -float(turn[2] @ drawn_up))
+    if all(Branches(tree, kinematics_at_zero(tree, drawn)).arms_and_legs()):
+        return drawn
+    return next((turn for turn in others if Branches(tree, kinematics_at_zero(tree, turn)).plainly_stands()), drawn)
 
 
 class _Finder:
     def __init__(self, tree: Tree, settings: AnatomySettings) -> None:
         self._tree, self._settings = tree, settings
         self._links = {part: tree.site(chosen.link).link for part, chosen in settings.parts.items() if chosen.link}
+        self._upright = _upright(tree)
         # The URDF's own zero, not the user's locks: a locked waist must not turn the chest's frame.
-        self._kinematics = kinematics_at_zero(tree)
+        self._kinematics = kinematics_at_zero(tree, self._upright)
         self._branches = Branches(tree, self._kinematics)
         self._doubts: list[str] = []
 
@@ -125,7 +140,8 @@ class _Finder:
         guessed = [f"soles.{side}" for side, sole in zip(SIDES, soles, strict=False) if sole.is_guess]
         if guessed and not self._tree.description.missing_collision_meshes:  # those have a warning of their own
             self._doubt("a foot has no shapes, so its sole is a guess", *guessed)
-        return Anatomy(facing, pelvis, chest, head, arm_limbs, leg_limbs, soles, spine, neck, tuple(self._doubts))
+        in_base = self._upright.T @ facing
+        return Anatomy(in_base, pelvis, chest, head, arm_limbs, leg_limbs, soles, spine, neck, tuple(self._doubts))
 
     def _doubt(self, what: str, *settings: str) -> None:
         self._doubts.append(f"{what}; set {' and '.join(f'model.anatomy.{name}' for name in settings)}")
@@ -149,16 +165,21 @@ class _Finder:
         for pair in pairs:
             one, other = map(self._named_left, pair.chains)  # a prefix on both, such as `r2_`, cancels
             votes += 0.6 * np.sign(one - other) * np.sign(pair.sideways @ cross(UP, ahead))
-            limb = LimbLayout(self._tree, self._kinematics, self._joint_points(*pair.chains, ahead), {})
+            limb = LimbLayout(self._tree, self._kinematics, self._joint_points(*pair.chains, ahead), {}, ahead)
             bend = limb.flexion_by_range() * float(limb.bends_toward() @ ahead)
             votes += -1.5 * bend if pair is legs else 0.5 * bend  # knees bend back, elbows forward
-        forward = _DIRECTIONS.get(self._settings.forward, ahead if votes >= 0 else -ahead)
-        if self._settings.forward == "auto" and (abs(votes) < _LEAST_VOTE or not square):
+        forward = ahead if votes >= 0 else -ahead
+        if self._settings.forward != "auto":
+            forward = self._upright @ _DIRECTIONS[self._settings.forward]
+            if forward @ UP:
+                raise SettingsError(
+                    f"setting model.anatomy.forward cannot be {self._settings.forward}, which is upright"
+                )
+        elif abs(votes) < _LEAST_VOTE or not square:
             why = "the opposite way is about as likely" if square else "that is no axis of it"
-            self._doubt(
-                f"forward is taken as x = {forward[0] + 0:.2f}, y = {forward[1] + 0:.2f} in the base link, but {why}",
-                "forward",
-            )
+            shares = zip("xyz", forward @ self._upright, UP @ self._upright, strict=True)
+            level = ", ".join(f"{axis} = {share + 0:.2f}" for axis, share, is_up in shares if not is_up)
+            self._doubt(f"forward is taken as {level} in the base link, but {why}", "forward")
         return np.column_stack([forward, cross(UP, forward), UP])
 
     def _named_left(self, chain: Chain) -> int:
@@ -185,11 +206,10 @@ class _Finder:
         layouts, chains = [], pair.chains[:: 1 if pair.sideways @ facing[:, 1] > 0 else -1]
         for side, chain, twin in zip(SIDES, chains, chains[::-1], strict=True):
             given = {place: link for place, name in names.items() if (link := self._links.get(f"{side}_{name}"))}
-            layouts.append(
-                LimbLayout(self._tree, self._kinematics, self._joint_points(chain, twin, facing[:, 0]), given)
-            )
+            points = self._joint_points(chain, twin, facing[:, 0])
+            layouts.append(LimbLayout(self._tree, self._kinematics, points, given, facing[:, 0]))
         ends, limb = [f"{side}_{names['end']}" for side in SIDES], layouts[0].chain
-        hinge = limb.index(layouts[0].hinge)  # from two joints after it, a fork is the hand's own
+        hinge = limb.index(max(layouts[0].middle_bodies))  # from two joints after it, a fork is the hand's own
         forks = [body for place, body in enumerate(limb[: hinge + 2]) if self._branches.forks(limb[: place + 1])]
         if forks and not self._links.keys() >= set(ends):
             fork, end = (self._tree.joint_of(body).child for body in (forks[0], limb[-1]))
@@ -213,7 +233,7 @@ class _Finder:
         z = -OUTWARD[side] * flexion * unit(across(layout.axis, y))
         upper = np.column_stack([cross(y, z), y, z])
         hand = rotations.from_rotation_vector(-layout.to_straight * layout.axis) @ upper
-        for body in layout.chain[layout.chain.index(layout.hinge) + 1 :]:
+        for body in layout.below:
             # A forearm roll that only turns one way from zero has its neutral in the middle.
             joint = self._tree.joint_of(body)
             if joint.upper - joint.lower > 2.5 and min(joint.upper, -joint.lower) < 0.1:
@@ -225,16 +245,29 @@ class _Finder:
         z = unit(layout.root - layout.middle)
         y = flexion * unit(across(layout.axis, z))
         thigh = np.column_stack([cross(y, z), y, z])
-        return self._limb(layout, thigh, facing, flexion, [f"{SIDES[side]}_{name}" for name in _LEG.values()])
+        foot = self._foot_frame(layout, facing, thigh)
+        return self._limb(layout, thigh, foot, flexion, [f"{SIDES[side]}_{name}" for name in _LEG.values()])
+
+    def _foot_frame(self, layout: LimbLayout, facing: Rotation, thigh: Rotation) -> Rotation:
+        """Level. But where the legs are drawn apart, as in CMU's skeleton, a foot may lean with its leg."""
+        splay = np.arcsin(thigh[2, 1])
+        leaning = rotations.from_rotation_vector(splay * facing[:, 0]) @ facing
+        points = self._kinematics.body_pose(layout.end_body).apply(self._tree.surface(layout.end_body))
+        if abs(splay) < _LEAST_SPLAY or not len(points):
+            return facing
+        return min(facing, leaning, key=lambda frame: float(np.ptp(points @ frame[:, 2])))  # a foot is thinnest upward
 
     def _limb(self, layout: LimbLayout, upper: Rotation, end: Rotation, flexion: float, parts: list[str]) -> Limb:
         root = self._adjusted(parts[0], layout.site(layout.root_body, Pose(layout.root, upper)))
-        middle = self._adjusted(parts[1], layout.site(self._tree.parent(layout.hinge), Pose(layout.middle, upper)))
+        middle = self._adjusted(
+            parts[1], layout.site(self._tree.parent(layout.middle_bodies[0]), Pose(layout.middle, upper))
+        )
         tip = self._adjusted(parts[2], layout.site(layout.end_body, Pose(layout.end, end)))
         points = [self._kinematics.pose(site).position for site in (root, middle, tip)]
         bones = length(points[1] - points[0]), length(points[2] - points[1])
-        joints, collar = (tuple(body - 2 for body in bodies) for bodies in (layout.chain, layout.collar))
-        return Limb(root, middle, tip, *bones, joints, collar, layout.hinge - 2, layout.straight, flexion)
+        groups = layout.chain, layout.collar, layout.middle_bodies
+        joints, collar, bend = (tuple(body - 2 for body in bodies) for bodies in groups)
+        return Limb(root, middle, tip, *bones, joints, collar, bend, layout.hinge - 2, layout.straight, flexion)
 
     def _head(self, chest: Site, limbs: list[list[int]], facing: Rotation) -> Site | None:
         if "head" in self._links:

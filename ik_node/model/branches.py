@@ -12,8 +12,10 @@ from ik_node.model.tree import BASE_BODY, Tree
 
 _FEWEST_JOINTS = 3
 _HAND_SHARE = 0.17  # of a branch's length, per prong; a fork nearer its end than this is fingers or toes
+_HANGING = 0.9  # a cosine, which allows for legs that are drawn 25 degrees apart from upright
+SAME_POINT = 1e-4  # metres
 SLIGHT = 1 / 3  # of a link's mass or inertia; beside it, so little is a rod, a gear, a jaw or a sensor
-_LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin", re.IGNORECASE)
+_LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|femur|tibia", re.IGNORECASE)
 _HEAD_WORDS = re.compile("head|neck|skull", re.IGNORECASE)
 _THE_HEAD = re.compile("(?<![a-z])head(_?link)?$", re.IGNORECASE)
 _FACE_WORDS = re.compile("jaw|eye", re.IGNORECASE)
@@ -65,6 +67,15 @@ class Branches:
             return None, pairs[0]
         return (pairs[0] if pairs else None), None
 
+    def plainly_stands(self) -> bool:
+        """Whether it has arms above legs that hang straight down, and only those are named as legs."""
+        arms, legs = self.arms_and_legs()
+        if not (arms and legs) or self._mentions(arms.chains[0][:_FEWEST_JOINTS], _LEG_WORDS):
+            return False
+        leg = legs.chains[0]
+        hangs = float(unit(self._points[leg[0]] - self._points[leg[-1]]) @ UP) > _HANGING
+        return hangs and self._mentions(leg, _LEG_WORDS)
+
     def pair_ending_at(self, first: int, second: int) -> Pair | None:
         """The two branches from where the paths to these bodies part."""
         paths = self._tree.ancestry(first), self._tree.ancestry(second)
@@ -107,15 +118,25 @@ class Branches:
         for body in self._points:
             chains = [chain for chain in map(self._follow, self._children[body]) if len(chain) >= _FEWEST_JOINTS]
             for one, other in combinations(chains, 2):
-                pair, lengths = self._pair(one, other), (self._length(one), self._length(other))
-                is_alike = abs(len(one) - len(other)) <= 2 and min(lengths) > 0.7 * max(lengths)
-                if is_alike and length(pair.sideways) and abs(pair.sideways @ UP) < 0.2:
+                pair = self._pair(one, other)
+                if self._are_alike(one, other) and length(pair.sideways) and abs(pair.sideways @ UP) < 0.2:
                     pairs.append(pair)
         return pairs
 
+    def _are_alike(self, one: Chain, other: Chain) -> bool:
+        """Of about one length; or the very same as far as the shorter goes, as when only one arm has a wrist."""
+        short, long = sorted(map(self._length, (one, other)))
+        shared = min(len(one), len(other))
+        gap = abs(self._length(one[:shared]) - self._length(other[:shared]))
+        is_same = shared > _FEWEST_JOINTS and gap < SAME_POINT < short
+        return is_same or (abs(len(one) - len(other)) <= 2 and short > 0.7 * long)
+
     def _pair(self, one: Chain, other: Chain) -> Pair:
-        # The first joints may share an axis and an origin, so look at the first two.
-        first, second = (np.mean([self._points[body] for body in chain[:2]], 0) for chain in (one, other))
+        # The first joints may share an axis and an origin, so look at the first two; or past collars that start as one.
+        for count in range(2, max(len(one), 2) + 1):
+            first, second = (np.mean([self._points[body] for body in chain[:count]], 0) for chain in (one, other))
+            if length(first - second) > SAME_POINT:
+                break
         return Pair((one, other), (first + second) / 2, unit(first - second), self._length(one))
 
     def _follow(self, body: int, stop_at_any_fork: bool = False) -> Chain:

@@ -58,12 +58,12 @@ class Capsules:
 def fit_capsules(model: Model, rest: Configuration) -> Capsules:
     """Fits capsules to each body's shapes, or else to its inertia, and chooses the pairs that could collide."""
     tree, anatomy, kinematics = model.tree, model.anatomy, model.kinematics(rest)
-    hands = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
+    limb_ends = {limb.end.body for limb in anatomy.arms + anatomy.legs} if anatomy else set()
     clouds: dict[int, list[Array]] = {}
     for link in tree.links:
         site = tree.site(link)
-        # Fingers go with their hand, as they lie at rest.
-        body = next((each for each in tree.ancestry(site.body) if each in hands), site.body) if site.body else 0
+        # Fingers go with their hand, and toes with their foot, as they lie at rest.
+        body = next((each for each in tree.ancestry(site.body) if each in limb_ends), site.body) if site.body else 0
         to_body = kinematics.body_pose(body).inverse() @ kinematics.pose(site)
         shapes = tree.description.links[link]
         for points in _surfaces(shapes) if body else ():
@@ -101,11 +101,11 @@ def _collidable_pairs(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
     if anatomy := model.anatomy:
         limbs = [{joint + 2 for joint in limb.joints} for limb in anatomy.arms + anatomy.legs]
         trunk = {body for body in bodies if not any(paths[body] & limb for limb in limbs)}
-        thighs = [leg.joints[: leg.joints.index(leg.hinge)] for leg in anatomy.legs]
+        thighs = [leg.joints[: leg.joints.index(leg.middle_joints[0])] for leg in anatomy.legs]
         groups = [trunk, *({anatomy.pelvis.body, *(joint + 2 for joint in thigh)} for thigh in thighs)]
         for limb in anatomy.arms + anatomy.legs:  # a hand can reach its own shoulder, but not its own elbow
-            hinge = limb.joints.index(limb.hinge)
-            groups += [{joint + 2 for joint in half} for half in (limb.joints[: hinge + 2], limb.joints[hinge - 1 :])]
+            first, last = (limb.joints.index(limb.middle_joints[end]) for end in (0, -1))
+            groups += [{joint + 2 for joint in half} for half in (limb.joints[: last + 2], limb.joints[first - 1 :])]
     shaped = {model.site(name).body for name, link in model.tree.description.links.items() if link.collisions}
     apart = [(a, b) for a, b in product(bodies, bodies) if not any({a, b} <= group for group in groups)]
     return {(a, b) for a, b in apart if len(paths[a] ^ paths[b]) > (max(CLOSE) if {a, b} <= shaped else _NEIGHBOURS)}

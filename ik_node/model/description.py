@@ -72,8 +72,14 @@ class Description:
         mjcf: Path | None = None,
         bodies: Sequence[str] = (),
         files: Sequence[Path] = (),
+        root_pose: Pose | None = None,
+        is_free: bool = False,
     ) -> None:
-        """`files` are what `robot` was read from. For an `mjcf`, `bodies` are the links that are bodies there."""
+        """`files` are what `robot` was read from. For an `mjcf`, `bodies` are the links that are bodies there.
+
+        A URDF cannot say what an MJCF can of its root link: where it is drawn in the world, and whether it `is_free`.
+        """
+        self.root_pose, self.is_free = root_pose or Pose(), is_free
         self.name, self.mjcf, self.mjcf_bodies = robot.get("name", "robot"), mjcf, bodies
         self._robot = robot
         if not 0 < len(robot.findall("link")) <= MOST_LINKS:

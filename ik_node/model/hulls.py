@@ -64,17 +64,17 @@ class DistanceQuery:
 def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     """Those collision shapes, a few joints apart, that are clear at rest and that some pose would make overlap."""
     tree, kinematics = model.tree, model.kinematics(rest)
-    fingers = {arm.end.body for arm in model.anatomy.arms} if model.anatomy else set()
+    limb_ends = {limb.end.body for limb in model.anatomy.arms + model.anatomy.legs} if model.anatomy else set()
     hulls = [
         Hull(site.moved(shape.origin), geometry, _extent(site, shape))
         for site in map(tree.site, tree.links)
         for shape in tree.description.links[site.link].collisions
-        if fingers.isdisjoint(tree.ancestry(site.body)[:-1]) and (geometry := _geometry(shape))
+        if limb_ends.isdisjoint(tree.ancestry(site.body)[:-1]) and (geometry := _geometry(shape))
     ]
     unproven = []
     for first, second in combinations(hulls, 2):
         between = set(tree.ancestry(first.site.body)) ^ set(tree.ancestry(second.site.body))
-        if len(between) in CLOSE:
+        if len(between) in CLOSE and not _is_one_joint(model, between):
             lever_arms = _lever_arms(model, first, between) | _lever_arms(model, second, between)
             query = DistanceQuery(HullPair(first, second, lever_arms))
             if (at_rest := query.distance(kinematics)) > 0:
@@ -90,6 +90,13 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
         pairs += [query.pair for query, overlap in zip(unproven, overlaps, strict=True) if overlap]
         unproven = [query for query, overlap in zip(unproven, overlaps, strict=True) if not overlap]
     return pairs
+
+
+def _is_one_joint(model: Model, bodies: set[int]) -> bool:
+    """Whether these are the hinges of one MJCF body. MuJoCo lets that overlap its parent, and models are drawn so."""
+    tree = model.tree
+    real = [body for body in bodies if not set(tree.description.mjcf_bodies).isdisjoint(tree.links_of(body))]
+    return len(real) == 1
 
 
 def _extent(site: Site, shape: Shape) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pinocchio as pin
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, Vector, skew
+from ik_node.geometry.rotations import IDENTITY, Array, Rotation, Vector, skew
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.tree import Site, Tree
 
@@ -21,10 +21,10 @@ def new_kinematics(tree: Tree, configuration: Configuration) -> Kinematics:
     return (LargeKinematics if len(tree.joints) > _LARGE else Kinematics)(tree, configuration)
 
 
-def kinematics_at_zero(tree: Tree) -> Kinematics:
-    """With each joint as near to zero as the URDF's own range allows."""
+def kinematics_at_zero(tree: Tree, base: Rotation = IDENTITY) -> Kinematics:
+    """With each joint as near to zero as the URDF's own range allows, and the base turned so at the origin."""
     zero = np.array([np.clip(0.0, joint.lower, joint.upper) for joint in tree.joints])
-    return new_kinematics(tree, Configuration.of(Pose(), zero))
+    return new_kinematics(tree, Configuration.of(Pose(rotation=base), zero))
 
 
 class LargeKinematics(Kinematics):

@@ -1,30 +1,28 @@
 """An MJCF model as a URDF. MuJoCo's own compiler reads it, so includes, defaults and meshes mean what they do there."""
 
-import hashlib
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-from scipy.spatial import ConvexHull
-from transforms3d.euler import mat2euler
 
 from ik_node.errors import ModelError, os_errors_as
 from ik_node.extras import require_extra
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, Array, from_quaternion, from_rotation_vector
-from ik_node.model.source import cache_folder
+from ik_node.geometry.rotations import from_rotation_vector
+from ik_node.model.description import Description
+from ik_node.model.mjcf_couplings import Couplings, joint_name
+from ik_node.model.mjcf_links import add_link, as_text, pose_of, set_origin
 
 # MuJoCo's numbers.
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
-_SPHERE, _CAPSULE, _ELLIPSOID, _CYLINDER, _BOX, _MESH = range(2, 8)
-_JOINT_EQUALITY, _DRAWN_GROUPS = 2, 3
-_STL = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+_JOINT_TRANSMISSIONS = (0, 1)
+_TURN = 6.3  # radians, rounded up as people write it
+_UNLIMITED = (-1e3, 1e3)  # metres, as a URDF's prismatic joint must have a range
 _log = logging.getLogger(__name__)
 
 
@@ -33,24 +31,6 @@ def is_mjcf(path: Path) -> bool:
     with os_errors_as(f"cannot read {path}", ModelError), path.open("rb") as file:
         first = re.search(rb"<(\w+)", re.sub(rb"<!--.*?-->", b"", file.read(65_536), flags=re.DOTALL))
     return bool(first and first[1] == b"mujoco")
-
-
-def read_mjcf(path: Path) -> tuple[Element, list[str]]:
-    """The robot in it, which is the body with the most joints below it; and the names of its bodies, in order."""
-    with _mujoco_reading(path) as mujoco:
-        physics = mujoco.MjModel.from_xml_path(str(path))
-    if not physics.njnt:
-        raise ModelError(f"{path} has no joint")
-    root = int(np.bincount(physics.body_rootid[physics.jnt_bodyid]).argmax())
-    bodies = np.flatnonzero(physics.body_rootid == root).tolist()
-    names = {body: physics.body(body).name or f"body_{body}" for body in (0, *bodies)}
-    robot = Element("robot", name=physics.names[: physics.names.index(0)].decode())
-    for body in bodies:
-        _add_link(robot, physics, body, names[body])
-        _add_joints(robot, physics, body, names)
-    if (physics.eq_type[physics.eq_active0 > 0] != _JOINT_EQUALITY).any():
-        _log.warning("%s closes loops by equalities, which inverse kinematics leaves open", path)
-    return robot, [names[body] for body in bodies]
 
 
 def mjcf_files(path: Path) -> list[Path]:
@@ -75,129 +55,151 @@ def _mujoco_reading(path: Path) -> Iterator[Any]:
         raise ModelError(f"MuJoCo cannot load {path}: {' '.join(str(error).split())}") from None
 
 
-def _add_link(robot: Element, physics: Any, body: int, name: str) -> None:
-    link = SubElement(robot, "link", name=name)
-    _set_origin(inertial := SubElement(link, "inertial"), _pose(physics.body_ipos[body], physics.body_iquat[body]))
-    SubElement(inertial, "mass", value=_text(physics.body_mass[[body]]))
-    moments = dict(zip(("ixx", "iyy", "izz"), _text(physics.body_inertia[body]).split(), strict=True))
-    SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
-    for geom in map(physics.geom, np.flatnonzero(physics.geom_bodyid == body)):
-        colour = physics.mat_rgba[geom.matid[0]] if geom.matid[0] >= 0 else geom.rgba
-        collides = geom.contype[0] or geom.conaffinity[0] or geom.id in (*physics.pair_geom1, *physics.pair_geom2)
-        tags = ["visual"] * bool(geom.group[0] < _DRAWN_GROUPS and colour[3]) + ["collision"] * bool(collides)
-        for offset, kind, attributes in _shapes(physics, geom) if tags else ():
-            for tag in tags:
-                _set_origin(shape := SubElement(link, tag), _pose(geom.pos, geom.quat) @ Pose(offset * UP))
-                SubElement(SubElement(shape, "geometry"), kind, attributes)
-                if tag == "visual":
-                    SubElement(SubElement(shape, "material", name=f"colour_{geom.id}"), "color", rgba=_text(colour))
+class Mjcf:
+    """The robot in an MJCF file. Bodies and joints are known by MuJoCo's numbers."""
 
+    def __init__(self, path: Path) -> None:
+        self._path, self._files = path, mjcf_files(path)
+        with _mujoco_reading(path) as mujoco:
+            self._physics = physics = mujoco.MjModel.from_xml_path(str(path))
+            self._drawn = mujoco.MjData(physics)
+            mujoco.mj_kinematics(physics, self._drawn)
+        if not physics.njnt:
+            raise ModelError(f"{path} has no joint")
+        self._root = self._robot_root()
+        self._joints = self._joints_below(self._root)
+        self._carriers = self._six_carriers()
+        self._couplings = Couplings(physics, self._joints)
+        for loss in self._couplings.losses + self._unit_doubts():
+            _log.warning("%s: %s", path.name, loss)
+        self.is_free = bool(physics.jnt_type[self._joints[0]] == _FREE)
+        self.can_come_loose = bool(self.is_free or self._carriers or not physics.body_jntnum[self._root])
 
-def _shapes(physics: Any, geom: Any) -> list[tuple[float, str, dict[str, str]]]:
-    """Each one's place along z, its tag and its attributes. A URDF has no capsule or ellipsoid."""
-    kind, radius, half = int(geom.type[0]), _text(geom.size[:1]), float(geom.size[1])
-    if kind in (_SPHERE, _CAPSULE, _CYLINDER):
-        ends = {_SPHERE: [0.0], _CAPSULE: [-half, half], _CYLINDER: []}[kind]
-        rod = [(0.0, "cylinder", {"radius": radius, "length": _text([2 * half])})] * (kind != _SPHERE)
-        return rod + [(end, "sphere", {"radius": radius}) for end in ends]
-    if kind == _BOX:
-        return [(0.0, "box", {"size": _text(2 * geom.size)})]
-    if kind == _ELLIPSOID:
-        points = np.random.default_rng(0).normal(size=(300, 3))
-        corners = (points := points / np.linalg.norm(points, axis=1)[:, None] * geom.size)[ConvexHull(points).simplices]
-        corners = np.where(np.linalg.det(corners)[:, None, None] > 0, corners, corners[:, ::-1])
-    elif kind == _MESH:
-        mesh = physics.mesh(geom.dataid[0])
-        corners = physics.mesh_vert[mesh.vertadr[0] :][physics.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]]
-    else:
+    @property
+    def carrier_names(self) -> list[str]:
+        """The three slides and three hinges that stand in for a free joint, if it has them."""
+        return [joint_name(self._physics, joint) for joint in self._carriers]
+
+    def loose(self) -> Description:
+        """Rooted at the robot's own base, without what holds that to the world. Only if it `can_come_loose`."""
+        base = int(self._physics.jnt_bodyid[self._carriers[-1]]) if self._carriers else self._root
+        robot, bodies = self._urdf(base)
+        pose = pose_of(self._drawn.xpos[base], self._drawn.xquat[base])
+        return Description(robot, self._path.parent, self._path, bodies, self._files, pose, self.is_free)
+
+    def mounted(self) -> Description:
+        """Rooted at a link `world`, unless the robot's base is fixed at the origin. Not if it `is_free`."""
+        robot, bodies = self._urdf(self._root)
+        body = self._physics.body(self._root)
+        if body.jntnum[0] or body.pos.any() or body.quat[1:].any():
+            robot.insert(0, Element("link", name=self._name(0)))
+            self._add_joints(robot, self._root)
+        return Description(robot, self._path.parent, self._path, bodies, self._files)
+
+    def _name(self, body: int) -> str:
+        return str(self._physics.body(body).name or f"body_{body}")
+
+    def _joints_below(self, root: int) -> list[int]:
+        return list(np.flatnonzero(self._physics.body_rootid[self._physics.jnt_bodyid] == root).tolist())
+
+    def _motors(self, joint: int) -> list[Any]:
+        drives = np.isin(self._physics.actuator_trntype, _JOINT_TRANSMISSIONS)
+        return list(map(self._physics.actuator, np.flatnonzero(drives & (self._physics.actuator_trnid[:, 0] == joint))))
+
+    def _robot_root(self) -> int:
+        """Of the world's bodies, the one with the most actuated joints, or else the longest chain of joints."""
+        physics = self._physics
+        depths = physics.body_jntnum.copy()
+        for body in range(1, physics.nbody):
+            depths[body] += depths[physics.body_parentid[body]]
+
+        def rank(root: int) -> tuple[int, int, int]:
+            joints = [joint for joint in self._joints_below(root) if physics.jnt_type[joint] != _FREE]
+            actuated = sum(bool(self._motors(joint)) for joint in joints)
+            return actuated, depths[physics.body_rootid == root].max(), len(joints)
+
+        roots = np.unique(physics.body_rootid[physics.jnt_bodyid]).tolist()
+        robot, *others = sorted(roots, key=rank, reverse=True)
+        if jointed := [repr(self._name(root)) for root in others if rank(root)[2]]:
+            text = "%s: %r is taken as the robot, and the joints of %s are left out"
+            _log.warning(text, self._path.name, self._name(robot), ", ".join(jointed))
+        return int(robot)
+
+    def _unit_doubts(self) -> list[str]:
+        """dm_control's files in radians leave it to their Python library to say so."""
+        hinges = [joint for joint in self._joints if self._physics.jnt_type[joint] == _HINGE]
+        if 0 < np.degrees(np.abs(self._physics.jnt_range[hinges]).max(initial=0)) <= _TURN:
+            return ['no hinge can turn 7 degrees. If its ranges are in radians, add <compiler angle="radian"/>']
         return []
-    return [(0.0, "mesh", {"filename": _cached_stl(corners).as_uri()})]
+
+    def _six_carriers(self) -> list[int]:
+        """The first six joints, if they carry all the others and can move them in every way."""
+        physics, six = self._physics, self._joints[:6]
+        slides, hinges = ([joint for joint in six if physics.jnt_type[joint] == kind] for kind in (_SLIDE, _HINGE))
+        if any(len(three) != 3 or np.linalg.matrix_rank(self._drawn.xaxis[three]) < 3 for three in (slides, hinges)):
+            return []
+        above, base = physics.body_parentid, physics.jnt_bodyid[six[-1]]
+        is_in_series = all(np.count_nonzero(above == body) == 1 for body in range(self._root, base))
+        return six if is_in_series and base not in physics.jnt_bodyid[self._joints[6:]] else []
+
+    def _urdf(self, base: int) -> tuple[Element, list[str]]:
+        """From this body down; and the names of those bodies."""
+        physics = self._physics
+        robot = Element("robot", name=physics.names[: physics.names.index(0)].decode())
+        bodies = [body for body in range(base, physics.nbody) if physics.body_rootid[body] == self._root]
+        for body in bodies:
+            add_link(robot, physics, body, self._name(body))
+            if body != base:
+                self._add_joints(robot, body)
+        return robot, list(map(self._name, bodies))
+
+    def _add_joints(self, robot: Element, body: int) -> None:
+        """A URDF's link has one joint, at its origin. So empty links go between a body's joints, and after the last."""
+        physics, link = self._physics, self._name(body)
+        joints = [physics.joint(joint) for joint in np.flatnonzero(physics.jnt_bodyid == body)]
+        parent = self._name(physics.body_parentid[body])
+        offset = pose_of(physics.body_pos[body], physics.body_quat[body])
+        for joint in joints:
+            name, anchor = joint_name(physics, joint.id), Pose(np.array(joint.pos))
+            if joint.type[0] == _BALL:
+                raise ModelError(
+                    f"joint {name!r} is a ball joint, which is not supported: give three hinges in its place"
+                )
+            child = link if joint.id == joints[-1].id and not joint.pos.any() else f"{name}_frame"
+            if child != link:
+                SubElement(robot, "link", name=child)
+            bounds = self._couplings.ranges.get(joint.id)
+            at_zero = -joint.qpos0[0] * joint.axis  # the body is drawn at the joint's `ref`
+            if joint.type[0] == _SLIDE:
+                kind, zero = "prismatic", Pose(at_zero)
+            else:
+                kind, zero = "revolute" if bounds else "continuous", Pose(rotation=from_rotation_vector(at_zero))
+            self._set_motion(_joint(robot, name, kind, parent, child, offset @ anchor @ zero), joint)
+            parent, offset = child, anchor.inverse()
+        if parent != link:
+            _joint(robot, f"{link}_weld", "fixed", parent, link, offset)
+
+    def _set_motion(self, element: Element, joint: Any) -> None:
+        """Its axis, its limits and any joint that it follows. An MJCF states no top speed."""
+        SubElement(element, "axis", xyz=as_text(joint.axis))
+        efforts = self._physics.jnt_actfrcrange[joint.id, 1], *map(_effort, self._motors(joint.id))
+        lower, upper = as_text(self._couplings.ranges.get(joint.id, _UNLIMITED)).split()
+        effort = as_text([min(filter(None, efforts), default=0)])
+        SubElement(element, "limit", lower=lower, upper=upper, effort=effort, velocity="0")
+        if mimic := self._couplings.mimics.get(joint.id):
+            multiplier, offset = as_text([mimic.multiplier, mimic.offset]).split()
+            SubElement(element, "mimic", joint=mimic.leader, multiplier=multiplier, offset=offset)
 
 
-def _cached_stl(corners: Array) -> Path:
-    """MuJoCo has scaled and centred the mesh, and it may have come from no file that others can read."""
-    faces = np.zeros(len(corners), _STL)
-    faces["corners"] = corners
-    path = cache_folder() / "meshes" / f"{hashlib.sha256(faces.tobytes()).hexdigest()[:24]}.stl"
-    if not path.is_file():
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        faces["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1), 1e-20)[:, None]
-        with os_errors_as(f"cannot write in {path.parent}", ModelError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-                file.write(bytes(80) + len(faces).to_bytes(4, "little") + faces.tobytes())
-            Path(file.name).replace(path)
-    return path
-
-
-def _add_joints(robot: Element, physics: Any, body: int, names: dict[int, str]) -> None:
-    """A URDF's link has one joint, at its origin. So empty links go between a body's joints, and after the last."""
-    joints = [physics.joint(joint) for joint in np.flatnonzero(physics.jnt_bodyid == body)]
-    parent, offset = names[physics.body_parentid[body]], _pose(physics.body_pos[body], physics.body_quat[body])
-    if not physics.body_parentid[body]:
-        if not joints or joints[0].type[0] == _FREE:
-            return
-        SubElement(robot, "link", name=parent)
-    for joint in joints:
-        name, kind, anchor = _joint_name(joint), int(joint.type[0]), Pose(np.array(joint.pos))
-        if kind == _BALL:
-            raise ModelError(f"joint {name!r} is a ball joint, which is not supported: give three hinges in its place")
-        child = names[body] if joint.id == joints[-1].id and not joint.pos.any() else f"{name}_frame"
-        if child != names[body]:
-            SubElement(robot, "link", name=child)
-        at_zero = -joint.qpos0[0] * joint.axis  # the body is drawn at the joint's `ref`
-        origin = offset @ anchor @ (Pose(at_zero) if kind == _SLIDE else Pose(rotation=from_rotation_vector(at_zero)))
-        urdf_kind = "prismatic" if kind == _SLIDE else "revolute" if joint.limited[0] else "continuous"
-        _set_motion(_joint(robot, name, urdf_kind, parent, child, origin), physics, joint)
-        parent, offset = child, anchor.inverse()
-    if parent != names[body]:
-        _joint(robot, f"{names[body]}_weld", "fixed", parent, names[body], offset)
+def _effort(motor: Any) -> float:
+    """The most Nm or N that an actuator puts on its joint. Zero if it has no limit."""
+    is_torque = not motor.biasprm.any()
+    forces = motor.forcerange[1], motor.ctrlrange[1] * motor.gainprm[0] * is_torque
+    return float(min((abs(motor.gear[0] * force) for force in forces if force), default=0))
 
 
 def _joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Pose) -> Element:
-    _set_origin(joint := SubElement(robot, "joint", name=name, type=kind), origin)
+    set_origin(joint := SubElement(robot, "joint", name=name, type=kind), origin)
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=child)
     return joint
-
-
-def _set_motion(element: Element, physics: Any, joint: Any) -> None:
-    """Its axis, its limits and any joint that it follows. An MJCF states no top speed."""
-    SubElement(element, "axis", xyz=_text(joint.axis))
-    efforts = []
-    for motor in map(
-        physics.actuator, np.flatnonzero((physics.actuator_trntype == 0) & (physics.actuator_trnid[:, 0] == joint.id))
-    ):
-        is_torque = not motor.biasprm.any()
-        efforts += [
-            abs(motor.gear[0] * force)
-            for force in (motor.forcerange[1], motor.ctrlrange[1] * motor.gainprm[0] * is_torque)
-        ]
-    lower, upper = _text(joint.range if joint.limited[0] else (-1e3, 1e3)).split()
-    effort = _text([physics.jnt_actfrcrange[joint.id, 1] or min(filter(None, efforts), default=0)])
-    SubElement(element, "limit", lower=lower, upper=upper, effort=effort, velocity="0")
-    for equality in map(
-        physics.eq, np.flatnonzero((physics.eq_type == _JOINT_EQUALITY) & (physics.eq_obj1id == joint.id))
-    ):
-        if equality.active0[0] and equality.obj2id[0] >= 0:
-            leader, (offset, multiplier) = physics.joint(equality.obj2id[0]), equality.data[:2]
-            offset += joint.qpos0[0] - multiplier * leader.qpos0[0]
-            SubElement(
-                element, "mimic", joint=_joint_name(leader), multiplier=_text([multiplier]), offset=_text([offset])
-            )
-
-
-def _joint_name(joint: Any) -> str:
-    return str(joint.name or f"joint_{joint.id}")
-
-
-def _pose(position: Array, w_first: Array) -> Pose:
-    return Pose(np.array(position), from_quaternion(np.roll(w_first, -1)))
-
-
-def _set_origin(element: Element, pose: Pose) -> None:
-    SubElement(element, "origin", xyz=_text(pose.position), rpy=_text(mat2euler(pose.rotation)))
-
-
-def _text(numbers: Iterable[float]) -> str:
-    return " ".join(f"{number:.12g}" for number in numbers)

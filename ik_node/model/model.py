@@ -1,5 +1,6 @@
 """The model that everything else works on."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import pinocchio as pin
 
 from ik_node.errors import ModelError, SettingsError, unknown
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import UP, Array
 from ik_node.model import source
-from ik_node.model.anatomy import AnatomySettings, find_anatomy
+from ik_node.model.anatomy import Anatomy, AnatomySettings, find_anatomy
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe
@@ -20,11 +21,12 @@ from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import CAREFUL_SPEED, JointSettings, Limits
-from ik_node.model.mjcf import is_mjcf, mjcf_files, read_mjcf
+from ik_node.model.mjcf import Mjcf, is_mjcf
 from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
 
 _MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. An MJCF has no place for a top speed.
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,25 @@ def _refuse_unused(settings: ModelSettings | None, kind: str, *names: str) -> No
             raise SettingsError(f"setting model.{name} has no effect on {kind}{hint}")
 
 
+def _has_legs(tree: Tree, anatomy: Anatomy | None) -> bool:
+    return bool(anatomy.legs) if anatomy else has_many_legs(tree)
+
+
+def _described(mjcf: Mjcf, settings: ModelSettings) -> Description:
+    """A robot with legs floats, as a URDF's does, even if its file leaves the root without a joint or gives it six."""
+    if mjcf.is_free:
+        return mjcf.loose()
+    if mjcf.can_come_loose and settings.base != "fixed":
+        tree = Tree(mjcf.loose())
+        if settings.base == "floating" or _has_legs(tree, find_anatomy(tree, settings.anatomy)):
+            if names := ", ".join(mjcf.carrier_names):
+                _log.warning(
+                    "%s are taken as a floating base: outputs give the pose of %s instead", names, tree.base_link
+                )
+            return tree.description
+    return mjcf.mounted()
+
+
 class Model:
     """A robot or an avatar: its kinematics, limits and anatomy. It holds no state."""
 
@@ -68,12 +89,16 @@ class Model:
         self.skin = Skin(character, self.tree) if character else None
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
         self.assumed_speed = _MJCF_SPEED if description.mjcf and settings.speed is None else None
-        self.limits = Limits(self.tree.joints, settings.joints, settings.speed)
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
+        self.limits = Limits(self.tree.joints, self._spares_locked() | settings.joints, settings.speed)
+        for doubt in self.anatomy.doubts if self.anatomy else ():
+            _log.warning("%s", doubt)
         self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
-        has_legs = bool(self.anatomy.legs) if self.anatomy else not character and has_many_legs(self.tree)
-        is_free = self.tree.declares_floating_base or (has_legs and not self.is_mounted)
+        has_legs = bool(self.anatomy or not character) and _has_legs(self.tree, self.anatomy)
+        is_free = self.tree.declares_floating_base or description.is_free or (has_legs and not self.is_mounted)
         self.floating = is_free if settings.base == "auto" else settings.base == "floating"
+        if not self.floating:
+            self._require_z_up("have a fixed base")
 
         # A step has one entry for each thing that can move: six for a floating base, then the free joints.
         self.base_size = 6 if self.floating else 0
@@ -97,8 +122,7 @@ class Model:
             return Model(Description(describe(character), path.parent, files=character.gltf.files), settings, character)
         if is_mjcf(path):
             _refuse_unused(settings, "an MJCF file", "xacro", "height")
-            urdf, bodies = read_mjcf(path)
-            return Model(Description(urdf, path.parent, path, bodies, mjcf_files(path)), settings)
+            return Model(_described(Mjcf(path), settings or ModelSettings()), settings)
         _refuse_unused(settings, "a URDF or xacro file", "height")
         urdf, files = source.read_with_files(path, settings.xacro if settings else {})
         return Model(Description(urdf, path.parent, files=files), settings)
@@ -121,9 +145,23 @@ class Model:
 
     def for_motors(self, speed: float | None = None) -> "Model":
         """The same model, but with `speed` in rad/s, or else a careful one, in place of an `assumed_speed`."""
+        self._require_z_up("be commanded or simulated")
         if self.assumed_speed is None:
             return self
         return Model(self.tree.description, replace(self.settings, speed=speed or CAREFUL_SPEED["revolute"]))
+
+    def _spares_locked(self) -> dict[str, JointSettings]:
+        """An elbow or a knee bends about one axis, as a person's does. Any setting for a spare joint frees it."""
+        spares = [self.tree.joints[index] for index in self.anatomy.spare_joints] if self.anatomy else []
+        return {
+            each.name: JointSettings(lock=0.0) for each in spares if each.lower <= 0 <= each.upper and not each.mimic
+        }
+
+    def _require_z_up(self, purpose: str) -> None:
+        if self.anatomy and not np.allclose(self.anatomy.facing[:, 2], UP):
+            raise ModelError(
+                f"{self.name} cannot {purpose}, as its root link {self.tree.base_link!r} does not have z up"
+            )
 
     def site(self, link: str) -> Site:
         """A link's own frame."""
@@ -136,8 +174,12 @@ class Model:
         return self.joint_names.index(name)
 
     def neutral(self) -> Configuration:
-        """The base at the origin, and every joint as near to zero as its range allows."""
-        return Configuration.of(Pose(), self.limits.clipped(np.zeros(len(self.joint_names))))
+        """Every joint as near to zero as its range allows. The base is at the origin, or where an MJCF has a free one.
+
+        A humanoid's is always at the origin, as the operator places it.
+        """
+        base = self.tree.description.root_pose if self.floating and not self.anatomy else Pose()
+        return Configuration.of(base, self.limits.clipped(np.zeros(len(self.joint_names))))
 
     def kinematics(self, configuration: Configuration) -> Kinematics:
         """New forward kinematics of this model, at that configuration."""
