@@ -22,6 +22,7 @@ from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps
 from ik_node.teleop.t_pose_routine import TPoseRoutine
 from ik_node.teleop.take import TakeWriter
+from ik_node.teleop.wording import in_the_past, plain
 
 _NEWS_TIME = 4.0  # seconds for which an answer stays in view
 
@@ -210,7 +211,11 @@ class Session:
             case "calibrate":
                 self.calibrate()
             case "engage" | "home" if self.supervisor:
-                self.engage(now, Phase.HOMING if action == "home" else Phase.FOLLOWING, by_button=True)
+                try:
+                    self.engage(now, Phase.HOMING if action == "home" else Phase.FOLLOWING, by_button=True)
+                except CommandError as refusal:
+                    cause = in_the_past(plain(str(refusal), self.controls.name("dead_man")))
+                    raise CommandError(f"refused: {cause}") from None
             case "recentre" if self.supervisor and not self.pipeline.is_relative:
                 raise CommandError("a robot that steps turns with you, so there is nothing to recentre")
             case "recentre":

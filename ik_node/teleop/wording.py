@@ -4,7 +4,7 @@ import re
 
 _PHRASES = {
     "~/hold was called": "someone asked it to stop",
-    "the clock has jumped": "the computer has stalled, or its clock has jumped",
+    "the clock has jumped": "the computer has stalled, or its clock jumped",
     "the solver has gone silent": "the computer has stalled",
     "the dead-man button has gone silent": "word from the dead-man button has stopped",
     "the camera's picture has frozen": "the camera's picture is frozen or missing",
@@ -26,5 +26,5 @@ def plain(text: str, dead_man: str = "the dead-man button") -> str:
 
 
 def in_the_past(text: str) -> str:
-    """The cause of a hold may be gone by the time that it is read."""
-    return " ".join(_PAST.get(word, word) for word in text.split(" "))
+    """The cause of a hold or a refusal may be gone by the time that it is read."""
+    return re.sub(rf"\b({'|'.join(_PAST)})\b", lambda match: _PAST[match[0]], text, count=1)

@@ -118,7 +118,7 @@ def test_a_mock_g1_closes_its_right_hand_and_walks_until_any_hold(unitree, probe
     state, pad, mock = (
         hg.LowState(mode_machine=5),
         Joy(axes=[0.0] * 6, buttons=[0] * 10 + [1]),
-        SimpleNamespace(has_hands=True),
+        SimpleNamespace(has_hands=True, lost=0),
     )
     prompts = probe.record(String, "ik_node/prompt", LATCHED)
 
@@ -133,9 +133,10 @@ def test_a_mock_g1_closes_its_right_hand_and_walks_until_any_hold(unitree, probe
         for motor, wanted in zip(state.motor_state, arms[-1].motor_cmd if arms else (), strict=False):
             motor.q = wanted.q if wanted.kp else motor.q
         probe.send("/lowstate", state)
-        for topic, qs in zip(sent, fingers(), strict=True) if mock.has_hands else ():
-            is_dex3 = hands == "dex3"
-            motors = [(hg if is_dex3 else go).MotorState(q=q) for q in qs]
+        is_dex3 = hands == "dex3"
+        mock.lost += not mock.has_hands  # Unitree's service for the Inspire hand goes on publishing
+        for topic, qs in zip(sent, fingers(), strict=True) if mock.has_hands or not is_dex3 else ():
+            motors = [hg.MotorState(q=q) if is_dex3 else go.MotorState(q=q, lost=mock.lost) for q in qs]
             probe.send(topic, hg.HandState(motor_state=motors) if is_dex3 else go.MotorStates(states=motors))
         probe.send_frame(poses)
         probe.send("joy", pad)

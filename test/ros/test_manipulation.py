@@ -118,6 +118,18 @@ def test_engage_reach_grasp_clutch_let_go_and_go_home(simulated, probe, handed, 
     assert sum(file.stat().st_size for file in (tmp_path / "bag").glob("*.mcap")) > 10**6
 
 
+@launch_pytest.fixture
+def walking(namespace, tmp_path):
+    pytest.importorskip("mujoco")
+    (tmp_path / "settings.yaml").write_text("source: {name: none}")
+    return including("manipulate", namespace=namespace, walk="true", params_file=str(tmp_path / "settings.yaml"))
+
+
+@pytest.mark.launch(fixture=walking)
+def test_a_simulated_robot_is_set_up_to_walk_when_asked(walking, probe):
+    probe.until(lambda: probe.count_subscribers("cmd_vel"), seconds=60)
+
+
 def test_a_pedal_engages_and_hands_have_topics_of_their_own(probe, start, handed):
     hands = {"command.hands.right.message": "array", "model.xacro.hands": "'true'", "command.message": "joint_state"}
     start(robot="robot", profile="robot", params_file=SHARE / "config/pedals.yaml", **hands)
@@ -168,8 +180,9 @@ def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unit
     probe.until(lambda: state.motor_state[18].q > 1.0 and sent[-1].motor_cmd[29].q == 1, act)
     pad.forward = 1.0
     probe.until(lambda: velocities and velocities[-1].linear.x > 0.29, act)
-    probe.call(Trigger, "ik_node/hold", act)
+    state.motor_state[25].temperature = [60, 130]
     probe.until(lambda: velocities[-1].linear.x == 0, act)
+    assert probe.call(Trigger, "ik_node/engage", act).message == "the right_elbow motor is too hot"
 
     last = sent[-1]
     motors = [MotorCommand(each.mode, each.q, each.dq, each.tau, each.kp, each.kd) for each in last.motor_cmd]

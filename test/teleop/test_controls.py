@@ -26,7 +26,7 @@ def arm_scale(model):
 def test_engaging_by_a_button_needs_the_dead_man_and_says_so(handed):
     job = Job(handed)
     job.down.clear()
-    assert "The right grip is released" in prompt_for(job.press(A).session) and not job.history
+    assert "Refused: the right grip was released" in prompt_for(job.press(A).session) and not job.history
 
 
 @pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])

@@ -10,7 +10,7 @@ const RETRY = 300;
 const FROZEN_AFTER = 500;
 
 const NO_SERVER = "No connection to ik_node\nCheck that it runs, and the network\nIf it does run, reload this page.";
-const NO_SOLVER = "No connection to ik_node's solver\nWait for it, or look at its terminal";
+const NO_SOLVER = "No connection to ik_node's solver\nIt has stopped, or its computer is too slow\nWait, or look at its terminal.";
 const REFUSED = "Someone else is operating\nWait until they leave the page";
 const IN_MENU = "The headset's menu is open\nClose it to go on. Until then, nothing that you do is sent";
 const NO_HEAD = /put the headset on/i; // ik_node cannot tell why it has no head, but this page can
