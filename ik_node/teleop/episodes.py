@@ -70,7 +70,7 @@ class EpisodeRecorder:
         if writer.ending is Ending.CUT_SHORT:
             return f"episode {writer.number} was cut short: {writer.cause}. {_KEPT}"
         if writer.ending is Ending.SAVED and not self.has_followed:
-            return f"episode {writer.number} saved, but the robot never followed in it, so it will not be exported"
+            return f"episode {writer.number} saved, but the robot never followed in it"
         if writer.ending:
             return f"episode {writer.number} {writer.ending.value}"
         if writer.is_open:

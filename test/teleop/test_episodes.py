@@ -125,14 +125,12 @@ def test_an_episode_that_was_being_discarded_stays_open(handed, tmp_path, upset,
     assert job.press(EPISODE).session.episodes.close() == "episode 1 saved"
 
 
-def test_an_episode_wholly_inside_a_hold_says_so_and_is_not_exported(handed, tmp_path):
+def test_an_episode_wholly_inside_a_hold_says_so(handed, tmp_path):
     job = Job(handed, settings={"episodes.folder": str(tmp_path)}).press(A)
     job.down.clear()
     assert "The robot has not followed" in prompt_for(job.press(EPISODE, 0.2).session)
     job.press(EPISODE).session.episodes.close()
     assert "Episode 1 saved, but the robot never followed" in prompt_for(job.session)
-    with pytest.raises(IkError, match="never followed"):
-        Frames(Episode(tmp_path / "episode_000001.sqlite"), 30)
 
 
 def test_a_silent_camera_is_named_and_its_episode_is_not_exported(handed, tmp_path):

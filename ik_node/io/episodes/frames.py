@@ -26,8 +26,6 @@ class Frames:
                 raise InputError(f"{episode.path} has no {name}")
             if (gap := np.diff(streams[name].times).max(initial=0)) > _LONGEST_GAP:
                 raise InputError(f"{episode.path} has a gap of {gap:.1f} s in its {name}")
-        if not ("following" in streams and streams["following"].values.any()):
-            raise InputError(f"{episode.path} is no demonstration: the robot never followed in it")
         start, end = max(streams[name].times[0] for name in used), min(streams[name].times[-1] for name in used)
         self._times = np.arange(start, end, 1 / rate)
         if len(self._times) < 2:
