@@ -12,6 +12,7 @@ from ik_node.extras import require_extra
 from ik_node.io.read.parameter_file import ParameterFile
 from ik_node.io.sources.live import avatar_sender
 from ik_node.io.write.meshes import cached
+from ik_node.motion.rest import rest_configuration
 from ik_node.recordings import base_for, frames_for, pipeline_for, values_for
 from ik_node.settings import Settings
 
@@ -70,4 +71,5 @@ def run(arguments: Namespace) -> None:
     topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
     frame = settings.node.world_frame if arguments.simulate is not None else pipeline.frame
     facts = {"frame": frame, "is_commanding": is_commanding, "topics": topics}
+    facts |= {"base_link": model.tree.base_link, "base_height": float(rest_configuration(model).base.position[2])}
     print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))
