@@ -15,13 +15,14 @@ from ik_node.motion.feet.biped import Biped, why_not_walk
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("robot", help="a URDF, xacro, glTF or VRM file, or a bundled model: avatar or robot")
+    parser.add_argument("robot", help="a URDF, xacro, MJCF, glTF or VRM file, or a bundled model: avatar or robot")
     parser.add_argument("--joints", action="store_true", help="also list every joint's range and speed")
     add_shared(parser)
 
 
 def run(arguments: Namespace) -> None:
-    model = model_from(settings_from(arguments))
+    model = model_from(settings := settings_from(arguments))
+    model = model.for_motors() if settings.command.is_on else model
     print(f"{model.name}: {len(model.joint_names)} joints, {len(model.limits.free)} free; {model.tree.mass:.1f} kg")
     print(f"base: {model.tree.base_link}, {'floating' if model.floating else 'fixed'}")
     if model.anatomy is None:
@@ -73,10 +74,12 @@ def _print_hands(model: Model) -> None:
 
 def _print_joints(model: Model) -> None:
     limits, width = model.limits, max(map(len, model.joint_names))
+    is_mjcf = bool(model.tree.description.mjcf)
     print(f"\n{'joint':{width}}  {'type':11}   lower   upper   speed")
     for index, joint in enumerate(model.tree.joints):
         notes = [f"mimics {joint.mimic.leader}"] if joint.mimic else [] if index in limits.free else ["locked"]
-        notes += [] if math.isclose(joint.speed, limits.speed[index]) else [f"the URDF's speed is {joint.speed:g}"]
+        if not math.isclose(joint.speed, limits.speed[index]):
+            notes.append("an MJCF states no speed" if is_mjcf else f"the URDF's speed is {joint.speed:g}")
         notes += [joint.provenance] if joint.provenance else []
         numbers = "".join(f"{bound[index]:8.2f}" for bound in (limits.lower, limits.upper, limits.speed))
         print(f"{joint.name:{width}}  {joint.kind:11}{numbers}  {'; '.join(notes)}".rstrip())

@@ -13,9 +13,7 @@ from ik_node.io.sources.live import values_for
 from ik_node.io.sources.source import SOURCES
 from ik_node.io.yaml_file import Loader
 from ik_node.model.gltf.gltf import SUFFIXES
-from ik_node.model.mjcf import is_mjcf
 from ik_node.model.model import Model
-from ik_node.model.source import locate
 from ik_node.pipeline import Pipeline
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
@@ -24,7 +22,6 @@ from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
-_MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. Motors are never commanded by this guess.
 _SIMULATE_HELP = "in physics: on this MuJoCo model, or else on the robot's own, or one made from its URDF"
 PIPELINE_OPTIONS = ("--trackers", "--layer", "--robot", "--profile", "--calibration", "--axes", "--simulate")
 SOURCE_OPTIONS = ("--source", "--listen")
@@ -90,9 +87,6 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     if (defaults | values).get("robot") != "robot":  # the defaults' xacro arguments are the bundled robot's
         defaults = {name: value for name, value in defaults.items() if not name.startswith("model.xacro.")}
     values = defaults | values
-    is_only_solved = "simulate" in options or values.get("command.message", "none") == "none"
-    if is_only_solved and values.get("robot") and is_mjcf(locate(str(values["robot"]))):
-        values = {"model.speed": _MJCF_SPEED} | values
     if "simulate" in options and values.get("simulation.table"):
         values = table_values(model_from(Settings().updated(values))) | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:

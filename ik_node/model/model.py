@@ -1,6 +1,7 @@
 """The model that everything else works on."""
 
 import logging
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from ik_node.model.tree import Site, Tree
 from ik_node.schema import setting
 
 _MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. An MJCF has no place for a top speed.
+WHEEL_WORDS = re.compile("wheel|cast[eo]r", re.IGNORECASE)
 _log = logging.getLogger(__name__)
 
 
@@ -90,12 +92,18 @@ class Model:
         self.joint_names = tuple(joint.name for joint in self.tree.joints)
         self.assumed_speed = _MJCF_SPEED if description.mjcf and settings.speed is None else None
         self.anatomy = find_anatomy(self.tree, settings.anatomy)
-        self.limits = Limits(self.tree.joints, self._spares_locked() | settings.joints, settings.speed)
+        self.limits = Limits(
+            self.tree.joints, self._spares_locked() | settings.joints, settings.speed or self.assumed_speed
+        )
         for doubt in self.anatomy.doubts if self.anatomy else ():
             _log.warning("%s", doubt)
         self.is_mounted = description.root == "world" and not self.tree.declares_floating_base
         has_legs = bool(self.anatomy or not character) and _has_legs(self.tree, self.anatomy)
-        is_free = self.tree.declares_floating_base or description.is_free or (has_legs and not self.is_mounted)
+        is_free = self.tree.declares_floating_base or (has_legs and not self.is_mounted)
+        if description.is_free and not is_free and settings.base == "auto":
+            is_free = not (self.anatomy and any(map(WHEEL_WORDS.search, description.links)))
+            if not is_free:  # it would follow an operator by tipping its wheels off the floor
+                _log.warning("%s has wheels, so its free base is held still; model.base: floating frees it", self.name)
         self.floating = is_free if settings.base == "auto" else settings.base == "floating"
         if not self.floating:
             self._require_z_up("have a fixed base")

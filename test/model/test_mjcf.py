@@ -1,9 +1,14 @@
+import json
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Configuration, IkError, Model, Pose
+from ik_node import Configuration, IkError, Model, Pipeline, Pose, Settings
 from ik_node.cli.main import main
+from ik_node.command.commander import Commander
+from ik_node.command.setup import pipeline_from
 from ik_node.simulation.mjcf import to_mjcf
 from test.amass import jumping, standing, write_amass
 
@@ -101,8 +106,17 @@ def test_simulating_an_mjcf_needs_no_second_file(robot, tmp_path, lacks):
     assert solved(tmp_path / "robot.xml", standing(60), tmp_path, "--simulate")[-1, 3] > 0.6
 
 
-def test_motors_are_commanded_at_a_careful_speed_as_an_mjcf_states_none(robot, tmp_path, capsys):
-    (tmp_path / "robot.xml").write_text(to_mjcf(robot))
-    for options, is_guessed in ((["--set=command.message=array", "--profile=robot"], False), ([], True)):
-        assert main(["urdf", "--json", "--robot", str(tmp_path / "robot.xml"), *options]) == 0
-        assert ("model.speed" in capsys.readouterr().out) == is_guessed
+def test_an_mjcf_is_solved_and_simulated_at_one_speed_but_motors_get_a_careful_one(scene, capsys):
+    from ik_node.simulation.loop import SimulatedSession
+
+    model, commanding = Model.load(scene), Settings(profile="robot").updated({"command.message": "array"})
+    assert model.limits.speed[1] == 20 and pipeline_from(model, commanding).model.limits.speed[1] == 3
+    assert SimulatedSession(Pipeline(model, Settings(profile="robot"))).pipeline.model.limits.speed[1] == 20
+    with pytest.raises(IkError, match=r"set model\.speed"):
+        Commander(model, commanding)
+    for options, speed in (([], "20.00"), (["--set=command.message=array"], "3.00"), (["--set=model.speed=7"], "7.00")):
+        assert main(["inspect", str(scene), "--joints", *options]) == 0
+        assert re.search(rf"a_second .* {speed} ", capsys.readouterr().out)
+    for options, speed in ((["--set=command.message=array", "--profile=robot"], None), (["--simulate"], 20)):
+        assert main(["urdf", "--json", "--robot", str(scene), *options]) == 0
+        assert json.loads(capsys.readouterr().out)["parameters"].get("model.speed") == speed

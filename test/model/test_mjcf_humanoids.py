@@ -116,3 +116,11 @@ def test_a_root_without_z_up_is_refused_a_fixed_base_and_motors(load):
         load(axes=Y_UP).for_motors()
     with pytest.raises(IkError, match="forward cannot be"):
         load({"anatomy": {"forward": "+y"}}, axes=Y_UP)
+
+
+@pytest.mark.parametrize(("base", "floats"), [("ballast", True), ("wheel", False)])
+def test_a_free_upper_body_floats_unless_it_has_wheels(tmp_path, caplog, base, floats):
+    text = humanoid(root=f'<freejoint/><body name="{base}"><geom size=".1"/></body>')
+    legs = slice(text.index('<body name="left_thigh"'), text.index('<body name="torso"'))
+    (tmp_path / "a.xml").write_text(text.replace(text[legs], ""))
+    assert Model.load(tmp_path / "a.xml").floating == floats != ("held still" in caplog.text)
