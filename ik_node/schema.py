@@ -2,9 +2,12 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin
+
+import numpy as np
 
 from ik_node.errors import SettingsError, unknown
 
@@ -65,25 +68,54 @@ def describe(section: type, prefix: str = "") -> Iterator[tuple[str, "dataclasse
 
 def changes(section: Any, prefix: str = "") -> dict[str, Any]:
     """The settings of a section that are not at their defaults, by dotted name. `updated` is its inverse."""
-    found, usual = dict[str, Any](), type(section)()
-    for name in (field.name for field in dataclasses.fields(section)):
-        value = getattr(section, name)
+    found = dict[str, Any]()
+    for field in dataclasses.fields(section):
+        name, value = field.name, getattr(section, field.name)
         entries = {f"{name}.{key}": each for key, each in value.items()} if isinstance(value, dict) else {name: value}
         for key, each in entries.items():
             if dataclasses.is_dataclass(each):
                 found |= changes(each, f"{prefix}{key}.")
                 if key != name:  # an entry that has only defaults must still be named
-                    found |= next({f"{prefix}{key}.{k}": v} for k, v in vars(each).items() if v not in (None, ()))
-            elif each != getattr(usual, name):
+                    stated = ((k, v) for k, v in vars(each).items() if _plain(v) not in (None, []))
+                    found |= next({f"{prefix}{key}.{k}": v} for k, v in stated)
+            elif _plain(each) != _plain(field.default):
                 found[prefix + key] = each
     return found
 
 
-def updated(section: Section, values: Mapping[str, Any]) -> Section:
-    """A copy of `section` with these dotted names set. Each is checked, and one that has no effect is refused."""
+def validate(section: Any, prefix: str = "") -> None:
+    """Checks a section that was built in Python as `updated` would, and gives its values their declared types."""
+    defaults = {
+        field.name: field.default_factory() if callable(field.default_factory) else field.default
+        for field in dataclasses.fields(section)
+    }
+    vars(section).update(vars(updated(_built(section, defaults), flatten(changes(section)), prefix)))
+
+
+def _built(like: Section, values: Mapping[str, Any]) -> Section:
+    """Past its constructor, which may `validate`: settings that are set one by one need not agree until the last."""
+    section = object.__new__(type(like))
+    vars(section).update(values)
+    return section
+
+
+def _plain(value: Any) -> Any:
+    """What a file would have for a path, an array or a tuple."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return list(map(_plain, value)) if isinstance(value, tuple | list) else value
+
+
+def updated(section: Section, values: Mapping[str, Any], prefix: str = "") -> Section:
+    """A copy of `section` with these dotted names set. Each is checked, and one that has no effect is refused.
+
+    `prefix` is the section's own dotted name, for errors.
+    """
     for name, value in values.items():
         try:
-            section = _with(section, name, value)
+            section = _built(section, vars(section) | _changed_field(section, name, _plain(value)))
         except KeyError:
             known = [known for known, _ in describe(type(section))]
             if value in (None, {}):
@@ -93,7 +125,7 @@ def updated(section: Section, values: Mapping[str, Any]) -> Section:
                     raise SettingsError(f"{name} is empty: indent its settings under it, or remove it") from None
             raise SettingsError(unknown("setting", name, known)) from None
         except ValueError as error:
-            raise SettingsError(f"setting {name} must be {error}, not {value!r}") from None
+            raise SettingsError(f"setting {prefix}{name} must be {error}, not {value!r}") from None
     for name in values:
         _check_has_effect(section, name, name)
     return section
@@ -114,6 +146,10 @@ def _check_has_effect(section: Any, name: str, whole_name: str) -> None:
 
 
 def _with(section: Any, name: str, value: Any) -> Any:
+    return dataclasses.replace(section, **_changed_field(section, name, value))
+
+
+def _changed_field(section: Any, name: str, value: Any) -> dict[str, Any]:
     first, _, rest = name.partition(".")
     field = {field.name: field for field in dataclasses.fields(section)}[first]
     current = getattr(section, first)
@@ -130,7 +166,7 @@ def _with(section: Any, name: str, value: Any) -> Any:
         new = {**current, key: _with(current.get(key, entry()), leaf, value)}
     else:
         new = {**current, rest: _checked(value, entry, field.metadata)}
-    return dataclasses.replace(section, **{first: new})
+    return {first: new}
 
 
 def _checked(value: Any, kind: Any, rules: Mapping[str, Any]) -> Any:

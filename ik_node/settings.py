@@ -104,6 +104,9 @@ class Settings:
     unitree: UnitreeSettings = field(default_factory=UnitreeSettings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
+    def __post_init__(self) -> None:
+        schema.validate(self)
+
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """With these settings changed. Names may be dotted, nested, or both."""
         flat = schema.flatten(values)

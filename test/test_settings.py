@@ -1,10 +1,18 @@
 import json
+import math
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ik_node import IkError, Model, Pipeline, Settings
 from ik_node.cli.main import main
+from ik_node.errors import SettingsError
+from ik_node.model.model import ModelSettings
+from ik_node.motion.clearance import CollisionSettings
+from ik_node.settings import NodeSettings
+from ik_node.solver.constraints.obstacles import Obstacle
 
 
 def loaded(tmp_path, text):
@@ -163,3 +171,27 @@ def test_the_bundled_robots_hands_are_a_default_for_no_other_model(launched, tmp
     assert launched("robot: robot", defaults)["model.xacro.hands"] == "true"
     assert launched(own, defaults)["source.name"] == "webxr"
     assert "model.xacro.hands is not used" in launched(own + "\nmodel.xacro.hands: true", defaults)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: Settings(profile="robbot"), "setting profile must be one of avatar, robot, not 'robbot'"),
+        (lambda: replace(Settings(), hand_speed=math.nan), "setting hand_speed must be a number"),
+        (lambda: Settings(seated="no"), "setting seated must be true or false"),
+        (lambda: Settings(node=NodeSettings(rate=0)), "setting node.rate must be a number from 1"),
+        (lambda: Settings(balance={"margn": 0.1}), "unknown setting 'balance.margn'"),
+        (lambda: Settings(balance=0.1), "unknown setting 'balance'"),
+        (lambda: Settings(collision=CollisionSettings(obstacles={"a": Obstacle(radius=2)})), "for the shape capsule"),
+        (lambda: Model.load("robot", ModelSettings(speed=-1)), "setting model.speed must be"),
+    ],
+)
+def test_settings_built_in_python_are_checked_as_a_files_are(build, message):
+    with pytest.raises(SettingsError, match=message):
+        build()
+
+
+def test_paths_arrays_and_nested_mappings_mean_what_they_do_in_a_file(tmp_path):
+    obstacles = {"a": Obstacle(position=np.array([1, 2, 3]))}
+    built = Settings(Path("a.urdf"), node={"rate": np.float32(50)}, collision=CollisionSettings(obstacles=obstacles))
+    assert built == loaded(tmp_path, "{robot: a.urdf, node.rate: 50, collision.obstacles.a.position: [1, 2, 3]}")

@@ -24,7 +24,7 @@ from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import CAREFUL_SPEED, JointSettings, Limits
 from ik_node.model.mjcf import Mjcf, is_mjcf
 from ik_node.model.tree import Site, Tree
-from ik_node.schema import setting
+from ik_node.schema import setting, validate
 
 _MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. An MJCF has no place for a top speed.
 WHEEL_WORDS = re.compile("wheel|cast[eo]r", re.IGNORECASE)
@@ -51,6 +51,11 @@ class ModelSettings:
     )
     joints: dict[str, JointSettings] = setting({}, "")
     anatomy: AnatomySettings = field(default_factory=AnatomySettings)
+
+
+def _validated(settings: ModelSettings | None) -> ModelSettings:
+    validate(settings := settings or ModelSettings(), "model.")
+    return settings
 
 
 def _refuse_unused(settings: ModelSettings | None, kind: str, *names: str) -> None:
@@ -85,7 +90,7 @@ class Model:
     def __init__(
         self, description: Description, settings: ModelSettings | None = None, character: Character | None = None
     ) -> None:
-        self.settings = settings = settings or ModelSettings()
+        self.settings = settings = _validated(settings)
         self.name = description.name
         self.tree = Tree(description)
         self.skin = Skin(character, self.tree) if character else None
@@ -121,18 +126,19 @@ class Model:
     @staticmethod
     def load(robot: str | Path, settings: ModelSettings | None = None) -> "Model":
         """From a URDF, xacro, MJCF, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
+        settings = _validated(settings)
         path = source.locate(robot)
         if path.suffix.lower() == ".vrma":
             raise ModelError(f"{path} {IS_VRM_ANIMATION}")
         if path.suffix.lower() in SUFFIXES:
             _refuse_unused(settings, "a glTF or VRM character", "xacro")
-            character = Character(path, settings.height if settings else None)
+            character = Character(path, settings.height)
             return Model(Description(describe(character), path.parent, files=character.gltf.files), settings, character)
         if is_mjcf(path):
             _refuse_unused(settings, "an MJCF file", "xacro", "height")
-            return Model(_described(Mjcf(path), settings or ModelSettings()), settings)
+            return Model(_described(Mjcf(path), settings), settings)
         _refuse_unused(settings, "a URDF or xacro file", "height")
-        urdf, files = source.read_with_files(path, settings.xacro if settings else {})
+        urdf, files = source.read_with_files(path, settings.xacro)
         return Model(Description(urdf, path.parent, files=files), settings)
 
     @staticmethod
