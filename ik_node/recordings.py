@@ -32,8 +32,14 @@ from ik_node.settings import Settings
 BAGS = (".mcap", ".db3")
 RECORDINGS = (".csv", ".tsv", *CAPTURES, *BAGS)
 _T_POSE_WITHIN = 15.0  # seconds from a recording's start
-_NOT_READ = {
-    ".pkl": "a pickle can run code, so none is ever loaded",
+_SAVE_AS_NPZ = "If it holds SMPL parameters, save them with numpy.savez as a .npz file of poses, trans and fps"
+# Files in which other tools keep a person's motion.
+OTHER_MOTIONS = {
+    ".npy": f"it is one NumPy array, which does not say what its columns are. {_SAVE_AS_NPZ}",
+    **dict.fromkeys((".pt", ".pth"), f"it is a PyTorch pickle, which can run code and is never loaded. {_SAVE_AS_NPZ}"),
+    ".pkl": f"a pickle can run code, so none is ever loaded. {_SAVE_AS_NPZ}",
+}
+_NOT_READ = OTHER_MOTIONS | {
     ".glb": "give an animation as --layer, and a character as --robot",
     ".bag": "it is from ROS 1",
 }
@@ -47,7 +53,7 @@ def is_bag(path: Path) -> bool:
 
 
 def open_recording(path: str | Path, settings: Settings | None = None) -> Recording:
-    """A tracker table, a BVH or AMASS file, or a ROS 2 bag, by its extension."""
+    """A tracker table, a BVH or SMPL file, or a ROS 2 bag, by its extension."""
     path, settings = Path(path), settings or Settings()
     recording: Recording
     refuse_pipe(path)
@@ -62,7 +68,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
 
         recording = TrackerBag(path, settings.trackers, settings.axes, settings.node.world_frame)
     elif path.suffix.lower() in CAPTURES:
-        recording = Capture(path, settings.input.up)
+        recording = Capture(path, settings.input)
     else:
         recording = TrackerTable(path, settings.input.length, settings.input.time)
     for name in set(settings.input.trackers) - set(recording.names):

@@ -10,6 +10,7 @@ from ik_node.model.skeleton import Humanoid, Limb, Skeleton
 
 _NEAR_AXIS = 0.87  # a cosine. Riggers build on the axes, so a direction this near to one is meant to be it.
 _BENT = 0.15  # the sine of a bend that shows a hinge's axis
+_NEARLY_STRAIGHT = 0.9  # the cosine of a bend in the rest pose that is the skeleton's build, and no flexion
 
 
 class Poses(NamedTuple):
@@ -70,9 +71,20 @@ def _upper_bone(
     """The bone, its direction and the hinge's axis. A limb that never bends is taken to bend as usual."""
     bone = skeleton.parents[limb[1]]
     upper, lower = (_directions(motion.vector(*ends)) for ends in (limb[:2], limb[1:]))
-    along, hinge = unit(motion.seen_from(bone, upper)), motion.seen_from(bone, np.cross(upper, lower))
-    usual = cross(along, unit(neutral.seen_from(bone, bends_toward)))
-    return bone, along, unit(hinge if length(hinge) > _BENT and len(upper) > 1 else usual)
+    along = unit(motion.seen_from(bone, upper))
+    usual = unit(cross(along, unit(neutral.seen_from(bone, bends_toward))))
+    at_rest = unit(neutral.seen_from(bone, neutral.vector(*limb[1:])))
+    # A straight limb's joints need not be in line: SMPL-X's knees lie 4 cm outward. So it bends from its rest pose.
+    rests_straight = neutral is not motion and at_rest @ along > _NEARLY_STRAIGHT
+    straight = motion.rotations[:, bone] @ at_rest if rests_straight else upper
+    bends = np.cross(straight, lower)
+    if len(bends) < 2 or length(motion.seen_from(bone, bends)) < _BENT:
+        return bone, along, usual
+    # A fitted limb gives a little in every direction, so the deep bends count most.
+    hinge = motion.seen_from(bone, bends * (bends**2).sum(1, keepdims=True))
+    if not rests_straight or hinge @ usual < 0:  # with no flexion from a straight pose, only the bones' plane is known
+        hinge = motion.seen_from(bone, np.cross(upper, lower))
+    return bone, along, unit(hinge)
 
 
 def _unrolled(arm: Limb, upper: int, along: Vector, hinge: Vector, motion: Poses) -> tuple[Vector, Vector]:

@@ -36,13 +36,17 @@ class Bone:
 class BvhFile:
     """Reads the header at once, and the frames on demand. Lengths and axes stay the file's own."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rate: float | None = None) -> None:
+        """`rate` is in Hz, and replaces the file's Frame Time."""
         self.path, self.bones = path, list[Bone]()
         self.frame_count, self.frame_time = 0, math.nan
         self._columns = self._header_lines = 0
         self._read_header()
+        self.frame_time = 1 / rate if rate else self.frame_time
+        if not _FRAME_TIMES[0] <= self.frame_time <= _FRAME_TIMES[1]:
+            raise InputError(f"{path}: a Frame Time of {self.frame_time:g} is not in seconds. Set input.rate, in Hz")
         self.names, self.parents = [bone.name for bone in self.bones], [bone.parent for bone in self.bones]
-        self.up_axis, self.fingertips = "auto", dict[str, int]()  # as `AmassFile` has them
+        self.fingertips: dict[str, int] = {}  # as `AmassFile` has them
         first = next(self.chunks())[0]
         # Most programs write a joint's whole offset in its position channels. Some write only the change.
         channels = [(bone, *channel) for bone in self.bones[1:] for channel in bone.position_channels]
@@ -120,8 +124,6 @@ class BvhFile:
         if len(open_bones) != 1 or not self._columns or math.isnan(self.frame_time):
             needs = "a HIERARCHY, and a MOTION with a Frame Time"
             raise InputError(f"{self.path} is not a whole BVH file: it needs {needs}")
-        if not _FRAME_TIMES[0] <= self.frame_time <= _FRAME_TIMES[1]:
-            raise InputError(f"{self.path}: a Frame Time of {self.frame_time:g} is not in seconds")
 
     def _read_line(self, line: str, open_bones: list[int]) -> None:
         key, *words = line.replace("{", " ").replace(":", " : ").split() or [""]

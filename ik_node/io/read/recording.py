@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from ik_node.frame import Frame
 from ik_node.geometry.units import METRES, RADIANS, SECONDS
+from ik_node.io.read.arrays import RATES
+from ik_node.io.read.up_axis import UP_AXES
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.schema import setting
 
@@ -18,11 +20,12 @@ class InputSettings:
     layer: str = setting("", "An authored motion to solve over: a joint table, a .npz motion, or a glTF animation.")
     animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
     length: str = setting(
-        "m", "The unit of length of a tracker or joint table, unless its header has one.", choices=tuple(METRES)
+        "m", "The unit of length of a table or an SMPL file, unless its header has one.", choices=tuple(METRES)
     )
-    time: str = setting("s", "Its unit of time, likewise.", choices=tuple(SECONDS))
-    angle: str = setting("rad", "A joint table's unit of angle, likewise.", choices=tuple(RADIANS))
-    up: str = setting("auto", "The axis of a BVH or AMASS file that points up.", choices=("auto", "y", "z"))
+    time: str = setting("s", "A table's unit of time, likewise.", choices=tuple(SECONDS))
+    angle: str = setting("rad", "The unit of angle of a joint table or an SMPL file, likewise.", choices=tuple(RADIANS))
+    up: str = setting("auto", "The axis of a BVH or SMPL file that points up.", choices=("auto", *UP_AXES))
+    rate: float | None = setting(None, "Frames a second of a BVH or SMPL file, in place of its own.", within=RATES)
     check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
 
 

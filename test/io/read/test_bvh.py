@@ -123,3 +123,22 @@ def test_bones_that_are_named_in_a_windows_encoding_give_the_same_poses(encoding
     clean = [pose.values() for frame in open_recording(path) for pose in frame.poses.values()]
     path.write_text(path.read_text().replace("JOINT ", f"JOINT {word}"), encoding)
     assert [pose.values() for frame in open_recording(path) for pose in frame.poses.values()] == clean
+
+
+@pytest.mark.parametrize("lengths", [[1, 1, 1, 0.5, 1, 1, 1], np.linspace(1, 0.3, 7)], ids=["a glitch", "a drift"])
+def test_bones_whose_lengths_change_from_frame_to_frame_are_found(lengths, tmp_path):
+    path = write_bvh(tmp_path / "a.bvh", [STANDING] * 7, six=True)
+    lines = path.read_text().splitlines()
+    column = 6 * [line.split()[1] for line in lines if line.startswith(("ROOT", "JOINT"))].index("LeftHand")
+    rows = np.loadtxt(lines[-7:])
+    rows[:, column : column + 3] *= np.reshape(lengths, (7, 1))
+    np.savetxt(path, rows, header="\n".join(lines[:-7]), comments="")
+    poses = next(iter(open_recording(path))).poses
+    for role, pose in Actor().poses(STANDING).items():
+        assert_allclose(poses[role].position, pose.position, atol=0.005)
+
+
+def test_a_wrong_frame_time_can_be_replaced(tmp_path):
+    path = write_bvh(tmp_path / "a.bvh", [STANDING] * 3)
+    path.write_text(path.read_text().replace("0.0333333", "33.3"))
+    assert [frame.time for frame in open_recording(path, Settings().updated({"input.rate": 25}))] == [0, 0.04, 0.08]
