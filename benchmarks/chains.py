@@ -56,9 +56,8 @@ def alone(name: str) -> str:
 def on_a_model(name: str) -> str:
     """Whole steps at 60 Hz, after a target that circles."""
     file, end = ("arm", "hand") if name == "two_bone" else ("tail", "tip")
-    settings = Settings().updated(
-        {"rig.chains.a": {"solver": name, "end": end, "pin": "both", "orientation_weights": 0}}
-    )
+    chain = {"solver": name, "end": end, "orientation_weights": 0} | ({"pin": "both"} if name == "spline" else {})
+    settings = Settings().updated({"rig.chains.a": chain})
     pipeline, key = Pipeline(Model.load(MODELS / f"{file}.xacro"), settings), "rig:a_2" if name == "spline" else "rig:a"
 
     def step(now: float) -> float:
@@ -67,12 +66,16 @@ def on_a_model(name: str) -> str:
         frame = Frame(
             now, {each: Pose(point + np.array([0, 0, 0.6])) for each, point in (poses | {key: target}).items()}
         )
-        return max(pipeline.step(frame).residuals[key])
+        return max(miss for miss in pipeline.step(frame).residuals[key] if miss is not None)
 
     return timed([lambda now=now: step(now) for now in np.arange(SCENES) / 60])
 
 
-if __name__ == "__main__":
+def main() -> None:
     print(f"{'':12}{'alone: us':>10}{'95th mm':>12}{'model: us':>10}{'95th mm':>12}")
     for solver in ("whole_body", *SOLVERS):
         print(f"{solver:12}{alone(solver) if solver in SOLVERS else '':22}{on_a_model(solver)}")
+
+
+if __name__ == "__main__":
+    main()

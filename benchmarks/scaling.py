@@ -15,6 +15,7 @@ from ik_node.io.read.tracker_log import TrackerLog
 
 LIMBS, STEPS, DT = 5, 300, 0.01
 USUAL_FRAMES = 3600  # a minute
+MINUTES, JOINTS = (1, 3, 10), (30, 60, 100, 150, 300)
 
 
 def starfish(joints: int) -> Model:
@@ -57,9 +58,9 @@ def solve_cost(frames: int, folder: Path) -> tuple[float, float]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for times in (1, 3, 10):
+        for times in MINUTES:
             print("{:4} minutes: {:5.1f} s, {:.0f} MB".format(times, *solve_cost(times * USUAL_FRAMES, Path(folder))))
-    for joints in (30, 60, 100, 150, 300):  # last, as a child process starts out as large as its parent
+    for joints in JOINTS:  # last, as a child process starts out as large as its parent
         seconds, megabytes = step_time(joints), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{joints:4} joints: {1e6 * seconds:6.0f} us a step, {megabytes:.0f} MB")
 

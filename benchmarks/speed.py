@@ -13,10 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import mink
 import mujoco
 import numpy as np
-import pink
 import pinocchio as pin
 
 from ik_node import (
@@ -108,6 +106,8 @@ def without_daqp(contestant: Contestant) -> Contestant:
 
 
 def with_mink(problem: Problem, mjcf: Path) -> Contestant:
+    import mink
+
     model = mujoco.MjModel.from_xml_path(str(mjcf))
     joints = [problem.model.joint_index(model.joint(index).name) + 7 for index in range(1, model.njnt)]
     configuration = mink.Configuration(model, problem.start[[0, 1, 2, 6, 3, 4, 5, *joints]])
@@ -127,6 +127,8 @@ def with_mink(problem: Problem, mjcf: Path) -> Contestant:
 
 
 def with_pink(problem: Problem, urdf: Path) -> Contestant:
+    import pink
+
     model = pin.buildModelFromUrdf(str(urdf), pin.JointModelFreeFlyer())
     joints = [problem.model.joint_index(name) + 7 for name in list(model.names)[2:]]
     configuration = pink.Configuration(model, model.createData(), problem.start[[*range(7), *joints]])
@@ -195,6 +197,30 @@ def time_placo(problem: Problem, python: str) -> tuple[list[float], float]:
     return report["seconds"], report["miss"]
 
 
+def own_contestants(problem: Problem, mjcf: Path) -> dict[str, Contestant]:
+    return {
+        "ik_node solver": with_ik_node(problem),
+        "ik_node solver, far hand": with_ik_node(out_of_reach(problem)),
+        "ik_node solver, SciPy": without_daqp(with_ik_node(problem)),
+        "ik_node pipeline, avatar": whole_pipeline(Model.load("avatar"), "avatar"),
+        "ik_node pipeline, robot": whole_pipeline(problem.model, "robot"),
+        "the same, SciPy": without_daqp(whole_pipeline(problem.model, "robot")),
+        "ik_node walking tick": walking_tick(problem.model, mjcf),
+    }
+
+
+def race(contestants: dict[str, Contestant]) -> dict[str, list[float]]:
+    """The seconds of each one's steps."""
+    seconds: dict[str, list[float]] = {name: [] for name in contestants}
+    for first in range(0, STEPS, TURN):
+        for name, contestant in contestants.items():
+            for index in range(first, first + TURN):
+                started = time.perf_counter()
+                own = contestant.step(index)
+                seconds[name] += own if contestant.times_itself else [time.perf_counter() - started]
+    return seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("urdf", type=Path)
@@ -203,24 +229,9 @@ def main() -> None:
     parser.add_argument("--bvh", type=Path, metavar="FOLDER", help="also retarget these files to the robot")
     arguments = parser.parse_args()
     problem = swaying(Model.load(arguments.urdf))
-    contestants = {
-        "mink": with_mink(problem, arguments.mjcf),
-        "pink": with_pink(problem, arguments.urdf),
-        "ik_node solver": with_ik_node(problem),
-        "ik_node solver, far hand": with_ik_node(out_of_reach(problem)),
-        "ik_node solver, SciPy": without_daqp(with_ik_node(problem)),
-        "ik_node pipeline, avatar": whole_pipeline(Model.load("avatar"), "avatar"),
-        "ik_node pipeline, robot": whole_pipeline(problem.model, "robot"),
-        "the same, SciPy": without_daqp(whole_pipeline(problem.model, "robot")),
-        "ik_node walking tick": walking_tick(problem.model, arguments.mjcf),
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in contestants}
-    for first in range(0, STEPS, TURN):
-        for name, contestant in contestants.items():
-            for index in range(first, first + TURN):
-                started = time.perf_counter()
-                own = contestant.step(index)
-                seconds[name] += own if contestant.times_itself else [time.perf_counter() - started]
+    contestants = {"mink": with_mink(problem, arguments.mjcf), "pink": with_pink(problem, arguments.urdf)}
+    contestants |= own_contestants(problem, arguments.mjcf)
+    seconds = race(contestants)
     misses = {name: contestant.miss() for name, contestant in contestants.items()}
     if arguments.placo:
         seconds["placo"], misses["placo"] = time_placo(problem, arguments.placo)
