@@ -16,6 +16,7 @@ from ik_node.model.roles import ROLES
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.terrain_following import TerrainFollowing
 from ik_node.motion.grasping import Grasping
+from ik_node.motion.homing import Homing, homed_joints
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
@@ -82,6 +83,7 @@ class Planner:
         """Take up the motion anew: from a real robot's joint positions, or else from rest."""
         model, settings, profile = self._model, self._settings, self._profile
         self._grasping, self._relative = Grasping(model, positions), None
+        self._homing: Homing | None = None
         speeds = model.limits.speed if profile.limits_speed else model.limits.stated_speed
         self._recovery = LocalMinimumRecovery(model, self._rest.positions, np.minimum(speeds, profile.unwinding))
         self._behaviour: Behaviour = RestingBehaviour(model)
@@ -114,6 +116,8 @@ class Planner:
         )
         self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
         self._commanded = control.engagement.joints if control.engagement else None
+        if self._is_homing and self._commanded and not self._homing:
+            self._homing = Homing(self._model, self._commanded, kinematics)
         if operator and self._relative:
             self._body = self._relative.steered(operator, control, kinematics, dt)
         leader = Leader.OPERATOR if operator else Leader(bool(self._links.poses or self._rig.inputs))
@@ -136,6 +140,8 @@ class Planner:
         if not self._is_homing:
             placed = self._links.placed(rig.add_goals(goals, dt))
             self._links.add_goals(goals)
+        elif self._homing:
+            self._homing.add_goals(goals, kinematics, dt)
         if self._is_authored:
             rig.add_authored_goals(own)
         else:
@@ -166,6 +172,9 @@ class Planner:
         takes_layer = self._is_authored or (rig.is_balanced and not self._is_homing)
         if rig.driven:
             stiffness = tuple(weight * (joint not in rig.driven) for joint, weight in enumerate(stiffness))
+        if self._is_homing and self._commanded:  # or those that cannot move would use up the posture's speed
+            homed = homed_joints(self._model, self._commanded)
+            stiffness = tuple(weight * (joint in homed) for joint, weight in enumerate(stiffness))
         preferred = rig.layer.configuration if takes_layer else self._rest
         return PostureTask(preferred.positions, stiffness, level=level, half_life=half_life)
 

@@ -35,6 +35,7 @@ class GaitState(NamedTuple):
     capture_point: complex
     floor: float  # its height
     is_stumbling: bool  # it steps because it was pushed as it stood
+    is_lifted: bool = False  # something other than its feet bears its weight
 
     @property
     def stance(self) -> Place:

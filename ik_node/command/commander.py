@@ -26,6 +26,7 @@ _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any ra
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is extrapolated while the next is awaited
 _BLEND_SPEED = 0.5  # rad/s, on average
 _SLOWEST_WALKING = 200  # commands a second
+_WALK_SHARE = 0.5  # of the hands' top speed that the walk may use up. A stride's sway and surge add to its mean.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Command:
 
     positions: Array
     velocities: Array
-    planned: Array  # where the joints should be. A loaded servo is told more, as it sags.
+    planned: Array  # the reference, within the limits. A loaded servo is told more, as it sags.
+    expected: Array  # where the joints should be now: as planned, or for legs that walk, where the gait wants them
     engagement: int  # the number of the one that it belongs to
     has_blended: bool  # the offset from the pose in which it was engaged is gone
     gait: GaitState | None = None  # of a robot that walks
@@ -56,7 +58,8 @@ class Commander:
         self.joint_names = [model.joint_names[joint] for joint in joints]
         self._servos = Servos(model, joints, settings.command) if has_legs else None
         self._stabiliser = Stabiliser(model, self._servos) if self._servos else None
-        self._biped = Biped(model, settings.command.walk_speed) if has_legs and settings.command.steps else None
+        walk_speed = min(settings.command.top_walk_speed, _WALK_SHARE * settings.hand_speed)
+        self._biped = Biped(model, walk_speed) if has_legs and settings.command.steps else None
         if self._biped and (settings.command.message == "trajectory" or settings.command.period > 1 / _SLOWEST_WALKING):
             raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
         self._walker: Walker | None = None
@@ -74,7 +77,7 @@ class Commander:
     def step(self, now: float, reference: Result | None, control: Control, measured: Measured | None) -> Command | None:
         """Call it on a steady tick, whether or not frames come. None means: send nothing.
 
-        `measured` is the state of a robot whose legs are commanded, if it is fresh and whole.
+        `measured` is the state of a robot whose legs are commanded, without the sensors that cannot be trusted.
         """
         dt, self._now = now - self._now, now
         if control.has_fallen and self._walker:
@@ -96,8 +99,10 @@ class Commander:
             if self._stabiliser:
                 self._balance(reference, measured, dt)
         has_blended = self._gap is not None and self._blend_left <= 0
-        motion = self._output.positions, self._output.velocities, self._planned.positions
-        return Command(*motion, control.engagement.number, has_blended, self._walker.report() if self._walker else None)
+        planned, gait = self._planned.positions, self._walker.report() if self._walker else None
+        expected = self._walker.pose[self._indices] if self._walker and gait else planned
+        sent = self._output.positions, self._output.velocities
+        return Command(*sent, planned, expected, control.engagement.number, has_blended, gait)
 
     def _start(self, engagement: Engagement) -> None:
         self._engagement, self._gap, start = engagement, None, np.array(engagement.positions)[self.joints]
@@ -119,9 +124,13 @@ class Commander:
         elif not measured:  # it cannot balance blind
             output.brake(dt)
         else:
-            positions, velocities = np.zeros(len(measured.positions)), np.zeros(len(measured.positions))
-            positions[joints], velocities[joints] = planned.positions, planned.velocities
-            targets = self._walker.step(measured, reference, positions, velocities, dt)[joints]
+            positions, velocities, sent = np.zeros((3, len(measured.positions)))
+            positions[joints], velocities[joints], sent[joints] = (
+                planned.positions,
+                planned.velocities,
+                output.positions,
+            )
+            targets = self._walker.step(measured, reference, positions, velocities, sent, dt)[joints]
             output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
             self._hands.fixed_body, self._hands.twist = 0, self._walker.twist
 

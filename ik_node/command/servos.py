@@ -21,6 +21,7 @@ class Servos:
         self.stiffness[joints] = _gains("commanding the legs", "stiffness", settings.stiffness, len(joints))
         if settings.steps:
             damping[joints] = _gains("walking", "damping", settings.damping, len(joints))
+        self._damping = damping
         self._lag = _COMPENSATED * (damping / self.stiffness + _DELAY * settings.period)
         self._efforts = np.array([joint.effort or np.inf for joint in model.tree.joints])
 
@@ -28,6 +29,11 @@ class Servos:
         """Those at which the servos give these torques, within the URDF's efforts, as they pass these positions."""
         torques = clip(torques, -self._efforts, self._efforts)
         return np.asarray(positions + self._lag * velocities + torques / self.stiffness)
+
+    def torques(self, joints: Array, targets: Array, positions: Array, velocities: Array) -> Array:
+        """Those that the servos of these commanded `joints` give."""
+        torques = self.stiffness[joints] * (targets - positions)[joints] - (self._damping * velocities)[joints]
+        return clip(torques, -self._efforts[joints], self._efforts[joints])
 
 
 def _gains(purpose: str, name: str, values: tuple[float, ...], count: int) -> tuple[float, ...]:

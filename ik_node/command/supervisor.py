@@ -5,19 +5,24 @@ import math
 import numpy as np
 
 from ik_node.command.commander import LONGEST_TICK, Command
+from ik_node.command.sensing import SensorCheck
 from ik_node.command.watchdog import FALLEN, Measured, Watchdog
 from ik_node.control import Engagement, Phase
 from ik_node.errors import CommandError
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import Model
+from ik_node.model.roles import SIDES
+from ik_node.motion.homing import distance_from_home
 from ik_node.operator.gamepad import BUTTON_TIMEOUT, GRIPS, Gamepad
 from ik_node.result import Result
 
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
-_AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to be home
+_AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to have stopped
+_HOME_RADIUS = 0.03  # metres that any link may be from its place at home
 AT_HOME, FROZEN_VIEW = "at home", "the camera's picture has frozen"
 _NOT_ENGAGED, _RELEASED = "not engaged yet", "the dead-man button is released"
 _OWN_FEET = "a foot has a target, but a walking robot places its own feet"
+_LIFTED = "the robot is lifted: its feet do not bear its weight"
 
 
 class Supervisor:
@@ -29,6 +34,8 @@ class Supervisor:
     def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
         self._model, self._joints, self._settings = model, joints, settings
         self.watchdog = Watchdog(model, joints, settings)
+        self.sensors = SensorCheck(model, joints, settings)
+        self._unfit = _guessed_sole(model) if model.floating and settings.is_real else ""
         self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
         self.engagement: Engagement | None = None
         self.robot_fault = ""  # what was wrong with the measured state at the last check
@@ -67,7 +74,7 @@ class Supervisor:
             return
         self.hold("it was asked to turn back")
         self.needs_dead_man = by_button or self._settings.needs_dead_man
-        if fault := self.watchdog.robot_fault(now, measured) or self._fault(now, reference, last):
+        if fault := self._robot_fault(now, measured, last) or self.sensors.glitch or self._fault(now, reference, last):
             raise CommandError(fault)
         assert measured and reference
         start, joints = measured.positions.copy(), self._joints
@@ -79,7 +86,7 @@ class Supervisor:
         if last:
             # A joint that is where it was told goes on from its command, or it would sag a second time. So does a
             # finger, or its grip would go slack.
-            is_lagging = bool(self.watchdog.lag(measured, last.positions))
+            is_lagging = bool(self.watchdog.lag(measured, last.expected))
             start[joints] = np.where(is_lagging & ~self.watchdog.fingers, start[joints], last.planned)
         number = self.engagement.number + 1 if self.engagement else 1
         self.engagement = Engagement(number, tuple(start.tolist()), tuple(joints))
@@ -92,7 +99,8 @@ class Supervisor:
 
     def check(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> None:
         """Call it on every tick, before the command is made. `last` is the command before."""
-        dt, self._now, self.robot_fault = now - self._now, now, self.watchdog.robot_fault(now, measured)
+        dt, self._now, self.robot_fault = now - self._now, now, self._robot_fault(now, measured, last)
+        measured = self.sensors.latest
         if not self.phase.is_engaged:  # a fall is named whatever else it is waiting for
             usual = _NOT_ENGAGED if self.phase is Phase.IDLE else self.reason
             self.reason = FALLEN if self.robot_fault == FALLEN else usual
@@ -106,10 +114,17 @@ class Supervisor:
         elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
             is_still = self.phase is Phase.HOMING and np.abs(reference.velocities[self._joints]).max() < _AT_REST
             self._rested = self._rested + dt if is_still else 0.0
-            if lag := self.watchdog.lag(measured, last.positions):
+            if lag := self.watchdog.lag(measured, last.expected):
                 self.hold(lag)
             elif self._rested > _REST_TIME and last.has_blended:
-                self.hold(AT_HOME)
+                distance = distance_from_home(self._model, self._joints, measured.positions)
+                self.hold(AT_HOME if distance < _HOME_RADIUS else f"it has stopped {100 * distance:.0f} cm from home")
+
+    def _robot_fault(self, now: float, measured: Measured | None, last: Command | None) -> str:
+        self.sensors.update(now, measured)
+        if self.watchdog.has_fallen(self.sensors.latest):
+            return FALLEN
+        return self._unfit or self.sensors.fault or _LIFTED * bool(last and last.gait and last.gait.is_lifted)
 
     def _fault(self, now: float, reference: Result | None, last: Command | None) -> str:
         is_released = self.needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
@@ -119,3 +134,9 @@ class Supervisor:
         is_contested = bool(last and last.gait and reference and reference.has_foot_target)
         own = FROZEN_VIEW * self.is_view_frozen or _OWN_FEET * is_contested
         return own or self.watchdog.operator_fault(now, reference)
+
+
+def _guessed_sole(model: Model) -> str:
+    soles = zip(SIDES, model.anatomy.soles if model.anatomy else (), strict=False)
+    names = " and ".join(f"model.anatomy.soles.{side}" for side, sole in soles if sole.is_guess)
+    return names and f"a foot has no shapes, and a real robot cannot balance on a guessed sole: set {names}"

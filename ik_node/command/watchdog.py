@@ -27,7 +27,7 @@ _METRES_PER_RADIAN = 0.1
 class Measured:
     """What the robot last said, and when by the commander's clock."""
 
-    time: float  # of the oldest of the commanded joints' positions
+    time: float  # of the oldest position of a commanded leg, or without those, of any commanded joint
     positions: Array  # of all the model's joints; NaN for one that has not been reported
     gyroscope: Vector | None = None  # the IMU's angular velocity, along the base's axes
     imu_time: float = -np.inf
@@ -43,7 +43,6 @@ class Watchdog:
 
     def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
         self._names, self._joints = [model.joint_names[joint] for joint in joints], np.array(joints)
-        self._settings = settings
         slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
         self._most_lag = settings.following_error * np.where(slides, _METRES_PER_RADIAN, 1)
         # A finger that presses on something is meant to lag.
@@ -53,7 +52,7 @@ class Watchdog:
         self._kinematics = model.kinematics(model.neutral()) if model.floating else None
         self._fall = math.nan, False  # the IMU's time at the last look, and what was seen
 
-    def _has_fallen(self, measured: Measured | None) -> bool:
+    def has_fallen(self, measured: Measured | None) -> bool:
         """By the encoders and the IMU. Without the legs, that is for the robot's own controller to know."""
         if not (self._kinematics and self._model.anatomy and measured and measured.attitude is not None):
             return False
@@ -64,32 +63,9 @@ class Watchdog:
             self._fall = measured.imu_time, bool(upright < math.cos(_FALLEN_LEAN))
         return self._fall[1]
 
-    def robot_fault(self, now: float, measured: Measured | None) -> str:
-        """In the joint states or the IMU."""
-        if measured is None:
-            return "no joint states have arrived"
-        if self._has_fallen(measured):
-            return FALLEN
-        if not length(positions := measured.positions[self._joints]) < math.inf:
-            return f"the joint states have no position for {self._names[np.isfinite(positions).argmin()]}"
-        if not _within(now - measured.time, timeout := self._settings.state_timeout):
-            return "the joint states are stale"
-        has_gyroscope = measured.gyroscope is not None and length(measured.gyroscope) < math.inf
-        if self._model.floating and not (has_gyroscope and _within(now - measured.imu_time, timeout)):
-            return "the IMU is silent or stale"
-        if self._model.floating and measured.attitude is None:
-            return "the IMU gives no orientation"
-        if not self._settings.steps:
-            return ""
-        if measured.velocities is None or not length(measured.velocities[self._joints]) < math.inf:
-            return "walking needs velocities in the joint states"
-        # A driver that has none may leave it at zero. A real one is never exactly that.
-        has_accelerometer = measured.accelerometer is not None and 0 < length(measured.accelerometer) < math.inf
-        return "" if has_accelerometer else "walking needs the IMU's linear acceleration"
-
-    def lag(self, measured: Measured, commanded: Array) -> str:
-        """Of a joint behind its command."""
-        lags = np.abs(commanded - measured.positions[self._joints])
+    def lag(self, measured: Measured, expected: Array) -> str:
+        """Of a joint behind where it should be. Its servo's target may be far from there, to make a torque."""
+        lags = np.abs(expected - measured.positions[self._joints])
         worst = (lags / self._most_lag).argmax()
         is_late = lags[worst] > self._most_lag[worst]
         return f"following error: {self._names[worst]} is {lags[worst]:.2f} from its command" if is_late else ""
@@ -103,7 +79,7 @@ class Watchdog:
         if reference.solution.failed or not length(reference.positions) < math.inf:
             return "the solver has failed"
         age = now - reference.time
-        if not _within(age, _LOST_FOR):
+        if not abs(age) <= _LOST_FOR:  # one from the future is no fresher: the clock has jumped
             return "the solver has gone silent"
         if not reference.unseen:  # there is no operator, and what has no target stays still
             return ""
@@ -123,8 +99,3 @@ def _roles_that_move(model: Model, joints: list[int]) -> list[str]:
     parts = {"head": (*anatomy.spine_joints, *anatomy.neck_joints, *(j for leg in anatomy.legs for j in leg.joints))}
     parts |= {f"{side}_hand": arm.joints for side, arm in zip(SIDES, anatomy.arms, strict=False)}
     return [role for role, own in parts.items() if not set(own).isdisjoint(joints)]
-
-
-def _within(age: float, limit: float) -> bool:
-    """Something from well in the future is no fresher: the clock has jumped."""
-    return abs(age) <= limit

@@ -1,5 +1,6 @@
 """The settings for commanding a robot, and the joints of a model that they choose."""
 
+import math
 from dataclasses import dataclass
 
 from ik_node.errors import SettingsError, unknown
@@ -10,6 +11,7 @@ from ik_node.schema import setting
 
 MESSAGES = ("none", "array", "trajectory", "joint_state")
 _UPPER_BODY = ("spine", "neck", "arms")
+_CAREFUL_WALK = 0.4  # m/s, at which a robot still keeps its feet on a floor with a friction of 0.4
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,24 @@ class CommandSettings:
     hands: dict[str, HandCommandSettings] = setting({}, "")
     steps: bool = setting(False, "Whether commanded legs walk. This has been tried only in simulation.")
     walk_speed: float | None = setting(
-        None, "Lower the top speed of walking to this, in m/s. The default goes by the legs.", within=(0.05, 3)
+        None,
+        "Top speed of walking in m/s. The default is 0.4, or in simulation all that the legs can do.",
+        within=(0.05, 3),
+    )
+    simulated: bool = setting(
+        False,
+        "Whether no real robot is there, which lifts that default and allows a guessed sole. Our simulator sets it.",
     )
     rate: float | None = setting(
         None, "Commands a second. The default is 100; 250 for walking; 50 where any is a trajectory.", within=(20, 1000)
     )
     blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
     following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
-    state_timeout: float = setting(0.2, "Seconds after which joint states, and the IMU, are stale.", within=(0.01, 2))
+    state_timeout: float = setting(
+        0.2,
+        "Seconds after which joint states are stale. Commanded legs and their IMU get ten ticks at most.",
+        within=(0.01, 2),
+    )
     dead_man: int = setting(-1, "The `Joy` button that must be held. -1 is the right grip.", within=(-1, 63))
     waive_dead_man: bool = setting(
         False, "Let `~/engage` move the robot with no button held. A button that `dead_man` names is still needed."
@@ -60,6 +72,16 @@ class CommandSettings:
     def is_on(self) -> bool:
         """Whether any commands are sent."""
         return self.message != "none"
+
+    @property
+    def is_real(self) -> bool:
+        """Whether they may reach real motors."""
+        return self.is_on and not self.simulated
+
+    @property
+    def top_walk_speed(self) -> float:
+        """In m/s. The legs may allow less."""
+        return self.walk_speed or (_CAREFUL_WALK if self.is_real else math.inf)
 
     @property
     def period(self) -> float:
@@ -114,6 +136,11 @@ def hand_joints(model: Model, settings: CommandSettings) -> dict[str, list[int]]
 def commands_legs(model: Model, settings: CommandSettings) -> bool:
     """Whether the commanded joints include the legs, which makes balance this package's job."""
     return not set(_groups(model)["legs"]).isdisjoint(commanded_joints(model, settings))
+
+
+def balancing_joints(model: Model) -> list[int]:
+    """The legs' motors, if a commanded model stands on them."""
+    return _groups(model)["legs"] if model.floating else []
 
 
 def _driven(model: Model) -> list[int]:

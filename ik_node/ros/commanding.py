@@ -78,7 +78,9 @@ class CommandPublisher:
             due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD * self._settings.period)).to_msg()
             point = JointTrajectoryPoint(positions=positions, time_from_start=due)
             return JointTrajectory(joint_names=names, points=[point])
-        message = JointState(name=names, position=positions, velocity=command.velocities[indices].tolist())
+        message = JointState(name=names, position=positions)
+        if not self._settings.steps:  # a walking robot's targets hold the velocity already
+            message.velocity = command.velocities[indices].tolist()
         message.header.stamp = self._node.get_clock().now().to_msg()
         return message
 

@@ -13,17 +13,22 @@ from sensor_msgs.msg import Imu, JointState
 from ik_node.command.watchdog import Measured
 from ik_node.geometry.messages import from_parts
 from ik_node.geometry.pose import Pose
+from ik_node.model.commanded import balancing_joints
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.services import seconds
+
+_LAPSED = 0.05  # seconds behind the legs, after which another joint has no reading
 
 
 class RobotState:
     """Listens to `joint_states`, and to `imu` if the base floats. Times are those of arrival."""
 
     def __init__(self, node: Node, model: Model, commanded: list[int]) -> None:
-        self._node, self._model, self._commanded = node, model, commanded
+        self._node, self._model = node, model
+        self._is_commanded = np.isin(range(len(model.joint_names)), commanded)
+        self._timed = balancing_joints(model) or commanded
         self._indices = {name: index for index, name in enumerate(model.joint_names)}
         self._positions, self._velocities, self._heard = np.full((3, len(self._indices)), math.nan)
         self._imu: dict[str, Any] = {}
@@ -37,8 +42,10 @@ class RobotState:
         """The newest joint positions and IMU reading, in the base's frame. None until joint states have come."""
         if np.isnan(self._heard).all():
             return None
-        time = float(self._heard[self._commanded].min())
-        return Measured(time, self._positions.copy(), velocities=self._velocities.copy(), **self._imu)
+        time = float(np.fmin.reduce(self._heard[self._timed], initial=math.inf))
+        # An arm whose own publisher has stopped is reported as lacking, so that the legs' state stays fresh.
+        positions = np.where(self._is_commanded & (self._heard < time - _LAPSED), math.nan, self._positions)
+        return Measured(time, positions, velocities=self._velocities.copy(), **self._imu)
 
     def _on_joint_states(self, message: JointState) -> None:
         now = seconds(self._node)
@@ -58,7 +65,7 @@ class RobotState:
         pose = from_parts(Point(), message.orientation) if message.orientation_covariance[0] >= 0 else None
         force, has_force = message.linear_acceleration, message.linear_acceleration_covariance[0] >= 0
         self._imu = {
-            "gyroscope": to_base @ [rate.x, rate.y, rate.z],
+            "gyroscope": to_base @ [rate.x, rate.y, rate.z] if message.angular_velocity_covariance[0] >= 0 else None,
             "imu_time": seconds(self._node),
             "attitude": pose.rotation @ to_base.T if pose else None,
             "accelerometer": to_base @ [force.x, force.y, force.z] if has_force else None,

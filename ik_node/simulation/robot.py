@@ -12,12 +12,16 @@ from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
+from ik_node.motion.rest import rest_configuration
+from ik_node.motion.standing import midway
+from ik_node.result import Result
 from ik_node.settings import SimulationSettings
 from ik_node.simulation.mjcf import to_mjcf
 from ik_node.simulation.objects import Objects
 from ik_node.simulation.table import table_for
 
 _W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
+_CROUCH = 0.1  # leg lengths that the chest is below its height at rest. Soft knees take less.
 
 
 class SimulatedRobot:
@@ -72,6 +76,23 @@ class SimulatedRobot:
             self._data.qpos[self._base.qposadr[0] :][:7] = configuration.q[_W_FIRST]
         self.command(self.model.joint_names, configuration.positions.tolist())
         mujoco.mj_forward(self.physics, self._data)
+
+    def stand(self, reference: Result) -> None:
+        """Set it down in the `reference`'s pose, or on that spot at rest if the pose may be a crouch or a reach.
+
+        It would fall from one that it never went into.
+        """
+        model, anatomy, start = self.model, self.model.anatomy, reference.configuration
+        if anatomy and model.floating and len(reference.planted) == 2 and not reference.has_foot_target:
+            rest = model.kinematics(rest_configuration(model))
+            drop = (rest.pose(anatomy.chest).position - reference.solution.kinematics.pose(anatomy.chest).position)[2]
+            if reference.targeted or not reference.operator or drop > _CROUCH * anatomy.legs[0].length:
+                here, there = (
+                    midway([rest.pose(leg.end) for leg in anatomy.legs]),
+                    midway([*reference.planted.values()]),
+                )
+                start = Configuration.of(there @ here.inverse() @ rest.configuration.base, rest.configuration.positions)
+        self.place(start)
 
     def command(self, names: Sequence[str], positions: list[float]) -> None:
         """Sets the servos' targets, in radians or metres. Unknown joints and values that are not finite are ignored."""

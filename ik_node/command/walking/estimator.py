@@ -10,6 +10,7 @@ from ik_node.command.watchdog import Measured
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import (
+    IDENTITY,
     UP,
     Array,
     Rotation,
@@ -17,6 +18,8 @@ from ik_node.geometry.rotations import (
     from_heading,
     from_rotation_vector,
     heading,
+    swing,
+    unit,
     wrap_angle,
 )
 from ik_node.geometry.smoothing import clamp, decay_factor, finite
@@ -50,10 +53,14 @@ class State(NamedTuple):
     normal: Vector  # of the floor
     frequency: float  # of the inverted pendulum, sqrt(g / height)
     capture_point: complex
+    has_imu: bool  # or else it takes the feet that bear weight to be flat, and cannot feel itself tip over
 
 
 class StateEstimator:
-    """Odometry from the feet that bear weight, tilt from the IMU, and velocity from both."""
+    """Odometry from the feet that bear weight, tilt from the IMU, and velocity from both.
+
+    The feet stand in for whatever the IMU does not give, which is enough to come to a stand.
+    """
 
     def __init__(self, biped: Biped, start: Place) -> None:
         """The odometry begins with the middle of the ankles at `start`."""
@@ -69,7 +76,8 @@ class StateEstimator:
         """`shares` are of the weight, by side."""
         biped, kinematics, last = self._biped, self._kinematics, self._last
         positions = finite(measured.positions)
-        rotation = self._orientation(measured, positions, is_standing, dt)
+        attitude = self._tilt_by_feet(positions, shares) if measured.attitude is None else measured.attitude
+        rotation = self._orientation(attitude, positions, is_standing, dt)
         kinematics.update(Configuration.of(Pose(rotation=rotation), positions))
         sites = [kinematics.pose(site) for site in self._sites]
         jacobian = np.concatenate([kinematics.jacobian(site) for site in self._sites])
@@ -96,19 +104,29 @@ class StateEstimator:
         capture_point = below + complex(*origin.tolist()[:2]) + momentum / (biped.model.tree.mass * height * frequency)
 
         moving = Pose(origin, rotation), positions, velocity, ankles, pelvis, jacobian, bias, inertia, forces
-        self._last = State(*moving, feet, floor + float(origin[2]), normal, frequency, capture_point)
+        has_imu = measured.attitude is not None
+        self._last = State(*moving, feet, floor + float(origin[2]), normal, frequency, capture_point, has_imu)
         return self._last
 
-    def _orientation(self, measured: Measured, positions: Array, is_standing: bool, dt: float) -> Rotation:
+    def _tilt_by_feet(self, positions: Array, shares: list[float]) -> Rotation:
+        """The base's orientation, but for its heading, if the soles that bear weight lie on the floor."""
+        last = self._last
+        rotation = last.base.rotation if last else IDENTITY
+        self._kinematics.update(Configuration.of(Pose(rotation=rotation), positions))
+        left, right = (self._kinematics.pose(site).rotation[:, 2] for site in self._sites[:2])
+        return np.asarray(
+            swing(unit(shares[0] * left + shares[1] * right), unit(last.normal) if last else UP) @ rotation
+        )
+
+    def _orientation(self, attitude: Rotation, positions: Array, is_standing: bool, dt: float) -> Rotation:
         """The IMU's tilt. The heading is the gyroscope's while it walks, and the feet's while it stands."""
-        assert measured.attitude is not None and measured.gyroscope is not None
         if (last := self._last) is None:
-            self._kinematics.update(Configuration.of(Pose(rotation=measured.attitude), positions))
+            self._kinematics.update(Configuration.of(Pose(rotation=attitude), positions))
             middle = Place.between(*map(self._kinematics.pose, self._sites[:2]))
-            return np.asarray(from_heading(self._start.heading - middle.heading).dot(measured.attitude))
+            return np.asarray(from_heading(self._start.heading - middle.heading).dot(attitude))
         turned = last.base.rotation.dot(from_rotation_vector(last.velocity[3:6] * dt))
         bias, facing = self._drifted / self._stood, last.feet[0].midway(last.feet[1]).heading
-        turn = heading(turned.dot(measured.attitude.T)) - bias * dt
+        turn = heading(turned.dot(attitude.T)) - bias * dt
         if self._standing_heading is None or not is_standing:
             self._standing_heading = facing
         else:  # feet that stand do not turn, so whatever they seem to is the gyroscope's bias
@@ -117,23 +135,30 @@ class StateEstimator:
                 kept * self._drifted + bias * dt + error, -_LARGEST_BIAS * self._stood, _LARGEST_BIAS * self._stood
             )
             turn, self._drifted, self._stood = turn - error, drift, kept * self._stood + dt
-        return np.asarray(from_heading(turn).dot(measured.attitude))
+        return np.asarray(from_heading(turn).dot(attitude))
 
     def _velocity(
         self, measured: Measured, rotation: Rotation, jacobian: Array, shares: list[float], dt: float
     ) -> Array:
         """A complementary filter on the IMU's own velocity: its acceleration, against feet that stand still."""
-        assert measured.gyroscope is not None and measured.velocities is not None and measured.accelerometer is not None
+        assert measured.velocities is not None
         model = self._biped.model
         imu = self._kinematics.jacobian(model.site(measured.imu_link or model.tree.base_link))
         speeds = finite(measured.velocities)
-        velocity = np.concatenate((np.zeros(3), measured.gyroscope - imu[3:, 6:].dot(speeds).dot(rotation), speeds))
+        if measured.gyroscope is None:
+            turning = -(shares[0] * jacobian[3:6, 6:] + shares[1] * jacobian[9:12, 6:]).dot(speeds).dot(rotation)
+        else:
+            turning = measured.gyroscope - imu[3:, 6:].dot(speeds).dot(rotation)
+        velocity = np.concatenate((np.zeros(3), turning, speeds))
         if self._last:
             velocity[3:] += (self._last.velocity[3:] - velocity[3:]) * decay_factor(_NOISE, dt)
         from_base = imu[:3].dot(velocity)
         by_feet = from_base - np.dot(shares, jacobian.dot(velocity).reshape(3, 6)[:2, :3])
-        by_imu = self._imu_velocity + (rotation.dot(measured.accelerometer) + _GRAVITY) * dt
-        self._imu_velocity = by_feet + (by_imu - by_feet) * decay_factor(_SLIP, dt)
+        if measured.accelerometer is None:
+            self._imu_velocity = by_feet
+        else:
+            by_imu = self._imu_velocity + (rotation.dot(measured.accelerometer) + _GRAVITY) * dt
+            self._imu_velocity = by_feet + (by_imu - by_feet) * decay_factor(_SLIP, dt)
         velocity[:3] = (self._imu_velocity - from_base).dot(rotation)
         return velocity
 

@@ -28,7 +28,7 @@ _PACE_HALF_LIFE = 0.015  # seconds
 
 
 class Stage(Enum):
-    """stand ──► shift ──► transfer ──► swing ──► transfer, or stand. A push skips the shift."""
+    """stand ──► shift ──► transfer ──► swing ──► transfer, or stand. A push skips the shift, and a hold ends it."""
 
     STAND = auto()
     SHIFT = auto()  # on both feet, the capture point moves toward the one that will stand
@@ -71,7 +71,7 @@ class Gait:
         self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, stands, dt)
         self.progress += dt / self.duration
         goal = None if self.is_stumbling else goal
-        self._advance(state.feet, goal if may_set_off or not stands else None)
+        self._advance(state, goal if may_set_off or not stands else None)
         if self.stage is Stage.STAND:
             self.footsteps, self.is_stumbling = [], False
             self._steer_on_both_feet(state, middle.moved(within(centre, self._leeway)).point, 0.0)
@@ -83,8 +83,8 @@ class Gait:
         """The swinging foot has met the floor early."""
         self.progress = 1.0
 
-    def _advance(self, feet: list[Place], goal: MovingGoal | None) -> None:
-        biped, stage, is_over = self._biped, self.stage, self.progress >= 1
+    def _advance(self, state: State, goal: MovingGoal | None) -> None:
+        biped, feet, stage, is_over = self._biped, state.feet, self.stage, self.progress >= 1
         if stage is Stage.SWING and is_over:
             there = goal.after(biped.period) if goal else feet[0].midway(feet[1])
             is_done = self._planner.foot_to_move(feet, there, True) is None and self._outside(feet) < 1e-9
@@ -93,11 +93,13 @@ class Gait:
             self._enter(*(Stage.STAND, _PAUSE) if is_done else (Stage.TRANSFER, pace * biped.transfer_time))
         elif stage is Stage.TRANSFER and is_over:
             self._enter(Stage.SWING, biped.swing_time)
-        elif stage in (Stage.STAND, Stage.SHIFT) and self._outside(feet) > _OUTSIDE * biped.leg:
+        elif stage in (Stage.STAND, Stage.SHIFT) and state.has_imu and self._outside(feet) > _OUTSIDE * biped.leg:
             distances = [abs(self.capture_point - foot.point) for foot in feet]
             self._last_gain, self.side = 0.0, int(distances[1] > distances[0])
             self.is_stumbling = stage is Stage.STAND
             self._enter(Stage.TRANSFER, biped.transfer_time / 2)
+        elif stage is Stage.SHIFT and not goal:
+            self._enter(Stage.STAND, _PAUSE)
         elif stage is Stage.SHIFT and is_over:
             self._enter(Stage.TRANSFER, biped.transfer_time)
         elif stage is Stage.STAND and is_over and goal:

@@ -7,6 +7,7 @@ from ik_node.command.walking.estimator import State, StateEstimator
 from ik_node.command.walking.gait import Gait, MovingGoal, Stage
 from ik_node.command.walking.intent import GoalFilter, posture_of
 from ik_node.command.walking.inverse_dynamics import InverseDynamics
+from ik_node.command.walking.lifting import LiftDetector
 from ik_node.command.walking.pelvis import PelvisMotion
 from ik_node.command.walking.swing import Swing
 from ik_node.command.watchdog import Measured
@@ -20,6 +21,8 @@ _LEFT_BEHIND = 0.8  # leg lengths from its goal, at which a robot gives up a cro
 _LARGEST_ERROR = 0.3  # radians of a leg joint that a servo is asked to make up at once
 _POSTURE_PERIOD = 0.025  # seconds between looks at the reference's legs, whose motion is smooth
 _JERK_HALF_LIFE = 0.012  # seconds, of the accelerations of the joints above the legs
+_LONGEST_STOP = 3.0  # seconds of steps without the IMU. By then it stands, or has fallen and cannot tell.
+_STILLING_SPEED = 1.0  # rad/s, at which legs that have nothing to stand on go to their standing pose
 
 
 class Walker:
@@ -37,12 +40,24 @@ class Walker:
         self._state: State | None = None
         self._others = np.zeros((6 + len(biped.model.joint_names), 3))
         self._is_leg, self._is_other = biped.is_leg, 1.0 * ~biped.is_leg
+        self._lift = LiftDetector(biped, servos)
+        self._blind_for = 0.0  # seconds
+        self.pose = reference.positions  # where the joints should be, at the last step
 
-    def step(self, measured: Measured, reference: Result | None, planned: Array, velocities: Array, dt: float) -> Array:
-        """The servos' targets. Without a `reference` it comes to a stand. Arrays are over all joints."""
+    def step(
+        self, measured: Measured, reference: Result | None, planned: Array, velocities: Array, sent: Array, dt: float
+    ) -> Array:
+        """The servos' targets, which last were `sent`. Without a `reference` it comes to a stand.
+
+        Arrays are over all joints.
+        """
         gait = self._gait
         is_settled = gait.stage is Stage.STAND and gait.progress > 1
         self._state = state = self._estimator.update(measured, gait.loading.shares, is_settled, dt)
+        self._lift.update(state, sent, measured.accelerometer, dt)
+        self._blind_for = 0.0 if state.has_imu else self._blind_for + dt * (gait.stage is not Stage.STAND)
+        if self._lift.is_lifted or self._blind_for > _LONGEST_STOP:
+            return self._keep_still(state, planned, dt)
         pelvis = self._pelvis = self._pelvis or PelvisMotion(self._biped, state)
         goal = self._follow(reference, dt)
         _, height, lean, centre = self._wanted if reference else self._posture
@@ -66,7 +81,17 @@ class Walker:
         motion = self._dynamics.solve(state, swing, trunk, self._other_joints(velocities, dt), gait.loading)
         legs = state.positions + clip(motion.errors, -_LARGEST_ERROR, _LARGEST_ERROR)
         positions = np.where(self._is_leg, legs, planned)
+        self.pose = np.where(self._is_leg, state.positions + motion.errors, planned)
         return self._servos.targets(positions, motion.velocities * self._is_leg, motion.torques)
+
+    def _keep_still(self, state: State, planned: Array, dt: float) -> Array:
+        """The legs go to the reference's standing pose. Balancing starts afresh when they bear weight again."""
+        if self._pelvis:
+            self._gait, self.pose = Gait(self._biped), state.positions
+            self._pelvis = self._swing = self._goal = None
+        most = _STILLING_SPEED * dt
+        self.pose = np.where(self._is_leg, self.pose + clip(planned - self.pose, -most, most), planned)
+        return self.pose
 
     @property
     def twist(self) -> Array:
@@ -80,9 +105,8 @@ class Walker:
         gait = self._gait
         sides = [side for side in (0, 1) if gait.stage is not Stage.SWING or side != gait.side]
         steps = tuple(((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps))
-        return GaitState(
-            state.base, tuple(state.ankles), tuple(sides), steps, gait.capture_point, state.floor, gait.is_stumbling
-        )
+        balance = gait.capture_point, state.floor, gait.is_stumbling, self._lift.is_lifted
+        return GaitState(state.base, tuple(state.ankles), tuple(sides), steps, *balance)
 
     def _follow(self, reference: Result | None, dt: float) -> MovingGoal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
