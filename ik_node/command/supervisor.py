@@ -127,8 +127,9 @@ class Supervisor:
         return self._unfit or self.sensors.fault or _LIFTED * bool(last and last.gait and last.gait.is_lifted)
 
     def _fault(self, now: float, reference: Result | None, last: Command | None) -> str:
-        is_released = self.needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT
-        return _RELEASED * is_released or self._operator_fault(now, reference, last)
+        if self.needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT:
+            return _RELEASED if self._dead_man_time == -math.inf else "the dead-man button has gone silent"
+        return self._operator_fault(now, reference, last)
 
     def _operator_fault(self, now: float, reference: Result | None, last: Command | None) -> str:
         is_contested = bool(last and last.gait and reference and reference.has_foot_target)

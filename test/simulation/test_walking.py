@@ -205,6 +205,7 @@ def test_walking_keeps_every_range_and_speed_and_replays_from_its_take(robot, tm
     assert ((robot.limits.lower <= commands) & (commands <= robot.limits.upper)).all()
     upper_body = [not any(part in name for part in ("hip", "knee", "ankle")) for name in robot.joint_names]
     assert np.abs(np.diff(commands[:, upper_body], 2, axis=0)).max() * 250**2 <= 80 + 1e-6
+    session.take.close()
     again = replay(take, commanding_pipeline(robot, Settings().updated(take_settings(take))))
     assert np.array([command.positions for _, command, _ in again]) == pytest.approx(commands, abs=1e-6)
 
