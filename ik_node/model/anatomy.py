@@ -9,7 +9,7 @@ from ik_node.errors import SettingsError, unknown
 from ik_node.geometry import rotations
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, LEFT, ORIGIN, UP, Rotation, Vector, across, cross, length, unit
-from ik_node.model.branches import Branches, Chain, Pair
+from ik_node.model.branches import Branches, Chain, Pair, has_named_legs
 from ik_node.model.large_kinematics import kinematics_at_zero
 from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
@@ -102,7 +102,7 @@ def _upright(tree: Tree) -> Rotation:
     """
     drawn_up = tree.description.root_pose.rotation[2]
     drawn, *others = sorted(_UPRIGHTS, key=lambda turn: -float(turn[2] @ drawn_up))
-    if all(Branches(tree, kinematics_at_zero(tree, drawn)).arms_and_legs()):
+    if not has_named_legs(tree) or all(Branches(tree, kinematics_at_zero(tree, drawn)).arms_and_legs()):
         return drawn
     return next((turn for turn in others if Branches(tree, kinematics_at_zero(tree, turn)).plainly_stands()), drawn)
 

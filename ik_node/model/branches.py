@@ -36,6 +36,11 @@ class Pair:
     length: float
 
 
+def has_named_legs(tree: Tree) -> bool:
+    """Whether any joint, or the link that it moves, is named as part of a leg."""
+    return any(_LEG_WORDS.search(f"{joint.name} {joint.child}") for joint in tree.joints)
+
+
 class Branches:
     """Searches a tree for limbs and a neck, by where its joints are in `kinematics`."""
 

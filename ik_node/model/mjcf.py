@@ -1,6 +1,7 @@
 """An MJCF model as a URDF. MuJoCo's own compiler reads it, so includes, defaults and meshes mean what they do there."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,13 +36,15 @@ def is_mjcf(path: Path) -> bool:
 
 def mjcf_files(path: Path) -> list[Path]:
     """The file itself, those that it includes or attaches, and their meshes and textures."""
-    path = path.absolute()
     with _mujoco_reading(path) as mujoco:
-        spec = mujoco.MjSpec.from_file(str(path))
-        listed = map(Path, mujoco.mju_getXMLDependencies(str(path)))
-    # MuJoCo's list misplaces a mesh that lies beside an included file.
-    meshes = (path.parent / spec.meshdir / mesh.file for mesh in spec.meshes)
-    return sorted(file for file in {*listed, *meshes} if file.is_file())
+        return _files(mujoco, path, mujoco.MjModel.from_xml_path(str(path.absolute())))
+
+
+def _files(mujoco: Any, path: Path, physics: Any) -> list[Path]:
+    listed = map(Path, mujoco.mju_getXMLDependencies(str(path.absolute())))
+    # That list misplaces an asset that lies beside an included file. The compiled model has those by their full paths.
+    assets = (Path(os.fsdecode(name)) for name in physics.paths.split(b"\0"))
+    return sorted(file for file in {*listed, *assets} if file.is_absolute() and file.is_file())
 
 
 @contextmanager
@@ -59,9 +62,10 @@ class Mjcf:
     """The robot in an MJCF file. Bodies and joints are known by MuJoCo's numbers."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._files = path, mjcf_files(path)
+        self._path = path
         with _mujoco_reading(path) as mujoco:
-            self._physics = physics = mujoco.MjModel.from_xml_path(str(path))
+            self._physics = physics = mujoco.MjModel.from_xml_path(str(path.absolute()))
+            self._files = _files(mujoco, path, physics)
             self._drawn = mujoco.MjData(physics)
             mujoco.mj_kinematics(physics, self._drawn)
         if not physics.njnt:

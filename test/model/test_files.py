@@ -1,6 +1,7 @@
 import pytest
 
 from ik_node import Model
+from ik_node.model.mjcf import mjcf_files
 from test.urdfs import joint, urdf
 
 WEDGE = "v 0 0 0\nv {} 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
@@ -32,13 +33,13 @@ def test_an_mjcf_lists_what_it_includes_and_its_meshes(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     arm = '<worldbody><body><joint/><geom type="mesh" mesh="wedge"/></body></worldbody>'
     files = {
-        "scene.xml": '<mujoco><include file="parts/arm.xml"/><asset><mesh file="other/rock.obj"/></asset></mujoco>',
+        "scene.mjcf": '<mujoco><include file="parts/arm.xml"/><asset><mesh file="other/rock.obj"/></asset></mujoco>',
         "parts/arm.xml": f'<mujoco><asset><mesh file="wedge.obj"/></asset>{arm}</mujoco>',
         "parts/wedge.obj": WEDGE.format(1),
         "other/rock.obj": WEDGE.format(2),
     }
     expected = written(tmp_path, files)
-    assert set(Model.load(tmp_path / "scene.xml").files) == expected
+    assert set(Model.load(tmp_path / "scene.mjcf").files) == expected == set(mjcf_files(tmp_path / "scene.mjcf"))
 
 
 def test_an_edited_mesh_is_read_again(tmp_path):
