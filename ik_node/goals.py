@@ -59,6 +59,7 @@ class Priority(NamedTuple):
     orientation: Weights = 0.3
     orientation_level: int | None = None  # where it is not the position's
     tolerance: Residual = EXACT  # within which it counts as reached
+    height_level: int | None = None  # of the position's z, where it is not that of x and y
 
     def toward(self, other: "Priority", share: float) -> "Priority":
         """With weights that share of the way to the other's, as while a tracker takes over from an estimate."""
@@ -83,7 +84,7 @@ class Goal(NamedTuple):
 
     def task(self) -> Task:
         """The solver's task for this goal, at its final level and weights."""
-        name, site, target, (level, position, orientation, orientation_level, tolerance), _, root = self
+        name, site, target, (level, position, orientation, orientation_level, tolerance, height_level), _, root = self
         common: dict[str, Any] = {"name": name, "level": level, "tolerance": tolerance}
         if position is None and root:
             return RelativeOrientationTask(site, target.rotation, orientation, root=root, **common)
@@ -91,7 +92,7 @@ class Goal(NamedTuple):
             return OrientationTask(site, target.rotation, orientation, **common)
         if root:
             return RelativePositionTask(site, root, target.position, position, **common)
-        return PoseTask(site, target, position, orientation, orientation_level, **common)
+        return PoseTask(site, target, position, orientation, orientation_level, height_level, **common)
 
 
 class Posture(NamedTuple):

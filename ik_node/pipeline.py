@@ -143,8 +143,8 @@ class Pipeline:
                 positions[list(unwound)] = list(unwound.values())
                 solver.reset(Configuration.of(solver.configuration.base, positions))
                 continue
-            constraints, ranges, iterations = self.safeguards.static_limits(plan, solver.kinematics)
-            solution = solver.settle(plan.tasks, constraints, _SETTLING_STEPS, _SETTLED, ranges, iterations)
+            constraints, ranges = self.safeguards.static_limits(plan, solver.kinematics)
+            solution = solver.settle(plan.tasks, constraints, _SETTLING_STEPS, _SETTLED, ranges)
             if np.abs(solution.configuration.q - before).max() < _SETTLING_STEPS * _SETTLED:
                 break
         return plan, solution

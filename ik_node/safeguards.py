@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ik_node.control import FOLLOWING, Control, Phase
+from ik_node.goals import Goal
 from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
@@ -19,7 +20,7 @@ from ik_node.settings import Settings
 from ik_node.solver.bounds import APPROACH, Ranges
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
-from ik_node.solver.iterations import CONVERGED, REAL_TIME, Iterations
+from ik_node.solver.inertia import Inertia, Reachable
 from ik_node.solver.solver import TOP_TASK_SPEED
 
 # rad/s of the hips and the waist while a standing robot follows targets: when only solved, and when commanded. Near the
@@ -61,16 +62,19 @@ class Safeguards:
         hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._carrying = [*hips, *model.anatomy.spine_joints] if model.anatomy else []  # the trunk
         self._approach: Approach | None = None
+        is_free = model.floating and settings.rig.root == "free"
+        self._free_pelvis = model.anatomy.pelvis if model.anatomy and is_free else None
+        self._inertia: Inertia | None = None
 
     def limits(
         self, plan: Plan, control: Control, kinematics: Kinematics, dt: float
-    ) -> tuple[list[Constraint], Ranges, float, Iterations]:
-        """The constraints, the joint ranges, the top speed of any task in m/s, and the solver's schedule."""
+    ) -> tuple[list[Constraint], Ranges, float, Reachable | None]:
+        """The constraints, the joint ranges, the top speed of any task in m/s, and where the pelvis can get to."""
         constraints, ranges = self._constraints(plan), self._narrowed(plan, control, kinematics, dt)
         if support := plan.goals.support:  # a step is planned to be slow enough, but a reach is not
             constraints.append(support.capturable(kinematics, dt) if plan.targets else support)
         if self._hand_speed is None:
-            return constraints, ranges, math.inf, self._iterations(plan)
+            return constraints, ranges, math.inf, self._reachable(plan, kinematics, dt)
         # An operator's gestures are paced before they become tasks.
         task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
         if control.engagement:
@@ -79,18 +83,26 @@ class Safeguards:
                 self._approach = Approach(self._model, occasion)
             seconds = math.inf if control.phase is Phase.HOMING else self._blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
-        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, CONVERGED
+        return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, None
 
-    def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges, Iterations]:
+    def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""
         support = [plan.goals.support] if plan.goals.support else []
-        # The clamp decides where goals that conflict come to rest. With another, the first steps would lurch.
-        iterations = CONVERGED._replace(error_clamps=self._iterations(plan).error_clamps)
-        return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0), iterations
+        pelvis = self._pelvis_goal(plan)
+        self._inertia = Inertia(pelvis.site, pelvis.target) if pelvis else None
+        return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0)
 
-    def _iterations(self, plan: Plan) -> Iterations:
-        is_retargeted = self._stated_speeds is not None and plan.leader is Leader.OPERATOR and not plan.targets
-        return REAL_TIME if is_retargeted else CONVERGED
+    def _reachable(self, plan: Plan, kinematics: Kinematics, dt: float) -> Reachable | None:
+        pelvis = self._pelvis_goal(plan)
+        if pelvis and self._inertia:
+            return self._inertia.reachable(pelvis.target, kinematics, dt)
+        self._inertia = Inertia(pelvis.site, pelvis.target) if pelvis else None
+        return None
+
+    def _pelvis_goal(self, plan: Plan) -> Goal | None:
+        """The operator's, if it places a free body. A link target is taken as given, whatever that does."""
+        goals = () if plan.targets else plan.goals.poses
+        return next((goal for goal in goals if goal.site is self._free_pelvis and goal.priority.position), None)
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
         constraints = [*plan.goals.constraints, *plan.goals.floor]

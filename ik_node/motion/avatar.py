@@ -15,6 +15,7 @@ from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.planting import PlantedFoot
 from ik_node.motion.humanoid import SOFTNESS, HumanoidGoals
+from ik_node.motion.priorities import on_its_sole
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor
 from ik_node.operator.body import Body
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
@@ -39,7 +40,6 @@ class AvatarBehaviour(Behaviour):
         self._standing = Standing(humanoid.model, self._anatomy)
         legs, soles, size = self._anatomy.legs, self._anatomy.soles, humanoid.shape.leg
         self._feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(legs, soles, strict=True)]
-        self._soles = [FloorPoints(leg.end, sole.outline) for leg, sole in zip(legs, soles, strict=True)]
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
         self._softness = _LOCKED
@@ -80,12 +80,12 @@ class AvatarBehaviour(Behaviour):
         )
         for side, role in enumerate(FEET):
             hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
-            ankle = placed.get(role) or self._foot(goals, body, side, hip, dt)
+            is_exact = body.exact and humanoid.is_human and body.tracked[role] == 1
+            # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
+            needs_floor = not is_exact and (is_low or not humanoid.is_human)
+            ankle = placed.get(role) or self._foot(goals, body, side, hip, needs_floor, dt)
             reach, axis = ankle.position - hip, body.bend_axes[2 + side]
             goals.poses.append(humanoid.upper_bone(body, 2 + side, reach, axis, softness=self._softness))
-            is_exact = role in placed or (body.exact and humanoid.is_human and body.tracked[role] == 1)
-            # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
-            goals.floor += [] if is_exact or (humanoid.is_human and not is_low) else [self._soles[side]]
         goals.poses += self._trunk(body)
         goals.poses += (
             humanoid.in_world(body, placed, dt)
@@ -113,8 +113,8 @@ class AvatarBehaviour(Behaviour):
         if goals.contacts:
             goals.floor += [points for part, points in self._flesh.items() if not part.endswith("hand")]
 
-    def _foot(self, goals: Goals, body: Body, side: int, hip: Vector, dt: float) -> Pose:
-        """Gives the ankle."""
+    def _foot(self, goals: Goals, body: Body, side: int, hip: Vector, needs_floor: bool, dt: float) -> Pose:
+        """Gives the ankle. With `needs_floor`, a constraint keeps the sole above the floor."""
         role, planter, priorities = FEET[side], self._feet[side], self._humanoid.priorities
         tracked = body.tracked[role]
         ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
@@ -126,6 +126,10 @@ class AvatarBehaviour(Behaviour):
             goals.contacts[side] = ankle
         ball = Pose(ankle.position + ankle.rotation.dot(planter.ball), ankle.rotation)
         priority = priorities.planted_foot if planter.is_planted else priorities.lifted_foot
+        if needs_floor:
+            sole = FloorPoints(self._anatomy.legs[side].end, self._anatomy.soles[side].outline, planter.lift)
+            goals.floor.append(sole)
+            priority = on_its_sole(priority)
         goals.poses.append(Goal(ROLES[role], self._balls[side], ball, priority))
         return ankle
 

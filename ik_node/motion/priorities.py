@@ -14,6 +14,14 @@ def _hint(position: Weights | None, orientation: Weights, level: int = SHAPE) ->
     return Priority(level, position, orientation, tolerance=HINT)
 
 
+def on_its_sole(foot: Priority) -> Priority:
+    """For a foot whose sole is constrained to stay above the floor. Its ball's height is then heavy, but not strict.
+
+    Strictly, the ball would gain its last millimetre by rocking the foot on a corner next to it, and the body with it.
+    """
+    return foot._replace(position=(1.0, 1.0, 3.0), height_level=SHAPE)
+
+
 class Priorities(NamedTuple):
     """The defaults are an avatar's. A pair is for a part that is estimated, and then for one that is tracked."""
 

@@ -46,25 +46,16 @@ class Damping:
         self._scale = self._gain * (max(for_rate, 1) * for_stagnation)
         return momentum / self._gain
 
-    def shares(self, least: float, layout: Layout, is_arm: Array) -> Array | float:
-        """Of the usual damping, for a schedule that asks for only `least` of it.
-
-        All but the arms keep more while the last level presses on those above, or a body would rock on straight legs.
-        """
-        if least >= 1 or (pressure := self.multiplier_norms.get(layout.numbers[-1], 0.0)) <= least:
-            return least
-        return np.where(is_arm, least, min(pressure, 1))
-
-    def of_levels(
-        self, layout: Layout, weighted_error: Array, first: int, shares: Array | float
-    ) -> list[Array | float]:
+    def of_levels(self, layout: Layout, weighted_error: Array, first: int) -> list[Array | float]:
         """For each level from `first` on, one value, or one for each joint. `weighted_error` is W^2 e."""
-        dampings, total, held, self._peaks, scale = [], 0.0, self._peaks, {}, self._scale * shares
+        held, self._peaks = self._peaks, {}
+        dampings = []
+        total = 0.0
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
             multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
             self._peaks[number] = max(length(weighted_error[level]), multiplier, held.get(number, 0.0))
             total += self._peaks[number]
-            dampings.append(_REGULARISATION + scale * total)
+            dampings.append(_REGULARISATION + self._scale * total)
         return dampings
 
     def end_step(self, step: Array, last_step: Array, dt: float, is_met: bool) -> None:

@@ -23,6 +23,11 @@ class Problem:
     upper: Array
     constraints: Array
 
+    def constrain(self, rows: Array, least: Array, most: Array) -> None:
+        """Adds least <= rows @ step <= most."""
+        self.constraints = np.concatenate((self.constraints, rows))
+        self.lower, self.upper = np.concatenate((self.lower, least)), np.concatenate((self.upper, most))
+
 
 def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array | None, dict[int, float]]:
     """Solve the hierarchical QP for the step dq, in radians or metres. For each level in turn:

@@ -15,17 +15,22 @@ from ik_node.solver.bounds import APPROACH, Ranges, StepBounds
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import NOMINAL_DT, Damping
 from ik_node.solver.hierarchical_qp import Problem, solve_levels
-from ik_node.solver.iterations import CONVERGED, Iterations
+from ik_node.solver.inertia import Reachable
 from ik_node.solver.solution import Solution
 from ik_node.solver.stack import Layout, layout_of
 from ik_node.solver.tasks.task import Task
 
-_MOST_EXTRA = 6  # iterations, for a long step
+# A step is a few Gauss-Newton iterations. These are the metres or radians that each group of errors is clamped to
+# in each. The last only corrects what the others disturbed in the higher levels.
+_ERROR_CLAMPS = 0.1, 0.1, 0.005
+_LINEAR = 0.025  # radians from the linearisation point within which a step needs no further iteration
+_EXTRA_DT, _MOST_EXTRA = 0.006, 6  # an avatar may take a further iteration for each of these seconds, up to this many
+_CONVERGING = 0.8  # and takes it while the last one left less than this fraction of the error
+_SHORTCUT_RADIUS = 0.1  # radians from the linearisation point within which undamped higher levels are trusted
 _MET = 1e-3  # metres or radians; a level with a smaller residual is expected to be met exactly next time
 _UNREACHED = 0.02  # metres of residual in the upper levels, past which a target counts as out of reach
 _STAGNANT = 0.03  # the fraction of that residual, gained in a second, that is not worth moving for
 TOP_TASK_SPEED = 1.5  # m/s
-_VIOLATED = 0.008  # metres into a constraint that are worth another iteration
 _RECOVERY_SPEED = 0.1  # m/s, out of a violated constraint
 _SETTLING_DT, _SETTLING_MOMENTUM = 0.05, 0.75  # the seconds that an iteration of `settle` counts as, and its momentum
 _UNBOUNDED = 1e20
@@ -42,8 +47,6 @@ class Solver:
         self.model = model
         self._bounds, self._limit_speed = StepBounds(model, limit_speed), limit_speed
         self._no_constraints = np.empty((0, model.step_size))
-        in_arms = [joint for arm in model.anatomy.arms for joint in arm.joints] if model.anatomy else []
-        self._is_arm = np.concatenate((np.zeros(model.base_size, bool), np.isin(model.limits.free, in_arms)))
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
 
@@ -74,11 +77,12 @@ class Solver:
         constraints: Sequence[Constraint] = (),
         ranges: Ranges | None = None,
         task_speed: float = TOP_TASK_SPEED,
-        iterations: Iterations = CONVERGED,
+        reachable: Reachable | None = None,
         lead: Array | None = None,
     ) -> Solution:
         """Advance by `dt` seconds. `ranges` narrow the model's, and `task_speed` is in m/s.
 
+        `reachable` bounds where a site may end, unless a constraint stops it short.
         `lead` is a part of the step that is known, such as an authored motion's.
         """
         if not 0 < dt < math.inf:
@@ -89,11 +93,13 @@ class Solver:
         if lead is not None:
             guess, self._last_lead = guess + lead - self._last_lead * trust, lead
         if not self._limit_speed:
-            extra = min(int(dt / iterations.extra_dt), _MOST_EXTRA)
-            return self._step(tasks, dt, constraints, bounds, guess, iterations=iterations, extra=extra)
+            extra = min(int(dt / _EXTRA_DT), _MOST_EXTRA)
+            return self._step(tasks, dt, constraints, bounds, guess, reachable, extra=extra)
         smooth = self._bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
-        solution = self._step(tasks, dt, constraints, smooth, guess, task_speed)
-        return self._step(tasks, dt, constraints, bounds, guess, task_speed) if solution.failed else solution
+        solution = self._step(tasks, dt, constraints, smooth, guess, reachable, task_speed)
+        if solution.failed:
+            return self._step(tasks, dt, constraints, bounds, guess, reachable, task_speed)
+        return solution
 
     def settle(
         self,
@@ -102,12 +108,11 @@ class Solver:
         steps: int = 200,
         within: float = 1e-5,
         ranges: Ranges | None = None,
-        iterations: Iterations = CONVERGED,
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within` radians."""
         for _ in range(steps):
             bounds, guess = self._bounds.over(1e6, self.configuration, ranges), _SETTLING_MOMENTUM * self._last_step
-            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess, iterations=iterations)
+            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess)
             if _largest(self._last_step) < within:
                 break
         self.reset(self.configuration)
@@ -120,8 +125,8 @@ class Solver:
         constraints: Sequence[Constraint],
         bounds: tuple[Array, Array],
         guess: Array,
+        reachable: Reachable | None = None,
         speed: float = math.inf,
-        iterations: Iterations = CONVERGED,
         extra: int = 0,
     ) -> Solution:
         start, (lower, upper) = self.configuration, bounds
@@ -130,8 +135,7 @@ class Solver:
             return self._solution(self._last_step, tasks, failed=False)
         step, guess, last_residual = None, clip(guess, lower, upper), self._residual
         centre = guess * self._damping.start_step(dt, self._stagnant_for)
-        clamps = iterations.error_clamps
-        for clamp in clamps[:1] * extra + clamps:
+        for clamp in _ERROR_CLAMPS[:1] * extra + _ERROR_CLAMPS:
             self._kinematics.update(self.model.advanced(start, guess))
             errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)
             error = np.concatenate(errors)[layout.rows]
@@ -143,23 +147,23 @@ class Solver:
             if speed < math.inf:
                 desired = layout.speed_limited(desired, start_error, speed, dt)
                 # Damping stays in proportion to what is asked, or a slow task would not move at all.
-                weighted_error *= min(speed * min(dt, NOMINAL_DT) / clamps[0], 1)
+                weighted_error *= min(speed * min(dt, NOMINAL_DT) / _ERROR_CLAMPS[0], 1)
             problem = Problem(jacobian, desired, layout, centre, lower, upper, self._no_constraints)
             if constraints:
-                problem.constraints, least, most = self._linearised(constraints, guess, dt)
-                problem.lower, problem.upper = np.concatenate((lower, least)), np.concatenate((upper, most))
-            if (found := self._solve(problem, weighted_error, guess, iterations)) is None:
+                problem.constrain(*self._linearised(constraints, guess, dt))
+            if reachable:
+                rows, least, most = reachable.linearise(self._kinematics)
+                rows = self.model.reduced(rows)
+                problem.constrain(rows, least + rows.dot(guess), most + rows.dot(guess))
+            if (found := self._solve(problem, weighted_error, guess)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
             step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
             self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
             residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
-            is_converging = extra and clamps[-1] < residual < iterations.converging * _largest(upper_error)
-            if not is_converging and _largest(step - guess) < iterations.linear:
-                sudden = iterations.sudden
-                is_sudden = sudden < math.inf and _largest(jacobian.dot(step - guess) * layout.weights) > sudden
-                if not (is_sudden and self._violates(constraints)):
-                    break
+            is_converging = extra and _ERROR_CLAMPS[-1] < residual < _CONVERGING * _largest(upper_error)
+            if not is_converging and _largest(step - guess) < _LINEAR:
+                break
             guess = centre = step
         if step is not None:
             self._stagnant_for = self._stagnation(layout, last_residual, start_error, dt)
@@ -168,29 +172,26 @@ class Solver:
         self._last_step, self._last_dt = step, dt
         return self._solution(step / dt, tasks, failed)
 
-    def _violates(self, constraints: Sequence[Constraint]) -> bool:
-        return any((each.linearise(self.kinematics)[0] < -_VIOLATED).any() for each in constraints)
-
     def _solution(self, velocity: Array, tasks: Sequence[Task], failed: bool) -> Solution:
         velocity = self.model.expanded(velocity)
         return Solution(self.model, self.configuration, velocity, tasks, self._for_solutions, failed)
 
-    def _solve(self, problem: Problem, weighted_error: Array, guess: Array, iterations: Iterations) -> Array | None:
+    def _solve(self, problem: Problem, weighted_error: Array, guess: Array) -> Array | None:
         """Levels that were met last time are first tried as equalities, so most steps need only one QP."""
-        shares = self._damping.shares(iterations.damping, problem.layout, self._is_arm)
 
         def solve_from(first: int) -> Array | None:
-            step, norms = solve_levels(problem, self._damping.of_levels(problem.layout, weighted_error, first, shares))
+            step, norms = solve_levels(problem, self._damping.of_levels(problem.layout, weighted_error, first))
             self._damping.multiplier_norms = norms
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
         first = min(self._levels_met, len(problem.layout.levels) - 1)
-        if first and (step := solve_from(first)) is not None and _largest(step - guess) < iterations.shortcut:
+        if first and (step := solve_from(first)) is not None and _largest(step - guess) < _SHORTCUT_RADIUS:
             return step
         if (step := solve_from(0)) is not None or not len(problem.constraints):
             return step
-        # A violated constraint cannot recover yet, so it is only asked to get no worse.
+        # A violated constraint cannot recover yet, so it is only asked to get no worse, and a moving body may stop.
         problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], 0)
+        problem.upper[len(guess) :] = np.maximum(problem.upper[len(guess) :], 0)
         return solve_from(0)
 
     def _record_residual(self, layout: Layout, residual: Array) -> None:

@@ -53,6 +53,7 @@ class PlantedFoot:
         self._outline, self._leg = sole.outline, leg
         self.ball = np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth])
         self.centre = 0j  # of the sole
+        self.lift = 0.0  # metres that the sole keeps from the floor while it moves
         self._lock, self._last_heading = FootLock(leg), math.nan
         self._twist, self._grip, self._rise, self._clearance = 0.0, 0.0, 0.0, 0.0
         self._holds, self._awkward_for = False, 0.0
@@ -83,8 +84,8 @@ class PlantedFoot:
         )
         self._clearance = clearance + (self._clearance - clearance) * decay_factor(_CLEARANCE_HALF_LIFE, dt)
         grounded = grip * (1 - tracked + tracked * smoothstep(self._rise, *_NEAR_FLOOR))
-        lift = self._clearance + _STEP_HEIGHT * math.sin(math.pi * self._step) ** 2
-        height = math.hypot(max(self._rise, 0.0) * (1 - grounded), lift) * self._leg
+        self.lift = (self._clearance + _STEP_HEIGHT * math.sin(math.pi * self._step) ** 2) * self._leg
+        height = math.hypot(max(self._rise, 0.0) * (1 - grounded) * self._leg, self.lift)
         return Pose(wanted.position + np.array((offset.real, offset.imag, height - lowest)), rotation)
 
     def within_reach(self, ankle: Pose, hip: Vector, planted_softness: float) -> Pose:

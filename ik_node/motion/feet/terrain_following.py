@@ -87,6 +87,7 @@ class TerrainFollowing:
             # The knee's hint was made for a flat floor, so a sole that is down must outweigh it.
             planted = goal.priority._replace(level=Level.CONTACT, orientation=goal.priority.orientation and 1.0)
             priority = planted if foot.is_down(on_floor) else goal.priority
+            priority = priority._replace(height_level=None)  # no constraint holds a sole above terrain
             feet.append(goal._replace(target=pose @ to_foot.inverse(), priority=priority))
             grounds.append(np.append(pose.position[:2], on_terrain.ground))
         by = self._body_shift(np.array(grounds), dt) if grounds else Pose()

@@ -91,6 +91,7 @@ class PoseTask(Task):
     position_weights: Weights = 1.0
     orientation_weights: Weights = 0.3  # a radian then counts as much as the 30 cm that it moves a forearm's end
     orientation_level: int | None = None  # where it is not the position's
+    height_level: int | None = None  # of the position's z, where it is not that of x and y
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """error = (target's position - position, log(R_target R')), in metres and radians, in the world's axes."""
@@ -101,9 +102,12 @@ class PoseTask(Task):
 
     def rows(self) -> tuple[Rows, ...]:
         """The position's three, and then the orientation's."""
-        position = 3, self.level, self.half_life, self.position_weights
         level = self.level if self.orientation_level is None else self.orientation_level
-        return position, (3, level, self.half_life, self.orientation_weights)
+        orientation = 3, level, self.half_life, self.orientation_weights
+        if self.height_level is None:
+            return (3, self.level, self.half_life, self.position_weights), orientation
+        x, y, z = np.broadcast_to(self.position_weights, 3).tolist()
+        return (2, self.level, self.half_life, (x, y)), (1, self.height_level, self.half_life, z), orientation
 
     def residual(self, kinematics: Kinematics) -> Residual:
         """The distance and the angle from the target."""
