@@ -34,7 +34,7 @@ def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, An
     for leg in model.anatomy.legs if model.anatomy and not model.floating else ():  # which only hold their pose
         servos = {name: gain for name, gain in servos.items() if model.joint_index(name) not in leg.joints}
     values = {"joints": list(servos), "stiffness": list(servos.values()), "damping": [damping[name] for name in servos]}
-    values |= {"steps": settings.balance.steps, "rate": RATE, "waive_dead_man": True}
+    values |= {"steps": settings.balance.steps, "rate": RATE, "waive_dead_man": True, "simulated": True}
     speed = {"model.speed": model.assumed_speed} if model.assumed_speed else {}  # simulated motors may take a guess
     return {f"command.{name}": value for name, value in values.items()} | speed
 
@@ -85,7 +85,7 @@ class SimulatedSession(Session):
             self._run_for(min(max(frame.time - self._last_frame, 0), _LONGEST_GAP))
         reference = super().step(replace(frame, time=self._now))
         if self._last_frame is None:
-            self.robot.place(reference.configuration)
+            self.robot.stand(reference)
             self._sensed = self._sensors.read(self._tick)
         self._last_frame, phase, state = frame.time, self.phase, self.supervisor.state
         if not phase.is_engaged and self._engages_itself:

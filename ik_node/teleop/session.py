@@ -111,8 +111,7 @@ class Session:
         """Call it at the command rate, whether or not frames come. None means: send nothing."""
         assert self.supervisor and self.commander
         self.supervisor.check(now, self.result, measured := self._measured(), self._command)
-        is_usable = self.pipeline.model.floating and not self.supervisor.robot_fault
-        control, usable = self._control(None), measured if is_usable else None
+        control, usable = self._control(None), self.supervisor.sensors.trusted
         if self._take:
             self._take.add_tick(now, control, usable)
         self._command = self.commander.step(now, self.result, control, usable)
@@ -165,6 +164,7 @@ class Session:
         if self.driver_fault and phase is not Phase.HOMING:  # which rests a hot arm
             raise CommandError(self.driver_fault)
         self.supervisor.engage(now, self.result, self._measured(), self._command, phase, by_button)
+        self.controls.drive((0.0, 0.0, 0.0), -math.inf)  # a velocity from before must not set it off
         self._news = _News()
         return self.supervisor.state
 
