@@ -151,7 +151,19 @@ class LimbLayout:
             if not self._completes(below[: below.index(body)], body):
                 break
             last = body
-        return last, self._points[last]
+        return last, self._level_with_pitch(last, below[: below.index(last)])
+
+    def _level_with_pitch(self, body: int, above: Chain) -> Vector:
+        """A joint's point, slid along its axis to the axis of a joint `above` that is parallel to the hinge.
+
+        An ankle's roll motor often sits behind its pitch axis. From its origin, a straight leg would look bent.
+        """
+        point, axis, hinge = self._points[body], self._axes[body], self._axes[self.hinge]
+        ahead = unit(cross(hinge, point - self.middle))
+        pitch = next((each for each in above if abs(self._axes[each] @ hinge) > _ALONG_THE_BONE), None)
+        if pitch is None or abs(axis @ ahead) < _ALONG_THE_BONE:
+            return point
+        return np.asarray(point + axis * ((self._points[pitch] - point) @ axis))
 
     def _is_toe(self, body: int) -> bool:
         return "toe" in self._tree.joint_of(body).name.lower()
