@@ -150,12 +150,12 @@ class Solver:
                 weighted_error *= min(speed * min(dt, NOMINAL_DT) / _ERROR_CLAMPS[0], 1)
             problem = Problem(jacobian, desired, layout, centre, lower, upper, self._no_constraints)
             if constraints:
-                problem.constrain(*self._linearised(constraints, guess, dt))
+                problem.constrain(*self._linearised(constraints, guess))
             if reachable:
                 rows, least, most = reachable.linearise(self._kinematics)
                 rows = self.model.reduced(rows)
                 problem.constrain(rows, least + rows.dot(guess), most + rows.dot(guess))
-            if (found := self._solve(problem, weighted_error, guess)) is None:
+            if (found := self._solve(problem, weighted_error, guess, dt)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
             step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
@@ -176,7 +176,7 @@ class Solver:
         velocity = self.model.expanded(velocity)
         return Solution(self.model, self.configuration, velocity, tasks, self._for_solutions, failed)
 
-    def _solve(self, problem: Problem, weighted_error: Array, guess: Array) -> Array | None:
+    def _solve(self, problem: Problem, weighted_error: Array, guess: Array, dt: float) -> Array | None:
         """Levels that were met last time are first tried as equalities, so most steps need only one QP."""
 
         def solve_from(first: int) -> Array | None:
@@ -184,14 +184,20 @@ class Solver:
             self._damping.multiplier_norms = norms
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
+        def ask_at_most(change: float) -> None:
+            problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], change)
+            problem.upper[len(guess) :] = np.maximum(problem.upper[len(guess) :], -change)
+
+        if self._limit_speed:
+            ask_at_most(_RECOVERY_SPEED * dt)
         first = min(self._levels_met, len(problem.layout.levels) - 1)
         if first and (step := solve_from(first)) is not None and _largest(step - guess) < _SHORTCUT_RADIUS:
             return step
-        if (step := solve_from(0)) is not None or not len(problem.constraints):
-            return step
-        # A violated constraint cannot recover yet, so it is only asked to get no worse, and a moving body may stop.
-        problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], 0)
-        problem.upper[len(guess) :] = np.maximum(problem.upper[len(guess) :], 0)
+        # A violated constraint that cannot recover at once may do so slowly, or only get no worse. A body may stop.
+        for change in (_RECOVERY_SPEED * dt, 0.0)[self._limit_speed :] if len(problem.constraints) else ():
+            if (step := solve_from(0)) is not None:
+                return step
+            ask_at_most(change)
         return solve_from(0)
 
     def _record_residual(self, layout: Layout, residual: Array) -> None:
@@ -211,11 +217,12 @@ class Solver:
             return 0.0
         return self._stagnant_for + dt * (self._progress <= last_progress)  # leaving a saddle point starts slowly
 
-    def _linearised(self, constraints: Sequence[Constraint], guess: Array, dt: float) -> tuple[Array, Array, Array]:
+    def _linearised(self, constraints: Sequence[Constraint], guess: Array) -> tuple[Array, Array, Array]:
         """Rows, and the least and the most that a step may change them by."""
         clearances, jacobians = zip(*[each.linearise(self._kinematics) for each in constraints], strict=True)
         rows = self.model.reduced(np.concatenate(jacobians))
-        least = np.minimum(APPROACH * (rows.dot(guess) - np.concatenate(clearances)), _RECOVERY_SPEED * dt)
+        depths = rows.dot(guess) - np.concatenate(clearances)  # at the step's start
+        least = np.maximum(APPROACH * depths, depths)
         return rows, least, least + _UNBOUNDED
 
 

@@ -12,5 +12,5 @@ class Constraint(Protocol):
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """Clearances (m,) in metres, which must not fall below zero, and their Jacobian (m, 6 + joints).
 
-        One that is already negative is asked to get no worse, and to return gradually.
+        One that is already negative is asked to return to zero, as quickly as the solver's limits allow.
         """
