@@ -136,9 +136,9 @@ class Pipeline:
         """Take up a first pose at once. A robot that has been told a pose before must move there instead."""
         solver = self._solver
         solver.reset(self._planner.first_guess(solver.kinematics))
-        for _ in range(_SETTLING_ROUNDS):
+        for rounds_left in reversed(range(_SETTLING_ROUNDS)):
             plan, before = self._planner.plan(solver.kinematics, 1e-6), solver.configuration.q
-            if unwound := plan.goals.unwound:
+            if rounds_left and (unwound := plan.goals.unwound):
                 positions = solver.configuration.positions.copy()
                 positions[list(unwound)] = list(unwound.values())
                 solver.reset(Configuration.of(solver.configuration.base, positions))

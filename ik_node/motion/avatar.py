@@ -90,7 +90,9 @@ class AvatarBehaviour(Behaviour):
         goals.poses += (
             humanoid.in_world(body, placed, dt)
             if humanoid.is_human
-            else humanoid.from_chest(body, placed, kinematics, dt)
+            else humanoid.from_chest(
+                body, placed, kinematics, dt, leans_alike=placed.keys().isdisjoint((PELVIS, CHEST))
+            )
         )
         goals.posture = humanoid.posture
         if is_low:

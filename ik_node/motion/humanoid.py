@@ -90,11 +90,19 @@ class HumanoidGoals:
             goals.append(Goal(ROLES[role], arm.end, hand, ends[bool(body.tracked[role])]))
         return goals
 
-    def from_chest(self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float) -> list[Goal]:
-        """Any other makes the operator's gesture from wherever its own chest is, and however that faces."""
+    def from_chest(
+        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float, leans_alike: bool = False
+    ) -> list[Goal]:
+        """Any other makes the operator's gesture from wherever its own chest is, and however that faces.
+
+        The arms make up for a lean that differs from the operator's, unless the trunk `leans_alike`. Then a difference
+        comes from a hand that pushes on the floor, and arms that made up for it would rock the trunk without end.
+        """
         goals, anatomy, priorities = [], self.anatomy, self.priorities
         chest, wanted = kinematics.pose(anatomy.chest), body.poses[CHEST]
-        facing = 0.0 if body.grasps else heading(chest.rotation) - heading(wanted.rotation)
+        # The heading of the turn between them, as a chest that is upside down has none of its own.
+        facing = 0.0 if body.grasps else heading(chest.rotation.dot(wanted.rotation.T))
+        axes = from_heading(facing).dot(wanted.rotation) if leans_alike else chest.rotation
         if anatomy.head:
             gaze = priorities.gaze if len(anatomy.neck_joints) >= 3 else priorities.stiff_gaze
             rotation = from_heading(facing).dot(body.poses[HEAD].rotation)
@@ -107,13 +115,13 @@ class HumanoidGoals:
                 grasp = body.grasps[side]
                 site, start = site.moved(Pose(grasp)), start + body.poses[role].rotation.dot(grasp)
             reach, turn = self._reach(body, side, start, facing, dt)
-            target = Pose((start + reach - chest.position).dot(chest.rotation))
+            target = Pose((start - chest.position).dot(chest.rotation) + reach.dot(axes))
             place, palm = priorities.reach, priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             if not body.tracked[role]:  # a guess has no say in the status
                 place, palm = place._replace(tolerance=HINT), palm._replace(tolerance=HINT)
             goals.append(Goal(ROLES[role], site, target, place, root=anatomy.chest))
-            to_chest = chest.rotation.T.dot(turn)
-            bone = self.upper_bone(body, side, reach.dot(chest.rotation), to_chest.dot(body.bend_axes[side]), to_chest)
+            to_chest = axes.T.dot(turn)
+            bone = self.upper_bone(body, side, reach.dot(axes), to_chest.dot(body.bend_axes[side]), to_chest)
             turned = Pose(ORIGIN, to_chest.dot(body.poses[role].rotation))
             goals += [bone._replace(root=anatomy.chest), Goal(ROLES[role], arm.end, turned, palm, root=anatomy.chest)]
         return goals

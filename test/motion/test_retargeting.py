@@ -1,5 +1,8 @@
 """A robot does what the person did."""
 
+from dataclasses import replace
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -8,6 +11,8 @@ from ik_node import Frame, Model, Pipeline, Pose, Settings
 from ik_node.chains.hinges import hinge_angles
 from ik_node.geometry.rotations import angle_between, from_heading, from_rotation_vector, unit
 from ik_node.geometry.smoothing import smoothstep
+from ik_node.model.proportions import measure
+from ik_node.operator.tracking.calibration import exact_calibration
 from test.actor import HANDS_AHEAD, KNEELING, LYING, STANDING, Actor, angles_of, mix, path, play
 from test.robots import trembling
 
@@ -102,6 +107,26 @@ def test_no_link_enters_the_floor(robot, pose):
         for body, points in surfaces.items()
     ]
     assert results[-1].base.position[2] < 0.5 and min(heights) > -0.005
+
+
+@pytest.mark.parametrize("heading", [0.0, 2.0])
+def test_a_still_handstand_gives_a_still_robot(supple, heading):
+    poses = Actor().poses(SIDEWAYS | {"shoulder_raise": 1.5})
+    hands = poses["left_hand"].position[2] + 0.03
+    upside_down = Pose(np.array([0, 0, hands]), from_heading(heading) @ from_rotation_vector(np.array([0, np.pi, 0])))
+    poses = {role: upside_down @ pose for role, pose in poses.items()}
+    pipeline = Pipeline(supple, calibration=replace(exact_calibration(measure(Actor().model)), exact=False))
+    results = [pipeline.step(Frame(time, poses)) for time in np.arange(45) / 30]
+    assert np.ptp(angles_of(results[25:]), axis=0).max() < 0.03
+    assert max(results[-1].link_pose(f"{side}_hand").position[2] for side in ("left", "right")) < 0.25
+
+
+def test_a_leg_is_straight_by_its_pitch_axes_though_the_ankles_roll_motor_sits_behind_them(robot):
+    urdf = ElementTree.fromstring(robot.tree.description.portable_xml())
+    for side in ("left", "right"):
+        urdf.find(f"joint[@name='{side}_ankle_roll']/origin").set("xyz", "-0.07 0 0")
+    leg = Model.from_xml(ElementTree.tostring(urdf, encoding="unicode")).anatomy.legs[0]
+    assert (leg.straight, leg.lower) == pytest.approx((0, 0.33), abs=1e-9)
 
 
 def test_a_robots_shape_keeps_its_stated_speeds_as_an_avatar():
