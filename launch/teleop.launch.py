@@ -87,7 +87,7 @@ def recorder(given: dict[str, str], commands: list[str], is_sim_time: bool) -> E
     # Humble takes a list of topics only without --topics, and Lyrical only with it. Every release takes --regex.
     chosen = ["--regex", f"^({'|'.join(map(re.escape, names))})$"]
     command = ["ros2", "bag", "record", *clock, "--storage", "mcap", "--output", given["recorded"], *chosen]
-    return ExecuteProcess(cmd=command, name="recorder", output="screen", on_exit=stop_if_failed)
+    return ExecuteProcess(cmd=command, name="recorder", output="screen")  # if it fails, the robot carries on
 
 
 def describe(given: dict[str, str]) -> dict[str, Any]:
