@@ -1,121 +1,145 @@
-"""Looks for what is wrong with a motion, frame by frame."""
+"""What counts as a fault of a motion, and where a motion has one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import QhullError
 
-from ik_node.checking.meters import TOUCHING, FloorMeter, FootSlipMeter, PenetrationMeter
-from ik_node.geometry.polygon import Polygon
-from ik_node.geometry.rotations import Array, angle_between
-from ik_node.geometry.smoothing import clamp
+from ik_node.geometry.rotations import Array
+from ik_node.io.write.samples import Sample, stacked
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
+from ik_node.model.proportions import has_human_build
 from ik_node.motion.wheels import footprint
+from ik_node.settings import Settings
+from ik_node.trajectory import measures
+from ik_node.trajectory.measures import Measure
+from ik_node.trajectory.trajectory import Trajectory
 
-_SLIP_TIME = 0.25  # seconds over which slip is averaged, so that a foot that lands is no fault
-_USUAL_STEP, _LONGEST_STEP = 1 / 60, 0.25
+LOOK_AROUND = 1.1 * measures.HALF_STRIDE  # seconds to either side of a frame that its measures depend on
+_LONGEST_STEP = 0.25  # seconds; across a longer gap, speeds mean nothing
+_SCALES = {"deg": math.degrees(1), "mm": 1000, "cm": 100, "cm/s": 100}  # from SI units
 
 
 @dataclass(frozen=True)
 class Check:
-    """One kind of fault. A frame has it when its value, in `unit`, is above `bound`."""
+    """One kind of fault. A frame has it when its value, in `unit`, is above `bound`. `column` is the report's."""
 
-    unit: str
-    scale: float  # to that unit, from metres or radians
     bound: float
+    unit: str
     meaning: str
+    column: str
+
+    def words(self, value: float, place: str = "") -> str:
+        """Such as "12 mm of a link below the floor: left_foot"."""
+        return f"{value:.{0 if value >= 10 else 2}f} {self.unit} {self.meaning}{': ' * bool(place)}{place}"
 
 
 CHECKS = {
-    "limits": Check("deg", 57.29578, 0.1, "past a joint's range"),
-    "speed": Check("x", 1, 1.02, "of a joint's top speed"),
-    "flips": Check("deg", 57.29578, 10, "that a knee or elbow is bent backward, or a link turns beyond 60 in a frame"),
-    "jumps": Check("cm", 100, 8, "that a link is from where its last motion led"),
-    "slip": Check("cm/s", 100, 30, "of a foot that is down"),
-    "floor": Check("mm", 1000, 10, "of a link below the floor"),
-    "self": Check("mm", 1000, 30, "of one part in another"),
-    "balance": Check("mm", 1000, 0, "of the centre of mass outside the feet or the wheels"),
-    "lean": Check("deg", 57.29578, 35, "of the trunk from upright, on wheels or a fixed base"),
+    "limits": Check(0.1, "deg", "past a joint's range", "past_limit_deg"),
+    "speed": Check(1.02, "x", "of a joint's top speed", "speed_share"),
+    "flips": Check(
+        10, "deg", "that a knee or elbow is bent backward, or a link turns beyond 60 in a frame", "flip_deg"
+    ),
+    "jumps": Check(8, "cm", "that a link is from where its last motion led", "jump_cm"),
+    "lurch": Check(1.5, "m/s", "by which the body is thrown", "lurch_m_s"),
+    "slip": Check(30, "cm/s", "of a foot that is down", "slip_worst_cm_s"),
+    "floor": Check(10, "mm", "of a link below the floor", "floor_penetration_mm"),
+    "hover": Check(1000 * measures.HOVERING, "mm", "of the whole body above the floor, without falling", "hover_mm"),
+    "self": Check(30, "mm", "of one part in another", "self_penetration_mm"),
+    "balance": Check(0, "mm", "of the body's weight outside the feet or the wheels", "imbalance_mm"),
+    "lean": Check(35, "deg", "of the trunk from upright, on wheels or a fixed base", "lean_deg"),
 }
-_ROBOTS_ONLY = ("speed", "balance")  # a person who runs fails both
+
+
+class Checker:
+    """Measures each of `CHECKS` on a model's motions. `bounds` are by name, and infinite for what is not judged."""
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        is_robot = settings.profile == "robot"
+        # As an avatar, a robot keeps the speeds that its file states. A person's body has none, and may be off balance.
+        keeps_speeds = is_robot or (model.anatomy and not has_human_build(model))
+        top_speeds = model.limits.stated_speed if keeps_speeds and not is_robot else model.limits.speed
+        judged = {
+            "speed": keeps_speeds,
+            "balance": is_robot or footprint(model),
+            "hover": not settings.rig.terrain.file,
+        }
+        self.bounds = {name: check.bound if judged.get(name, True) else math.inf for name, check in CHECKS.items()}
+        self._measures: dict[str, Callable[[Trajectory], Measure]] = {
+            "limits": measures.limits,
+            "speed": partial(measures.speed, top_speeds=top_speeds),
+            "flips": measures.flips,
+            "jumps": measures.jumps,
+            "lurch": measures.lurch,
+            "slip": measures.slip,
+            "floor": measures.floor,
+            "hover": measures.hover,
+            "self": measures.overlap,
+            "balance": measures.imbalance,
+            "lean": measures.lean,
+        }
+
+    def measured(self, motion: Trajectory) -> Iterator[tuple[Array, dict[str, Measure]]]:
+        """Piece by piece, the frames' times and each check's measure in its unit."""
+        for piece, own in motion.pieces(LOOK_AROUND):
+            is_new = np.diff(piece.times, prepend=-np.inf) != 0  # a row that repeats a time counts as the one before
+            distinct, rows = piece[is_new], (np.cumsum(is_new) - 1)[own]
+            steps = np.diff(distinct.times)
+            gaps = np.flatnonzero((steps < 0) | (steps > _LONGEST_STEP)) + 1
+            stretches = [distinct[frames] for frames in np.split(np.arange(len(distinct)), gaps)]
+            found = {}
+            for name, measure in self._measures.items():
+                values, places = map(np.concatenate, zip(*map(measure, stretches), strict=True))
+                found[name] = Measure(values[rows] * _SCALES.get(CHECKS[name].unit, 1), places[rows])
+            yield piece.times[own], found
+
+    def findings(self, motion: Trajectory) -> dict[str, "Finding"]:
+        """For each check, what the whole motion shows."""
+        findings = dict.fromkeys(CHECKS, Finding())
+        for times, found in self.measured(motion):
+            for name, (values, places) in found.items():
+                so_far, worst = findings[name], values.argmax()
+                if values[worst] > so_far.worst:
+                    so_far = so_far._replace(worst=float(values[worst]), place=places[worst], time=float(times[worst]))
+                bad_frames = so_far.bad_frames + int((values > self.bounds[name]).sum())
+                findings[name] = so_far._replace(mean=so_far.mean + values.sum() / len(motion), bad_frames=bad_frames)
+        return findings
+
+
+class Finding(NamedTuple):
+    """One check over a whole motion: its worst value with the place and time of that, its mean, and its faults."""
+
+    worst: float = 0.0
+    place: str = ""
+    time: float = 0.0
+    mean: float = 0.0
+    bad_frames: int = 0
+
+
+def severity(value: float, bound: float) -> float:
+    """A value as a share of its bound, so that over 1 is a fault. With a bound of zero, each ten units add 1."""
+    return value / bound if bound else (1 + value / 10) * (value > 0)
 
 
 def usual_bounds(model: Model, profile: str) -> dict[str, float]:
-    """By check. One that is not judged has no finite bound."""
-    unjudged = set(() if profile == "robot" else _ROBOTS_ONLY) - ({"balance"} if footprint(model) else set())
-    return {name: math.inf if name in unjudged else check.bound for name, check in CHECKS.items()}
+    """Those of the measures that `MotionChecker` can take."""
+    return Checker(model, Settings(profile=profile)).bounds | {"balance": math.inf, "hover": math.inf}
 
 
 class MotionChecker:
-    """Measures each of `CHECKS` on the frames of a motion, which must be given in order."""
+    """`Checker`, for one frame after another."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._kinematics = model, model.kinematics(model.neutral())
-        self._feet, self._floor, self._overlaps = FootSlipMeter(model), FloorMeter(model), PenetrationMeter(model)
-        self._links = [next(iter(model.tree.links_of(body)), "") for body in range(len(model.joint_names) + 2)]
-        self._last: tuple[float, Configuration, Array] | None = None
-        self._velocities: Array | None = None
-        self._slip = 0.0
+        self._model = model
+        self._checker = Checker(model, Settings(profile="robot"))
+        self._samples: list[Sample] = []
 
     def measures(self, time: float, configuration: Configuration) -> dict[str, tuple[float, str]]:
-        """For each check, this frame's worst value in the check's unit, and the joint or link that has it."""
-        self._kinematics.update(configuration)
-        poses, dt = self._kinematics.body_poses(), time - self._last[0] if self._last else 0.0
-        found = dict.fromkeys(CHECKS, (0.0, ""))
-        if 0 < dt <= _LONGEST_STEP:
-            measured = [*self._of_pose(configuration, dt), *self._of_motion(configuration, poses, dt)]
-        else:  # a gap, across which speeds mean nothing
-            measured, self._velocities = list(self._of_pose(configuration, 0.0)), None
-        for name, value, where in measured:
-            found[name] = max(found[name], (float(value) * CHECKS[name].scale, where))
-        self._last = time, configuration, poses
-        return found
-
-    def _of_pose(self, configuration: Configuration, dt: float) -> Iterator[tuple[str, float, str]]:
-        model, positions = self._model, configuration.positions
-        excess = np.maximum(model.limits.lower - positions, positions - model.limits.upper)
-        yield "limits", excess.max(), model.joint_names[excess.argmax()]
-        for limb in model.anatomy.arms + model.anatomy.legs if model.anatomy else ():
-            yield "flips", (limb.straight - positions[limb.hinge]) * limb.flexion, model.joint_names[limb.hinge]
-        if (depths := self._overlaps.depths(self._kinematics)).size:
-            bodies = self._overlaps.capsules.bodies[self._overlaps.capsules.pairs[:, depths.argmax()]]
-            yield "self", depths.max(), " and ".join(self._links[body] for body in bodies)
-        slips = self._feet.slips(self._kinematics, dt)
-        self._slip += (max(slips, default=0.0) - self._slip) * min(dt / _SLIP_TIME, 1)
-        yield from (("slip", self._slip, ""), ("floor", *self._floor.deepest(self._kinematics)))
-        if self._feet.corners and model.tree.mass:
-            yield "balance", self._imbalance(), ""
-        if model.anatomy and not model.floating:
-            to_base = configuration.base.inverse()
-            yield (
-                "lean",
-                math.acos(clamp((to_base @ self._kinematics.pose(model.anatomy.chest)).rotation[2, 2], -1, 1)),
-                "",
-            )
-            if wheels := footprint(model):
-                yield "balance", -wheels.depth(to_base.apply(self._kinematics.centre_of_mass())), ""
-
-    def _of_motion(self, configuration: Configuration, poses: Array, dt: float) -> Iterator[tuple[str, float, str]]:
-        assert self._last
-        _, before, last_poses = self._last
-        speed_ratios = np.abs(configuration.positions - before.positions) / dt / self._model.limits.speed
-        yield "speed", speed_ratios.max(), self._model.joint_names[speed_ratios.argmax()]
-        frames = max(dt / _USUAL_STEP, 1)  # slow recordings move further between theirs
-        angles = [angle_between(now[:3, :3], was[:3, :3]) for now, was in zip(poses, last_poses, strict=True)]
-        yield "flips", max(angles) - math.radians(60) * math.sqrt(frames), self._links[int(np.argmax(angles))]
-        velocities = (poses - last_poses)[:, :3, 3] / dt
-        if self._velocities is not None:
-            prediction_errors = np.linalg.norm(velocities - self._velocities, axis=1) * dt / frames
-            yield "jumps", prediction_errors.max(), self._links[prediction_errors.argmax()]
-        self._velocities = velocities
-
-    def _imbalance(self) -> float:
-        corners, centre = np.vstack(self._feet.corners), self._kinematics.centre_of_mass()
-        down = corners[corners[:, 2] < max(TOUCHING, corners[:, 2].min() + 1e-9)]
-        try:
-            return -Polygon.around(down).depth(centre)
-        except (QhullError, ValueError):  # on a point or an edge
-            return float(np.linalg.norm(down[:, :2] - centre[:2], axis=1).min())
+        """For each check, this frame's value and place."""
+        self._samples = [*self._samples[-2:], Sample(time, configuration)]
+        ((_, found),) = self._checker.measured(stacked(self._samples, self._model))
+        return {name: (values[-1], places[-1]) for name, (values, places) in found.items()}

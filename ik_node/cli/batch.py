@@ -1,10 +1,6 @@
 """Solves many recordings on every core, and passes over those that are done."""
 
-import csv
-import hashlib
-import json
 import logging
-import math
 import multiprocessing
 import os
 import signal
@@ -12,30 +8,28 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-import ik_node
-from ik_node.cli.clip import solve_clip
+from ik_node.checking.report import A_REPORT, ranked, write_report
+from ik_node.checking.report import REPORT as REPORT
+from ik_node.cli.clip import files_read, solve_clip
+from ik_node.cli.manifest import Manifest, digest_of, recipe_of
 from ik_node.cli.options import model_from
 from ik_node.errors import IkError, InputError, os_errors_as
-from ik_node.io.output import Kind, atomic_open, check_replaceable, refuse_to_overwrite
+from ik_node.io.output import atomic_path, check_replaceable, refuse_to_overwrite
 from ik_node.io.read.motion import is_motion
-from ik_node.io.read.table import as_text
-from ik_node.io.tabular.text import lines_of
 from ik_node.io.write.writing import chosen_joints, kind_of
 from ik_node.model.model import Model
-from ik_node.recordings import RECORDINGS, is_bag
+from ik_node.recordings import OTHER_MOTIONS, RECORDINGS, is_bag
 from ik_node.settings import Settings
 
-REPORT = "report.csv"
 _MANIFESTS = ".ik_node"  # a folder of what each output was made from
-_A_REPORT = Kind("a report", lambda path: next(lines_of(path)).startswith("input,output,status,"))
+_REMEDY = "choose another folder, delete it, or give --force"
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Job:
 class _Config:
     settings: Settings
     scene: str | None
-    digest: str
+    recipe: str
     force: bool
 
 
@@ -83,63 +77,62 @@ def solve_all(
 ) -> list[dict[str, Any]]:
     """Solves the jobs that are not up to date, writes the report, and returns its rows, worst first.
 
-    `others` are further files that must not be overwritten, such as the settings. Without `force`, nothing is written
-    unless every file in the way is an earlier output of the same input.
+    `others` are further files that must not be overwritten, such as the settings. Without `force`, only an earlier
+    output of the same input is replaced.
     """
-    refuse_to_overwrite([*others, *(job.source for job in jobs)], [folder / REPORT, *(job.output for job in jobs)])
-    if not force:
-        check_replaceable(folder / REPORT, _A_REPORT)
-        reported = _reported_inputs(folder)
-        for job in jobs:
-            _check_same_input(job, reported.get(job.output.resolve()))
     model = model_from(settings)
     chosen_joints(model, settings.output)
-    config = _Config(settings, scene, _digest(model, settings, scene), force)
-    rows = {job: row for job in jobs if (row := _cached_row(job, config))}
-    pending = [job for job in jobs if job not in rows]
-    pending.sort(key=lambda job: -_size_and_mtime(job.source)[0])  # longest first
+    files, outputs = files_read(model, settings, scene), [folder / REPORT, *(job.output for job in jobs)]
+    refuse_to_overwrite([*others, *files, *(job.source for job in jobs)], outputs)
+    check_replaceable(folder / REPORT, None if force else A_REPORT)
+    config = _Config(settings, scene, recipe_of((settings, scene, model.tree.description.portable_xml()), files), force)
+    rows = {job: row for job in jobs if (row := _earlier_row(job, config))}
+    pending = sorted((job for job in jobs if job not in rows), key=_size, reverse=True)
     with os_errors_as(f"cannot write in {folder}"):
         for job in pending:
             for path in (job.output, job.manifest):
                 path.parent.mkdir(parents=True, exist_ok=True)
+        (folder / REPORT).unlink(missing_ok=True)  # or a batch that is stopped would leave one that is out of date
     in_series = ((job, _solve(job, config, model)) for job in pending)
     finished = _in_parallel(pending, config, workers) if min(workers, len(pending)) > 1 else in_series
     rows.update(tqdm(finished, total=len(jobs), initial=len(rows), unit=" files", disable=None, leave=False))
-    outputs = {job: "" if "error" in rows[job] else str(job.output) for job in jobs}
-    ordered = [{"input": str(job.source), "output": outputs[job]} | rows[job] for job in jobs]
-    ordered.sort(key=lambda row: -math.inf if "error" in row else -float(row.get("severity", 0)))
-    _write_report(folder / REPORT, ordered)
+    names = {job: {"input": str(job.source), "output": "" if "error" in rows[job] else str(job.output)} for job in jobs}
+    ordered = ranked([names[job] | rows[job] for job in jobs])
+    write_report(folder, ordered)
     return ordered
 
 
-def _reported_inputs(folder: Path) -> dict[Path, Path]:
-    """The input of each output in the last report."""
-    with suppress(IkError, KeyError, TypeError, ValueError, csv.Error):
-        rows = csv.DictReader(lines_of(folder / REPORT))
-        return {Path(row["output"]).resolve(): Path(row["input"]).resolve() for row in rows}
-    return {}
+def _earlier_row(job: Job, config: _Config) -> dict[str, Any]:
+    """The report's row, if the output is up to date. Raises if the file in its place may not be replaced."""
+    manifest, output = Manifest.load(job.manifest, job.output), digest_of(job.output)
+    if not (manifest and output and output in (manifest.output, manifest.replaced)):
+        check_replaceable(job.output, None if config.force else kind_of(job.output))
+        return {}
+    origin = (job.output.parent / manifest.input).resolve()
+    try:
+        is_unchanged = manifest.source == digest_of(job.source) != ""
+    except IkError:  # its row will say why
+        is_unchanged = False
+    if not (config.force or is_unchanged or origin == job.source.resolve()):
+        raise InputError(f"{job.output} was made from {origin}, not from {job.source}: {_REMEDY}")
+    if not (is_unchanged and (manifest.recipe, manifest.output) == (config.recipe, output)):
+        return {}
+    if manifest.input != job.relative_source:  # it was moved
+        manifest._replace(input=job.relative_source).save(job.manifest)
+    return {"status": "skipped"} | manifest.figures
 
 
-def _check_same_input(job: Job, reported: Path | None) -> None:
-    """An input is known by its path or, once it has been moved, by its size and the time that it was changed."""
-    check_replaceable(job.output, kind_of(job.output))
-    if not (job.output.exists() and job.output.stat().st_size):
-        return
-    source = None
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        manifest = json.loads(job.manifest.read_bytes())
-        _, source_stamp, (size, _) = manifest["made_from"]
-        if size == job.output.stat().st_size:  # or else another command has written it since
-            source = (job.output.parent / manifest["input"]).resolve() if "input" in manifest else reported
-            is_moved = not (source and source.exists()) and source_stamp == _size_and_mtime(job.source)
-            if is_moved or source == job.source.resolve():
-                return
-    origin = f"was made from {source}, not from {job.source}" if source else f"is no batch's output for {job.source}"
-    raise InputError(f"{job.output} {origin}: choose another folder, delete it, or give --force")
+def _size(job: Job) -> int:
+    """In bytes. The longest are solved first, so that the cores finish together."""
+    return sum(path.stat().st_size for path in (job.source, *job.source.glob("*")) if path.is_file())
 
 
 def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+    paths = sorted(folder.iterdir())
+    for suffix, reason in OTHER_MOTIONS.items():
+        if others := [path for path in paths if path.suffix.lower() == suffix]:
+            _log.warning("%s is passed over, like every %s file in its folder: %s", others[0], suffix, reason)
+    for path in paths:
         if path.name.startswith(".") or path.resolve() == output:
             continue
         if is_bag(path) or (path.is_file() and path.suffix.lower() in RECORDINGS and not _is_no_capture(path)):
@@ -194,52 +187,18 @@ def _solve_in_worker(job: Job) -> dict[str, Any]:
 
 def _solve(job: Job, config: _Config, model: Model) -> dict[str, Any]:
     try:
-        source = _size_and_mtime(job.source)
-        summary = solve_clip(
-            model, config.settings, job.source, job.output, config.scene, quiet=True, force=config.force
-        )
-        figures = summary.figures() | ({"status": "failed", "error": summary.failure} if summary.failure else {})
-        with atomic_open(job.manifest) as file:
-            made_from = [config.digest, source, _size_and_mtime(job.output)]
-            json.dump({"input": job.relative_source, "made_from": made_from, "figures": figures}, file)
+        source, replaced = digest_of(job.source), digest_of(job.output)
+        earlier = Manifest.load(job.manifest, job.output)
+        may_replace = config.force or not replaced or (earlier and replaced in (earlier.output, earlier.replaced))
+        with atomic_path(job.output) as draft:
+            summary = solve_clip(model, config.settings, job.source, draft, config.scene, quiet=True)
+            figures = summary.figures | ({"status": "failed", "error": summary.failure} if summary.failure else {})
+            # An output that has lost its manifest shows where it came from by being the same.
+            if (output := digest_of(draft)) != replaced and not may_replace:
+                raise InputError(f"{job.output} is no batch's output for this input: {_REMEDY}")
+            Manifest(job.relative_source, source, config.recipe, output, replaced, figures).save(job.manifest)
     except Exception as error:  # whatever one file does, the others go on
-        return {"status": "failed", "error": str(error) if isinstance(error, IkError) else repr(error)}
+        cause = str(error) if isinstance(error, IkError) else repr(error)
+        is_left = os.path.exists(job.output) and str(job.output) not in cause
+        return {"status": "failed", "error": cause + f"; the earlier {job.output} is out of date" * is_left}
     return {"status": "solved"} | figures
-
-
-def _cached_row(job: Job, config: _Config) -> dict[str, Any]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        manifest = json.loads(job.manifest.read_bytes())
-        made_from = [config.digest, _size_and_mtime(job.source), _size_and_mtime(job.output)]
-        if (manifest["input"], manifest["made_from"]) == (job.relative_source, made_from):
-            return {"status": "skipped"} | dict(manifest["figures"])
-    return {}
-
-
-def _size_and_mtime(path: Path) -> list[int]:
-    """In bytes and nanoseconds. For a folder, its files' total size and latest change."""
-    stats = [each.stat() for each in (path.iterdir() if path.is_dir() else [path]) if each.exists()]
-    return [sum(stat.st_size for stat in stats), max((stat.st_mtime_ns for stat in stats), default=0)]
-
-
-def _digest(model: Model, settings: Settings, scene: str | None) -> str:
-    files = settings.robot, settings.calibration, settings.input.layer, settings.rig.terrain.file, scene
-    named = [_size_and_mtime(Path(name)) for name in files if name and Path(name).is_file()]
-    everything = settings, scene, named, model.tree.description.portable_xml(), _code_digest()
-    return hashlib.sha256(repr(everything).encode()).hexdigest()
-
-
-@cache
-def _code_digest() -> str:
-    """A hash of ik_node's own files, so that outputs of another release are solved again."""
-    files = sorted(path for path in Path(ik_node.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-
-
-def _write_report(path: Path, rows: list[dict[str, Any]]) -> None:
-    columns = [*dict.fromkeys(name for row in rows for name in row if name != "error"), "error"]
-    with atomic_open(path) as file:
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        for row in rows:
-            writer.writerow({name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()})

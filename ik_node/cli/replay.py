@@ -4,9 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from ik_node.cli.clip import files_read
 from ik_node.cli.options import add_shared, given_values, model_from
 from ik_node.command.setup import commanding_pipeline
 from ik_node.errors import InputError
+from ik_node.io.output import printable, refuse_to_overwrite
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import write_motion
 from ik_node.model.commanded import commanded_joints
@@ -27,6 +29,7 @@ def run(arguments: Namespace) -> None:
     if not settings.robot:
         raise InputError(f"{arguments.take} was recorded from robot_description: give that URDF with --robot")
     pipeline = commanding_pipeline(model_from(settings), settings)
+    refuse_to_overwrite([arguments.take, arguments.settings, *files_read(pipeline.model, settings)], [arguments.output])
     joints = commanded_joints(pipeline.model, settings.command)
 
     def samples() -> Iterator[Sample]:
@@ -36,4 +39,4 @@ def run(arguments: Namespace) -> None:
             yield Sample(time, Configuration.of(reference.base, positions))
 
     write_motion(arguments.output, samples(), pipeline.model, settings.output, pipeline.frame, force=arguments.force)
-    print(f"Wrote {arguments.output}")
+    print(f"Wrote {printable(str(arguments.output))}")

@@ -7,16 +7,16 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from ik_node.cli.batch import REPORT, jobs_for, solve_all
-from ik_node.cli.clip import solve_clip
+from ik_node.checking.report import REPORT
+from ik_node.cli.batch import jobs_for, solve_all
+from ik_node.cli.clip import files_read, solve_clip
 from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names, settings_from
 from ik_node.errors import InputError
 from ik_node.io.calibration_file import CALIBRATION
-from ik_node.io.output import check_replaceable, refuse_to_overwrite
+from ik_node.io.output import check_replaceable, printable, refuse_to_overwrite
 from ik_node.io.read.capture import CAPTURES
 from ik_node.io.write.layouts import LAYOUTS
 from ik_node.io.write.writing import FORMATS, rate_of
-from ik_node.model import source
 from ik_node.recordings import is_bag
 from ik_node.settings import Settings
 
@@ -43,24 +43,23 @@ def run(arguments: Namespace) -> None:
     settings, first = settings_from(arguments), next(iter(arguments.input), None)
     if not (first or settings.input.layer):
         raise InputError("there is nothing to solve: give --input, or --layer")
-    named = [arguments.settings, source.locate(settings.robot or "avatar"), settings.calibration, arguments.simulate]
-    named += settings.input.layer, settings.rig.terrain.file
-    others = [Path(name) for name in named if name and Path(name).is_file()]
     is_many = len(arguments.input) > 1 or (first and first.is_dir() and not is_bag(first))
     if is_many or arguments.format or _is_folder(arguments.output):
-        _solve_many(arguments, settings, others)
+        _solve_many(arguments, settings)
         return
     output, calibration = Path(arguments.output), None
     if arguments.save_calibration:
         if _is_folder(arguments.save_calibration):
             raise InputError(f"--save-calibration takes a file, and {arguments.save_calibration} is a folder")
         check_replaceable(calibration := Path(arguments.save_calibration), None if arguments.force else CALIBRATION)
-    refuse_to_overwrite([first, *others], [output, calibration])
+    model, take = model_from(settings), Path(settings.command.take) if settings.command.take else None
+    inputs = [first, arguments.settings, *files_read(model, settings, arguments.simulate)]
+    refuse_to_overwrite(inputs, [output, calibration, take])
     if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(CAPTURES)):
         raise InputError("exact poses and motion captures are not measured, so there is no calibration to save")
-    model, started = model_from(settings), time.perf_counter()
+    started = time.perf_counter()
     summary = solve_clip(model, settings, first, output, arguments.simulate, calibration, force=arguments.force)
-    print(f"Wrote {arguments.output}: {summary.report(time.perf_counter() - started)}")
+    print(f"Wrote {printable(arguments.output)}: {summary.text(time.perf_counter() - started)}")
     if summary.failure:
         raise InputError(summary.failure)
 
@@ -69,23 +68,26 @@ def _is_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or os.path.isdir(name)
 
 
-def _solve_many(arguments: Namespace, settings: Settings, others: list[Path]) -> None:
+def _solve_many(arguments: Namespace, settings: Settings) -> None:
     folder, started = Path(arguments.output), time.perf_counter()
-    if arguments.save_calibration:
-        raise InputError("--save-calibration takes one recording")
+    if arguments.save_calibration or settings.command.take:
+        raise InputError(f"{'command.take' if settings.command.take else '--save-calibration'} takes one recording")
     if folder.suffix.lower().lstrip(".") in FORMATS and not folder.is_dir():
         raise InputError(f"for many inputs, give a folder: --output {folder.stem} --format {folder.suffix[1:]}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     usual = next(iter(layout.rates)) if (layout := LAYOUTS.get(settings.output.layout)) else "csv"
     jobs = jobs_for(arguments.input, folder, arguments.format or usual)
     rate_of(jobs[0].output, settings.output)
+    others = [arguments.settings] if arguments.settings else []
     rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores, arguments.force)
     counts = Counter(row["status"] for row in rows)
     frames = sum(row["frames"] for row in rows if row["status"] == "solved")
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    print(f"{tally}: {frames} frames in {time.perf_counter() - started:.1f} s. See {folder / REPORT}")
+    print(f"{tally}: {frames} frames in {time.perf_counter() - started:.1f} s. See {printable(str(folder / REPORT))}")
     for row in rows:
         if "error" in row:
-            print(f"{row['input']}: {row['error'].removeprefix(row['input']).lstrip(':, ')}", file=sys.stderr)
+            print(
+                printable(f"{row['input']}: {row['error'].removeprefix(row['input']).lstrip(':, ')}"), file=sys.stderr
+            )
     if counts["failed"]:
         raise InputError(f"{counts['failed']} of {len(rows)} recordings could not be solved")

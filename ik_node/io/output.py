@@ -1,5 +1,6 @@
 """Writes a file whole or not at all, and only over an earlier output of the same kind."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -7,6 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple, TextIO
 
 from ik_node.errors import InputError, os_errors_as
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 class Kind(NamedTuple):
@@ -55,3 +58,8 @@ def refuse_to_overwrite(inputs: Iterable[Path | None], outputs: Iterable[Path | 
         if not taken.isdisjoint((target := output.resolve(), target.parent)):
             raise InputError(f"{output} is also an input or another output, and would be lost")
         taken.add(target)
+
+
+def printable(text: str) -> str:
+    """On one line of UTF-8. A line break in a file's name, or a byte that is not UTF-8, is written as Python would."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), text)

@@ -31,7 +31,7 @@ def table(robot, path, change):
         ("flips", lambda time: {"left_elbow": -time}, "left_elbow"),
         ("flips", lambda time: {"left_forearm_roll": -1 + 2 * (time > 1)}, "at 1.02 s"),
         ("jumps", lambda time: {"z": 0.1 * (time > 1)}, "10.00 cm"),
-        ("slip", lambda time: {"x": 0.5 * time}, "49.8"),
+        ("slip", lambda time: {"x": 0.5 * time}, "50.00"),
         ("floor", lambda time: {"z": -0.02}, "20.00 mm"),
         ("self", lambda time: {"left_shoulder_roll": -0.5 * time}, "left_"),
         ("balance", lambda time: {"left_hip_pitch": 0.3 * time, "left_knee": 0.6 * time, "left_ankle_pitch": 0}, "mm"),

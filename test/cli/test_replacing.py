@@ -126,10 +126,11 @@ def test_a_batch_replaces_no_other_report(capsys):
     assert is_refused_until_forced("out/report.csv", lambda *more: solve("out", *more), capsys)
 
 
-def test_a_batch_whose_receipts_name_no_input_goes_by_its_report():
+def test_an_output_with_a_manifest_of_version_1_is_known_by_its_input():
     write_targets("monday/take.csv"), write_targets("tuesday/take.csv", 7), solve("out", source="monday")
-    receipt = Path("out/.ik_node/take.csv.json")
-    receipt.write_text(json.dumps({"made_from": json.loads(receipt.read_text())["made_from"], "figures": {}}))
+    made_from = ["digest", [1, 2], [Path("out/take.csv").stat().st_size, 3]]
+    manifest = {"input": "../monday/take.csv", "made_from": made_from, "figures": {}}
+    Path("out/.ik_node/take.csv.json").write_text(json.dumps(manifest))
     write_targets("monday/take.csv", 9)
     assert (solve("out", source="tuesday"), solve("out", source="monday")) == (1, 0)
 
@@ -178,3 +179,17 @@ def test_the_workers_of_a_killed_batch_stop_and_clear_their_drafts_away():
             os.killpg(batch.pid, signal.SIGKILL)
             raise
     assert batch.returncode == -signal.SIGKILL and os.listdir("out") == [".ik_node"]
+
+
+@pytest.mark.parametrize("digits", ["%.6f", "%.8f", "%.16f", "%.18e"])
+def test_another_programs_table_without_a_header_is_kept(digits, capsys):
+    np.savetxt("a.csv", np.tile([0, 0, 0.8, 0, 0, 0, 1, 0.1, 0.2, 0.3], (4, 1)), digits, ",")
+    assert is_refused_until_forced("a.csv", lambda *more: solve("a.csv", "--layout", "mjlab", *more), capsys)
+
+
+@pytest.mark.parametrize("output", ["t", "./t", "link"])
+def test_even_force_never_replaces_the_take_that_is_replayed(output, capsys):
+    Path("t").write_text(take := '{"version": 2, "settings": {"robot": "robot", "profile": "robot"}}\n')
+    Path("link").symlink_to("t")
+    assert main(["replay", "t", "--output", output, "--force"]) == 1 and "would be lost" in capsys.readouterr().err
+    assert Path("t").read_text() == take

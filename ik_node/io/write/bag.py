@@ -1,6 +1,5 @@
 """Writes a ROS 2 bag as one file. It has the URDF and every link's transform, so RViz needs nothing else."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,8 @@ from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from ik_node.geometry.pose import Pose
-from ik_node.io.write.samples import Sample, with_velocities
-from ik_node.model.model import Model
+from ik_node.model.kinematics import Configuration
+from ik_node.trajectory.trajectory import Trajectory
 
 _START = 10**9  # nanoseconds; a stamp of zero means "the newest" to TF
 _NEVER = QosTime(0, 0)
@@ -19,12 +18,14 @@ _KEEP_LAST = QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRA
 _LATCHED = Qos(*_KEEP_LAST, _NEVER, _NEVER, QosLiveliness.AUTOMATIC, _NEVER, False)
 
 
-def write_bag(path: Path, samples: Iterable[Sample], model: Model, joints: list[int], world: str) -> None:
+def write_bag(path: Path, motion: Trajectory, joints: list[int], world: str) -> None:
     """Writes `/joint_states` and TF under the frame `world`. `path` must be in a scratch folder."""
-    storage, tree = StoragePlugin.MCAP if path.suffix.lower() == ".mcap" else StoragePlugin.SQLITE3, model.tree
+    model, tree = motion.model, motion.model.tree
+    storage = StoragePlugin.MCAP if path.suffix.lower() == ".mcap" else StoragePlugin.SQLITE3
     kinematics, folder = model.kinematics(model.neutral()), path.parent / "bag"
     joints = [joint for joint in joints if joint in tree.urdf_joints]
     names = [model.joint_names[joint] for joint in joints]
+    (velocities,) = motion.derived(lambda piece: {"velocities": piece.velocities[:, joints]}).values()
 
     def edges(is_fixed: bool) -> list[tuple[Pose, str, str]]:
         chosen = [joint for joint in tree.description.joints if (joint.kind == "fixed") == is_fixed]
@@ -35,10 +36,10 @@ def write_bag(path: Path, samples: Iterable[Sample], model: Model, joints: list[
         bag, root = _Bag(writer), tree.description.root
         bag.write("/robot_description", bag.new("std_msgs/msg/String", tree.description.portable_xml()), latched=True)
         bag.write("/tf_static", bag.transforms(edges(is_fixed=True)), latched=True)
-        for sample, velocity in with_velocities(samples, model):
-            bag.now, positions = _START + round(sample.time * 1e9), sample.configuration.positions
-            kinematics.update(sample.configuration)
-            state = names, positions[joints], velocity[6:][joints], np.empty(0)
+        for time, q, velocity in zip(motion.times, motion.q, velocities, strict=True):
+            bag.now = _START + round(time * 1e9)
+            kinematics.update(Configuration(q))
+            state = names, kinematics.configuration.positions[joints], velocity, np.empty(0)
             bag.write("/joint_states", bag.new("sensor_msgs/msg/JointState", bag.header(""), *state))
             placing = [(kinematics.pose(tree.site(root)), world, root)] if root != world else []
             bag.write("/tf", bag.transforms(placing + edges(is_fixed=False)))

@@ -2,16 +2,13 @@
 
 import pickle
 import pickletools
-from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ik_node.io.write.samples import Sample, at_rate, own_rate
-from ik_node.io.write.spool import spooled
-from ik_node.model.model import Model
+from ik_node.trajectory.trajectory import Trajectory
 
 
 class _Pickler(pickle.Pickler):
@@ -22,13 +19,12 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def write_gmr(path: Path, samples: Iterable[Sample], model: Model, joints: list[int], rate: float | None) -> None:
-    """Writes evenly spaced samples. They are at `rate` Hz already, or with None are resampled at their own rate."""
-    if rate is None:
-        rate, samples = own_rate(samples)
-        samples = at_rate(samples, rate, model)
-    rows = ({"root_pos": q[:3], "root_rot": q[3:7], "dof_pos": q[7:][joints]} for _, (q,), _ in samples)
-    with spooled(rows, path.parent) as arrays, path.open("wb") as file:
+def write_gmr(path: Path, motion: Trajectory, joints: list[int], rate: float) -> None:
+    """Writes a motion that has a steady `rate`, in Hz."""
+    arrays = motion.derived(
+        lambda piece: {"root_pos": piece.q[:, :3], "root_rot": piece.q[:, 3:7], "dof_pos": piece.positions[:, joints]}
+    )
+    with path.open("wb") as file:
         _Pickler(file, protocol=5).dump({"fps": rate, **arrays, "local_body_pos": None, "link_body_list": None})
 
 

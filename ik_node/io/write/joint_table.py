@@ -1,32 +1,50 @@
-"""Writes a joint table: `time`, the base's pose, then the joints."""
+"""Writes a joint table: `time`, the base's pose, then the joints; or a trainer's, which has no header and no time."""
 
 import csv
 import re
-from collections.abc import Iterable
 from pathlib import Path
+from zlib import crc32
+
+import numpy as np
 
 from ik_node.frame import BASE_NAMES
-from ik_node.io.read.motion import is_bare_table
 from ik_node.io.read.table import FIELDS, as_text
 from ik_node.io.tabular.text import lines_of
-from ik_node.io.write.samples import Sample
-from ik_node.model.model import Model
+from ik_node.trajectory.trajectory import Trajectory, continuous
+
+_CHECKSUM = 8  # digits
 
 
-def write_table(path: Path, samples: Iterable[Sample], model: Model, joints: list[int]) -> None:
+def write_table(path: Path, motion: Trajectory, joints: list[int]) -> None:
     """In seconds, metres and radians. A `.tsv` has tabs between its cells, and any other name commas."""
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
     columns = [*range(len(FIELDS)), *(len(FIELDS) + joint for joint in joints)]
     row = "%r" + f"{separator}%.8f" * len(columns) + "\n"
     with path.open("w", encoding="utf-8", newline="") as file:
-        names = [as_text(model.joint_names[joint]) for joint in joints]
+        names = [as_text(motion.model.joint_names[joint]) for joint in joints]
         csv.writer(file, delimiter=separator, lineterminator="\n").writerow(["time", *BASE_NAMES, *names])
-        file.writelines(row % (sample.time, *sample.configuration.q[columns].tolist()) for sample in samples)
+        for time, q in zip(motion.times, motion.q, strict=True):
+            file.write(row % (float(time), *q[columns].tolist()))
+
+
+def write_bare_table(path: Path, motion: Trajectory, joints: list[int]) -> None:
+    """With no header and no time, as BeyondMimic's and mjlab's converters take it.
+
+    It has no place for a name. So the last number of its first row goes on, past its eight decimals, with a checksum.
+    """
+    rows = np.hstack((motion.q[:, :3], continuous(motion.q[:, 3:7]), motion.positions[:, joints]))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(_signed(",".join(f"{value:.8f}" for value in rows[0])))
+        np.savetxt(file, rows[1:], "%.8f", ",")
+
+
+def _signed(row: str) -> str:
+    return f"{row}{crc32(row.encode()) % 10**_CHECKSUM:0{_CHECKSUM}}\n"
 
 
 def is_our_table(path: Path) -> bool:
-    """Whether ik_node wrote it. Its eight decimals tell it from a joint table that was made elsewhere."""
+    """Whether ik_node wrote it: by its header and its eight decimals, or else by its checksum."""
     lines = (line.replace("\t", ",") for line in lines_of(path))
-    first = next(lines)
-    row = next(lines) if first.startswith(",".join(["time", *BASE_NAMES])) else first if is_bare_table(path) else ""
-    return bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", row))
+    if (first := next(lines)).startswith(",".join(["time", *BASE_NAMES])):
+        return bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", next(lines)))
+    return first == _signed(first[: -_CHECKSUM - 1])

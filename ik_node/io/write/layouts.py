@@ -7,51 +7,59 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.io.write.trajectory import Trajectory
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY
+from ik_node.trajectory.trajectory import Trajectory, continuous, quaternions_of
 
 _W_FIRST = [3, 0, 1, 2]
 
 
-def _tracking(motion: Trajectory, joints: list[int], links: list[str], at_centres: bool) -> dict[str, Any]:
-    positions, quaternions, linear, angular = motion.of_links(links, at_centres)
+def _tracking(motion: Trajectory, rate: float, joints: list[int], links: list[str], at_centres: bool) -> dict[str, Any]:
+    """With `at_centres`, a link's linear velocity is that of the centre of mass of its rigid body."""
+    sites = list(map(motion.model.site, links))
+    poses = motion.poses(sites)
+    moving = motion.body_centres[:, [site.body for site in sites]] if at_centres else poses[..., :3, 3]
     return {
-        "fps": [round(motion.rate) if motion.rate % 1 == 0 else motion.rate],
+        "fps": [round(rate) if rate % 1 == 0 else rate],
         "joint_pos": motion.positions[:, joints],
         "joint_vel": motion.velocities[:, joints],
-        "body_pos_w": positions,
-        "body_quat_w": quaternions[..., _W_FIRST],
-        "body_lin_vel_w": linear,
-        "body_ang_vel_w": angular,
+        "body_pos_w": poses[..., :3, 3],
+        "body_quat_w": continuous(quaternions_of(poses))[..., _W_FIRST],
+        "body_lin_vel_w": motion.rate_of(moving),
+        "body_ang_vel_w": motion.angular_velocity(poses[..., :3, :3]),
         "joint_names": [motion.model.joint_names[joint] for joint in joints],
         "body_names": links,
     }
 
 
-def _beyondmimic(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+def _beyondmimic(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, Any]:
     """Isaac Lab merges fixed links, and gives the velocity of each body's centre of mass."""
     tree = motion.model.tree
     links = [tree.base_link, *(tree.joints[joint].child for joint in joints)]
-    return _tracking(motion, joints, links, at_centres=True)
+    return _tracking(motion, rate, joints, links, at_centres=True)
 
 
-def _mjlab(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
-    return _tracking(motion, joints, motion.model.tree.bodies, at_centres=False)
+def _mjlab(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, Any]:
+    return _tracking(motion, rate, joints, motion.model.tree.bodies, at_centres=False)
 
 
-def _holosoma(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
+def _holosoma(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, Any]:
     """It finds bodies by name, so it gets every link. Its joints' arrays are MuJoCo's qpos and qvel."""
     tree = motion.model.tree
-    arrays = _tracking(motion, joints, [link for link in tree.links if tree.site(link).body], at_centres=True)
-    arrays["joint_pos"] = np.hstack((motion.base[:, :3], motion.base[:, 3:][:, _W_FIRST], arrays["joint_pos"]))
-    return arrays | {"joint_vel": np.hstack((motion.base_velocity, arrays["joint_vel"]))}
+    arrays = _tracking(motion, rate, joints, [link for link in tree.links if tree.site(link).body], at_centres=True)
+    linear, angular = motion.base_velocity
+    arrays["joint_pos"] = np.hstack((motion.q[:, :3], _base_quaternions(motion), arrays["joint_pos"]))
+    return arrays | {"joint_vel": np.hstack((linear, motion.in_base(angular), arrays["joint_vel"]))}
 
 
-def _protomotions(motion: Trajectory, joints: list[int]) -> dict[str, Any]:
-    base = {"base_frame_pos": motion.base[:, :3], "base_frame_wxyz": motion.base[:, 3:][:, _W_FIRST]}
+def _protomotions(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, Any]:
+    base = {"base_frame_pos": motion.q[:, :3], "base_frame_wxyz": _base_quaternions(motion)}
     names = [motion.model.joint_names[joint] for joint in joints]
-    return {"fps": motion.rate, **base, "joint_angles": motion.positions[:, joints], "joint_names": names}
+    return {"fps": rate, **base, "joint_angles": motion.positions[:, joints], "joint_names": names}
+
+
+def _base_quaternions(motion: Trajectory) -> Array:
+    return continuous(motion.q[:, 3:7])[:, _W_FIRST]
 
 
 def _breadth_first(model: Model) -> list[int]:
@@ -66,7 +74,7 @@ class Layout(NamedTuple):
     """What a trainer reads. One that has no `arrays` is GMR's pickle."""
 
     rates: dict[str, float]  # Hz, by extension. The first is the usual one.
-    arrays: Callable[[Trajectory, list[int]], dict[str, Any]] | None = None
+    arrays: Callable[[Trajectory, float, list[int]], dict[str, Any]] | None = None
     order: Callable[[Model], list[int]] | None = None  # of the joints in its arrays, where that is not the model's
 
 
@@ -85,8 +93,3 @@ def write_arrays(path: Path, name: str, arrays: dict[str, Any]) -> None:
     named |= {key: each.astype(np.float32) if isinstance(each, np.ndarray) else each for key, each in arrays.items()}
     with path.open("wb") as file:
         np.savez(file, **named)
-
-
-def write_bare_table(path: Path, rows: Array) -> None:
-    """With no header and no time, as BeyondMimic's and mjlab's converters take it."""
-    np.savetxt(path, rows, "%.8f", ",")

@@ -1,30 +1,30 @@
-"""Chooses a format by its extension."""
+"""Takes solved poses to a file, in the format of its extension."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
-from ik_node.geometry.rotations import Array
 from ik_node.io.output import Kind, atomic_path
-from ik_node.io.write.flight import with_ballistic_flight
-from ik_node.io.write.glb import is_our_glb, write_glb
+from ik_node.io.write.glb import is_our_glb, skin_of, write_glb
 from ik_node.io.write.gmr import is_our_gmr, write_gmr
-from ik_node.io.write.joint_table import is_our_table, write_table
-from ik_node.io.write.layouts import LAYOUTS, write_arrays, write_bare_table
+from ik_node.io.write.joint_table import is_our_table, write_bare_table, write_table
+from ik_node.io.write.layouts import LAYOUTS, write_arrays
 from ik_node.io.write.npz import is_our_npz, write_npz
-from ik_node.io.write.samples import Sample, at_rate
-from ik_node.io.write.trajectory import Trajectory
-from ik_node.model.kinematics import Configuration
+from ik_node.io.write.samples import Sample, collected
 from ik_node.model.model import Model
 from ik_node.schema import setting
+from ik_node.solver.constraints.constraint import Constraint
+from ik_node.trajectory.flight import with_ballistic_flights
+from ik_node.trajectory.resampling import in_order, resampled
+from ik_node.trajectory.trajectory import Trajectory
 
 FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb")
-_KINDS = dict.fromkeys((".csv", ".tsv", ".txt", ""), Kind("a joint table", is_our_table))
+_TABLES = ".csv", ".tsv", ".txt", ""
+_KINDS = dict.fromkeys(_TABLES, Kind("a joint table", is_our_table))
 _KINDS |= {".npz": Kind("a motion", is_our_npz), ".pkl": Kind("a motion", is_our_gmr)}
 _KINDS[".glb"] = Kind("an animation", is_our_glb)
 
@@ -44,6 +44,13 @@ class OutputSettings:
     vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
 
 
+class Written(NamedTuple):
+    """What a file holds."""
+
+    motion: Trajectory
+    uncorrected_flights: int = 0  # that the model could not make ballistic within its limits
+
+
 def write_motion(
     path: Path,
     samples: Iterable[Sample],
@@ -51,45 +58,54 @@ def write_motion(
     settings: OutputSettings,
     world: str = "world",
     *,
+    clearance: Sequence[Constraint] = (),
     force: bool = False,
-) -> None:
-    """Writes the samples in the format of the path's extension. An error from `samples` leaves what was there.
+) -> Written:
+    """Collects the samples, refines them as the format needs, and writes them. An error leaves what was there.
 
-    Without `force`, it replaces only an earlier motion of the same format.
+    `clearance` has the constraints that kept their links apart. Without `force`, it replaces only an earlier motion of
+    the same format.
     """
-    kind, suffix, joints = kind_of(path), path.suffix.lower(), chosen_joints(model, settings)
-    if rate := rate_of(path, settings):
-        samples = at_rate(samples, rate, model)
+    kind, suffix = kind_of(path), path.suffix.lower()
+    joints, rate = chosen_joints(model, settings), rate_of(path, settings)
+    if suffix == ".glb":
+        skin_of(model)  # before anything is solved
     with atomic_path(path, None if force else kind) as draft:
-        if rate and settings.layout != "none":
-            _write_layout(draft, np.array([sample.configuration.q for sample in samples]), model, settings, rate)
-        elif suffix in (".mcap", ".db3"):
-            from ik_node.io.write.bag import write_bag
+        motion = collected(samples, model, draft.parent.parent)
+        if rate or suffix not in _TABLES:
+            motion = in_order(motion)
+        if suffix == ".pkl":
+            rate = rate or float(max(round(motion.rate), 1))
+        if rate:
+            motion = resampled(motion, rate, clearance)
+        is_corrected = settings.layout != "none" and settings.ballistic
+        written = Written(*with_ballistic_flights(motion, clearance)) if is_corrected else Written(motion)
+        try:
+            _write(draft, written.motion, joints, rate, settings, world)
+        except sqlite3.Error as error:
+            raise InputError(f"cannot write {path}: {error}") from None
+    return written
 
-            try:
-                write_bag(draft, samples, model, joints, world)
-            except sqlite3.Error as error:
-                raise InputError(f"cannot write {path}: {error}") from None
-        elif suffix == ".glb":
-            write_glb(draft, samples, model)
-        elif suffix == ".pkl":
-            write_gmr(draft, samples, model, joints, settings.rate)
-        else:
-            (write_npz if suffix == ".npz" else write_table)(draft, samples, model, joints)
 
-
-def _write_layout(path: Path, configurations: Array, model: Model, settings: OutputSettings, rate: float) -> None:
-    layout, joints = LAYOUTS[settings.layout], chosen_joints(model, settings)
-    if settings.ballistic:
-        configurations = with_ballistic_flight(model, rate, configurations)
-    motion = Trajectory(model, rate, configurations)
-    if layout.arrays is None:
-        write_gmr(path, (Sample(0.0, Configuration(q)) for q in configurations), model, joints, rate)
-    elif path.suffix.lower() == ".csv":
-        write_bare_table(path, np.hstack((motion.base, motion.positions[:, joints])))
+def _write(
+    path: Path, motion: Trajectory, joints: list[int], rate: float | None, settings: OutputSettings, world: str
+) -> None:
+    suffix, layout = path.suffix.lower(), LAYOUTS.get(settings.layout)
+    if suffix in _TABLES:
+        (write_bare_table if layout else write_table)(path, motion, joints)
+    elif suffix == ".pkl" and rate:
+        write_gmr(path, motion, joints, rate)
+    elif layout and layout.arrays and rate:
+        joints = layout.order(motion.model) if layout.order and not settings.joints else joints
+        write_arrays(path, settings.layout, layout.arrays(motion, rate, joints))
+    elif suffix == ".npz":
+        write_npz(path, motion, joints)
+    elif suffix == ".glb":
+        write_glb(path, motion)
     else:
-        joints = layout.order(model) if layout.order and not settings.joints else joints
-        write_arrays(path, settings.layout, layout.arrays(motion, joints))
+        from ik_node.io.write.bag import write_bag
+
+        write_bag(path, motion, joints, world)
 
 
 def rate_of(path: Path, settings: OutputSettings) -> float | None:

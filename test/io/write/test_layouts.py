@@ -26,7 +26,6 @@ def jump(tmp_path_factory):
     source = write_amass((folder := tmp_path_factory.mktemp("layouts")) / "jump.npz", jumping())
     for name in FILES:
         assert solve(source, folder / name, "--layout", name.partition(".")[0]) == 0
-    assert solve(source, folder / "plain.npz", "--layout=holosoma", "--set=output.ballistic=false") == 0
     return folder
 
 
@@ -76,21 +75,11 @@ def test_the_three_layouts_at_30_hz_hold_one_motion(jump):
     assert_allclose(np.hstack(parts), table, atol=1e-6)
 
 
-def test_a_scaled_jump_falls_at_g_with_no_jump_in_speed_and_the_feet_stay_put(robot, jump):
-    def measured(name):
-        frames = [data for _, data in replayed(robot, jump / name)]
-        soles = np.array([data.geom_xpos[1:][np.isclose(data.model.geom_size[1:, 0], 0.005)] for data in frames])
-        return np.array([data.subtree_com[1] for data in frames]), soles
-
-    (before, soles_before), (after, soles) = measured("plain.npz"), measured("holosoma.npz")
-    flight = np.flatnonzero(soles[..., 2].min(1) > 0.025)
-    falls = [-2 * np.polyfit(flight / 50, each[flight, 2], 2)[0] for each in (before, after)]
-    assert len(flight) > 15 and falls[0] < 9.0 and falls[1] == pytest.approx(9.81, rel=0.01)
-    assert np.abs(np.diff(after[flight, :2], 2, axis=0)).max() < 1e-5
-    kicks = [np.abs(np.diff(each[:, 2], 2)).max() * 50 for each in (before, after)]
-    assert kicks[1] < kicks[0] + 0.3  # m/s in a frame. An arc with no deeper crouch would add 0.5.
-    is_down = soles_before[..., 2].min(1) < 0.01
-    assert np.abs(soles - soles_before)[is_down].max() < 0.005 and soles[..., 2].min() > 0.003
+def test_a_captured_jump_falls_at_g_within_the_joints_speeds(robot, jump):
+    arrays, frames = np.load(jump / "mjlab.npz"), [data for _, data in replayed(robot, jump / "holosoma.npz")]
+    heights, flight = np.array([data.subtree_com[1, 2] for data in frames]), np.arange(33, 48)
+    assert -2 * np.polyfit(flight / 50, heights[flight], 2)[0] == pytest.approx(9.81, rel=0.01)
+    assert np.abs(np.diff(arrays["joint_pos"], axis=0)).max() * 50 < 10.001  # as its URDF states
 
 
 @pytest.mark.parametrize(

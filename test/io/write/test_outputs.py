@@ -85,10 +85,10 @@ def test_a_failure_midway_leaves_what_was_there(kind, tmp_path):
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("kind", ["csv", "pkl"])
+@pytest.mark.parametrize("kind", ["csv", "pkl", "npz"])
 def test_memory_does_not_grow_with_the_length(kind, tmp_path):
     peaks = []
-    for count in (300, 3000):
+    for count in (600, 4000):
         tracemalloc.start()
         write_motion(tmp_path / f"a.{kind}", samples(index / 50 for index in range(count)), ARM, OutputSettings(50.0))
         peaks.append(tracemalloc.get_traced_memory()[1])
