@@ -1,31 +1,34 @@
 """What `view` plays: a recording as it is solved, or motions that were solved before."""
 
-import csv
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ik_node.cli.batch import REPORT
+from ik_node.checking.report import Entry, read_report
 from ik_node.errors import IkError, InputError
 from ik_node.frame import Frame
+from ik_node.io.output import printable
+from ik_node.io.read.arrays import Arrays
 from ik_node.io.read.motion import configuration_of, is_motion, open_motion
 from ik_node.io.read.recording import Recording
 from ik_node.io.tabular.text import lines_of
 from ik_node.model.feet import feet_of
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
+from ik_node.settings import Settings
 from ik_node.viewer.clip import Clip, Moment
 
 _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 
 
-def solved_clip(frames: Recording, name: str, profile: str, *steps: Callable[[Frame], Result]) -> Clip:
+def solved_clip(frames: Recording, name: str, settings: Settings | str, *steps: Callable[[Frame], Result]) -> Clip:
     """`steps` solve a frame for the model, and for any that stands beside it."""
-    return Clip((Moment(*(step(frame) for step in steps)) for frame in frames), _count(frames, name), profile)
+    settings = Settings(profile=settings) if isinstance(settings, str) else settings
+    return Clip((Moment(*(step(frame) for step in steps)) for frame in frames), _count(frames, name), settings)
 
 
-def motion_clip(path: Path, pipeline: Pipeline) -> Clip:
+def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> Clip:
     """The joints as the file has them, with nothing solved."""
     model, rest = pipeline.model, pipeline.step(Frame(0.0, {}))
     motion, feet = open_motion(path, model, pipeline.settings.input), feet_of(model, ()) if model.floating else []
@@ -37,22 +40,57 @@ def motion_clip(path: Path, pipeline: Pipeline) -> Clip:
             planted = {side: ankle for side, ankle in enumerate(ankles) if feet[side].is_down(ankle)}
             yield Moment(replace(rest, time=frame.time, solution=solution, planted=planted))
 
-    return Clip(moments(), _count(motion, str(path)), pipeline.settings.profile)
+    return Clip(moments(), _count(motion, str(path)), pipeline.settings, entry)
+
+
+def motion_clips(given: Path, pipeline: Pipeline) -> dict[str, Callable[[], Clip]]:
+    """A way to open a file's motion, or each of a folder's, by name. Failed and damaged ones come first.
+
+    The rest of a batch's come in its report's order, which has the worst first.
+    """
+    if not given.is_dir():
+        return {printable(given.name): partial(motion_clip, given, pipeline)}
+    report = read_report(given)
+    clips: dict[str, Callable[[], Clip]] = {
+        f"failed: {entry.name}": partial(_refuse, entry.reason) for entry in report if not entry.output
+    }
+    entries: dict[Path, Entry | None] = {entry.output: entry for entry in report if entry.output}
+    for path in sorted(given.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in path.relative_to(given).parts)
+        if path not in entries and path.is_file() and not is_hidden and (is_motion(path) or _is_unreadable(path)):
+            entries[path] = None
+    damaged = set(filter(_is_unreadable, entries))
+    for path in sorted(entries, key=lambda path: path not in damaged):
+        name = "damaged: " * (path in damaged) + printable(str(path.relative_to(given)))
+        clips[name] = partial(motion_clip, path, pipeline, entries[path])
+    if not clips:
+        raise InputError(
+            f"{given} has no solved motion as .csv or .npz: give one recording, or run `ik-node solve` first"
+        )
+    return clips
 
 
 def motions_in(folder: Path) -> list[Path]:
     """Those of a batch come in its report's order, which has the worst first."""
+    reported = [entry.output for entry in read_report(folder) if entry.output]
     found = [path for path in sorted(folder.rglob("*")) if path.is_file() and is_motion(path)]
     if not found:
-        raise InputError(
-            f"{folder} has no solved motion as .csv or .npz: give one recording, or run `ik-node solve` first"
-        )
-    with suppress(IkError, KeyError, TypeError, csv.Error):
-        # The report names outputs from wherever the batch was run, so they are known by their ends.
-        outputs = [Path(row["output"]).parts for row in csv.DictReader(lines_of(folder / REPORT))]
-        ranks = {parts[start:]: rank for rank, parts in enumerate(outputs) for start in range(len(parts))}
-        found.sort(key=lambda path: ranks.get(path.relative_to(folder).parts, len(outputs)))
-    return found
+        raise InputError(f"{folder} has no solved motion as .csv or .npz")
+    return list(dict.fromkeys(reported + found))
+
+
+def _is_unreadable(path: Path) -> bool:
+    """Whether it is named as a motion is, but is empty or is no such file at all."""
+    try:
+        if path.suffix.lower() == ".npz":
+            Arrays(path)
+        return path.suffix.lower() == ".csv" and not next(lines_of(path), "")
+    except IkError:
+        return True
+
+
+def _refuse(reason: str) -> Clip:
+    raise InputError(reason)
 
 
 def _count(frames: Recording, name: str) -> int:

@@ -29,7 +29,7 @@ class Camera:
 
     def __init__(self, server: viser.ViserServer, first: Result, beside: Model | None) -> None:
         self._server = server
-        self._world = server.scene.add_frame(WORLD, show_axes=False)
+        self.world = server.scene.add_frame(WORLD, show_axes=False)
         model, kinematics = first.solution.model, first.solution.kinematics
         points = _points(model, kinematics)
         own_size = _size(points)
@@ -64,7 +64,7 @@ class Camera:
         if length(behind) > 1e-3:
             share = 1 if length(behind) > self._size else 1 - decay_factor(_HALF_LIFE, dt)
             self._travel = self._travel + share * behind
-            self._world.position = -self._travel
+            self.world.position = -self._travel
         self._widen((bases - middle) * LEVEL)
 
     def _widen(self, offsets: Array) -> None:

@@ -1,15 +1,19 @@
 """A recording that is solved a little at a time, while its start is already being played."""
 
 import time
+from bisect import insort
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ik_node.checking.faults import CHECKS, MotionChecker, usual_bounds
+from ik_node.checking.report import Entry
+from ik_node.checking.timeline import Run, Timeline
 from ik_node.errors import IkError
 from ik_node.geometry.smoothing import clamp
 from ik_node.result import Result
+from ik_node.settings import Settings
 
 _LONGEST_PAUSE = 0.25  # seconds; a longer gap in a recording is cut to this
+_ROUNDING = 0.005  # seconds; a batch's report gives times to two decimals
 
 
 class Moment(NamedTuple):
@@ -20,20 +24,21 @@ class Moment(NamedTuple):
 
 
 class Clip:
-    """`moments`, `times` and `faults` grow until there are `count` frames. A fault is in words, and empty if none."""
+    """`moments`, `times` and `bad_runs` grow until there are `count` frames, or until a bad row sets `error`."""
 
-    def __init__(self, moments: Iterator[Moment], count: int, profile: str) -> None:
-        """It solves the first frame, so that a bad file is refused at once."""
+    def __init__(self, moments: Iterator[Moment], count: int, settings: Settings, entry: Entry | None = None) -> None:
+        """It solves the first frame, so that a bad file is refused at once. `entry` is its row in a batch's report."""
         first = next(moments)
-        self._rest, self.count, self.error = moments, count, ""
-        self._checker = MotionChecker(model := first.result.solution.model)
-        # A walk is never in static balance.
-        self._bounds = usual_bounds(model, "avatar" if first.result.command_state else profile)
+        self.count = count
+        self.entry = entry
+        self.error = ""
         self.moments: list[Moment] = []
         self.times: list[float] = []  # seconds of playing
-        self.faults: list[str] = []
-        self.bad_runs: list[range] = []  # of frames with a fault
+        self._rest = moments
+        self._checked = Timeline(first.result.solution.model, settings)
+        self._reported: Run | None = None  # the report's worst frame; a stored motion does not show a missed target
         self._add(first)
+        self.bad_runs = self._find_bad_runs()
 
     @property
     def is_solved(self) -> bool:
@@ -45,35 +50,45 @@ class Clip:
         """The frame at the timeline's right end. It is at least 1, so that the timeline has a length."""
         return max(self.count - 1, 1)
 
+    @property
+    def is_doubted(self) -> bool:
+        """Whether its batch's report says that it is worth a look."""
+        return bool(self.entry and self.entry.severity > 1)
+
+    def fault(self, frame: int) -> str:
+        """What is wrong in that frame, in words. It is empty for a good one."""
+        reported = self._reported.text if self._reported and self._reported.worst == frame else ""
+        return self._checked.faults()[frame] or reported
+
     def solve_for(self, seconds: float) -> None:
         """At least one more frame. What was solved before a bad row stays."""
+        if self.is_solved:
+            return
         end = time.monotonic() + seconds
         while not self.is_solved:
             try:
                 self._add(next(self._rest))
             except (IkError, StopIteration) as error:
-                self.count, self.error = len(self.moments), str(error)
+                self.count = len(self.moments)
+                self.error = str(error)
             if time.monotonic() > end:
-                return
+                break
+        self.bad_runs = self._find_bad_runs()
 
     def _add(self, moment: Moment) -> None:
-        index, faults = len(self.moments), self._faults_of(moment.result)
-        if faults:
-            start = self.bad_runs.pop().start if index and self.faults[-1] else index
-            self.bad_runs.append(range(start, index + 1))
-        if index:
-            pause = moment.result.time - self.moments[-1].result.time
-            self.times.append(self.times[-1] + clamp(pause, 0, _LONGEST_PAUSE))
+        frame, now, entry = len(self.moments), moment.result.time, self.entry
+        if frame:
+            self.times.append(self.times[-1] + clamp(now - self.moments[-1].result.time, 0, _LONGEST_PAUSE))
         else:
             self.times.append(0.0)
         self.moments.append(moment)
-        self.faults.append(faults)
+        self._checked.add(moment.result)
+        is_due = entry and entry.time is not None and (now >= entry.time - _ROUNDING or self.is_solved)
+        if entry and is_due and self.is_doubted and not self._reported:
+            self._reported = Run(frame, frame, frame, entry.reason)
 
-    def _faults_of(self, result: Result) -> str:
-        faults = [
-            f"{value:.3g} {CHECKS[name].unit} {CHECKS[name].meaning}{': ' * bool(where)}{where}"
-            for name, (value, where) in self._checker.measures(result.time, result.configuration).items()
-            if value > self._bounds[name]
-        ]
-        faults += ["the solver found no step"] * (result.solution.failed)
-        return "; ".join(faults + [result.command_state] * result.command_state.startswith("holding"))
+    def _find_bad_runs(self) -> list[Run]:
+        runs = self._checked.runs()
+        if self._reported and not self._checked.faults()[self._reported.worst]:
+            insort(runs, self._reported)
+        return runs

@@ -27,30 +27,41 @@ class Timeline:
             return None
         self._press.value = _NOT_PRESSED  # type: ignore[misc]  # viser's setter is hidden from mypy
         place = share * clip.last
-        bad = [round(clamp(place, run[0], run[-1])) for run in clip.bad_runs]
+        bad = [round(clamp(place, run.first, run.last)) for run in clip.bad_runs]
         near = [frame for frame in bad if abs(frame - place) <= _MARGIN * clip.last]
         return min(near, key=lambda frame: abs(frame - place), default=round(place))
 
     def show(self, clip: Clip, shown: int) -> None:
         """With a line at the frame that is shown."""
-        solved, places = len(clip.moments) / clip.count, len(clip.bad_runs)
+        solved = len(clip.moments) / clip.count
         boxes = [_box(0, f"{solved:.1%}", "#c5dcf5")]
         for band in _bands(clip):
             start, end = band[0] / clip.last - _MARGIN, band[-1] / clip.last + _MARGIN
             boxes.append(_box(start, f"{end - start:.2%}", f"rgb{MISSED}", f"data-frame='{band[0]}'"))
         boxes.append(_box(shown / clip.last, "2px; margin-left: -1px", "#222"))
         bar = f"<div data-slider='{self._press._impl.uuid}' style='{_BAR}; {_DRAGGABLE}'>{''.join(boxes)}</div>"
-        words = f"Solving: {solved:.0%}. " * (not clip.is_solved)
-        words += f"Bad frames in {places} place{'s' * (places > 1)}." if places else "No bad frames."
-        self._html.content = block(bar + words)
+        solving = f"Solving: {solved:.0%}. " * (not clip.is_solved)
+        self._html.content = block(bar + solving + _verdict(clip))
+
+    def clear(self) -> None:
+        """For when there is no clip."""
+        self._html.content = ""
+
+
+def _verdict(clip: Clip) -> str:
+    places = len(clip.bad_runs)
+    sentences = [f"Bad frames in {places} place{'s' * (places > 1)}."] * bool(places)
+    sentences += ["A bad row cuts it short."] * bool(clip.error)
+    sentences += ["The batch faults it as a whole."] * bool(clip.is_doubted and clip.entry and clip.entry.time is None)
+    return " ".join(sentences) or "No bad frames."
 
 
 def _bands(clip: Clip) -> list[range]:
     """Runs that would touch on the bar are joined, so a long clip has no more boxes than a short one."""
     bands: list[range] = []
     for run in clip.bad_runs:
-        touches = bands and run[0] - bands[-1][-1] <= 2 * _MARGIN * clip.last
-        bands.append(range(bands.pop().start, run.stop) if touches else run)
+        touches = bands and run.first - bands[-1][-1] <= 2 * _MARGIN * clip.last
+        bands.append(range(bands.pop().start if touches else run.first, run.last + 1))
     return bands
 
 

@@ -91,6 +91,7 @@ class Window(ABC):
                 return
             self._drawn = result
             self._drawn_with = note, shows, self.skinning.value
+            self._camera.world.visible = True
             for label, node in self._layers.items():
                 node.visible = shows[label]
             for figure, shown in zip(self._figures, filter(None, (result, beside)), strict=False):
@@ -103,6 +104,13 @@ class Window(ABC):
             draw_lines(self._operator, bones_of(operator, operator_place) if operator else ())
             self._heading.content = panel.heading(self.facts, panel.state_of(result, self.doing))
             self.readout.content = panel.readout(targets, note)
+
+    def draw_nothing(self, state: str, note: str) -> None:
+        """Empties the scene, and says why."""
+        self._drawn = None
+        self._camera.world.visible = False
+        self._heading.content = panel.heading(self.facts, state)
+        self.readout.content = panel.readout([], note)
 
     def _add_panel(self, first: Result, has_skin: bool) -> None:
         gui, is_posed = self.server.gui, self.meanings is legend.POSING

@@ -125,7 +125,7 @@ def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tm
     with viewer_of("--input", tmp_path / "out") as viewer:
         viewer.until(lambda: viewer.window.clip.is_solved and "Bad frames in" in viewer.text)
         assert viewer.window.clip.count == 60 and "Playing a solved motion" in viewer.text
-        assert "a link is from where its last motion led" in viewer.window.clip.faults[41]
+        assert "a link is from where its last motion led" in viewer.window.clip.fault(41)
         viewer.press("Next")
         viewer.says("Bad frame: ")
         viewer.mouse(viewer.on_timeline(0.004))
