@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ik_node.geometry.rotations import Array
-from ik_node.io.write.samples import Sample, stacked
-from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
 from ik_node.motion.wheels import footprint
@@ -21,6 +19,7 @@ from ik_node.trajectory.trajectory import Trajectory
 
 LOOK_AROUND = 1.1 * measures.HALF_STRIDE  # seconds to either side of a frame that its measures depend on
 _LONGEST_STEP = 0.25  # seconds; across a longer gap, speeds mean nothing
+_FLESH = 60  # mm that a person's parts may overlap, as flesh gives where an arm lies against the chest
 _SCALES = {"deg": math.degrees(1), "mm": 1000, "cm": 100, "cm/s": 100}  # from SI units
 
 
@@ -69,6 +68,8 @@ class Checker:
             "hover": not settings.rig.terrain.file,
         }
         self.bounds = {name: check.bound if judged.get(name, True) else math.inf for name, check in CHECKS.items()}
+        if not is_robot and has_human_build(model):
+            self.bounds["self"] = _FLESH
         self._measures: dict[str, Callable[[Trajectory], Measure]] = {
             "limits": measures.limits,
             "speed": partial(measures.speed, top_speeds=top_speeds),
@@ -123,23 +124,3 @@ class Finding(NamedTuple):
 def severity(value: float, bound: float) -> float:
     """A value as a share of its bound, so that over 1 is a fault. With a bound of zero, each ten units add 1."""
     return value / bound if bound else (1 + value / 10) * (value > 0)
-
-
-def usual_bounds(model: Model, profile: str) -> dict[str, float]:
-    """Those of the measures that `MotionChecker` can take."""
-    return Checker(model, Settings(profile=profile)).bounds | {"balance": math.inf, "hover": math.inf}
-
-
-class MotionChecker:
-    """`Checker`, for one frame after another."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._checker = Checker(model, Settings(profile="robot"))
-        self._samples: list[Sample] = []
-
-    def measures(self, time: float, configuration: Configuration) -> dict[str, tuple[float, str]]:
-        """For each check, this frame's value and place."""
-        self._samples = [*self._samples[-2:], Sample(time, configuration)]
-        ((_, found),) = self._checker.measured(stacked(self._samples, self._model))
-        return {name: (values[-1], places[-1]) for name, (values, places) in found.items()}

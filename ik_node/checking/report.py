@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 
 def ranked(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """In the report's order."""
-    return sorted(rows, key=lambda row: -math.inf if "error" in row else -float(row["severity"]))
+    return sorted(rows, key=lambda row: -math.inf if "error" in row else -float(row.get("severity", 0)))
 
 
 def write_report(folder: Path, rows: list[dict[str, Any]]) -> None:

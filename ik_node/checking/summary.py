@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -135,7 +135,7 @@ class Summary:
             "uncorrected_flights": written.uncorrected_flights,
         }
         figures |= {"holds": len(solving.holds)} if solving.command_state else {}
-        judged = [(CHECKS[name], finding) for name, finding in findings.items() if checker.bounds[name] < math.inf]
+        judged = [(replace(CHECKS[name], bound=checker.bounds[name]), finding) for name, finding in findings.items()]
         verdict = _verdict([*judged, (MISS, solving.worst_miss)], figures) | {"faults": " ".join(self._faults)}
         self.figures = {
             name: each if isinstance(each, str) else round(each, 2) for name, each in (verdict | figures).items()

@@ -14,8 +14,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ik_node.checking.report import A_REPORT, ranked, write_report
-from ik_node.checking.report import REPORT as REPORT
+from ik_node.checking.report import A_REPORT, REPORT, ranked, write_report
 from ik_node.cli.clip import files_read, solve_clip
 from ik_node.cli.manifest import Manifest, digest_of, recipe_of
 from ik_node.cli.options import model_from

@@ -13,10 +13,12 @@ from ik_node.frame import Frame
 from ik_node.io.calibration_file import save_calibration
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import rate_of, write_motion
+from ik_node.model.gltf.gltf import SUFFIXES, Gltf
 from ik_node.model.mjcf import mjcf_files
 from ik_node.model.model import Model
 from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
+from ik_node.trajectory.keep_out import KeepOut
 
 
 def solve_clip(
@@ -48,22 +50,23 @@ def solve_clip(
     frames: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
     if settings.output.layout != "none" and recording.calibration:
         frames = _thinned(frames, rate_of(output, settings.output))
-    safeguards = pipeline.safeguards
-    clearance = safeguards.clearance.fresh().from_itself if safeguards.avoids_itself else []
-    world = settings.node.world_frame
-    written = write_motion(
-        output, samples(frames), pipeline.model, settings.output, world, clearance=clearance, force=force
-    )
+    clearance = pipeline.safeguards.clearance.fresh()
+    keep_out = KeepOut(clearance.from_itself if pipeline.safeguards.avoids_itself else (), clearance.from_obstacles)
+    model, world = pipeline.model, settings.node.world_frame
+    written = write_motion(output, samples(frames), model, settings.output, world, keep_out=keep_out, force=force)
     return Summary(solving, written, settings)
 
 
 def files_read(model: Model, settings: Settings, scene: str | None = None) -> list[Path]:
     """Every file that a result depends on, but for the recording itself."""
-    named = [
-        Path(name) for name in (settings.calibration, settings.input.layer, settings.rig.terrain.file, scene) if name
-    ]
-    files = [path for path in named if path.is_file()]
-    return [*model.files, *files, *(mjcf_files(Path(scene)) if scene and Path(scene) in files else ())]
+    layer = Path(settings.input.layer)
+    named = [Path(settings.calibration), layer, Path(settings.rig.terrain.file), Path(scene or "")]
+    files = [*model.files, *filter(Path.is_file, named)]
+    if layer in files and layer.suffix.lower() in SUFFIXES:
+        files += Gltf(layer).files
+    if scene and Path(scene) in files:
+        files += mjcf_files(Path(scene))
+    return files
 
 
 def _thinned(frames: Iterable[Frame], rate: float | None) -> Iterator[Frame]:

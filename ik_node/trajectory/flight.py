@@ -8,7 +8,6 @@ so that its centre of mass follows the ballistic arc between the same two ends:
 That takes off faster. So the legs bend deeper before and after it, with the feet in place, and no velocity jumps.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,12 +19,12 @@ from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Configuration
 from ik_node.model.proportions import TYPICAL, measure
 from ik_node.solver.bounds import Ranges
-from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.solver import Solver
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask
 from ik_node.solver.tasks.task import Task
 from ik_node.trajectory import measures
+from ik_node.trajectory.keep_out import KeepOut
 from ik_node.trajectory.trajectory import Trajectory
 
 _IN_THE_AIR = 0.008  # metres above the floor
@@ -39,11 +38,8 @@ _JOLT = 0.25  # m/s that a correction may add to the sharpest change of velocity
 _CLOSE = 0.002  # metres that a correction may move a standing foot, or add to a depth
 
 
-def with_ballistic_flights(motion: Trajectory, clearance: Sequence[Constraint] = ()) -> tuple[Trajectory, int]:
-    """The motion, which has a steady rate, and the number of flights that had to be left as they were.
-
-    `clearance` has the constraints that kept its links apart.
-    """
+def with_ballistic_flights(motion: Trajectory, keep_out: KeepOut) -> tuple[Trajectory, int]:
+    """The motion, which has a steady rate, and the number of flights that had to be left as they were."""
     model = motion.model
     if not (model.floating and model.anatomy and model.anatomy.legs and model.tree.mass and len(motion) > 2):
         return motion, 0
@@ -53,7 +49,7 @@ def with_ballistic_flights(motion: Trajectory, clearance: Sequence[Constraint] =
     for (start, end), landed, leaves in zip(flights, landings, take_offs[1:], strict=False):
         first, last = max(start - push, landed), min(end + push, leaves)
         before = result[first : last + 1]
-        if (after := _corrected(before, start - first, end - first, clearance)) is None:
+        if (after := _corrected(before, start - first, end - first, keep_out)) is None:
             left += 1
         else:
             result.q[first : last + 1] = after.q
@@ -84,7 +80,7 @@ def _flights(motion: Trajectory) -> list[tuple[int, int]]:
     return [(max(span.start - 1, 0), min(span.stop, len(motion) - 1)) for (span,) in spans]
 
 
-def _corrected(motion: Trajectory, start: int, end: int, clearance: Sequence[Constraint]) -> Trajectory | None:
+def _corrected(motion: Trajectory, start: int, end: int, keep_out: KeepOut) -> Trajectory | None:
     """One flight between these frames, with the stances beside it. None if the model cannot do it."""
     times, centres = motion.times[start : end + 1, None] - motion.times[start], motion.centre_of_mass[start : end + 1]
     arc = np.linspace(centres[0], centres[-1], len(times)) + UP * GRAVITY * times * (times[-1] - times) / 2
@@ -98,10 +94,11 @@ def _corrected(motion: Trajectory, start: int, end: int, clearance: Sequence[Con
     for frame in (*range(start - 1, 0, -1), *range(end + 1, len(motion) - 1)):  # away from the flight
         solver.reset(Configuration(q[frame]))
         nearer = q[frame + 1 if frame < start else frame - 1, 7:]
-        if (crouched := _crouched(solver, shifts[frame], (nearer - reach, nearer + reach), clearance)) is None:
+        if (crouched := _crouched(solver, shifts[frame], (nearer - reach, nearer + reach), keep_out)) is None:
             return None
         q[frame] = crouched
-    return result if _keeps_limits(motion, result := replace(motion, q=q)) else None
+    result = replace(motion, q=q)
+    return result if _keeps_limits(motion, result, keep_out) else None
 
 
 def _eased(frames: int) -> Array:
@@ -110,11 +107,11 @@ def _eased(frames: int) -> Array:
     return np.asarray(steps * (1 - (steps / max(frames, 1)) ** 2) ** 2)
 
 
-def _crouched(solver: Solver, shift: Array, ranges: Ranges, clearance: Sequence[Constraint]) -> Array | None:
+def _crouched(solver: Solver, shift: Array, ranges: Ranges, keep_out: KeepOut) -> Array | None:
     """The solver's pose with its centre of mass shifted by the legs, as far as `ranges` allow. None if a foot moves."""
     anatomy, kinematics, positions = solver.model.anatomy, solver.kinematics, solver.configuration.positions
     assert anatomy
-    feet, corners = [kinematics.pose(leg.end) for leg in anatomy.legs], [sole.outline for sole in anatomy.soles]
+    feet = [kinematics.pose(leg.end) for leg in anatomy.legs]
     tasks: list[Task] = [CentreOfMassTask(kinematics.centre_of_mass() + shift, 1.0, level=2)]
     tasks.append(OrientationTask(anatomy.pelvis, kinematics.pose(anatomy.pelvis).rotation, 0.5, level=2))
     lower, upper = positions.copy(), positions.copy()
@@ -122,17 +119,15 @@ def _crouched(solver: Solver, shift: Array, ranges: Ranges, clearance: Sequence[
         tasks.append(PoseTask(leg.end, foot, level=1))
         joints = list(leg.joints)
         lower[joints], upper[joints] = ranges[0][joints], ranges[1][joints]
-    solution = solver.settle(tasks, clearance, steps=12, within=1e-3, ranges=(lower, upper))
-    for leg, foot, outline in zip(anatomy.legs, feet, corners, strict=True):
-        if (
-            np.linalg.norm(solution.kinematics.pose(leg.end).apply(outline) - foot.apply(outline), axis=1).max()
-            > _CLOSE
-        ):
+    solution = solver.settle(tasks, keep_out.constraints, steps=12, within=1e-3, ranges=(lower, upper))
+    for leg, foot, sole in zip(anatomy.legs, feet, anatomy.soles, strict=True):
+        moves = solution.kinematics.pose(leg.end).apply(sole.outline) - foot.apply(sole.outline)
+        if np.linalg.norm(moves, axis=1).max() > _CLOSE:
             return None
     return solution.configuration.q
 
 
-def _keeps_limits(before: Trajectory, after: Trajectory) -> bool:
+def _keeps_limits(before: Trajectory, after: Trajectory, keep_out: KeepOut) -> bool:
     """Whether the joints keep their speeds, the legs take up the jolt, and no link sinks in deeper or flips."""
     jolts = [np.abs(np.diff(each.centre_of_mass, 2, axis=0)).max(initial=0) * each.rate for each in (before, after)]
     if jolts[1] > jolts[0] + _JOLT:
@@ -140,5 +135,5 @@ def _keeps_limits(before: Trajectory, after: Trajectory) -> bool:
     speed = partial(measures.speed, top_speeds=before.model.limits.stated_speed)
     if (speed(after).values > np.maximum(speed(before).values, 1) + 1e-6).any():
         return False
-    others = measures.floor, measures.overlap, measures.flips
-    return all((each(after).values <= each(before).values + _CLOSE).all() for each in others)
+    added = [each(after).values - each(before).values for each in (measures.floor, measures.flips)]
+    return bool(np.max([*added, keep_out.depths(after) - keep_out.depths(before)]) <= _CLOSE)

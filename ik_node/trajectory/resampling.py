@@ -1,6 +1,6 @@
 """Gives a motion the timing that a file needs, within the limits that it was solved in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +8,11 @@ from scipy.spatial.transform import Rotation
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
-from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.solver import Solver
 from ik_node.solver.tasks.frame import PoseTask
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.trajectory import measures
+from ik_node.trajectory.keep_out import KeepOut
 from ik_node.trajectory.trajectory import PIECE, USUAL_STEP, Trajectory
 
 _LONGEST_GAP = 10.0  # seconds; a longer one is a jump of the clock
@@ -36,26 +36,26 @@ def in_order(motion: Trajectory) -> Trajectory:
     return Trajectory.joined(motion.model, pieces(), motion.folder)
 
 
-def resampled(motion: Trajectory, rate: float, clearance: Sequence[Constraint] = ()) -> Trajectory:
-    """A motion that is `in_order`, at `rate` Hz. `clearance` has the constraints that kept its links apart."""
+def resampled(motion: Trajectory, rate: float, keep_out: KeepOut) -> Trajectory:
+    """A motion that is `in_order`, at `rate` Hz."""
     count = int(motion.times[-1] * rate + _ROUNDED) + 1
 
     def pieces() -> Iterator[Trajectory]:
         last = motion.q[0]
         for start in range(0, count, PIECE):
             frames = np.arange(start, min(start + PIECE, count) + 1)  # with the next piece's first
-            piece = _between(motion, frames / rate, last, clearance)[:-1]
+            piece = _between(motion, frames / rate, last, keep_out)[:-1]
             last = piece.q[-1]
             yield piece
 
     return Trajectory.joined(motion.model, pieces(), motion.folder)
 
 
-def _between(motion: Trajectory, times: Array, last: Array, clearance: Sequence[Constraint]) -> Trajectory:
+def _between(motion: Trajectory, times: Array, last: Array, keep_out: KeepOut) -> Trajectory:
     """Interpolates, which keeps the joints' ranges and speeds. `last` is the frame before the first of these.
 
-    But the straight way between two poses may cut through the floor or the body, so a frame that goes deeper than the
-    two that it lies between is moved out.
+    But the straight way between two poses may cut through the floor, the body or an obstacle. So a frame that goes
+    deeper than the two that it lies between is moved out.
     """
     following = np.searchsorted(motion.times, times).clip(max=len(motion) - 1)
     solved, indices = np.unique([np.maximum(following - 1, 0), following], return_inverse=True)
@@ -67,22 +67,21 @@ def _between(motion: Trajectory, times: Array, last: Array, clearance: Sequence[
     q[:, 3:7] = (start * Rotation.from_rotvec(shares * (start.inv() * end).as_rotvec())).as_quat()
     result = replace(motion, times=times, q=q, contacts=ends.contacts[np.where(shares[:, 0] > 0.5, after, before)])
 
-    def excess(measure: measures.Measure, at_ends: measures.Measure) -> Array:
-        return np.asarray(measure.values - np.maximum(at_ends.values[before], at_ends.values[after]))
+    def excess(depths: Array, at_ends: Array) -> Array:
+        return np.asarray(depths - np.maximum(at_ends[before], at_ends[after]))
 
-    if clearance:
-        for frame in np.flatnonzero(excess(measures.overlap(result), measures.overlap(ends))[:-1] > _GRAZING).tolist():
-            q[frame] = _cleared(result, frame, np.array([q[frame - 1] if frame else last, q[frame + 1]]), clearance)
-            result = replace(result)  # without the poses that it has worked out
-    q[:, 2] += excess(measures.floor(result), measures.floor(ends)).clip(0)
+    for frame in np.flatnonzero(excess(keep_out.depths(result), keep_out.depths(ends))[:-1] > _GRAZING).tolist():
+        q[frame] = _cleared(result, frame, np.array([q[frame - 1] if frame else last, q[frame + 1]]), keep_out)
+        result = replace(result)  # without the body poses that it has cached
+    q[:, 2] += excess(measures.floor(result).values, measures.floor(ends).values).clip(0)
     return replace(result)
 
 
-def _cleared(motion: Trajectory, frame: int, neighbours: Array, clearance: Sequence[Constraint]) -> Array:
-    """The nearest pose that is clear of itself, and that the joints can reach in time from its two neighbours."""
+def _cleared(motion: Trajectory, frame: int, neighbours: Array, keep_out: KeepOut) -> Array:
+    """The nearest pose that keeps out, and that the joints can reach in time from its two neighbours."""
     model, pose = motion.model, Configuration(motion.q[frame])
     reach = np.maximum(model.limits.speed / motion.rate, np.abs(neighbours[:, 7:] - pose.positions))
     ranges = (neighbours[:, 7:] - reach).max(0), (neighbours[:, 7:] + reach).min(0)
     solver = Solver(model, pose)
     tasks = [PostureTask(pose.positions, half_life=0.0), PoseTask(model.site(model.tree.base_link), pose.base, level=1)]
-    return solver.settle(tasks, clearance, steps=12, within=1e-3, ranges=ranges).configuration.q
+    return solver.settle(tasks, keep_out.constraints, steps=12, within=1e-3, ranges=ranges).configuration.q

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from ik_node import Configuration, Frame, Pipeline, Pose, Settings
+from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
 from ik_node.checking.faults import Checker
 from ik_node.checking.timeline import Timeline
-from ik_node.io.write.samples import stacked
+from ik_node.io.write.samples import Sample, stacked
 from test.actor import HANDS_AHEAD, SIX, Actor
 from test.trajectory.motions import jump, posed, sampled, walk
 from test.urdfs import turn
@@ -59,6 +59,15 @@ def test_a_walk_above_the_floor_hovers_unless_there_is_terrain(robot):
 def test_a_robot_keeps_its_speeds_as_an_avatar_too(robot):
     samples = sampled(lambda time: posed(robot, (0, 0, 0.7), [(0, 0)] * 2, neck_yaw=0.3 * (time > 0.1)), 0.2)
     assert faults(robot, samples, "avatar")["speed"].worst == pytest.approx(0.3 * 50 / 10)
+
+
+def test_a_persons_arms_may_press_against_their_sides_but_not_pass_through_them(avatar):
+    def overlap(radians):
+        q = rest_configuration(avatar).q.copy()
+        q[7 + avatar.joint_index("left_shoulder_sweep")] += radians
+        return Checker(avatar, Settings()).findings(stacked([Sample(0, Configuration(q))], avatar))["self"]
+
+    assert overlap(0.45).worst > 30 and (overlap(0.45).bad_frames, overlap(0.9).bad_frames) == (0, 1)
 
 
 def test_a_timeline_has_runs_of_missed_targets_and_of_faults_however_often_it_is_read(avatar):

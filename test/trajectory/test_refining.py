@@ -10,16 +10,19 @@ from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import OutputSettings, write_motion
 from ik_node.motion.clearance import Clearance, CollisionSettings
 from ik_node.simulation.mjcf import to_mjcf
+from ik_node.solver.constraints.obstacles import Obstacle
+from ik_node.trajectory.keep_out import KeepOut
 from test.trajectory.motions import jump, posed
 from test.urdfs import load, turn
 
 mujoco = pytest.importorskip("mujoco")
 
 
-def written(robot, samples, path, **settings):
+def written(robot, samples, path, obstacles=(), **settings):
     """The count of flights that were left, and MuJoCo's joints, centres of mass and soles' corners."""
-    clearance = Clearance(robot, CollisionSettings(), 0.01).from_itself
-    result = write_motion(path, samples, robot, OutputSettings(layout="holosoma", **settings), clearance=clearance)
+    clearance = Clearance(robot, CollisionSettings(obstacles=dict(obstacles)), 0.01)
+    keep_out = KeepOut(clearance.from_itself, clearance.from_obstacles)
+    result = write_motion(path, samples, robot, OutputSettings(layout="holosoma", **settings), keep_out=keep_out)
     physics, poses = mujoco.MjModel.from_xml_string(to_mjcf(robot)), np.load(path)["joint_pos"]
     data, centres, soles = mujoco.MjData(physics), [], []
     for data.qpos in poses:
@@ -50,6 +53,15 @@ def test_a_flight_that_the_knees_cannot_take_is_left_as_it_was(robot, tmp_path, 
     knees = plain[:, weak.joint_index("left_knee")]
     assert knees.max() < 1.33 and np.abs(np.diff(knees)).max() * 50 < 5.3  # it was within them
     assert left == 1 and np.array_equal(joints, plain) and np.array_equal(after, before)
+
+
+def test_a_flight_is_not_raised_into_an_obstacle(robot, tmp_path):
+    """The flight's top would rise by 3 cm, and a ceiling is 2 cm above the head's highest."""
+    top = robot.kinematics(jump(robot)[38].configuration)
+    height = max(top.body_pose(body).apply(robot.tree.surface(body))[:, 2].max(initial=0) for body in range(1, 8))
+    for room, left in ((0.02, 1), (0.2, 0)):
+        ceiling = Obstacle("plane", (0, 0, height + room), (np.pi, 0, 0))
+        assert written(robot, jump(robot), tmp_path / "a.npz", {"ceiling": ceiling})[0] == left
 
 
 def test_frames_between_two_solved_ones_stay_above_the_floor(robot, tmp_path):

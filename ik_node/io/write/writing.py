@@ -1,7 +1,7 @@
 """Takes solved poses to a file, in the format of its extension."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from ik_node.io.write.npz import is_our_npz, write_npz
 from ik_node.io.write.samples import Sample, collected
 from ik_node.model.model import Model
 from ik_node.schema import setting
-from ik_node.solver.constraints.constraint import Constraint
 from ik_node.trajectory.flight import with_ballistic_flights
+from ik_node.trajectory.keep_out import NOTHING, KeepOut
 from ik_node.trajectory.resampling import in_order, resampled
 from ik_node.trajectory.trajectory import Trajectory
 
@@ -58,13 +58,12 @@ def write_motion(
     settings: OutputSettings,
     world: str = "world",
     *,
-    clearance: Sequence[Constraint] = (),
+    keep_out: KeepOut = NOTHING,
     force: bool = False,
 ) -> Written:
     """Collects the samples, refines them as the format needs, and writes them. An error leaves what was there.
 
-    `clearance` has the constraints that kept their links apart. Without `force`, it replaces only an earlier motion of
-    the same format.
+    Without `force`, it replaces only an earlier motion of the same format.
     """
     kind, suffix = kind_of(path), path.suffix.lower()
     joints, rate = chosen_joints(model, settings), rate_of(path, settings)
@@ -77,9 +76,9 @@ def write_motion(
         if suffix == ".pkl":
             rate = rate or float(max(round(motion.rate), 1))
         if rate:
-            motion = resampled(motion, rate, clearance)
+            motion = resampled(motion, rate, keep_out)
         is_corrected = settings.layout != "none" and settings.ballistic
-        written = Written(*with_ballistic_flights(motion, clearance)) if is_corrected else Written(motion)
+        written = Written(*with_ballistic_flights(motion, keep_out)) if is_corrected else Written(motion)
         try:
             _write(draft, written.motion, joints, rate, settings, world)
         except sqlite3.Error as error:
