@@ -141,6 +141,7 @@ class Goals:
             other.tasks + self.tasks,
         )
         self.constraints += other.constraints
+        self.slowed |= other.slowed
         self.posture, self.support, self.floor = other.posture, other.support, other.floor
         self.contacts, self.destination = other.contacts, other.destination
 

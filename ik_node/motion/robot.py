@@ -48,6 +48,7 @@ _TWIST = 0.5  # of the chest against the feet
 _SURELY_MOVED = 0.35, 1.1  # leg lengths and radians: the most that a lean or a twist moves the estimated feet
 _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in metres and in radians
 _SOFTENING_SPEED = 0.02  # m/s
+_REACHING_KNEES = 0.5  # rad/s, as the hips'. Quicker ones run the ankles into their stops, and it stumbles backward.
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it, or the stance to count
 
@@ -125,6 +126,8 @@ class RobotBehaviour(Behaviour):
         if body or footing.is_stepping:
             level = Level.CONTACT if footing.is_stepping else Level.SHAPE if placed else Level.REACH
             goals.tasks.append(CentreOfMassTask(footing.centre, name="centre_of_mass", level=level))
+        if placed and self._control.engagement and not (footing.is_stepping or placed.keys() & set(FEET)):
+            goals.slowed |= {leg.hinge: _REACHING_KNEES for leg in self._anatomy.legs}
         if body is None:
             self._standing.add_goals(goals)
             return

@@ -64,11 +64,18 @@ class Gait:
         self._best = biped.swing_time  # of this swing, as last planned
         self.stance_heading, self._first_share, self._last_gain = 0.0, 0.5, 0.0
 
-    def update(self, state: State, goal: MovingGoal | None, centre: complex, may_set_off: bool, dt: float) -> None:
-        """Without a `goal` it stops. Standing, it keeps its weight at `centre`, from the middle of its soles."""
+    def update(
+        self, state: State, goal: MovingGoal | None, centre: complex, may_set_off: bool, presses: bool, dt: float
+    ) -> None:
+        """Without a `goal` it stops. Standing, it keeps its weight at `centre`, from the middle of its soles.
+
+        `presses` is whether the ankles could press where they were last asked to.
+        """
         middle = state.feet[0].midway(state.feet[1])
         stands = self.stage is Stage.STAND
-        self.capture_point = self._observer.corrected(state.capture_point, middle.heading, state.frequency, stands, dt)
+        self.capture_point = self._observer.corrected(
+            state.capture_point, middle.heading, state.frequency, stands and presses, dt
+        )
         self.progress += dt / self.duration
         goal = None if self.is_stumbling else goal
         self._advance(state, goal if may_set_off or not stands else None)

@@ -22,6 +22,7 @@ _LARGEST_ERROR = 0.3  # radians of a leg joint that a servo is asked to make up 
 _POSTURE_PERIOD = 0.025  # seconds between looks at the reference's legs, whose motion is smooth
 _JERK_HALF_LIFE = 0.012  # seconds, of the accelerations of the joints above the legs
 _LONGEST_STOP = 3.0  # seconds of steps without the IMU. By then it stands, or has fallen and cannot tell.
+_AT_STOP = 0.002  # radians
 _STILLING_SPEED = 1.0  # rad/s, at which legs that have nothing to stand on go to their standing pose
 
 
@@ -40,6 +41,7 @@ class Walker:
         self._state: State | None = None
         self._others = np.zeros((6 + len(biped.model.joint_names), 3))
         self._is_leg, self._is_other = biped.is_leg, 1.0 * ~biped.is_leg
+        self._ankles = [joint for leg in biped.anatomy.legs for joint in leg.end_joints if joint in biped.joints]
         self._lift = LiftDetector(biped, servos)
         self._blind_for = 0.0  # seconds
         self.pose = reference.positions  # where the joints should be, at the last step
@@ -65,7 +67,7 @@ class Walker:
         lead = abs(goal.place.point - state.feet[0].midway(state.feet[1]).point) if goal else 0.0
         is_left_behind = lead > _LEFT_BEHIND * self._biped.leg
         may_set_off = is_settled and (is_left_behind or pelvis.has_room(height, lean)) and pelvis.is_ready(state)
-        gait.update(state, goal, centre, may_set_off, dt)
+        gait.update(state, goal, centre, may_set_off, self._presses(sent), dt)
 
         swing, feet, landings = {}, list(state.feet), [ankle.position for ankle in state.ankles]
         self._swing = self._swing or Swing(self._biped, gait.side, state) if gait.stage is Stage.SWING else None
@@ -83,6 +85,11 @@ class Walker:
         positions = np.where(self._is_leg, legs, planned)
         self.pose = np.where(self._is_leg, state.positions + motion.errors, planned)
         return self._servos.targets(positions, motion.velocities * self._is_leg, motion.torques)
+
+    def _presses(self, sent: Array) -> bool:
+        """An ankle whose target is at the end of its range gives too little torque, which would pass for a load."""
+        lower, upper = self._biped.model.limits.stated
+        return bool(((lower + _AT_STOP < sent) & (sent < upper - _AT_STOP))[self._ankles].all())
 
     def _keep_still(self, state: State, planned: Array, dt: float) -> Array:
         """The legs go to the reference's standing pose. Balancing starts afresh when they bear weight again."""
