@@ -26,7 +26,8 @@ _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any ra
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is extrapolated while the next is awaited
 _BLEND_SPEED = 0.5  # rad/s, on average
 _SLOWEST_WALKING = 200  # commands a second
-_WALK_SHARE = 0.5  # of the hands' top speed that the walk may use up. A stride's sway and surge add to its mean.
+_JOLT = 0.5  # m/s that footfalls and lagging servos add to a walking robot's hands, beyond what is commanded
+_WALK_SHARE = 0.65  # of the hands' speed that the walk's mean may use up. A stride's sway and surge take the rest.
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,17 @@ class Commander:
         self.joint_names = [model.joint_names[joint] for joint in joints]
         self._servos = Servos(model, joints, settings.command) if has_legs else None
         self._stabiliser = Stabiliser(model, self._servos) if self._servos else None
-        walk_speed = min(settings.command.top_walk_speed, _WALK_SHARE * settings.hand_speed)
-        self._biped = Biped(model, walk_speed) if has_legs and settings.command.steps else None
+        walks = has_legs and settings.command.steps
+        hand_speed = settings.hand_speed - min(_JOLT, settings.hand_speed / 2) * walks
+        walk_speed = min(settings.command.top_walk_speed, _WALK_SHARE * hand_speed)
+        self._biped = Biped(model, walk_speed) if walks else None
         if self._biped and (settings.command.message == "trajectory" or settings.command.period > 1 / _SLOWEST_WALKING):
             raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
         self._walker: Walker | None = None
         self._is_leg = self._biped.is_leg[joints] if self._biped else np.zeros(len(joints), bool)
         self._indices = np.array(joints)
         sites = hand_sites(model) + (palm_sites(model) if self._biped else [])
-        self._hands = HandRates(model, sites, joints, settings.hand_speed)
+        self._hands = HandRates(model, sites, joints, hand_speed)
         self._planned = JointLimiter(limits, (limits.lower, limits.upper), joints, self._hands)
         # The stabiliser's offset may pass a range that the settings narrow, but not the URDF's.
         self._output = JointLimiter(limits, limits.stated, joints) if has_legs else self._planned

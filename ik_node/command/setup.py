@@ -11,6 +11,7 @@ from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 
 _log = logging.getLogger(__name__)
+_STEPPING_HANDS = 1.0  # m/s, at which the sway and the turn of a step alone can carry a hand
 
 
 def pipeline_from(model: Model, settings: Settings) -> Pipeline:
@@ -32,7 +33,11 @@ def commanding_pipeline(model: Model, settings: Settings, calibration: Calibrati
 
 
 def _can_walk(model: Model, settings: Settings) -> bool:
-    is_cluttered = settings.collision.obstacles or settings.rig.terrain.file
-    if reason := why_not_walk(model) or ("its steps would not avoid obstacles or terrain" if is_cluttered else ""):
+    reason = why_not_walk(model)
+    if settings.collision.obstacles or settings.rig.terrain.file:
+        reason = reason or "its steps would not avoid obstacles or terrain"
+    if settings.hand_speed < _STEPPING_HANDS:
+        reason = reason or f"a step can move its hands at {_STEPPING_HANDS:g} m/s, and hand_speed is lower"
+    if reason:
         _log.warning("this robot stands, and does not walk: %s", reason)
     return not reason
