@@ -10,6 +10,7 @@ from ik_node import Model, Performer, Pipeline, Pose, Settings
 from ik_node.simulation.loop import SimulatedSession
 
 RATE = 25  # frames a second
+AT_EASE = 2.4  # the second of its routine at which the performer stands upright, with its hands ready
 PUSH_TIME, PUSH_STEP = 0.08, 0.1  # seconds; metres a second, as the impulse over the robot's mass
 STRIDE_TIMES = (2.0, 2.2, 2.4, 2.6)  # seconds at which a walking robot is pushed, which span two steps
 
@@ -19,7 +20,7 @@ class Trial:
 
     def __init__(self, model: Model, scene: str) -> None:
         self._session = SimulatedSession(Pipeline(model, Settings(profile="robot")), scene)
-        self._frame, self._frames = Performer().frame(6.3), 0
+        self._frame, self._frames = Performer().frame(AT_EASE), 0
 
     def run(self, seconds: float, speed: float = 0.0) -> bool:
         """Whether it is still up."""
@@ -52,13 +53,13 @@ def largest_push(model: Model, scene: str, degrees: float, speed: float) -> floa
     return model.tree.mass * (first - PUSH_STEP)
 
 
-def top_speed(model: Model, scene: str) -> float:
-    """Over 6 s with the stick at its end. NaN if it falls, then or in stopping."""
+def top_speed(model: Model, scene: str, seconds: float = 6.0) -> float:
+    """Over `seconds` with the stick at its end. NaN if it falls, then or in stopping."""
     trial = Trial(model, scene)
     trial.run(3, 10.0)
     start = trial.result.base.position
-    is_up = trial.run(6, 10.0)
-    speed = float(np.linalg.norm(trial.result.base.position - start)) / 6
+    is_up = trial.run(seconds, 10.0)
+    speed = float(np.linalg.norm(trial.result.base.position - start)) / seconds
     return speed if is_up and trial.run(3) else np.nan
 
 

@@ -88,7 +88,8 @@ class SensorCheck:
         self._tilts = Agreement(1)
         self._imu_rotation: Rotation | None = None
         self._tilt = np.zeros((1, 2))  # the sum of the orientation's turns about the level axes
-        self._weight = np.full(3, math.nan)  # the accelerometer's mean, in the world
+        self._weight = np.zeros(3)  # the accelerometer's mean in the world, from its first plausible reading on
+        self._has_felt_gravity = False
         self._kinematics = model.kinematics(model.neutral())
         self._now = -math.inf
 
@@ -218,8 +219,9 @@ class SensorCheck:
 
     def _gravity_fault(self, dt: float) -> str:
         force = self._values[_ORIENTATION].reshape(3, 3).dot(self._values[_ACCELEROMETER])
-        kept = decay_factor(_WEIGHT_HALF_LIFE, abs(dt))
-        self._weight = force + finite(self._weight - force) * kept
+        kept = decay_factor(_WEIGHT_HALF_LIFE, abs(dt)) * self._has_felt_gravity
+        self._weight = force + (self._weight - force) * kept
         if length(self._weight - GRAVITY * UP) < GRAVITY / 2:
+            self._has_felt_gravity = True
             return ""
         return "the IMU's accelerometer must read 9.8 m/s2 upward at rest: it is in other units, or lacks gravity"

@@ -19,7 +19,7 @@ from ik_node.model.model import Model
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.services import seconds
 
-_LAPSED = 0.05  # seconds behind the legs, after which another joint has no reading
+_LAPSED = 0.1  # seconds behind the legs, after which another joint has no reading
 
 
 class RobotState:
@@ -42,7 +42,7 @@ class RobotState:
         """The newest joint positions and IMU reading, in the base's frame. None until joint states have come."""
         if np.isnan(self._heard).all():
             return None
-        time = float(np.fmin.reduce(self._heard[self._timed], initial=math.inf))
+        time = float(np.fmin.reduce(self._heard[self._timed], initial=np.nanmax(self._heard)))
         # An arm whose own publisher has stopped is reported as lacking, so that the legs' state stays fresh.
         positions = np.where(self._is_commanded & (self._heard < time - _LAPSED), math.nan, self._positions)
         return Measured(time, positions, velocities=self._velocities.copy(), **self._imu)

@@ -1,6 +1,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -304,3 +305,13 @@ def test_a_fall_is_named_even_during_another_hold_and_forbids_engaging(robot):
     assert rig.run(0.1).state == "holding: the robot has fallen"
     with pytest.raises(IkError, match="fallen"):
         rig.engage()
+
+
+def test_real_legs_are_not_engaged_on_a_guessed_sole(robot):
+    urdf = ElementTree.fromstring(robot.tree.description.portable_xml())
+    foot = urdf.find("link[@name='left_foot']")
+    foot[:] = foot.findall("inertial")
+    shapeless = Model.from_xml(ElementTree.tostring(urdf, encoding="unicode"))
+    with pytest.raises(IkError, match=r"guessed sole: set model\.anatomy\.soles\.left$"):
+        Rig(shapeless, joints=["legs"], stiffness=500).engage()
+    assert Rig(shapeless, joints=["legs"], stiffness=500, simulated=True).engage().state == "engaged"

@@ -78,6 +78,7 @@ def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, ro
 @pytest.mark.launch(fixture=simulation)
 def test_cmd_vel_walks_the_simulated_robot_and_rviz_is_shown_its_plan(probe):
     operator, markers, twist = Operator(probe), probe.record(MarkerArray, "ik_node/markers"), Twist()
+    commands = probe.record(JointState, "simulator_commands")
     twist.linear.x = 0.4
 
     def drawn(name):
@@ -93,6 +94,7 @@ def test_cmd_vel_walks_the_simulated_robot_and_rviz_is_shown_its_plan(probe):
     assert max(point.x for point in drawn("footsteps")[0].points) > 0.3
     probe.until(lambda: not drawn("footsteps"), operator.act, seconds=60)  # nothing more comes on cmd_vel
     assert operator.sees("engaged")() and probe.transforms["pelvis"][1].position[2] > 0.6
+    assert commands[-1].position and not commands[-1].velocity  # which a servo would add to the target's own
 
 
 def test_a_robot_whose_collision_mesh_is_missing_is_not_commanded(start, robot, tmp_path):

@@ -16,6 +16,7 @@ from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path
 from test.robots import trembling
 
 mujoco = pytest.importorskip("mujoco")
+from benchmarks import walking as benchmark  # noqa: E402
 from ik_node.simulation.loop import SimulatedSession  # noqa: E402
 from ik_node.simulation.mjcf import to_mjcf  # noqa: E402
 
@@ -230,6 +231,7 @@ def test_a_take_of_version_1_still_replays(robot, tmp_path):
         ({"model.joints.right_knee.acceleration": 20}, "right_knee.acceleration is set"),
         ({"model.joints.left_hip_roll.upper": 0.2}, "left_hip_roll.upper is set"),
         ({"collision.obstacles.post": {"shape": "box", "size": [0.1, 0.1, 2], "position": [2, 0, 1]}}, "obstacles"),
+        ({"hand_speed": 0.6}, "hand_speed is lower"),
     ],
 )
 def test_a_robot_that_cannot_walk_says_why_and_stands(values, reason, caplog):
@@ -288,3 +290,54 @@ def test_its_head_is_no_counterweight_while_it_reaches_overhead(robot):
     overhead, actor = HANDS_AHEAD | {"shoulder_raise": 1.2, "elbow": 0.4}, Actor()
     last = Trial(robot).run(4, lambda time: actor.devices(mix(HANDS_AHEAD, overhead, time / 2)))[-1]
     assert last.link_pose("left_hand").position[2] > 1.4 and last.link_pose("head").rotation[2, 2] > 0.98
+
+
+def test_it_walks_on_servos_so_soft_that_their_targets_are_far_from_the_joints(robot, tmp_path):
+    spec = mujoco.MjSpec.from_string(to_mjcf(robot))
+    for servo in spec.actuators:
+        for part, (stiffness, damping) in {"hip": (100, 2), "knee": (150, 4), "ankle": (40, 2)}.items():
+            if part in servo.target:
+                servo.gainprm[0], servo.biasprm[1:3] = stiffness, (-stiffness, -damping)
+    (scene := tmp_path / "scene.xml").write_text(spec.to_xml())
+    trial = Trial(robot, scene, **{"command.following_error": 0.3})
+    results = trial.run(3, trial.driven(0.4, 0, 0))
+    assert {result.command_state for result in results} == {"engaged"} and trial.place[0] > 0.6
+
+
+def test_a_leg_that_cannot_follow_the_gait_is_named(robot):
+    trial = Trial(robot, **{"command.following_error": 0.15})
+    trial.run(0.5)
+    jammed = trial.physics.joint("left_hip_yaw").dofadr[0]
+    trial.physics.dof_frictionloss[jammed], trial.physics.dof_solimp[jammed, :2] = 1e4, 0.9999
+    states = {result.command_state for result in trial.run(1.5, trial.driven(0, 0, 1.5))}
+    assert any("following error: left_hip_yaw" in state for state in states)
+
+
+def test_a_velocity_from_before_engaging_does_not_set_it_off(robot):
+    trial = Trial(robot, **{"simulation.engage": False})
+    trial.run(0.2, trial.driven(1, 0, 0))
+    trial.session.engage(trial.session._tick)
+    assert np.ptp(path(trial.run(1.5), "left_foot"), axis=0).max() < 0.005 and trial.stands()
+
+
+def test_it_starts_standing_when_its_first_targets_are_near_the_floor(robot):
+    targets = {
+        "link:left_hand": Pose(np.array([0.2, 0.27, 0.18])),
+        "link:right_hand": Pose(np.array([0.2, -0.27, 0.18])),
+    }
+    results = Trial(robot).run(5, lambda time: targets)
+    assert results[0].base.position[2] > 0.68 and results[-1].link_pose("left_hand").position[2] < 0.25
+    assert np.ptp(path(results, "left_foot"), axis=0).max() < 0.005
+
+
+@pytest.mark.parametrize(("chosen", "speed"), [({}, 0.4), ({"command.walk_speed": 0.7}, 0.7)], ids=str)
+def test_a_real_robot_walks_slowly_unless_its_speed_is_raised(robot, chosen, speed):
+    settings = Settings().updated({"profile": "robot"} | chosen)
+    command = {"message": "array", "joints": ["legs"], "stiffness": [500], "damping": [10], "steps": True}
+    pipeline = commanding_pipeline(robot, settings.updated({"command": command}))
+    assert Commander(pipeline.model, pipeline.settings)._biped.top_speed == pytest.approx(speed)
+
+
+def test_the_benchmark_makes_it_walk_and_can_push_it_over(robot):
+    assert 0.7 < benchmark.top_speed(robot, "", seconds=1.0) < 1.2
+    assert not benchmark.Trial(robot, "").survives(0.2, 0.0, np.array([0, 120.0, 0]))

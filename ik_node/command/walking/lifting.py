@@ -12,6 +12,7 @@ from ik_node.motion.feet.biped import Biped
 
 _HALF_LIFE = 0.08  # seconds, which evens out a swinging leg's inertia
 _LIFTED, _SET_DOWN = 0.7, 0.4  # shares of the weight. Servo gains that are 25% off pass for a share of 0.25.
+_JOLT = 2.0  # the largest share that one tick counts for
 _REGULARISATION = 1e-6 * np.eye(12)  # a straight knee feels no load
 
 
@@ -35,6 +36,6 @@ class LiftDetector:
         loads = state.forces[6:].dot(self._coupling) - torques
         wrenches = dposv(jacobian.dot(jacobian.T) + _REGULARISATION, jacobian.dot(loads))[1]
         upward = GRAVITY if accelerometer is None else state.base.rotation[2].dot(accelerometer)
-        carried = clamp(float(upward - (wrenches[2] + wrenches[8]) / self._mass) / GRAVITY, -2, 2)
+        carried = clamp(float(upward - (wrenches[2] + wrenches[8]) / self._mass) / GRAVITY, -_JOLT, _JOLT)
         self._carried = carried + (self._carried - carried) * decay_factor(_HALF_LIFE, dt)
         self.is_lifted = self._carried > (_SET_DOWN if self.is_lifted else _LIFTED)
