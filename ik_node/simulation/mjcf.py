@@ -52,7 +52,8 @@ def to_mjcf(model: Model, table: Table | None = None, is_seen: bool = False) -> 
         tensor = inertia.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] + np.array([1e-8] * 3 + [0] * 3)
         SubElement(element, "inertial", pos=_text(inertia.lever), mass=str(inertia.mass), fullinertia=_text(tensor))
         if body == BASE_BODY:
-            element.set("name", tree.base_link)
+            if tree.base_link != "world":  # which is MuJoCo's own body
+                element.set("name", tree.base_link)
             if model.floating:
                 SubElement(element, "freejoint")
             continue

@@ -22,6 +22,7 @@ from ik_node.simulation.table import table_for
 
 _W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
 _CROUCH = 0.1  # leg lengths that the chest is below its height at rest. Soft knees take less.
+_FILTERS = mujoco.mjtDyn.mjDYN_FILTER.value, mujoco.mjtDyn.mjDYN_FILTEREXACT.value
 
 
 class SimulatedRobot:
@@ -46,6 +47,7 @@ class SimulatedRobot:
         self._positions = [joints[name].qposadr[0] for name in self.joint_names]
         self._velocities = [joints[name].dofadr[0] for name in self.joint_names]
         self._servos = {name: servo for name, servo in _position_servos(physics).items() if name in self.joint_names}
+        self._gears = physics.actuator_gear[:, 0]  # an actuator's length for each radian or metre of its joint
         if not self._servos:
             raise ModelError(f"{scene} has no position actuator on a joint that is named as in the URDF")
         root = physics.body(physics.body_rootid[joints[self.joint_names[0]].bodyid[0]])
@@ -60,13 +62,16 @@ class SimulatedRobot:
     @property
     def stiffness(self) -> dict[str, float]:
         """Each position servo's gain in Nm/rad or N/m, by joint name."""
-        return {name: float(self.physics.actuator_gainprm[servo, 0]) for name, servo in self._servos.items()}
+        gains = self.physics.actuator_gainprm[:, 0] * self._gears**2
+        return {name: float(gains[servo]) for name, servo in self._servos.items()}
 
     @property
     def damping(self) -> dict[str, float]:
         """Each position servo's velocity gain and its joint's own damping, in Nm s/rad or N s/m, by joint name."""
         physics = self.physics
-        gains = {name: -physics.actuator_biasprm[servo, 2] for name, servo in self._servos.items()}
+        gains = {
+            name: -physics.actuator_biasprm[servo, 2] * self._gears[servo] ** 2 for name, servo in self._servos.items()
+        }
         return {name: float(gain + physics.dof_damping[physics.joint(name).dofadr[0]]) for name, gain in gains.items()}
 
     def place(self, configuration: Configuration) -> None:
@@ -75,6 +80,9 @@ class SimulatedRobot:
         if self._base is not None:
             self._data.qpos[self._base.qposadr[0] :][:7] = configuration.q[_W_FIRST]
         self.command(self.model.joint_names, configuration.positions.tolist())
+        for servo in self._servos.values():  # one that filters its target would start from zero
+            if self.physics.actuator_dyntype[servo] in _FILTERS:
+                self._data.act[self.physics.actuator_actadr[servo]] = self._data.ctrl[servo]
         mujoco.mj_forward(self.physics, self._data)
 
     def stand(self, reference: Result) -> None:
@@ -98,7 +106,11 @@ class SimulatedRobot:
         """Sets the servos' targets, in radians or metres. Unknown joints and values that are not finite are ignored."""
         for name, position in zip(names, positions, strict=False):
             if name in self._servos and np.isfinite(position):
-                self._data.ctrl[self._servos[name]] = position
+                servo = self._servos[name]
+                if self.physics.actuator_dyntype[servo] == mujoco.mjtDyn.mjDYN_INTEGRATOR:  # an intvelocity
+                    self._data.act[self.physics.actuator_actadr[servo]] = position * self._gears[servo]
+                else:
+                    self._data.ctrl[servo] = position * self._gears[servo]
 
     def push(self, joint: str, force: Vector) -> None:
         """From now on, this force in newtons acts on the centre of mass of the body that the joint moves."""
