@@ -12,6 +12,7 @@ import pytest
 import yaml
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rcl_interfaces.msg import Log
 from sensor_msgs.msg import Image, JointState, Joy
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
@@ -160,5 +161,7 @@ def test_a_mock_g1_closes_its_right_hand_and_walks_until_any_hold(unitree, probe
     probe.until(lambda: walks, act)
     assert walks[0].header.identity.api_id == 7105
     assert json.loads(walks[0].parameter) == {"velocity": [0.3, 0, 0], "duration": 0.5}
+    log = probe.record(Log, "/rosout")
+    probe.until(lambda: any("does not answer" in each.msg and "/api/loco" in each.msg for each in log), act)
     mock.has_hands = False  # as when a cable comes out
     probe.until(lambda: "stale" in prompts[-1].data and json.loads(walks[-1].parameter)["velocity"] == [0, 0, 0], act)

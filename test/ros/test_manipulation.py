@@ -1,6 +1,7 @@
 """The whole job: from an emulated headset to a simulated robot, and from our commands to a mock Unitree."""
 
 import signal
+import subprocess
 from types import SimpleNamespace
 
 import launch_pytest
@@ -128,6 +129,14 @@ def walking(namespace, tmp_path):
 @pytest.mark.launch(fixture=walking)
 def test_a_simulated_robot_is_set_up_to_walk_when_asked(walking, probe):
     probe.until(lambda: probe.count_subscribers("cmd_vel"), seconds=60)
+
+
+@pytest.mark.parametrize("words", [["practice.launch.py"], ["manipulate.launch.py", "hardware:=own"]])
+def test_walking_is_refused_where_it_would_not_be_used(words):
+    run = subprocess.run(
+        ["ros2", "launch", "ik_node", *words, "walk:=true"], capture_output=True, text=True, timeout=60
+    )
+    assert run.returncode != 0 and "walk:=" in run.stdout + run.stderr
 
 
 def test_a_pedal_engages_and_hands_have_topics_of_their_own(probe, start, handed):
