@@ -80,18 +80,15 @@ def _play(arguments: Namespace, settings: Settings, beside: str) -> None:
         )
         other = pipeline_for(model_from(own), own, frames, name)
         stage, steps = replace(stage, beside=other.model), [*steps, other.step]
-    _show(Player(stage, {name: lambda: solved_clip(frames, name, settings.profile, *steps)}), arguments)
+    _show(Player(stage, {name: lambda: solved_clip(frames, name, settings, *steps)}), arguments)
 
 
 def _review(arguments: Namespace, settings: Settings) -> None:
-    from ik_node.cli.playing import motion_clip, motions_in
+    from ik_node.cli.playing import motion_clips
     from ik_node.viewer.player import Player
 
     given, pipeline = arguments.input, Pipeline(model_from(settings), settings)
-    paths = (
-        {str(path.relative_to(given)): path for path in motions_in(given)} if given.is_dir() else {given.name: given}
-    )
-    clips = {name: partial(motion_clip, path, pipeline) for name, path in paths.items()}
+    clips = motion_clips(given, pipeline)
     _show(Player(_stage(arguments, Session(pipeline), str(given)), clips, "Playing a solved motion"), arguments)
 
 
