@@ -58,6 +58,13 @@ class AvatarBehaviour(Behaviour):
         bodies = () if self._humanoid.is_human else range(BASE_BODY, len(model.joint_names) + 2)
         return FloorHulls(model.tree, bodies, _WATCHED * leg)
 
+    @cached_property
+    def _toes(self) -> FloorHulls:
+        """A robot's sole ends where its jointed toes begin. The floor bends those as the heel rises."""
+        tree, legs = self._humanoid.model.tree, () if self._humanoid.is_human else self._anatomy.legs
+        toes = [body for leg in legs for body in list(tree.pinocchio.subtrees[leg.end.body])[1:]]
+        return FloorHulls(tree, toes, _WATCHED * self._humanoid.shape.leg)
+
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
         self._footprints = {}
         if body is None:
@@ -95,6 +102,7 @@ class AvatarBehaviour(Behaviour):
             )
         )
         goals.posture = humanoid.posture
+        goals.floor += [self._toes] if self._toes.bodies else []
         if is_low:
             exact = {ROLES[role] for role in range(len(ROLES)) if role in placed or (body.exact and body.tracked[role])}
             balls = [points for part, points in self._flesh.items() if part not in exact]

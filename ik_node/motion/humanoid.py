@@ -32,7 +32,7 @@ from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 from ik_node.solver.tasks.task import HINT
 
 # The posture's weight per radian of each kind of joint.
-_STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "collar": 0.2, "wrist": 0.01}
+_STIFFNESS = {"limb": 0.004, "shoulder": 0.03, "spine": 0.05, "neck": 0.05, "collar": 0.2, "wrist": 0.01, "toe": 0.03}
 _HAND_ACCELERATION = 45.0  # m/s2, of a robot's hand from its shoulder
 SOFTNESS = 0.02  # the share of a limb's length over which it eases straight
 _COLLAR_LIFT, _COLLAR_REACH = 0.25, 0.2  # the most that a shoulder rises and reaches, in half shoulder widths
@@ -63,6 +63,8 @@ class HumanoidGoals:
             if not self.is_human:  # a shoulder that flips over its gimbal may not find its way back
                 stiffness[arm.joints[len(arm.collar_joints)]] = _STIFFNESS["shoulder"]
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
+        for leg in () if self.is_human else anatomy.legs:
+            stiffness[[body - 2 for body in list(model.tree.pinocchio.subtrees[leg.end.body])[1:]]] = _STIFFNESS["toe"]
         self.posture = Posture(joint_stiffness(model, stiffness), priorities.posture, 0.0)
 
     def in_world(self, body: Body, placed: dict[int, Pose], dt: float) -> list[Goal]:

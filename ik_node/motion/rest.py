@@ -30,7 +30,8 @@ def _solved_rest(model: Model) -> Configuration:
     limits, anatomy = model.limits, model.anatomy
     if anatomy is None:
         room = 0.25 * np.minimum(limits.upper - limits.lower, np.pi)
-        return Configuration.of(Pose(), _with_preferences(model, np.clip(0, limits.lower + room, limits.upper - room)))
+        positions = np.clip(0, limits.lower + room, limits.upper - room)
+        return Configuration.of(model.neutral().base, _with_preferences(model, positions))
 
     positions = model.neutral().positions.copy()
     for limbs, bend in ((anatomy.arms, _ELBOW_BEND), (anatomy.legs, _KNEE_BEND)):
@@ -57,7 +58,8 @@ def _solved_rest(model: Model) -> Configuration:
     if model.floating:
         soles = zip(anatomy.legs, anatomy.soles, strict=True)
         floor = min(
-            (solution.kinematics.pose(leg.end).apply(sole.outline)[:, 2].min() for leg, sole in soles), default=0
+            (solution.kinematics.pose(leg.end).apply(sole.outline)[:, 2].min() for leg, sole in soles),
+            default=-model.tree.description.root_pose.position[2],
         )
         base = Pose(-np.array([*pelvis.position[:2], floor]), base.rotation)
     return Configuration.of(base, _with_preferences(model, solution.configuration.positions))

@@ -1,6 +1,5 @@
 """What a humanoid without legs stands on."""
 
-import re
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,11 +7,9 @@ import numpy as np
 from scipy.spatial import QhullError
 
 from ik_node.geometry.polygon import Polygon
-from ik_node.model.model import Model
+from ik_node.model.model import WHEEL_WORDS, Model
 from ik_node.model.tree import Site
 from ik_node.motion.rest import rest_configuration
-
-_WHEEL_WORDS = re.compile("wheel|cast[eo]r", re.IGNORECASE)
 
 
 def wheels_of(model: Model) -> list[Site]:
@@ -24,7 +21,7 @@ def wheels_of(model: Model) -> list[Site]:
     return [
         site
         for joint in tree.description.joints
-        if joint.kind == "continuous" or _WHEEL_WORDS.search(joint.child)
+        if joint.kind == "continuous" or WHEEL_WORDS.search(joint.child)
         if upper.isdisjoint(tree.ancestry((site := tree.site(joint.child)).body))
         and site.body - 2 not in anatomy.spine_joints
     ]

@@ -104,6 +104,8 @@ def _from_arrays(arrays: Arrays, model: Model) -> JointArrays:
             arrays.rows(name, widths=(width,), count=count)
             for name, width in (("base_frame_pos", 3), ("base_frame_wxyz", 4))
         )
+    elif model.is_mounted and not model.floating:  # the world is none of a simulator's bodies
+        position, turn = np.zeros((count, 3)), np.tile([1.0, 0, 0, 0], (count, 1))
     else:
         bodies = arrays.read("body_names").ravel().tolist()
         if model.tree.base_link not in bodies:

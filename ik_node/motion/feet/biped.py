@@ -83,7 +83,7 @@ def _room_inward(model: Model, rest: Kinematics) -> float:
     """How far the left foot can move toward the middle before its shin is there. The leg turns about the hip."""
     assert model.anatomy
     leg, capsules = model.anatomy.legs[0], capsules_of(model)
-    is_low = np.isin(capsules.bodies, [joint + 2 for joint in (leg.hinge, *leg.end_joints)])
+    is_low = np.isin(capsules.bodies, [joint + 2 for joint in (*leg.middle_joints, *leg.end_joints)])
     ends, hip = capsules.in_world(rest.body_poses())[is_low], rest.pose(leg.root).position[2]
     rooms = (ends[..., 1] - capsules.radii[is_low, None]) * leg.length / np.maximum(hip - ends[..., 2], 1e-3)
     return float(rooms.min(initial=np.inf))
