@@ -10,9 +10,9 @@ import launch_pytest
 import PIL.Image
 import pytest
 import yaml
+from rcl_interfaces.msg import Log
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
-from rcl_interfaces.msg import Log
 from sensor_msgs.msg import Image, JointState, Joy
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
