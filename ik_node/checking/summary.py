@@ -149,11 +149,10 @@ class Summary:
         limits += ", most often {at_limit_joint}" * bool(figures["at_limit_joint"])
         floor = "in the floor by {floor_penetration_mm} mm" + " ({floor_link})" * bool(figures["floor_penetration_mm"])
         text = f"{limbs}{limits}\nslip {{slip_cm_s}} cm/s; {floor}, in itself by {{self_penetration_mm}} mm"
-        text += "\nflights that the joints could not make ballistic: {uncorrected_flights}" * bool(
-            figures["uncorrected_flights"]
-        )
         lines = [f"{frames} frames in {seconds:.1f} s, {frames / seconds:.0f} a second", *self._solving.table()]
         lines.append(text.format(**figures))
+        if left := figures["uncorrected_flights"]:
+            lines.append(f"flights that the robot could not make ballistic within its limits: {left}")
         for name, fault in self._faults.items():
             words = CHECKS[name].words(fault.worst, fault.place)
             lines.append(f"{name} is at fault in {fault.bad_frames} frames, worst at {fault.time:.2f} s: {words}")

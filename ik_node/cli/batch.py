@@ -104,8 +104,9 @@ def solve_all(
 def _earlier_row(job: Job, config: _Config) -> dict[str, Any]:
     """The report's row, if the output is up to date. Raises if the file in its place may not be replaced."""
     manifest, output = Manifest.load(job.manifest, job.output), digest_of(job.output)
-    if not (manifest and output and output in (manifest.output, manifest.replaced)):
+    if not (manifest and output == manifest.output != ""):
         check_replaceable(job.output, None if config.force else kind_of(job.output))
+    if not (manifest and output and output in (manifest.output, manifest.replaced)):
         return {}
     origin = (job.output.parent / manifest.input).resolve()
     try:

@@ -20,9 +20,9 @@ from ik_node.motion.wheels import footprint
 from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
 
 HALF_STRIDE = 0.5  # seconds: a walking step. No measure looks further to either side of a frame.
+HOVERING = 0.03  # metres above the floor, which is more than a capture's error
 _STILL = 0.1  # m/s, of the centre of mass. A slow walk is three times as fast.
 _SWAY_TIME = 0.2  # seconds, in which a body that stands off balance would be seen to tip
-HOVERING = 0.03  # metres above the floor
 _HOVER_TIME = 0.5  # seconds. No runner is in the air for so long.
 _TOUCHING = 0.015  # metres above the floor, for a body of human size
 _SLIP_TIME = 0.25  # seconds over which slip is averaged, so that a foot that lands is no fault

@@ -140,6 +140,13 @@ def test_an_output_without_its_manifest_is_taken_only_if_it_is_this_inputs():
     assert tally("--force") == (0, ["skipped", "solved"])
 
 
+def test_a_file_that_was_once_replaced_by_force_is_kept_when_it_is_put_back():
+    Path("out").mkdir(), Path("out/a.csv").write_text("precious")
+    assert solve_arm("--force")[0] == 0
+    Path("out/a.csv").write_text("precious")
+    assert solve_arm()[0] == 1 and Path("out/a.csv").read_text() == "precious"
+
+
 def test_an_earlier_output_of_an_input_that_now_fails_is_named_as_out_of_date():
     solve_arm()
     Path("reach/a.csv").write_text("nonsense")
