@@ -22,9 +22,8 @@ from ik_node.viewer.clip import Clip, Moment
 _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 
 
-def solved_clip(frames: Recording, name: str, settings: Settings | str, *steps: Callable[[Frame], Result]) -> Clip:
+def solved_clip(frames: Recording, name: str, settings: Settings, *steps: Callable[[Frame], Result]) -> Clip:
     """`steps` solve a frame for the model, and for any that stands beside it."""
-    settings = Settings(profile=settings) if isinstance(settings, str) else settings
     return Clip((Moment(*(step(frame) for step in steps)) for frame in frames), _count(frames, name), settings)
 
 
@@ -68,15 +67,6 @@ def motion_clips(given: Path, pipeline: Pipeline) -> dict[str, Callable[[], Clip
             f"{given} has no solved motion as .csv or .npz: give one recording, or run `ik-node solve` first"
         )
     return clips
-
-
-def motions_in(folder: Path) -> list[Path]:
-    """Those of a batch come in its report's order, which has the worst first."""
-    reported = [entry.output for entry in read_report(folder) if entry.output]
-    found = [path for path in sorted(folder.rglob("*")) if path.is_file() and is_motion(path)]
-    if not found:
-        raise InputError(f"{folder} has no solved motion as .csv or .npz")
-    return list(dict.fromkeys(reported + found))
 
 
 def _is_unreadable(path: Path) -> bool:

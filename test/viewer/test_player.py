@@ -1,3 +1,4 @@
+import re
 import runpy
 from itertools import islice
 from pathlib import Path
@@ -122,6 +123,7 @@ def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tm
         main(["solve", "--input", str(tmp_path / "in"), "--output", str(tmp_path / "out"), "--format=npz", "--jobs=1"])
         == 0
     )
+    (tmp_path / "out/cut.npz").write_bytes((tmp_path / "out/calm.npz").read_bytes()[:500])
     with viewer_of("--input", tmp_path / "out") as viewer:
         viewer.until(lambda: viewer.window.clip.is_solved and "Bad frames in" in viewer.text)
         assert viewer.window.clip.count == 60 and "Playing a solved motion" in viewer.text
@@ -132,8 +134,45 @@ def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tm
         viewer.until(lambda: "At 0.00 s" in viewer.text and "Bad frame: " not in viewer.text)
         viewer.mouse(viewer.on_timeline(41 / 59))
         viewer.says("Bad frame: ")
+        assert "the first 1 cannot be played" in viewer.text
+        viewer.window._choice.value = "damaged: cut.npz"
+        viewer.until(lambda: "is cut short" in viewer.text and "Bad frame" not in viewer.text)
         viewer.window._choice.value = "calm.npz"
         viewer.says("No bad frames")
+
+
+def test_a_missed_target_is_one_band_and_its_batch_says_so_though_the_stored_motion_is_sound(tmp_path):
+    def frame(index):
+        beyond = 0.14 * (20 <= index < 32)  # along the one joint's axis, where it cannot go
+        return Frame(index / 60, {"link:tip": Pose(np.array([0, 0, 0.3 + beyond]))})
+
+    def shown(player):
+        player.advance(0)
+        while not player.clip.is_solved:
+            player.advance(0)
+        player._jump(is_forward=True)
+        player.advance(0)
+        return player.readout.content
+
+    (robot := tmp_path / "hinge.urdf").write_text(urdf(joint("hinge", "base", "tip", xyz="0 0 0.3")))
+    (inputs := tmp_path / "in").mkdir()
+    write_table(inputs / "reach.csv", list(map(frame, range(60))))
+    write_table(inputs / "short.csv", [Frame(n / 60, {"link:tip": Pose(np.array([0, 0, 0.35]))}) for n in range(9)])
+    (inputs / "notes.bvh").write_text("not a capture")
+    with window_of("--robot", robot, "--input", inputs / "reach.csv") as player:
+        assert "Bad frame: 140 mm from its target: link:tip" in shown(player)
+        assert [(run.first, run.last) for run in player.clip.bad_runs] == [(20, 31)]
+        (width,) = re.findall(r"data-frame='20'[^>]*width: ([\d.]+)%", player._timeline._html.content)
+        assert float(width) == pytest.approx(20, abs=2)
+    main(["solve", f"--robot={robot}", f"--input={inputs}", f"--output={tmp_path / 'out'}", "--jobs=1"])
+    with window_of("--robot", robot, "--input", tmp_path / "out") as player:
+        assert all(words in shown(player) for words in ("in the batch: 140 mm from", "Bad frame: 140 mm from"))
+        assert 20 <= player.frame.value < 32
+        player._choice.value = "short.csv"
+        assert "50 mm" in shown(player) and "No bad frames" not in player._timeline._html.content
+        player._choice.value = f"failed: {inputs / 'notes.bvh'}"
+        player.advance(0)
+        assert "notes.bvh" in player.readout.content and "Cannot play" in player._heading.content
 
 
 def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path, browser):
