@@ -5,15 +5,19 @@ import time
 from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import mujoco
 import numpy as np
 
 from ik_node import Frame, Model, Pipeline, Pose, Settings
+from ik_node.checking.faults import Checker
+from ik_node.cli.clip import solve_clip
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
 from ik_node.recordings import open_recording
+from ik_node.trajectory.trajectory import Trajectory
 
 RATE = 30
 _JOINTS = {"shoulder": "Arm", "elbow": "ForeArm", "hand": "Hand", "hip": "UpLeg", "knee": "Leg", "foot": "Foot"}
@@ -70,14 +74,31 @@ def figures(model: Model, scene: Path, motion: Array, person: Array) -> dict[str
         "frames with links 5 mm into each other, %": 100 * (own > 0.005).mean(),
         "frames in which a joint jumps 0.5 rad, %": 100 * (steps.max(1) > _JUMP).mean(),
         "fastest joint, of its limit": (steps * RATE / model.limits.speed).max(),
-    }
+    } | faulty_frames(model, motion)
+
+
+def faulty_frames(model: Model, motion: Array) -> dict[str, float]:
+    """The percentage of frames with each fault of `ik-node check`, and the worst lurch."""
+    trajectory = Trajectory(model, np.arange(len(motion)) / RATE, motion, np.zeros((len(motion), 2), bool))
+    checker = Checker(model, Settings())
+    findings, judged = checker.findings(trajectory), [name for name, bound in checker.bounds.items() if bound < np.inf]
+    shares = {f"frames that fail `{name}`, %": 100 * findings[name].bad_frames / len(motion) for name in judged}
+    return {"worst lurch, m/s": findings["lurch"].worst} | shares
 
 
 def by_ik_node(model: Model, clip: Path) -> tuple[Array, float]:
-    """With the default settings. Gives the motion, and the CPU seconds from opening the file to its last frame."""
-    start = time.process_time()
-    pipeline = Pipeline(model, Settings(), (recording := open_recording(clip)).calibration)
-    return np.array([pipeline.step(frame).configuration.q for frame in recording]), time.process_time() - start
+    """As `solve --layout mjlab` at the clip's rate. Gives the motion in the written file, and the CPU seconds to it."""
+    settings = Settings().updated({"output.layout": "mjlab", "output.rate": RATE})
+    with TemporaryDirectory() as folder:
+        start = time.process_time()
+        solve_clip(model, settings, clip, output := Path(folder, "motion.npz"), None, quiet=True)
+        seconds = time.process_time() - start
+        with np.load(output) as file:
+            order = list(map(list(file["joint_names"]).index, model.joint_names))
+            columns = file["body_pos_w"][:, 0], file["body_quat_w"][:, 0, [1, 2, 3, 0]], file["joint_pos"][:, order]
+    motion = np.hstack(columns).astype(float)
+    motion[:, 3:7] /= np.linalg.norm(motion[:, 3:7], axis=1, keepdims=True)
+    return motion, seconds
 
 
 def by_gmr(model: Model, clip: Path) -> tuple[Array, float, Array]:
