@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
-from ik_node.checking.meters import PenetrationMeter
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs
+from ik_node.motion.clearance import capsules_of
 from ik_node.solver import hierarchical_qp, qp
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
@@ -35,11 +35,12 @@ def deepest_overlap(model, result, first, second):
 
 @pytest.mark.parametrize("pace", [0.5, 0.55, 0.7, 0.75])
 def test_a_robots_shape_is_kept_through_fast_gestures_at_a_low_frame_rate(robot, pace):
-    pipeline, meter, depths = Pipeline(robot, Settings(calibration="exact")), PenetrationMeter(robot), []
+    pipeline, capsules, depths = Pipeline(robot, Settings(calibration="exact")), capsules_of(robot), []
     out, across = HANDS_AHEAD | {"shoulder_raise": -0.8}, HANDS_AHEAD | {"shoulder_raise": -0.6, "shoulder_sweep": 2.0}
     for frame in range(48):
         poses = Actor().poses(mix(out, across, 0.5 - 0.5 * np.cos(pace * frame)))
-        depths.append(meter.depths(pipeline.step(Frame(frame / 24, poses)).solution.kinematics).max())
+        kinematics = pipeline.step(Frame(frame / 24, poses)).solution.kinematics
+        depths.append((capsules.least_distances() - capsules.distances(kinematics.body_poses())).max())
     # The lower bound only shows that the links come close. At 24 Hz, the nearest sample can be 3 cm short of contact.
     assert -0.04 < max(depths) < 0.01
 
