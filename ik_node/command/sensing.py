@@ -71,9 +71,11 @@ class SensorCheck:
         self._fastest = np.concatenate((_FASTEST_IMU, *joint_rates))
         needs_imu = [model.floating] * 3 + [self._walks] * 3 + [model.floating] * 9
         self._is_needed = np.concatenate((needs_imu, is_commanded, is_commanded & self._walks))
-        self._lacks = ["the IMU's gyroscope gives no angular velocity"] * 3
-        self._lacks += ["walking needs a linear acceleration from the IMU's accelerometer"] * 3
-        self._lacks += ["the IMU gives no orientation"] * 9
+        self._lacks = ["the IMU's gyroscope gives no angular velocity, or a covariance of -1"] * 3
+        self._lacks += [
+            "walking needs a linear acceleration from the IMU's accelerometer, with no covariance of -1"
+        ] * 3
+        self._lacks += ["the IMU gives no orientation, or a covariance of -1"] * 9
         self._lacks += [f"the joint states have no position for {name}" for name in model.joint_names]
         self._lacks += [f"walking needs velocities, and the joint states have none for {n}" for n in model.joint_names]
 

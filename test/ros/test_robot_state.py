@@ -1,0 +1,38 @@
+"""What is made of a robot's own topics."""
+
+import numpy as np
+import pytest
+from sensor_msgs.msg import Imu, JointState
+
+from ik_node.ros.robot_state import RobotState
+
+
+@pytest.mark.parametrize(
+    ("field", "reading"),
+    [("orientation", "attitude"), ("angular_velocity", "gyroscope"), ("linear_acceleration", "accelerometer")],
+)
+def test_an_imu_lacks_the_reading_whose_covariance_starts_with_minus_one(probe, robot, field, reading):
+    state, imu = RobotState(probe, robot, [0]), Imu()
+    getattr(imu, f"{field}_covariance")[0] = -1.0
+
+    def send():
+        probe.send("joint_states", JointState(name=robot.joint_names, position=[0.0] * len(robot.joint_names)))
+        probe.send("imu", imu)
+
+    probe.until(lambda: state.measured() and state.measured().imu_link, send)
+    readings = ("attitude", "gyroscope", "accelerometer")
+    assert [name for name in readings if getattr(state.measured(), name) is None] == [reading]
+
+
+def test_an_arm_whose_publisher_stops_does_not_make_the_legs_stale(probe, robot):
+    state, names = RobotState(probe, robot, list(range(len(robot.joint_names)))), list(robot.joint_names)
+
+    def send():
+        probe.send("joint_states", JointState(name=names, position=[0.0] * len(names)))
+
+    probe.until(state.measured, send)
+    first = state.measured().time
+    names.remove("left_elbow")
+    probe.until(lambda: np.isnan(state.measured().positions).any(), send)
+    assert np.flatnonzero(np.isnan(state.measured().positions)).tolist() == [robot.joint_index("left_elbow")]
+    assert state.measured().time > first
