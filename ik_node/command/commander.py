@@ -13,7 +13,7 @@ from ik_node.command.watchdog import Measured
 from ik_node.control import Control, Engagement, Phase
 from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import Array
-from ik_node.geometry.smoothing import smoothstep
+from ik_node.geometry.smoothing import finite, smoothstep
 from ik_node.model.commanded import commanded_joints, commands_legs
 from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.model import Model
@@ -136,6 +136,8 @@ class Commander:
             targets = self._walker.step(measured, reference, positions, velocities, sent, dt)[joints]
             output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
             self._hands.fixed_body, self._hands.twist = 0, self._walker.twist
+            assert measured.velocities is not None
+            self._hands.allow_for(finite(measured.velocities[joints]) - planned.velocities, dt)
 
     def _follow(self, reference: Result, dt: float) -> None:
         self._hands.others = reference.positions

@@ -8,7 +8,7 @@ from scipy.linalg.blas import dasum  # the sum of absolute values
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter, velocity_bounds
 from ik_node.geometry.rotations import Array, length
-from ik_node.geometry.smoothing import clamp, clip, finite
+from ik_node.geometry.smoothing import clamp, clip, decay_factor, finite
 from ik_node.model.kinematics import Configuration
 from ik_node.model.limits import Limits
 from ik_node.model.model import Model
@@ -20,6 +20,9 @@ _CLOSING_TIME = 0.01  # seconds over which the last of a gap is closed, at least
 _INWARD = np.array([[-1.0], [1.0]])
 _UNLIMITED = 1e6  # rad/s2
 _HAND_MARGIN = 0.99  # of a hand's top speed; the rest is for the curve of its path within a tick
+# These are shares of it too: by how much a hand on stiff servos strays from its command; and what is always left.
+_USUAL_STRAY, _LEAST_SHARE = 0.5, 0.3
+_STRAY_HALF_LIFE = 5.0  # seconds
 
 
 class HandRates:
@@ -35,6 +38,7 @@ class HandRates:
         self.twist = np.zeros(6)  # of a base that walks, in its own frame
         self._reach = max(float(lever_arms(model, np.zeros(len(self.others) + 2)).max()), 1.0)
         self._columns = np.array([*range(6), *(6 + joint for joint in joints)])
+        self._stray = 0.0  # the share of their top speed by which they have lately strayed from their commands
         self._known: tuple[int, Array, Array] | None = None  # a fixed body, the positions, and the Jacobians there
 
     def are_slow(self, commanded: Array, velocities: Array) -> bool:
@@ -42,7 +46,7 @@ class HandRates:
         if not (self._known and self._known[0] == self.fixed_body):
             return False
         rates, moved = np.concatenate((self.twist, velocities)), self._positions(commanded) - self._known[1]
-        room = 1 - dasum(moved) * dasum(rates[3:]) * self._reach / self._speed
+        room = self._share - dasum(moved) * dasum(rates[3:]) * self._reach / self._speed
         return all(math.hypot(*each) < room for each in self._known[2].dot(rates).tolist())
 
     def shares(self, commanded: Array, *velocities: Array) -> list[Array]:
@@ -52,7 +56,16 @@ class HandRates:
         points = np.array([self._kinematics.placement(site).translation.tolist() for site in self._sites]).repeat(3, 0)
         rates = self._kinematics.rates_along(self._axes, points, self._bodies, fixed)[:, self._columns]
         self._known = self.fixed_body, positions, rates.reshape(len(self._sites), 3, -1) / self._speed
-        return [self._known[2].dot(np.concatenate((self.twist, each))) for each in velocities]
+        return [self._known[2].dot(np.concatenate((self.twist, each))) / self._share for each in velocities]
+
+    def allow_for(self, velocity_errors: Array, dt: float) -> None:
+        """Soft servos ring, so the hands are commanded slower when they have lately strayed more than usual."""
+        strays = self._known[2][..., 6:].dot(velocity_errors).tolist() if self._known else []
+        self._stray = max([self._stray * decay_factor(_STRAY_HALF_LIFE, dt), *(math.hypot(*each) for each in strays)])
+
+    @property
+    def _share(self) -> float:
+        return clamp(1 + _USUAL_STRAY - self._stray, _LEAST_SHARE, 1)
 
     def _positions(self, commanded: Array) -> Array:
         positions = self.others.copy()
