@@ -72,9 +72,7 @@ class SensorCheck:
         needs_imu = [model.floating] * 3 + [self._walks] * 3 + [model.floating] * 9
         self._is_needed = np.concatenate((needs_imu, is_commanded, is_commanded & self._walks))
         self._lacks = ["the IMU's gyroscope gives no angular velocity, or a covariance of -1"] * 3
-        self._lacks += [
-            "walking needs a linear acceleration from the IMU's accelerometer, with no covariance of -1"
-        ] * 3
+        self._lacks += ["walking needs acceleration, and the accelerometer gives none, or a covariance of -1"] * 3
         self._lacks += ["the IMU gives no orientation, or a covariance of -1"] * 9
         self._lacks += [f"the joint states have no position for {name}" for name in model.joint_names]
         self._lacks += [f"walking needs velocities, and the joint states have none for {n}" for n in model.joint_names]
@@ -113,6 +111,7 @@ class SensorCheck:
         silence = self._silence(now, measured) or self._first_lack(is_stale)
         if not self._model.floating or is_stale[self._positions][self._legs].any():
             self.fault, self.trusted = silence, None
+            self._now = -math.inf  # so that no motion is compared across the gap
             return
 
         velocities = np.where(is_stale[self._velocities], math.nan, values[self._velocities])
