@@ -94,13 +94,11 @@ class AvatarBehaviour(Behaviour):
             reach, axis = ankle.position - hip, body.bend_axes[2 + side]
             goals.poses.append(humanoid.upper_bone(body, 2 + side, reach, axis, softness=self._softness))
         goals.poses += self._trunk(body)
-        goals.poses += (
-            humanoid.in_world(body, placed, dt)
-            if humanoid.is_human
-            else humanoid.from_chest(
-                body, placed, kinematics, dt, leans_alike=placed.keys().isdisjoint((PELVIS, CHEST))
-            )
-        )
+        if humanoid.is_human:
+            goals.poses += humanoid.in_world(body, placed, dt)
+        else:
+            grounded = [smoothstep(body.poses[hand].position[2] / leg, 2 * _WATCHED, _WATCHED) for hand in HANDS]
+            goals.poses += humanoid.from_chest(body, placed, kinematics, dt, grounded)
         goals.posture = humanoid.posture
         goals.floor += [self._toes] if self._toes.bodies else []
         if is_low:

@@ -1,5 +1,7 @@
 """The goals that make a humanoid's head and limbs look like the operator's, under any behaviour."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ik_node.chains.two_bone import soft_reach, upper_bone
@@ -93,18 +95,17 @@ class HumanoidGoals:
         return goals
 
     def from_chest(
-        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float, leans_alike: bool = False
+        self, body: Body, placed: dict[int, Pose], kinematics: Kinematics, dt: float, grounded: Sequence[float] = (0, 0)
     ) -> list[Goal]:
         """Any other makes the operator's gesture from wherever its own chest is, and however that faces.
 
-        The arms make up for a lean that differs from the operator's, unless the trunk `leans_alike`. Then a difference
-        comes from a hand that pushes on the floor, and arms that made up for it would rock the trunk without end.
+        An arm makes up for a lean that differs from the operator's, unless its hand is `grounded`, from 0 to 1. That
+        hand pushes the trunk, and making up for the push would rock the trunk without end.
         """
         goals, anatomy, priorities = [], self.anatomy, self.priorities
         chest, wanted = kinematics.pose(anatomy.chest), body.poses[CHEST]
         # The heading of the turn between them, as a chest that is upside down has none of its own.
         facing = 0.0 if body.grasps else heading(chest.rotation.dot(wanted.rotation.T))
-        axes = from_heading(facing).dot(wanted.rotation) if leans_alike else chest.rotation
         if anatomy.head:
             gaze = priorities.gaze if len(anatomy.neck_joints) >= 3 else priorities.stiff_gaze
             rotation = from_heading(facing).dot(body.poses[HEAD].rotation)
@@ -117,6 +118,9 @@ class HumanoidGoals:
                 grasp = body.grasps[side]
                 site, start = site.moved(Pose(grasp)), start + body.poses[role].rotation.dot(grasp)
             reach, turn = self._reach(body, side, start, facing, dt)
+            axes = chest.rotation
+            if grounded[side]:
+                axes = slerp(axes, from_heading(facing).dot(wanted.rotation), grounded[side])
             target = Pose((start - chest.position).dot(chest.rotation) + reach.dot(axes))
             place, palm = priorities.reach, priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             if not body.tracked[role]:  # a guess has no say in the status
