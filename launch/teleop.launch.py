@@ -7,10 +7,12 @@ import subprocess
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import yaml
 from ament_index_python.packages import get_package_prefix, get_package_share_directory
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.events.process import ProcessExited
+from launch.logging import launch_config
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -75,9 +77,21 @@ def nodes(context: LaunchContext) -> list[Action]:
         description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
         started.append(node("robot_state_publisher", "robot_state_publisher", description, ros_arguments=QUIET_KDL))
     if given["rviz"].lower() == "true":
-        layout = Path(get_package_share_directory("ik_node"), "config", given.get("layout", "ik_node.rviz"))
+        layout = rviz_layout(given.get("layout", "ik_node.rviz"), model)
         started.append(node("rviz2", "rviz2", {}, arguments=["-d", str(layout), "-f", model["frame"]]))
     return started
+
+
+def rviz_layout(name: str, model: dict[str, Any]) -> Path:
+    """A copy beside the launch's log. A view that has a target frame is made to follow this model's base link."""
+    layout = yaml.safe_load(Path(get_package_share_directory("ik_node"), "config", name).read_text())
+    view = layout["Visualization Manager"]["Views"]["Current"]
+    if "Target Frame" in view:
+        view["Target Frame"] = model["base_link"]
+        view["Focal Point"]["Z"] -= model["base_height"]
+    copy = Path(launch_config.log_dir, name)
+    copy.write_text(yaml.safe_dump(layout))
+    return copy
 
 
 def recorder(given: dict[str, str], commands: list[str], is_sim_time: bool) -> ExecuteProcess:

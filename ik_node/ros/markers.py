@@ -6,11 +6,16 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Vector
+from ik_node.geometry.rotations import Vector, unit
 from ik_node.result import ABOVE_FLOOR, Result
 from ik_node.ros.messages import to_point
+from ik_node.viewer.legend import TRACKER
 
-_AXIS_LENGTH = 0.1  # metres
+_AXIS_LENGTH = 0.14  # metres
+_TRACKER_SIZE = 0.09  # metres across, which is thicker than a hand
+_NAME_HEIGHT, _NAME_OFFSET = 0.07, 0.22  # metres
+_NAME_LIFETIME = 1  # seconds, after which the name of a tracker that has gone is removed
+_PINK = ColorRGBA(r=TRACKER[0] / 255, g=TRACKER[1] / 255, b=TRACKER[2] / 255, a=1.0)
 _RED, _GREEN, _BLUE, _YELLOW = (
     ColorRGBA(r=r, g=g, b=b, a=1.0)
     for r, g, b in ((0.9, 0.2, 0.2), (0.15, 0.75, 0.35), (0.2, 0.4, 1.0), (0.95, 0.75, 0.1))
@@ -32,9 +37,10 @@ def to_markers(result: Result, world: str) -> MarkerArray:
         return message
 
     reaches = list(result.reaches().values())
-    ends = [end for at, axes in result.devices.values() for axis in axes.T for end in (at, at + _AXIS_LENGTH * axis)]
-    trackers = marker("trackers", Marker.LINE_LIST, 0.008, _RED, ends)
-    trackers.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
+    ends = [end for at, turn in result.devices.values() for axis in turn.T for end in (at, at + _AXIS_LENGTH * axis)]
+    trackers = marker("trackers", Marker.SPHERE_LIST, _TRACKER_SIZE, _PINK, [at for at, _ in result.devices.values()])
+    axes = marker("tracker_axes", Marker.LINE_LIST, 0.008, _RED, ends)
+    axes.colors = [_RED, _RED, _GREEN, _GREEN, _BLUE, _BLUE] * len(result.devices)
     centre = result.centre_of_mass
     corners = list(np.insert(result.support.corners, 2, ABOVE_FLOOR, axis=1)) if result.support else []
     targets = marker("targets", Marker.SPHERE_LIST, 0.036, _GREEN, [wanted for wanted, _ in reaches])
@@ -48,4 +54,18 @@ def to_markers(result: Result, world: str) -> MarkerArray:
     support = marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1], frame)
     footsteps = marker("footsteps", Marker.LINE_LIST, 0.008, _BLUE, edges, frame)
     capture_point = marker("capture_point", Marker.SPHERE_LIST, 0.04, _RED, capture, frame)
-    return MarkerArray(markers=[trackers, targets, residuals, mass, support, footsteps, capture_point])
+    layers = [trackers, axes, targets, residuals, mass, support, footsteps, capture_point]
+    return MarkerArray(markers=layers + _tracker_names(result, world))
+
+
+def _tracker_names(result: Result, world: str) -> list[Marker]:
+    """Each is moved outward from the model's base, so that the body does not hide it."""
+    names = []
+    for number, (name, pose) in enumerate(sorted(result.devices.items())):
+        label = Marker(ns="tracker_names", id=number, type=Marker.TEXT_VIEW_FACING, text=name, color=_PINK)
+        label.header.frame_id = world
+        label.pose.position = to_point(pose.position + _NAME_OFFSET * unit(pose.position - result.base.position))
+        label.scale.z = _NAME_HEIGHT
+        label.lifetime.sec = _NAME_LIFETIME
+        names.append(label)
+    return names

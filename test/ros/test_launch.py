@@ -1,9 +1,11 @@
+import runpy
 import shlex
 import subprocess
 
 import launch_pytest
 import numpy as np
 import pytest
+import yaml
 from launch.launch_description_sources import get_launch_description_from_python_launch_file
 from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import Log
@@ -44,11 +46,25 @@ def test_the_demo_moves_a_body_with_transforms_markers_and_diagnostics(probe, ro
     assert probe.transforms["pelvis"][0] == "world" and "xacro:" not in description[0].data
     assert {marker.ns for marker in markers[-1].markers if marker.points} == {
         "trackers",
+        "tracker_axes",
         "targets",
         "residuals",
         "centre_of_mass",
         "support",
     }
+    (balls,) = (marker for marker in markers[-1].markers if marker.ns == "trackers")
+    names = {marker.text: marker.pose.position for marker in markers[-1].markers if marker.text}
+    assert balls.color.r > balls.color.b > 2 * balls.color.g and len(balls.points) == 3  # pink
+    assert names.keys() == {"head", "left_hand", "right_hand"} and names["left_hand"].y > names["right_hand"].y
+
+
+@pytest.mark.parametrize("layout", ["ik_node.rviz", "demo.rviz", "pose.rviz"])
+def test_rviz_follows_the_base_at_the_same_height_but_holds_still_for_posing(layout):
+    launch = runpy.run_path(str(SHARE / "launch/teleop.launch.py"))
+    written = launch["rviz_layout"](layout, {"base_link": "hips", "base_height": 0.7})
+    view = yaml.safe_load(written.read_text())["Visualization Manager"]["Views"]["Current"]
+    assert view.get("Target Frame") == (None if layout == "pose.rviz" else "hips")
+    assert 0.8 < view["Focal Point"]["Z"] + 0.7 * ("Target Frame" in view) < 1.1
 
 
 @pytest.mark.launch(fixture=teleop)
