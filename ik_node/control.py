@@ -32,6 +32,16 @@ class Engagement:
 
 
 @dataclass(frozen=True)
+class Walk:
+    """What a walking robot is doing. It is empty for any other."""
+
+    velocity: tuple[float, ...] = ()  # at which it is driven: forward, leftward and turning
+    stance: tuple[float, ...] = ()  # x, y and heading of the middle of its ankles, by its odometry
+    is_walking: bool = False  # or else it stands
+    is_stumbling: bool = False  # it walks because it was pushed
+
+
+@dataclass(frozen=True)
 class Control:
     """It is state, not events: a request is a count that has changed. So none is lost with a frame that is dropped."""
 
@@ -43,10 +53,7 @@ class Control:
     resets: int = 0
     t_pose: int = 0  # the number of the T-pose that is awaited, or 0 for none
     targets: Mapping[str, TargetSettings] | None = None  # by link, in place of the settings' `targets`
-    velocity: tuple[float, ...] = ()  # at which a walking robot is driven: forward, leftward and turning
-    stance: tuple[float, ...] = ()  # x, y and heading of the middle of a walking robot's ankles, by its odometry
-    is_walking: bool = False  # or else it stands
-    is_stumbling: bool = False  # it walks because it was pushed
+    walk: Walk = Walk()
     has_fallen: bool = False
 
 

@@ -1,8 +1,7 @@
 """What one step of the pipeline gives."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from ik_node.geometry.place import Place
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
-from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
@@ -22,38 +20,8 @@ from ik_node.solver.tasks.chained import ChainedTask
 from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
 from ik_node.solver.tasks.task import Residual
 
-ABOVE_FLOOR = 0.003  # metres, so that an outline does not flicker against the floor
 
-
-class GaitState(NamedTuple):
-    """What a walking robot believes and plans, in the frame of its odometry."""
-
-    base: Pose
-    ankles: tuple[Pose, ...]  # by side
-    planted: tuple[int, ...]  # the sides that are on the floor
-    footsteps: tuple[tuple[int, Place], ...]  # the side and the sole's middle of each to come; none while it stands
-    capture_point: complex
-    floor: float  # its height
-    is_stumbling: bool  # it steps because it was pushed as it stood
-    is_lifted: bool = False  # something other than its feet bears its weight
-
-    @property
-    def stance(self) -> Place:
-        """The middle of the ankles."""
-        return Place.between(*self.ankles)
-
-    def drawn(self, anatomy: Anatomy, base: Pose) -> tuple[Array, list[Array], Vector]:
-        """The support's outline, each footstep's, and the capture point, in a frame in which the base is at `base`."""
-        motion, height = base @ self.base.inverse(), self.floor + ABOVE_FLOOR
-        support = support_polygon(anatomy, {side: self.ankles[side] for side in self.planted}).corners
-        soles = [sole.outline - sole.centre for sole in anatomy.soles]
-        steps = [place.pose().apply(soles[side])[:, :2] for side, place in self.footsteps]
-        capture_point = np.array([[self.capture_point.real, self.capture_point.imag]])
-        points = [motion.apply(np.insert(each, 2, height, axis=1)) for each in (support, *steps, capture_point)]
-        return points[0], points[1:-1], points[-1][0]
-
-
-@dataclass
+@dataclass(frozen=True)
 class Result:
     """A solved pose, and what went into it. Poses are in the pipeline's `frame`, in metres and radians."""
 
@@ -70,9 +38,6 @@ class Result:
     engagement: int  # the number of the one that this continues from, or 0
     destination: Place | None = None  # where a robot that walks should go, if anywhere
     operator: OperatorPose | None = None  # as tracked and estimated
-    gait: GaitState | None = None  # of a commanded robot that walks
-    command_state: str = ""  # in physics: `engaged`, or why the robot is not following
-    objects: dict[str, Pose] = field(default_factory=dict)  # in physics: the loose ones, by name
 
     @property
     def configuration(self) -> Configuration:

@@ -128,7 +128,7 @@ class Safeguards:
         room = np.full(len(now), np.inf) if speeds is None else speeds * (dt / APPROACH)
         if reaches:
             room[self._carrying] = _REACHING_SPEEDS[bool(engagement)] * dt / APPROACH
-        if control.stance and self._model.anatomy:
+        if control.walk.stance and self._model.anatomy:
             waist = list(self._model.anatomy.spine_joints)
             room[waist] = np.minimum(room[waist], _WALKING_WAIST * dt / APPROACH)
         for joint, speed in goals.slowed.items():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ik_node import Configuration, Frame, Pose, Settings, rest_configuration
+from ik_node.command.reference import Reference
 from ik_node.command.setup import commanding_pipeline
 from ik_node.command.watchdog import Measured
 from ik_node.operator.gamepad import GRIPS, Gamepad
@@ -37,9 +38,8 @@ class ObedientRobot:
     def tick(self, poses_at):
         self.now += self.dt
         self.session.read(Gamepad(tuple(self.axes), tuple(button in self.down for button in range(11))), self.now)
-        self.reference = self.session.result = self.spoil_reference(
-            self.session.step(Frame(self.now, poses_at(self.now)))
-        )
+        self.reference = self.spoil_reference(self.session.step(Frame(self.now, poses_at(self.now))))
+        self.session._reference = Reference.of(self.reference)
         if command := self.session.tick(self.now):
             self.positions[self.joints] = command.positions
             self.history.append(self.positions.copy())

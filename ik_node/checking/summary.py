@@ -11,6 +11,7 @@ from ik_node.checking.targets import MISS, bone_errors, is_end, misses
 from ik_node.command.watchdog import FALLEN
 from ik_node.control import Phase
 from ik_node.io.write.writing import Written
+from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.solver.solution import Status
@@ -71,6 +72,7 @@ class Solving:
 
     def add(self, result: Result) -> None:
         """Counts one frame. Results must come in order."""
+        result = Outcome.of(result)
         mode, _, cause = result.command_state.partition(": ")
         if mode == Phase.HOLDING.value and result.command_state != self.command_state:
             self.holds.append((result.time, cause))

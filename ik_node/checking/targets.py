@@ -9,6 +9,7 @@ from ik_node.checking.faults import Check
 from ik_node.frame import TARGET_PREFIXES
 from ik_node.geometry.rotations import cross, length
 from ik_node.model.roles import ELBOWS, FEET, HANDS, KNEES, ROLES
+from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.solver.tasks.frame import OrientationTask
 
@@ -23,8 +24,8 @@ def is_end(name: str) -> bool:
 def misses(result: Result) -> list[tuple[float, str]]:
     """The millimetres by which each hand, foot and link target is missed, and its name."""
     solution = result.solution
-    # A robot that walks chooses its own footsteps.
-    tasks = [task for task in solution.tasks if is_end(task.name) and not (result.gait and task.name.endswith("_foot"))]
+    gait = Outcome.of(result).gait  # a robot that walks chooses its own footsteps
+    tasks = [task for task in solution.tasks if is_end(task.name) and not (gait and task.name.endswith("_foot"))]
     distances = [(task.residual(solution.kinematics).metres, task.name) for task in tasks]
     return [(1000 * metres, name) for metres, name in distances if metres is not None]
 

@@ -10,6 +10,7 @@ from ik_node.checking.targets import MISS, misses
 from ik_node.control import Phase
 from ik_node.io.write.samples import Sample, stacked
 from ik_node.model.model import Model
+from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.trajectory.trajectory import PIECE
@@ -42,6 +43,7 @@ class Timeline:
 
     def add(self, result: Result) -> None:
         """Results must come in order."""
+        result = Outcome.of(result)
         faults = [_Fault(mm / MISS.bound, MISS.words(mm, name)) for mm, name in misses(result) if mm > MISS.bound]
         if result.solution.failed:
             faults.append(_Fault(1, "the solver found no step"))

@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         for time, command, reference in replay(arguments.take, pipeline):
             positions = reference.positions.copy()
             positions[joints] = command.positions
-            yield Sample(time, Configuration.of(reference.base, positions))
+            yield Sample(time, Configuration.of(reference.configuration.base, positions))
 
     write_motion(arguments.output, samples(), pipeline.model, settings.output, pipeline.frame, force=arguments.force)
     print(f"Wrote {printable(str(arguments.output))}")

@@ -73,13 +73,15 @@ def _play(arguments: Namespace, settings: Settings, beside: str) -> None:
     model, name = model_from(settings), str(arguments.input or settings.input.layer or "the built-in performer")
     frames = frames_for(arguments.input, settings, model)
     session = session_for(pipeline_for(model, settings, frames, name), arguments.simulate)
-    stage, steps = _stage(arguments, session, name), [session.step]
+    stage = _stage(arguments, session, name)
+    steps = [session.step]
     if beside:  # it shares only what is said of the operator and the input
         own = Settings(
             beside, **{key: getattr(settings, key) for key in ("calibration", "axes", "seated", "trackers", "input")}
         )
         other = pipeline_for(model_from(own), own, frames, name)
-        stage, steps = replace(stage, beside=other.model), [*steps, other.step]
+        stage = replace(stage, beside=other.model)
+        steps.append(Session(other).step)
     _show(Player(stage, {name: lambda: solved_clip(frames, name, settings, *steps)}), arguments)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.command.limiter import HandRates, JointLimiter
+from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
 from ik_node.command.walking.walker import Walker
@@ -18,7 +19,7 @@ from ik_node.model.commanded import commanded_joints, commands_legs
 from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.model import Model
 from ik_node.motion.feet.biped import Biped
-from ik_node.result import GaitState, Result
+from ik_node.outcome import GaitState
 from ik_node.settings import Settings
 
 LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or that we were not running
@@ -77,7 +78,9 @@ class Commander:
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
         self._now, self._catch_up, self._blend_left, self._blend_time = -math.inf, 0.0, 0.0, 1.0
 
-    def step(self, now: float, reference: Result | None, control: Control, measured: Measured | None) -> Command | None:
+    def step(
+        self, now: float, reference: Reference | None, control: Control, measured: Measured | None
+    ) -> Command | None:
         """Call it on a steady tick, whether or not frames come. None means: send nothing.
 
         `measured` is the state of a robot whose legs are commanded, without the sensors that cannot be trusted.
@@ -118,7 +121,7 @@ class Commander:
         self._walker, self._hands.twist = walker, np.zeros(6)
         self._output.leave_free(self._is_leg & bool(walker))
 
-    def _balance(self, reference: Result | None, measured: Measured | None, dt: float) -> None:
+    def _balance(self, reference: Reference | None, measured: Measured | None, dt: float) -> None:
         assert self._stabiliser
         planned, output, joints = self._planned, self._output, self._indices
         if not self._walker:
@@ -139,7 +142,7 @@ class Commander:
             assert measured.velocities is not None
             self._hands.allow_for(finite(measured.velocities[joints]) - planned.velocities, dt)
 
-    def _follow(self, reference: Result, dt: float) -> None:
+    def _follow(self, reference: Reference, dt: float) -> None:
         self._hands.others = reference.positions
         if reference.planted and self._model.anatomy and not self._walker:
             self._hands.fixed_body = self._model.anatomy.legs[min(reference.planted)].end.body

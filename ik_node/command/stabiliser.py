@@ -3,12 +3,12 @@
 import numpy as np
 import pinocchio as pin
 
+from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
 from ik_node.geometry.rotations import LEVEL, UP, Array, Vector, clamp_length, cross
 from ik_node.geometry.smoothing import clamp, decay_factor
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.model import Model
-from ik_node.result import Result
 
 _ANKLE_DAMPING = 0.1  # radians at a loaded ankle, per rad/s that the body turns other than it should
 _MOST_SWAY, _SWAY_HALF_LIFE = 0.6, 0.03  # m/s2, and seconds
@@ -22,15 +22,17 @@ class Stabiliser:
         assert model.anatomy
         self._model, self._anatomy = model, model.anatomy
         self._stiffness = stiffness = servos.stiffness
-        self._reference: Result | None = None
+        self._reference: Reference | None = None
+        self._kinematics = model.kinematics(model.neutral())
         self._dynamics = model.tree.pinocchio.createData()
         self._sag = np.zeros(len(stiffness))
         self._ankles = np.zeros((len(stiffness), 3))  # from the error in angular velocity to each joint's offset
         self._angular_velocity = self._acceleration = np.zeros(3)
         self._last: tuple[int, float, Vector] | None = None  # the last reference's engagement, time and velocity
 
-    def _set_reference(self, reference: Result) -> None:
-        kinematics, legs = reference.solution.kinematics, self._anatomy.legs
+    def _set_reference(self, reference: Reference) -> None:
+        kinematics = self._kinematics.at(reference.configuration)
+        legs = self._anatomy.legs
         centre, mass = kinematics.centre_of_mass(), self._model.tree.mass
         acceleration = self._sway(reference)
         support = mass * (acceleration + UP * GRAVITY)
@@ -49,20 +51,22 @@ class Stabiliser:
             torques -= force @ jacobian[:3] + cross(middles[side] + offset - ankle.position, force) @ jacobian[3:]
             joints = np.array(legs[side].end_joints, int)
             level_axes = jacobian[3:, joints + 6].T * LEVEL
-            self._ankles[joints] = _ANKLE_DAMPING * min(2 * shares[side], 1) * level_axes @ reference.base.rotation
+            self._ankles[joints] = (
+                _ANKLE_DAMPING * min(2 * shares[side], 1) * level_axes @ reference.configuration.base.rotation
+            )
         self._sag = torques[6:] / self._stiffness
-        self._angular_velocity = reference.solution.velocity[3:6]
+        self._angular_velocity = reference.velocity[3:6]
 
-    def _sway(self, reference: Result) -> Vector:
+    def _sway(self, reference: Reference) -> Vector:
         """The level acceleration of the reference's centre of mass."""
-        velocity = reference.solution.kinematics.centre_of_mass_jacobian() @ reference.solution.velocity * LEVEL
+        velocity = self._kinematics.centre_of_mass_jacobian() @ reference.velocity * LEVEL
         if self._last and self._last[0] == reference.engagement and (dt := reference.time - self._last[1]) > 0:
             now = clamp_length((velocity - self._last[2]) / dt, _MOST_SWAY)
             self._acceleration = now + (self._acceleration - now) * decay_factor(_SWAY_HALF_LIFE, dt)
         self._last = reference.engagement, reference.time, velocity
         return self._acceleration
 
-    def offsets(self, reference: Result | None, gyroscope: Vector | None) -> Array:
+    def offsets(self, reference: Reference | None, gyroscope: Vector | None) -> Array:
         """For all joints, in radians: torque / stiffness, plus the ankles' gain times the error in angular velocity.
 
         Without a `reference` the robot is holding the last one. `gyroscope` is in the base's frame, if it is known.

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ik_node.command.commander import LONGEST_TICK, Command
+from ik_node.command.reference import Reference
 from ik_node.command.sensing import SensorCheck
 from ik_node.command.watchdog import FALLEN, Measured, Watchdog
 from ik_node.control import Engagement, Phase
@@ -14,7 +15,6 @@ from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 from ik_node.motion.homing import distance_from_home
 from ik_node.operator.gamepad import BUTTON_TIMEOUT, GRIPS, Gamepad
-from ik_node.result import Result
 
 _OUT_OF_RANGE = 0.05  # radians or metres that a measured joint may be past its range, and still engage
 _AT_REST, _REST_TIME = 0.02, 0.5  # rad/s, and the seconds for which it must last, to have stopped
@@ -60,7 +60,7 @@ class Supervisor:
     def engage(
         self,
         now: float,
-        reference: Result | None,
+        reference: Reference | None,
         measured: Measured | None,
         last: Command | None,
         phase: Phase,
@@ -97,7 +97,7 @@ class Supervisor:
         if self.phase.is_engaged:
             self.phase, self.reason = Phase.HOLDING, reason
 
-    def check(self, now: float, reference: Result | None, measured: Measured | None, last: Command | None) -> None:
+    def check(self, now: float, reference: Reference | None, measured: Measured | None, last: Command | None) -> None:
         """Call it on every tick, before the command is made. `last` is the command before."""
         dt, self._now, self.robot_fault = now - self._now, now, self._robot_fault(now, measured, last)
         measured = self.sensors.latest
@@ -126,12 +126,12 @@ class Supervisor:
             return FALLEN
         return self._unfit or self.sensors.fault or _LIFTED * bool(last and last.gait and last.gait.is_lifted)
 
-    def _fault(self, now: float, reference: Result | None, last: Command | None) -> str:
+    def _fault(self, now: float, reference: Reference | None, last: Command | None) -> str:
         if self.needs_dead_man and abs(now - self._dead_man_time) > BUTTON_TIMEOUT:
             return _RELEASED if self._dead_man_time == -math.inf else "the dead-man button has gone silent"
         return self._operator_fault(now, reference, last)
 
-    def _operator_fault(self, now: float, reference: Result | None, last: Command | None) -> str:
+    def _operator_fault(self, now: float, reference: Reference | None, last: Command | None) -> str:
         is_contested = bool(last and last.gait and reference and reference.has_foot_target)
         own = FROZEN_VIEW * self.is_view_frozen or _OWN_FEET * is_contested
         return own or self.watchdog.operator_fault(now, reference)

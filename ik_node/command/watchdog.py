@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ik_node.command.reference import Reference
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Rotation, Vector, length, unit
 from ik_node.geometry.smoothing import finite
@@ -14,7 +15,6 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 from ik_node.operator.tracking.tracker import GENTLE
-from ik_node.result import Result
 
 FALLEN, CALIBRATING = "the robot has fallen", "the operator is being calibrated"
 _LOST_FOR = GENTLE.coast  # seconds without a head, a hand or the solver
@@ -70,13 +70,13 @@ class Watchdog:
         is_late = lags[worst] > self._most_lag[worst]
         return f"following error: {self._names[worst]} is {lags[worst]:.2f} from its command" if is_late else ""
 
-    def operator_fault(self, now: float, reference: Result | None) -> str:
+    def operator_fault(self, now: float, reference: Reference | None) -> str:
         """In the solver, or in a tracker that a commanded joint needs."""
-        if reference and reference.calibration_problem and reference.unseen:
+        if reference and reference.is_calibrating:
             return CALIBRATING
-        if reference is None or not reference.solution.tasks:
+        if reference is None or not reference.has_leader:
             return "there is no operator or target to follow"
-        if reference.solution.failed or not length(reference.positions) < math.inf:
+        if reference.has_failed or not length(reference.positions) < math.inf:
             return "the solver has failed"
         age = now - reference.time
         if not abs(age) <= _LOST_FOR:  # one from the future is no fresher: the clock has jumped

@@ -90,9 +90,9 @@ class RobotBehaviour(Behaviour):
 
     def take_control(self, control: Control, kinematics: Kinematics) -> Pose | None:
         self._control = control
-        if not control.stance:
+        if not control.walk.stance:
             return None
-        there = Place(complex(*control.stance[:2]), control.stance[2]).pose()
+        there = Place(complex(*control.walk.stance[:2]), control.walk.stance[2]).pose()
         here = midway(
             self._stepper.ankles if self._stepper else [kinematics.pose(leg.end) for leg in self._anatomy.legs]
         )
@@ -108,7 +108,7 @@ class RobotBehaviour(Behaviour):
     ) -> None:
         actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
         stepper = self._stepper = self._stepper or self._first_footing(placed, actual, kinematics)
-        goals.destination, is_walking = self._where_to(body, stepper, dt), self._control.is_walking
+        goals.destination, is_walking = self._where_to(body, stepper, dt), self._control.walk.is_walking
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
@@ -149,7 +149,11 @@ class RobotBehaviour(Behaviour):
             wrap_angle(there.heading - here.heading),
         )
         is_sure = away > _SURELY_MOVED[0] or abs(turned) > _SURELY_MOVED[1] or all(body.tracked[foot] for foot in FEET)
-        return there if is_sure or self._settling.is_calm or control.is_walking or any(control.velocity) else None
+        return (
+            there
+            if is_sure or self._settling.is_calm or control.walk.is_walking or any(control.walk.velocity)
+            else None
+        )
 
     def _first_footing(self, placed: dict[int, Pose], actual: list[Pose], kinematics: Kinematics) -> Stepper:
         ankles = [flat_on_floor(self._anatomy, side, ankle) for side, ankle in enumerate(actual)]
@@ -167,7 +171,7 @@ class RobotBehaviour(Behaviour):
         """The chest takes the operator's height, lean and twist, over the robot's own feet."""
         anatomy, chest, leg = self._anatomy, body.poses[CHEST], self._humanoid.shape.leg
         feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
-        highest = self._chest_height - (_READY_KNEES if self._control.stance else _SOFT_KNEES) * leg
+        highest = self._chest_height - (_READY_KNEES if self._control.walk.stance else _SOFT_KNEES) * leg
         if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
             highest = max(highest, kinematics.placement(anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
         height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)

@@ -7,7 +7,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector, unit
-from ik_node.result import ABOVE_FLOOR, Result
+from ik_node.outcome import ABOVE_FLOOR, Outcome
 from ik_node.ros.messages import to_point
 from ik_node.viewer.legend import TRACKER
 
@@ -22,7 +22,7 @@ _RED, _GREEN, _BLUE, _YELLOW = (
 )
 
 
-def to_markers(result: Result, world: str) -> MarkerArray:
+def to_markers(result: Outcome, world: str) -> MarkerArray:
     """One marker for each of those layers, in the frame `world`. A layer with nothing to show is deleted."""
 
     def marker(
@@ -58,7 +58,7 @@ def to_markers(result: Result, world: str) -> MarkerArray:
     return MarkerArray(markers=layers + _tracker_names(result, world))
 
 
-def _tracker_names(result: Result, world: str) -> list[Marker]:
+def _tracker_names(result: Outcome, world: str) -> list[Marker]:
     """Each is moved outward from the model's base, so that the body does not hide it."""
     names = []
     for number, (name, pose) in enumerate(sorted(result.devices.items())):

@@ -10,8 +10,8 @@ from visualization_msgs.msg import MarkerArray
 
 from ik_node.geometry.pose import Pose
 from ik_node.io.sources.live import avatar_sender
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
 from ik_node.ros.messages import to_transform, write_pose
@@ -37,7 +37,7 @@ class Outputs:
         self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
-    def publish(self, result: Result, now: Time) -> None:
+    def publish(self, result: Outcome, now: Time) -> None:
         """Sends a step's joint states, base transform and odometry, stamped `now`."""
         message = self._message
         message.header.stamp = now.to_msg()
@@ -51,12 +51,12 @@ class Outputs:
         if self._odometry.get_subscription_count():
             self._odometry.publish(self._to_odometry(result, now))
 
-    def show(self, result: Result | None) -> None:
+    def show(self, result: Outcome | None) -> None:
         """Sends a result's RViz markers, if anything subscribes to them."""
         if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))
 
-    def _edges(self, result: Result) -> list[tuple[Pose, str, str]]:
+    def _edges(self, result: Outcome) -> list[tuple[Pose, str, str]]:
         anchor = self._tree.anchor_link or self._world
         edges = [(Pose(), self._world, anchor), (result.base, anchor, self._tree.base_link)]
         for joint in self._tree.floating_joints:
@@ -64,7 +64,7 @@ class Outputs:
             edges.append((pose, joint.parent, joint.child))
         return edges
 
-    def _to_odometry(self, result: Result, now: Time) -> Odometry:
+    def _to_odometry(self, result: Outcome, now: Time) -> Odometry:
         message = Odometry(child_frame_id=self._tree.base_link)
         message.header.stamp, message.header.frame_id = now.to_msg(), self._world
         write_pose(message.pose.pose.position, message.pose.pose.orientation, result.base)

@@ -14,7 +14,7 @@ from ik_node.errors import IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.model.commanded import commanded_joints
 from ik_node.model.model import Model
-from ik_node.result import Result
+from ik_node.outcome import Outcome
 from ik_node.ros.commanding import CommandPublisher
 from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
@@ -47,7 +47,7 @@ class SolverNode(Node):
         check_parameter_files(self)
         self._settings = declare_settings(self)
         self._description: str | None = None
-        self._result: Result | None = None
+        self._result: Outcome | None = None
         self._episodes: EpisodeTopics | None = None
         self._steps, self._busy, self._counted_since = 0, 0.0, time.monotonic()
         if self._settings.robot:

@@ -15,8 +15,8 @@ from ik_node.io.camera import Picture
 from ik_node.io.episodes.folder import HEAD_CAMERA
 from ik_node.model.kinematics import Configuration
 from ik_node.operator.gamepad import Gamepad
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.settings import Settings
 from ik_node.simulation.camera import SimulatedCamera
 from ik_node.simulation.robot import SimulatedRobot
@@ -79,7 +79,7 @@ class SimulatedSession(Session):
     def drive(self, velocity: tuple[float, float, float], now: float) -> None:
         super().drive(velocity, self._tick)
 
-    def step(self, frame: Frame) -> Result:
+    def step(self, frame: Frame) -> Outcome:
         assert self.supervisor
         if self._last_frame is not None:
             self._run_for(min(max(frame.time - self._last_frame, 0), _LONGEST_GAP))

@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ik_node.command.commander import LONGEST_TICK, Command, Commander
+from ik_node.command.reference import Reference
 from ik_node.command.supervisor import Supervisor
 from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
-from ik_node.control import Control, Phase
+from ik_node.control import Control, Phase, Walk
 from ik_node.errors import CommandError, IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
 from ik_node.io.episodes.writer import Ending
 from ik_node.model.roles import FINGERTIPS
 from ik_node.operator.gamepad import Gamepad
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.teleop.controls import OperatorControls
@@ -56,6 +58,7 @@ class Session:
             self.episodes = EpisodeRecorder(model, settings, self.commander.joint_names)
         self.targets: Mapping[str, TargetSettings] | None = None  # settings of link targets that have changed
         self.result: Result | None = None
+        self._reference: Reference | None = None
         self._command: Command | None = None
         self.now = 0.0  # of the last step
         self.is_fine = False
@@ -84,37 +87,38 @@ class Session:
         """The take, if one was asked for."""
         return self._take
 
-    def step(self, frame: Frame) -> Result:
+    def step(self, frame: Frame) -> Outcome:
         """Solve a frame. The gamepad's triggers close the hands."""
         self._notice(frame)
         if grips := self.controls.grips(frame.time):
             frame = replace(frame, grips=grips)
         control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
         if gait := self._command.gait if self._command else None:
-            (point, facing), velocity = gait.stance, self.velocity(frame.time) or ()
-            control = replace(control, velocity=velocity, stance=(point.real, point.imag, facing))
-            control = replace(control, is_walking=bool(gait.footsteps), is_stumbling=gait.is_stumbling)
+            point, facing = gait.stance
+            stance = point.real, point.imag, facing
+            walk = Walk(self.velocity(frame.time) or (), stance, bool(gait.footsteps), gait.is_stumbling)
+            control = replace(control, walk=walk)
         if self._take:
             self._take.add_step(frame, control)
         if self.episodes:
             self.episodes.add_poses("tracker", frame.time, frame.poses)
         self.result = result = self.pipeline.step(frame, control)
-        result.gait = gait
+        self._reference = Reference.of(result) if self.commander else None
         if self.supervisor:
             self.kept_grasps.update(control.phase, result.positions, frame.grips)
         self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
         if was_busy and not self.t_pose.is_busy:
             self._news = _News(self.t_pose.state, result.time)
-        return result
+        return Outcome.of(result, gait=gait)
 
     def tick(self, now: float) -> Command | None:
         """Call it at the command rate, whether or not frames come. None means: send nothing."""
         assert self.supervisor and self.commander
-        self.supervisor.check(now, self.result, measured := self._measured(), self._command)
+        self.supervisor.check(now, self._reference, measured := self._measured(), self._command)
         control, usable = self._control(None), self.supervisor.sensors.trusted
         if self._take:
             self._take.add_tick(now, control, usable)
-        self._command = self.commander.step(now, self.result, control, usable)
+        self._command = self.commander.step(now, self._reference, control, usable)
         if self.episodes:
             self.episodes.add_tick(now, measured, self._command, control.phase is Phase.FOLLOWING)
             if self.can_drive and self.episodes.is_recording:
@@ -163,7 +167,7 @@ class Session:
             raise CommandError(CALIBRATING)
         if self.driver_fault and phase is not Phase.HOMING:  # which rests a hot arm
             raise CommandError(self.driver_fault)
-        self.supervisor.engage(now, self.result, self._measured(), self._command, phase, by_button)
+        self.supervisor.engage(now, self._reference, self._measured(), self._command, phase, by_button)
         self.controls.drive((0.0, 0.0, 0.0), -math.inf)  # a velocity from before must not set it off
         self._news = _News()
         return self.supervisor.state
@@ -185,7 +189,8 @@ class Session:
     def reset(self) -> None:
         """Forget the operator and every target at the next step."""
         self.hold("the solver was reset")
-        self._resets, self.result = self._resets + 1, None
+        self._resets += 1
+        self.result = self._reference = None
 
     def _notice(self, frame: Frame) -> None:
         """What the prompt needs to know of a frame."""

@@ -13,8 +13,9 @@ import numpy as np
 
 from ik_node import schema
 from ik_node.command.commander import Command, Commander
+from ik_node.command.reference import Reference
 from ik_node.command.watchdog import Measured
-from ik_node.control import Control, Engagement, Phase
+from ik_node.control import Control, Engagement, Phase, Walk
 from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
@@ -24,10 +25,9 @@ from ik_node.io.tabular.text import lines_of
 from ik_node.model.proportions import Proportions
 from ik_node.operator.tracking.calibration import Calibration, Mount
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.settings import Settings
 
-VERSION = 3
+VERSION = 4
 _log = logging.getLogger(__name__)
 
 
@@ -106,7 +106,7 @@ def take_settings(path: Path) -> dict[str, Any]:
     return dict(header["settings"]) | ({"command.steps": False} if header["version"] == 1 else {})
 
 
-def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Result]]:
+def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Reference]]:
     """Each command with its time and its reference, from a new pipeline that has the take's settings."""
     commander, reference, fields = Commander(pipeline.model, pipeline.settings), None, dict[str, Any]()
     try:
@@ -117,7 +117,7 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Res
             elif "step" in line:
                 time, poses, grips, joints = line["step"]
                 poses = {name: parts and Pose(*map(np.array, parts)) for name, parts in poses.items()}
-                reference = pipeline.step(Frame(time, poses, grips, joints), _control(**fields))
+                reference = Reference.of(pipeline.step(Frame(time, poses, grips, joints), _control(**fields)))
             elif "tick" in line:
                 now, sensed = line["tick"]
                 command = commander.step(now, reference, _control(**fields), sensed and _measured(now, sensed))
@@ -147,7 +147,9 @@ def _measured(now: float, sensed: Any) -> Measured:
 
 def _control(phase: str, engagement: dict[str, Any] | None, targets: dict[str, Any] | None, **others: Any) -> Control:
     targets = targets and {link: schema.updated(TargetSettings(), values) for link, values in targets.items()}
-    return Control(Phase(phase), Engagement(**engagement) if engagement else None, targets=targets, **others)
+    before_version_4 = {name: others.pop(name) for name in vars(Walk()) if name in others}
+    walk = Walk(**others.pop("walk", before_version_4))
+    return Control(Phase(phase), Engagement(**engagement) if engagement else None, targets=targets, walk=walk, **others)
 
 
 def _lines(path: Path) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ import viser
 from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
-from ik_node.result import ABOVE_FLOOR, Result
+from ik_node.outcome import ABOVE_FLOOR, Outcome
 from ik_node.viewer.legend import BALANCE, CAPTURE_POINT, FOOTSTEP, MISSED, TRACKER
 from ik_node.viewer.nodes import MARKS, Colour, add_lines, draw_lines, place
 from ik_node.viewer.targets import Target
@@ -31,7 +31,7 @@ class Marks:
         self._support = add_lines(scene, f"{MARKS}/balance/support", BALANCE, 2)
         self._footsteps = add_lines(scene, f"{MARKS}/balance/footsteps", FOOTSTEP)
 
-    def show(self, result: Result, targets: list[Target]) -> None:
+    def show(self, result: Outcome, targets: list[Target]) -> None:
         """Moves every mark to where this result has it."""
         self._show_devices(result)
         self._show_targets(result, targets)
@@ -42,7 +42,7 @@ class Marks:
             f"{MARKS}/{name}", _RADIUS, color=colour, subdivisions=2, cast_shadow=False, receive_shadow=False
         )
 
-    def _show_devices(self, result: Result) -> None:
+    def _show_devices(self, result: Outcome) -> None:
         for name in result.devices.keys() - self._devices.keys():
             node = f"{MARKS}/trackers/{len(self._devices)}"
             self._devices[name] = self._scene.add_frame(
@@ -52,7 +52,7 @@ class Marks:
             handle.visible = name in result.devices
             place(handle, result.devices.get(name, Pose()))
 
-    def _show_targets(self, result: Result, targets: list[Target]) -> None:
+    def _show_targets(self, result: Outcome, targets: list[Target]) -> None:
         reaches = result.reaches()
         colours = {target.name: target.colour for target in targets if target.name in reaches}
         for name in colours.keys() - self._targets.keys():
@@ -63,7 +63,7 @@ class Marks:
                 handle.position, handle.color = reaches[name][0], colours[name]
         draw_lines(self._misses, (reaches[name] for name, colour in colours.items() if colour == MISSED))
 
-    def _show_balance(self, result: Result) -> None:
+    def _show_balance(self, result: Outcome) -> None:
         model, lines, steps = result.solution.model, list[tuple[Array, Array]](), list[Array]()
         self._centre.position = np.append(result.centre_of_mass[:2], ABOVE_FLOOR)
         self._centre.visible, self._capture_point.visible = model.floating, result.gait is not None

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from html import escape
 
 from ik_node.command.watchdog import FALLEN
-from ik_node.result import Result
+from ik_node.outcome import Outcome
 from ik_node.solver.solution import Status
 from ik_node.viewer.nodes import Colour
 from ik_node.viewer.targets import Target
 
 
-def state_of(result: Result, doing: str) -> str:
+def state_of(result: Outcome, doing: str) -> str:
     """What is happening. `doing` is the word for all being well."""
     if FALLEN in result.command_state:
         return "Fallen, in physics"

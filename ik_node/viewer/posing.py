@@ -11,7 +11,7 @@ from ik_node.errors import IkError
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
-from ik_node.result import Result
+from ik_node.outcome import Outcome
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
 from ik_node.teleop.session import Session
@@ -87,12 +87,12 @@ class Posing(Window):
         drawn = None if was_asked else self._drawn
         is_same = drawn and drawn.status is result.status
         if drawn and is_same and np.abs(result.configuration.q - drawn.configuration.q).max() < _STILL:
-            result = drawn
+            result = Outcome.of(drawn)
         else:
             self._move_handles(result)
         self.draw(result, (self._news_time > 0 and self._news) or _HINT, only=self.poser.pinned)
 
-    def _move_handles(self, result: Result) -> None:
+    def _move_handles(self, result: Outcome) -> None:
         for name, gizmo in self.gizmos.items():
             pose = self.poser.where(name)
             if name != self._dragged:

@@ -7,8 +7,8 @@ import viser
 
 from ik_node.model.shapes import Shape
 from ik_node.model.tree import BASE_BODY
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.solver.constraints.obstacles import Obstacle
 from ik_node.viewer.legend import OBSTACLE
 from ik_node.viewer.nodes import WORLD, add_shapes, place
@@ -20,7 +20,7 @@ class Scenery:
     """`obstacles` is the node of the user's obstacles and surfaces, or None without any."""
 
     def __init__(
-        self, scene: viser.SceneApi, pipeline: Pipeline, first: Result, objects: Mapping[str, list[Shape]]
+        self, scene: viser.SceneApi, pipeline: Pipeline, first: Outcome, objects: Mapping[str, list[Shape]]
     ) -> None:
         # Even light from all sides keeps colours near their own. The default lights add shape and a shadow.
         scene.configure_environment_map(None)
@@ -42,13 +42,13 @@ class Scenery:
         for name, node in self._objects.items():
             add_shapes(scene, node.name, objects[name])
 
-    def show(self, result: Result) -> None:
+    def show(self, result: Outcome) -> None:
         """Moves the loose objects."""
         for name in result.objects.keys() & self._objects.keys():
             place(self._objects[name], result.objects[name])
 
 
-def _floor_height(result: Result) -> float:
+def _floor_height(result: Outcome) -> float:
     """A model that is no standing humanoid may reach below its world's origin."""
     model, kinematics = result.solution.model, result.solution.kinematics
     bodies = () if model.floating and model.anatomy else range(BASE_BODY, len(model.joint_names) + 2)

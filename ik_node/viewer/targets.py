@@ -11,8 +11,8 @@ from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import BASE_BODY, Site
 from ik_node.motion.profile import PROFILES
 from ik_node.operator.tracking.tracker import TrackerState
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.floor import FloorHulls
 from ik_node.solver.constraints.support import Support
@@ -41,7 +41,7 @@ class TargetJudge:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline, self._model = pipeline, pipeline.model
 
-    def targets(self, result: Result, only: Container[str] | None = None) -> list[Target]:
+    def targets(self, result: Outcome, only: Container[str] | None = None) -> list[Target]:
         """Those of trackers, links and the rig. What ik_node asks of the rest of the body is left out."""
         kinematics, targets = result.solution.kinematics, list[Target]()
         for name, residual in sorted(result.residuals.items()):
@@ -57,7 +57,7 @@ class TargetJudge:
             targets.append(Target(role, Residual(), MISSED, f"its tracker {verb} {state.value}"))
         return targets
 
-    def _cause(self, task: Task, result: Result) -> str:
+    def _cause(self, task: Task, result: Outcome) -> str:
         kinematics = result.solution.kinematics
         error, jacobian = task.linearise(kinematics)
         is_misplaced = task.residual(kinematics).exceeds(task.tolerance._replace(radians=None))
@@ -92,7 +92,7 @@ class TargetJudge:
             pressed.max() > _AGAINST * length(pull)
         )
 
-    def _constraints_against(self, pull: Array, result: Result) -> Iterator[str]:
+    def _constraints_against(self, pull: Array, result: Outcome) -> Iterator[str]:
         constraints = dict(self._constraints)
         if result.support and PROFILES[self._pipeline.settings.profile].balances(self._model):
             margins = np.maximum(

@@ -9,6 +9,7 @@ from ik_node.io.sources.live import avatar_sender
 from ik_node.model.model import Model
 from ik_node.model.roles import ROLES
 from ik_node.model.shapes import Shape
+from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
 from ik_node.viewer import legend, panel
@@ -46,6 +47,7 @@ class Window(ABC):
     meanings: Mapping[Colour, str] = legend.FOLLOWING
 
     def __init__(self, stage: Stage, first: Result) -> None:
+        first = Outcome.of(first)
         self.server = start_server(stage.host, stage.port)
         scene, model, settings = self.server.scene, stage.pipeline.model, stage.pipeline.settings
         self._camera = Camera(self.server, first, stage.beside)
@@ -99,10 +101,10 @@ class Window(ABC):
                     figure.skin.method = _SKINNINGS[self.skinning.value]
                 figure.show(shown.solution.kinematics)
                 figure.show_capsules(shows["Capsules"])
-            self._scenery.show(result)
-            self._marks.show(result, targets := self._judge.targets(result, only))
+            self._scenery.show(outcome := Outcome.of(result))
+            self._marks.show(outcome, targets := self._judge.targets(outcome, only))
             draw_lines(self._operator, bones_of(operator, operator_place) if operator else ())
-            self._heading.content = panel.heading(self.facts, panel.state_of(result, self.doing))
+            self._heading.content = panel.heading(self.facts, panel.state_of(outcome, self.doing))
             self.readout.content = panel.readout(targets, note)
 
     def draw_nothing(self, state: str, note: str) -> None:
@@ -112,7 +114,7 @@ class Window(ABC):
         self._heading.content = panel.heading(self.facts, state)
         self.readout.content = panel.readout([], note)
 
-    def _add_panel(self, first: Result, has_skin: bool) -> None:
+    def _add_panel(self, first: Outcome, has_skin: bool) -> None:
         gui, is_posed = self.server.gui, self.meanings is legend.POSING
         # Sharing would send the scene to a third party.
         gui.configure_theme(show_logo=False, show_share_button=False)

@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from ik_node import Frame, Model, Pipeline, Pose, Settings
+from ik_node.outcome import Outcome
 from test.urdfs import PLANAR_ARM, load
 
 TargetJudge = pytest.importorskip("ik_node.viewer.targets").TargetJudge
@@ -14,7 +13,7 @@ WALL = {"shape": "box", "position": [0.35, 0, 1], "size": [0.2, 2, 2]}
 def judged(model, link, position, **settings):
     pipeline = Pipeline(model, Settings().updated({f"targets.{link}.orientation_weights": 0.0, **settings}))
     result = [pipeline.step(Frame(n / 30, {f"link:{link}": Pose(np.array(position))})) for n in range(150)][-1]
-    (target,) = TargetJudge(pipeline).targets(result)
+    (target,) = TargetJudge(pipeline).targets(Outcome.of(result))
     return target
 
 
@@ -53,4 +52,4 @@ def test_an_arm_is_stopped_by_its_length_or_by_a_named_joint():
     ],
 )
 def test_the_state_is_in_words(robot, command_state, words):
-    assert state_of(replace(Pipeline(robot).step(Frame(0, {})), command_state=command_state), "Following") == words
+    assert state_of(Outcome.of(Pipeline(robot).step(Frame(0, {})), command_state=command_state), "Following") == words

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from ik_node.command.reference import Reference
 from ik_node.command.walking.gait import MovingGoal
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
 from ik_node.geometry.smoothing import spring
+from ik_node.model.kinematics import Kinematics
 from ik_node.motion.feet.biped import Biped
-from ik_node.result import Result
 
 _HALF_LIFE = 0.2  # seconds over which the operator's own steps are smoothed out
 _PELVIS_LAG, _WEIGHT_LAG = 0.18, 1.4  # seconds; time constants of the pendulum
@@ -28,9 +29,9 @@ class StandingPose(NamedTuple):
         return StandingPose(self.place, height, lean, self.centre + weight * (self.centre - last.centre))
 
 
-def posture_of(biped: Biped, reference: Result) -> StandingPose:
-    """Of a reference with both feet on the floor."""
-    kinematics = reference.solution.kinematics
+def posture_of(biped: Biped, reference: Reference, kinematics: Kinematics) -> StandingPose:
+    """Of a reference with both feet on the floor. `kinematics` is moved to its pose."""
+    kinematics.update(reference.configuration)
     place, (position, rotation) = Place.between(*reference.planted.values()), kinematics.pose(biped.anatomy.pelvis)
     lean = to_rotation_vector(from_heading(-(facing := heading(rotation))).dot(rotation))
     lean[2] = wrap_angle(facing - place.heading)

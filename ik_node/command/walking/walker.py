@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
 from ik_node.command.walking.estimator import State, StateEstimator
 from ik_node.command.walking.gait import Gait, MovingGoal, Stage
@@ -15,7 +16,7 @@ from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import clip, decay_factor
 from ik_node.motion.feet.biped import Biped
-from ik_node.result import GaitState, Result
+from ik_node.outcome import GaitState
 
 _LEFT_BEHIND = 0.8  # leg lengths from its goal, at which a robot gives up a crouch in order to follow
 _LARGEST_ERROR = 0.3  # radians of a leg joint that a servo is asked to make up at once
@@ -29,10 +30,11 @@ _STILLING_SPEED = 1.0  # rad/s, at which legs that have nothing to stand on go t
 class Walker:
     """Balances from the first tick, whatever it is asked. The joints above the legs move as they are told."""
 
-    def __init__(self, biped: Biped, servos: Servos, reference: Result) -> None:
+    def __init__(self, biped: Biped, servos: Servos, reference: Reference) -> None:
         """Its odometry begins where this `reference` stands."""
         self._biped, self._servos, self._reference = biped, servos, reference
-        self._posture = self._wanted = posture_of(biped, reference)
+        self._kinematics = biped.model.kinematics(reference.configuration)
+        self._posture = self._wanted = posture_of(biped, reference, self._kinematics)
         self._estimator = StateEstimator(biped, self._posture.place)
         self._gait, self._dynamics = Gait(biped), InverseDynamics(biped)
         self._goal: GoalFilter | None = None
@@ -47,7 +49,7 @@ class Walker:
         self.pose = reference.positions  # where the joints should be, at the last step
 
     def step(
-        self, measured: Measured, reference: Result | None, planned: Array, velocities: Array, sent: Array, dt: float
+        self, measured: Measured, reference: Reference | None, planned: Array, velocities: Array, sent: Array, dt: float
     ) -> Array:
         """The servos' targets, which last were `sent`. Without a `reference` it comes to a stand.
 
@@ -115,11 +117,11 @@ class Walker:
         balance = gait.capture_point, state.floor, gait.is_stumbling, self._lift.is_lifted
         return GaitState(state.base, tuple(state.ankles), tuple(sides), steps, *balance)
 
-    def _follow(self, reference: Result | None, dt: float) -> MovingGoal | None:
+    def _follow(self, reference: Reference | None, dt: float) -> MovingGoal | None:
         """Takes the reference's posture, and gives the goal, if there is one."""
         since = reference.time - self._reference.time if reference else 0.0
         if reference and abs(since) > _POSTURE_PERIOD and len(reference.planted) == 2:
-            posture = posture_of(self._biped, reference)
+            posture = posture_of(self._biped, reference, self._kinematics)
             goes_on = since > 0 and reference.engagement == self._reference.engagement
             self._wanted = posture.ahead(self._posture, since, self._biped.time_constant) if goes_on else posture
             self._reference, self._posture = reference, posture

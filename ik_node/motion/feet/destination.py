@@ -33,8 +33,8 @@ class Destination:
     def update(self, body: Body | None, here: Place, control: Control, dt: float) -> Place:
         """`here` is where the robot stands."""
         place, seen = self._place or here, place_of(body) if body and not body.has_jumped else None
-        velocity, was, self._here = control.velocity, self._here or here, here
-        if control.is_stumbling:
+        velocity, was, self._here = control.walk.velocity, self._here or here, here
+        if control.walk.is_stumbling:
             place = Place(place.point + here.point - was.point, place.heading + here.heading - was.heading)
         if seen and self._seen:
             place = place.moved(self._seen.offset_to(seen.point), wrap_angle(seen.heading - self._seen.heading))

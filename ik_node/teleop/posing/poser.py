@@ -20,7 +20,7 @@ from ik_node.model.tree import Site
 from ik_node.motion.clearance import capsules_of
 from ik_node.motion.rest import rest_configuration
 from ik_node.operator.estimation.limbs import BEND_AXES
-from ik_node.result import Result
+from ik_node.outcome import Outcome
 from ik_node.rig.poles import poled_limbs
 from ik_node.teleop.posing.blend import blend
 from ik_node.teleop.session import Session
@@ -81,7 +81,7 @@ class Poser:
         """The names of the handles that have a target."""
         return list(self._pinned)
 
-    def step(self, frame: Frame) -> Result:
+    def step(self, frame: Frame) -> Outcome:
         """Solve a frame together with the handles that are pinned."""
         joints = dict(zip((*BASE_NAMES, *self._model.joint_names), self._pose.q.tolist(), strict=True))
         held = {name: pose for name, pose in self._held.items() if name not in self._pinned and not frame.poses}
