@@ -23,6 +23,7 @@ from test.tables import write_table
 ROOT = Path(__file__).parents[1]
 TUTORIAL = ROOT / "docs/tutorial.md"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+LINKING_PAGES = [*PAGES, ROOT / "CHANGELOG.md"]
 
 
 def blocks(language):
@@ -60,10 +61,6 @@ def files(tmp_path_factory, robot):
     job.session.engage(job.now)
     assert all(job.tick(lambda time: devices) for _ in range(3))
     write_figure(folder / "me.vrm", vrm=1)
-    operator = ObedientRobot(robot, 0.01, take=folder / "teleop.take", robot="robot")
-    operator.tick(lambda _: next(iter(Performer())).poses)
-    operator.session.engage(operator.now)
-    operator.tick(lambda _: next(iter(Performer())).poses)
     for name, output in (
         ("avatar", "walk.csv"),
         ("avatar", "joints.csv"),
@@ -145,6 +142,11 @@ def test_the_tutorial_runs_in_order_from_an_empty_folder_and_prints_what_it_show
             assert [line for line in block.splitlines() if line != "..." and wording(line) not in printed] == []
 
 
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme] == []
+
+
 def test_the_settings_page_is_the_schemas(capsys):
     main(["settings"])
     assert capsys.readouterr().out == (ROOT / "docs/settings.md").read_text()
@@ -162,13 +164,13 @@ def test_yaml_snippets_are_valid_settings(snippet, tmp_path):
     assert Settings.load(tmp_path / "settings.yaml") != Settings()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKING_PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKING_PAGES, ids=lambda page: page.name)
 def test_links_to_sections_name_real_headings(page):
     for target, section in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
         headings = re.findall(r"^#+ (.+)", (page.parent / target if target else page).read_text(), re.MULTILINE)
