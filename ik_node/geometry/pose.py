@@ -43,7 +43,8 @@ class Pose(NamedTuple):
         return math.hypot(*self.position.tolist()) < FARTHEST and 1.7 < size < 1.76
 
     def __matmul__(self, other: "Pose") -> "Pose":
-        return Pose(self.position + self.rotation.dot(other.position), self.rotation.dot(other.rotation))
+        position, rotation = self
+        return Pose(position + rotation.dot(other.position), rotation.dot(other.rotation))
 
     def inverse(self) -> "Pose":
         """The parent's pose in this frame: T_b_a from T_a_b."""

@@ -18,7 +18,8 @@ class RateLimiter:
     def __init__(self, speed: float | Array, acceleration: float | Array, start: Array | None = None) -> None:
         """Without a `start`, it starts at the first goal."""
         self._speed, self._acceleration = speed, acceleration
-        self._is_per_entry, self._has_started = isinstance(speed, np.ndarray), False
+        self._is_per_entry = isinstance(speed, np.ndarray)
+        self._has_started = False
         if start is not None:
             self.start_at(start)
 
@@ -32,19 +33,16 @@ class RateLimiter:
         """Gives the positions after `dt` seconds. A gap is closed over no less than `catch_up` seconds."""
         if not self._has_started:
             self.start_at(goal)
-        gap = goal - self.positions - goal_velocities * dt
+        gap, change = goal - self.positions - goal_velocities * dt, self._acceleration * dt
         if self._is_per_entry:
-            away, change = np.maximum(np.sign(gap) * goal_velocities, 0), self._acceleration * dt
-            stoppable = np.sqrt((away + change) ** 2 + 2 * self._acceleration * np.abs(gap)) - (away + change)
+            away = np.maximum(np.sign(gap) * goal_velocities, 0) + change
+            stoppable = np.sqrt(away * away + 2 * self._acceleration * np.abs(gap)) - away
         else:
             stoppable = stoppable_speed(length(gap), float(self._acceleration), dt)
-        self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
-        return self.positions
-
-    def _advance(self, wanted: Array, dt: float) -> None:
-        change = self._capped(self._capped(wanted, self._speed) - self.velocities, self._acceleration * dt)
-        self.velocities = self.velocities + change
+        wanted = self._capped(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), self._speed)
+        self.velocities = self.velocities + self._capped(wanted - self.velocities, change)
         self.positions = self.positions + self.velocities * dt
+        return self.positions
 
     def _capped(self, values: Array, limit: float | Array) -> Array:
         return clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pinocchio as pin
 from numpy.typing import NDArray
-from transforms3d.euler import euler2mat
 
 Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = Array  # (3,)
@@ -37,13 +36,12 @@ def to_quaternion(rotation: Rotation) -> Array:
 
 def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
     """Rotates by these radians about the fixed x, y and z axes, in that order, as in a URDF."""
-    return np.asarray(euler2mat(roll, pitch, yaw, "sxyz"))
+    return np.asarray(pin.rpy.rpyToMatrix(float(roll), float(pitch), float(yaw)))
 
 
 def from_heading(angle: float) -> Rotation:
     """The rotation by `angle` radians about the vertical, anticlockwise from above."""
-    cos, sin = math.cos(angle), math.sin(angle)
-    return np.array((cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0, 1.0)).reshape(3, 3)
+    return np.asarray(pin.rpy.rpyToMatrix(0.0, 0.0, float(angle)))
 
 
 def heading(rotation: Rotation) -> float:
@@ -64,7 +62,7 @@ def slerp(start: Rotation, end: Rotation, share: float) -> Rotation:
 
 def angle_between(first: Rotation, second: Rotation) -> float:
     """The geodesic distance between two rotations, |log(first' second)|, in radians."""
-    return length(to_rotation_vector(first.T @ second))
+    return length(to_rotation_vector(first.T.dot(second)))
 
 
 def nearest_rotation(matrices: Array) -> Array:
@@ -74,12 +72,17 @@ def nearest_rotation(matrices: Array) -> Array:
     return np.asarray(left @ right)
 
 
-# numpy's general versions of the next three cost up to twenty times as much on one vector.
+# numpy's general versions of the next four cost up to twenty times as much on one vector.
 
 
 def length(vector: Array) -> float:
     """The Euclidean norm."""
     return math.hypot(*vector.tolist())
+
+
+def distance(first: Array, second: Array) -> float:
+    """The Euclidean distance between two points."""
+    return math.dist(first.tolist(), second.tolist())
 
 
 def unit(vector: Array) -> Array:

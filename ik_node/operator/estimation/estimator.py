@@ -1,5 +1,6 @@
 """The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -34,23 +35,26 @@ class BodyEstimator:
 
     def __init__(self, unoriented: frozenset[str] = frozenset()) -> None:
         """`unoriented` are the roles whose trackers give only a position."""
-        self._bends, self._orientations = BendEstimator(), Orientations(unoriented)
+        self._bends = BendEstimator()
+        self._orientations = Orientations(unoriented) if unoriented else None
         self._contacts = Contact(), Contact()
         self._history: History | None = None
         self._head: Pose | None = None
         self._stood: complex | None = None
-        self._parts, self._still_for = np.zeros((PARTS, 3, 3)), 0.0
+        self._parts = np.zeros((PARTS, 3, 3))
+        self._still_for = 0.0
         self._estimate: Array | None = None
         self._follower = TrackingFilter(np.zeros((PARTS - 1, 3, 3)))
 
     def update(self, given: Tracked, dt: float) -> Body:
         """The whole body in the world, at the operator's own size, `dt` seconds after the last."""
-        tracked = self._orientations.upright(given, dt)
+        tracked = self._orientations.upright(given, dt) if self._orientations else given
         operator, weights, poses = tracked.calibration.operator, tracked.weights, list(tracked.poses)
         if weights[HEAD] < 1:
             poses[HEAD] = guess_head(tracked, self._head, dt)
         head = self._head = poses[HEAD]
-        self._orientations.guess_from_head(poses, operator)
+        if self._orientations:
+            self._orientations.guess_from_head(poses, operator)
         estimate, contact_odds = self._infer(poses, [1.0, *weights[1:PARTS]], operator.head_height, dt)
         for role, (position, x, z) in enumerate(estimate.tolist(), start=1):
             if weights[role] < 1:
@@ -67,7 +71,8 @@ class BodyEstimator:
             for contact, foot, odds in zip(self._contacts, FEET, contact_odds, strict=True)
         )
         axes = self._bends.axes(poses, tracked)
-        self._orientations.align_limbs(poses, axes, given)
+        if self._orientations:
+            self._orientations.align_limbs(poses, axes, given)
         return Body(poses, axes, [*weights[:PARTS], *given.weights[PARTS:]], contacts, tracked.calibration.exact)
 
     def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
@@ -82,7 +87,8 @@ class BodyEstimator:
         past = self._history.advance(self._parts, dt)
         past[:, :, 0] /= size
         facing = from_heading(heading(poses[HEAD].rotation))
-        x, y, height = past[0, HEAD, 0].tolist()
+        place, ahead, _ = past[0, HEAD].tolist()
+        x, y, height = place
         before = complex(x, y) if self._stood is None else self._stood / size
         self._stood = features.last_stood(before, complex(x, y), height, dt) * size
         stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
@@ -90,12 +96,14 @@ class BodyEstimator:
         outputs = features.evenly(partial(run_network, "trunk"), inputs)
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
-        speed, turning = (length(change) / DELAYS[4] for change in past[0, HEAD, :2] - past[4, HEAD, :2])
+        old_place, old_ahead, _ = past[4, HEAD].tolist()
+        speed, turning = math.dist(place, old_place) / DELAYS.item(4), math.dist(ahead, old_ahead) / DELAYS.item(4)
         self._still_for = self._still_for + dt if speed < _STILL_SPEED and turning < _STILL_TURNING else 0.0
         if self._still_for > _SETTLING_TIME and self._estimate is not None:
             parts[_FEET] = self._estimate[_FEET]
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past
-        return estimate, (outputs[-2:] + _CALM_ODDS * smoothstep(speed, *_CALM_SPEEDS)).tolist()
+        calm = _CALM_ODDS * smoothstep(speed, *_CALM_SPEEDS)
+        return estimate, [outputs.item(-2) + calm, outputs.item(-1) + calm]
 
     def _smoothed(self, parts: Array, dt: float) -> Array:
         if self._estimate is not None:

@@ -15,19 +15,22 @@ from ik_node.model.roles import CHEST, FEET, HANDS, HEAD
 PARTS = 7  # the first roles: head, hands, pelvis, feet and chest
 DELAYS = np.array([0, 2, 4, 8, 13, 21, 33, 48]) / 60  # seconds back at which the parts are seen
 
-_CHANGE_SCALE = (0.5 / DELAYS[1:] ** 0.7)[:, None, None, None]  # brings short and long changes to one size
+# Takes the parts at each delay to those of now, and their changes since. Short and long changes come to one size.
+_CHANGES = np.diag([1, *(0.5 / DELAYS[1:] ** 0.7)])
+_CHANGES[1:, 0] = -_CHANGES.diagonal()[1:]
 _SEEN = np.zeros((len(DELAYS), PARTS, 3), bool)
 _SEEN[:, [HEAD, *HANDS]] = _SEEN[[0, 2, 4]] = True  # only the upper body's past says much about the rest
 _SEEN[:, CHEST, 0] = False  # a chest tracker may be anywhere on the chest
 _SEEN_VECTORS = np.flatnonzero(_SEEN)
+_SEEN_PARTS = np.nonzero(_SEEN)[1].repeat(3)  # the part that each of their numbers is of
 _STANDING_HALF_LIFE = 0.5  # seconds
 _FROM_HEAD = np.ones((PARTS - 1, 3))
 _FROM_HEAD[np.subtract(FEET, 1), 2] = 0  # a foot's height is told from the floor
 
 # The limbs are left arm, right arm, left leg, right leg. Right ones are mirrored to look like left ones.
-_MIRROR = np.array([[1.0, 1, 1], [1, -1, 1]] * 2)
 _AXIS_MIRROR = np.array([[1.0, 1, 1], [-1, 1, -1]] * 2)
-_IS_LEG = np.array([[0.0], [0], [1], [1]])
+# An arm's twelve numbers go in the first half of the inputs, and a leg's in the second.
+_LIMB_SIGNS = np.kron(np.eye(2), np.tile([[1.0, 1, 1], [1, -1, 1]], 4))
 
 
 def _mirroring(vectors: Array, others: Array) -> tuple[Array, Array]:
@@ -64,14 +67,11 @@ def trunk_inputs(history: Array, stood: Array, weights: Array, facing: Array) ->
     how far each part is tracked, and the heading's rotation."""
     batch = history.shape[:-4]
     head = history[..., 0, HEAD, 0, :]
-    parts = history.copy()
-    parts[..., 1:, :, :, :] -= history[..., :1, :, :, :]
-    parts[..., 1:, :, :, :] *= _CHANGE_SCALE
+    parts = (_CHANGES @ history.reshape(*batch, len(DELAYS), -1)).reshape(history.shape)
     parts[..., 0, :, 0, :] -= head[..., None, :]
-    parts *= weights[..., None, :, None, None]
-    parts[..., 0, HEAD, 0, :] = 4 * stood  # in place of the head's position from itself
+    parts[..., 0, HEAD, 0, :] = 4.0 * stood  # in place of the head's position from itself
     turned = parts.reshape(*batch, -1, 3).take(_SEEN_VECTORS, -2) @ facing
-    return np.concatenate((turned.reshape(*batch, -1), weights, head[..., 2:]), -1)
+    return np.concatenate((turned.reshape(*batch, -1) * weights.take(_SEEN_PARTS, -1), weights, head[..., 2:]), -1)
 
 
 def trunk_origins(head: Array) -> Array:
@@ -81,8 +81,8 @@ def trunk_origins(head: Array) -> Array:
 
 def limb_inputs(vectors: Array, trunks: Array) -> Array:
     """From each limb's reach in limb lengths, its end's x and z axes and the vertical (4, 4, 3), and its trunk."""
-    local = (vectors @ trunks * _MIRROR[:, None]).reshape(*vectors.shape[:-2], 12)
-    return np.concatenate((local * (1 - _IS_LEG), local * _IS_LEG), -1)
+    local = (vectors @ trunks).reshape(*vectors.shape[:-2], 12)
+    return np.asarray(np.concatenate((local, local), -1) * _LIMB_SIGNS)
 
 
 def limb_axes(outputs: Array, trunks: Array) -> Array:

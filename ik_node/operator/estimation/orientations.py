@@ -1,7 +1,6 @@
 """Orientations for the roles that are tracked by position alone."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -44,8 +43,6 @@ class Orientations:
 
     def upright(self, tracked: Tracked, dt: float) -> Tracked:
         """With each one level, and facing as the other trackers imply. It is what the networks may take as given."""
-        if not self._roles:
-            return tracked
         forward = self._implied_forward(tracked)
         if self._forward is not None:
             forward = forward + (_WIDTH * self._forward - forward) * decay_factor(_TURN_HALF_LIFE, dt)
@@ -56,8 +53,8 @@ class Orientations:
         ]
         # Only the orientation of these is used, so they are estimated. Without a head, the chest still places it.
         unknown = self._roles & {*ELBOWS, *KNEES, *[CHEST] * (tracked.weights[HEAD] == 1)}
-        return replace(
-            tracked, poses=poses, weights=[w * (role not in unknown) for role, w in enumerate(tracked.weights)]
+        return tracked._replace(
+            poses=poses, weights=[w * (role not in unknown) for role, w in enumerate(tracked.weights)]
         )
 
     def guess_from_head(self, poses: list[Pose], size: Proportions) -> None:

@@ -1,9 +1,8 @@
 """Calibration without a ritual: the operator's size, and the floor, from how high the headset stays."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-
-import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import unit
@@ -33,8 +32,8 @@ class AutoCalibration:
         self._shape, self._is_seated = shape, seated
         self._controllers = ControllerKind(controllers)
         self._mounts = standard_mounts(self._controllers.pointing)
-        self._seconds = np.zeros(round((_HIGHEST - _LOWEST) / _BIN))
-        self._weighted_heights = np.zeros_like(self._seconds)
+        self._seconds = defaultdict[int, float](float)  # by bin of height
+        self._weighted_heights = defaultdict[int, float](float)
         self._since_review = 0.0
         self._last_height: float | None = None
         self._goal = TYPICAL.head_height, 0.0
@@ -57,7 +56,7 @@ class AutoCalibration:
         return self.calibration
 
     def _observe(self, head: Pose, dt: float) -> None:
-        height, is_upright = float(head.position[2]), head.rotation[2, 2] > _UPRIGHT
+        height, is_upright = head.position.item(2), head.rotation.item(2, 2) > _UPRIGHT
         if self._last_height is None:
             if is_upright:
                 self._goal = _size_and_floor(height)
@@ -74,11 +73,14 @@ class AutoCalibration:
 
     def _review(self) -> None:
         """Standing is the greatest height at which the head has dwelt."""
-        from_above = np.cumsum(self._seconds[::-1])[::-1]
-        reached = np.flatnonzero(from_above >= clamp(0.1 * from_above[0], *_DWELL))
-        if len(reached):
-            near = slice(reached[-1], reached[-1] + 2)
-            self._goal = _size_and_floor(float(self._weighted_heights[near].sum() / self._seconds[near].sum()))
+        needed, above = clamp(0.1 * sum(self._seconds.values()), *_DWELL), 0.0
+        for index in sorted(self._seconds, reverse=True):
+            if (above := above + self._seconds[index]) >= needed:
+                seconds = self._seconds[index] + self._seconds[index + 1]
+                self._goal = _size_and_floor(
+                    (self._weighted_heights[index] + self._weighted_heights[index + 1]) / seconds
+                )
+                return
 
     def _calibration(self, head_height: float, floor: float) -> Calibration:
         return Calibration(self._shape.with_head_height(head_height), self._mounts, floor)

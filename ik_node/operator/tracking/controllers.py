@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, length
+from ik_node.geometry.rotations import distance
 from ik_node.geometry.smoothing import move_toward, smoothstep
 from ik_node.model.proportions import Proportions
 from ik_node.operator.tracking.calibration import GRIP_TILT, POINTING_TILT
@@ -33,21 +33,23 @@ class ControllerKind:
             is_first = not self._seconds
             for name in devices.keys() & {"left_hand", "right_hand"}:
                 hand, last = devices[name], self._last.get(name)
-                worth = _FIRST_SIGHT if last is None else dt * (length(hand.position - last.position) > _HELD * dt)
-                tilt, sureness = _tilt(devices["head"], hand, operator)
-                self._seconds += worth * sureness
-                self._evidence += worth * sureness * math.sin(tilt - _MIDDLE)
+                worth = _FIRST_SIGHT if last is None else dt * (distance(hand.position, last.position) > _HELD * dt)
+                if worth:
+                    tilt, sureness = _tilt(devices["head"], hand, operator)
+                    self._seconds += worth * sureness
+                    self._evidence += worth * sureness * math.sin(tilt - _MIDDLE)
                 self._last[name] = hand
             if abs(self._evidence) > _MARGIN * self._seconds:
                 self._choice = float(self._evidence > 0)
                 self.pointing = self._choice if is_first else self.pointing
-        self.pointing = move_toward(self.pointing, self._choice, dt / _CHANGE_TIME)
+        if self.pointing != self._choice:
+            self.pointing = move_toward(self.pointing, self._choice, dt / _CHANGE_TIME)
 
 
 def _tilt(headset: Pose, hand: Pose, operator: Proportions) -> tuple[float, float]:
     """From the device's -z toward its x, of a forearm whose elbow hangs down. Only a long, low reach is sure."""
-    reach = hand.position - headset.position + headset.rotation[:, 0] * 0.1 + UP * (operator.neck + 0.07)
-    forearm = (reach + UP * max(1.3 * operator.arm - length(reach), 0)).dot(hand.rotation)
-    return math.atan2(forearm[0], -forearm[2]), smoothstep(length(reach) / operator.arm, 0.5, 1.2) * smoothstep(
-        reach[2], 0.1, -0.1
-    )
+    x, y, z = (hand.position - headset.position + headset.rotation[:, 0] * 0.1).tolist()
+    z += operator.neck + 0.07
+    reach = math.hypot(x, y, z)  # from between the shoulders
+    along_x, _, along_z = hand.rotation.T.dot((x, y, z + max(1.3 * operator.arm - reach, 0))).tolist()
+    return math.atan2(along_x, -along_z), smoothstep(reach / operator.arm, 0.5, 1.2) * smoothstep(z, 0.1, -0.1)

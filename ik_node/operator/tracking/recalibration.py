@@ -39,4 +39,4 @@ class Recalibration:
             poses[role] = Pose(position + share * shift, rotation @ slerp(IDENTITY, turn, share))
         size = share * self._size + (1 - share) * np.array(astuple(tracked.calibration.operator))
         calibration = replace(tracked.calibration, operator=Proportions(*size.tolist()))
-        return replace(tracked, calibration=calibration, poses=poses)
+        return tracked._replace(calibration=calibration, poses=poses)

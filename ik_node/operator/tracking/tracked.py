@@ -1,17 +1,15 @@
 """What the tracking stage gives."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
-from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.calibration import Calibration
 
 
-@dataclass(frozen=True)
-class Tracked:
+class Tracked(NamedTuple):
     """Lists are by role. A pose means nothing where its weight is zero."""
 
     calibration: Calibration
-    poses: list[Pose] = field(default_factory=lambda: [Pose()] * len(ROLES))
-    weights: list[float] = field(default_factory=lambda: [0.0] * len(ROLES))
+    poses: list[Pose]
+    weights: list[float]
     is_worn: bool = True  # False while the headset is put down

@@ -5,7 +5,15 @@ from enum import Enum
 from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import ORIGIN, Vector, clamp_length, from_rotation_vector, length, to_rotation_vector
+from ik_node.geometry.rotations import (
+    ORIGIN,
+    Vector,
+    clamp_length,
+    distance,
+    from_rotation_vector,
+    length,
+    to_rotation_vector,
+)
 from ik_node.geometry.smoothing import decay_factor, move_toward, smoothstep, spring
 from ik_node.operator.tracking.filter import AdaptiveFilter
 
@@ -52,17 +60,21 @@ class Tracker:
         self.pose = self._filtered = self._last_sample = first
         self.state = TrackerState.TRACKED
         self.unseen = 0.0  # seconds since the last good sample
-        self._trusted, self._handover, self._return_speeds = trusted, handover, QUICK.return_speeds
+        self._trusted = trusted
+        self._handover = handover
+        self._return_speeds = QUICK.return_speeds
         self._presence = 1e-6 if fade_in else 1.0
         self._linear = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_SHIFT)
         self._angular = AdaptiveFilter(_CALM_BANDWIDTH, _CALM_TURN)
         self._gap: list[Vector] = []  # position, its rate, rotation and its rate, while blending back
-        self._last_good, self._was_moving, self._gap_is_jump = first.position, False, False
+        self._gap_is_jump = False
+        self._last_good = first.position
+        self._was_moving = False
 
     @property
     def weight(self) -> float:
         """How far the pose overrides the estimate, from 0 to 1."""
-        return smoothstep(self._presence)
+        return smoothstep(self._presence) if self._presence < 1 else 1.0
 
     @property
     def has_jumped(self) -> bool:
@@ -88,33 +100,37 @@ class Tracker:
         elif sample is not None:
             if self._needs_slow_return():
                 self._open_gap(self._filtered, sample)
-            self._filtered, self.state, self.unseen = sample, TrackerState.TRACKED, 0.0
+            self._filtered = sample
+            self.state = TrackerState.TRACKED
+            self.unseen = 0.0
         self.pose = self._blended_back(dt) if self._gap else self._filtered
         if sample is None and self.unseen > _LATE:
             self.state = TrackerState.LOST
         if self.unseen > self._handover.coast:
             self._presence = move_toward(self._presence, 0, dt / self._handover.fade_out)
-        else:
+        elif self._presence < 1:
             self._presence = move_toward(self._presence, 1, dt / self._handover.fade_in)
 
     def _filter(self, sample: Pose | None, dt: float) -> None:
         linear, angular = self._linear, self._angular
-        position = self._filtered.position + linear.rate * dt
-        rotation = from_rotation_vector(angular.rate * dt).dot(self._filtered.rotation)
+        position = self._filtered.position + linear.travel(dt)
+        rotation = from_rotation_vector(angular.travel(dt)).dot(self._filtered.rotation)
         if sample is None or not self._accepts(sample):
             fade = decay_factor(_COAST_HALF_LIFE, dt) if self.unseen > _LATE / 2 else 1.0
-            linear.rate, angular.rate = linear.rate * fade, angular.rate * fade
+            linear.slow_down(fade)
+            angular.slow_down(fade)
             self._filtered = Pose(position, rotation)
             return
-        if (self.state is TrackerState.TRACKED or self.unseen <= _LATE) and not self._needs_slow_return():
-            shift, turn = sample.position - position, to_rotation_vector(sample.rotation.dot(rotation.T))
-            shift = linear.correction(shift, self.unseen)
-            turn = angular.correction(turn, self.unseen)
+        if self.state is TrackerState.TRACKED or (self.unseen <= _LATE and not self._needs_slow_return()):
+            shift = linear.correction(sample.position - position, self.unseen)
+            turn = angular.correction(to_rotation_vector(sample.rotation.dot(rotation.T)), self.unseen)
             self._filtered = Pose(position + shift, from_rotation_vector(turn).dot(rotation))
         else:
             self._open_gap(Pose(position, rotation), sample)
             self._filtered = sample
-        self.state, self.unseen, self._last_good = TrackerState.TRACKED, 0.0, sample.position
+        self.state = TrackerState.TRACKED
+        self.unseen = 0.0
+        self._last_good = sample.position
 
     def _needs_slow_return(self) -> bool:
         was_away = self.state is TrackerState.JUMPED or (
@@ -134,14 +150,14 @@ class Tracker:
         self._gap = [shift + expected.position - sample.position, shift_rate, turn, turn_rate]
 
     def _accepts(self, sample: Pose) -> bool:
-        was_good = self.state is TrackerState.TRACKED
-        moved, self._last_sample = length(sample.position - self._last_sample.position), sample
+        moved = distance(sample.position, self._last_sample.position)
+        self._last_sample = sample
         if moved > 1e-9:
-            self._was_moving = was_good and moved > _DEAD_STOP * self.unseen
+            self._was_moving = self.state is TrackerState.TRACKED and moved > _DEAD_STOP * self.unseen
         elif self._was_moving:
             self.state = TrackerState.FROZEN if self.unseen > _LATE else self.state
             return False
-        if length(sample.position - self._last_good) > JUMP + _FASTEST * self.unseen:
+        if distance(sample.position, self._last_good) > JUMP + _FASTEST * self.unseen:
             self.state = TrackerState.JUMPED
             return False
         return True

@@ -94,32 +94,21 @@ class Tracking:
 
     def update(self, time: float, devices: Mapping[str, Pose], dt: float) -> Tracked | None:
         """None while a T-pose is required, and until a tracker has been seen."""
-        unoriented = self.setup.unoriented
-        devices = {name: Pose(pose.position) if name in unoriented else pose for name, pose in devices.items()}
+        if unoriented := self.setup.unoriented:
+            devices = {name: Pose(pose.position) if name in unoriented else pose for name, pose in devices.items()}
         devices = {name: pose for name, pose in devices.items() if self._counts(name, pose)}
         if self._calibrator and (found := self._calibrator.update(time, devices)):
             self._adopt(found, devices)
         if self._needs_t_pose:
             return None
-        if self._auto:
+        telling = devices
+        if unoriented:
             telling = {name: pose for name, pose in devices.items() if name not in unoriented or name == "head"}
+        if self._auto:
             self.calibration = self._auto.update(self.setup.as_usual_devices(telling), dt)
-        calibration, is_first = self.calibration, not self._trackers
-        for name in sorted(devices.keys() - self._trackers.keys() - self._ignored):
-            mount = calibration.mounts.get(name)
-            is_assumed = self._auto and mount is not None and mount.joint is AT_JOINT and name not in unoriented
-            if is_assumed and strapped_on(telling, calibration.floor):
-                self._ignored.add(name)
-                _log.warning("%s is ignored until a T-pose has measured how it is strapped on", name)
-            elif mount:
-                self._trackers[name] = Tracker(
-                    devices[name], trusted=calibration.trusted, fade_in=not is_first, handover=self._handover
-                )
-            elif not self._calibrator:
-                self.check_name(name)
-                self._ignored.add(name)
-                _log.warning("%s was not there when the operator was calibrated, and is ignored", name)
-
+        if not devices.keys() <= self._trackers.keys():
+            self._admit(devices, telling)
+        calibration = self.calibration
         self._watch_headset(devices, dt)
         for name, tracker in self._trackers.items():
             if self._headset.is_down:
@@ -134,6 +123,24 @@ class Tracking:
             tracked = self._recalibration.blended(tracked, dt)
         return tracked if self._trackers else None
 
+    def _admit(self, devices: Mapping[str, Pose], telling: Mapping[str, Pose]) -> None:
+        """Starts to follow, or to ignore, each new device. `telling` are those whose poses show how they are worn."""
+        calibration, is_first = self.calibration, not self._trackers
+        for name in sorted(devices.keys() - self._trackers.keys() - self._ignored):
+            mount = calibration.mounts.get(name)
+            is_assumed = self._auto and mount and mount.joint is AT_JOINT and name not in self.setup.unoriented
+            if is_assumed and strapped_on(telling, calibration.floor):
+                self._ignored.add(name)
+                _log.warning("%s is ignored until a T-pose has measured how it is strapped on", name)
+            elif mount:
+                self._trackers[name] = Tracker(
+                    devices[name], trusted=calibration.trusted, fade_in=not is_first, handover=self._handover
+                )
+            elif not self._calibrator:
+                self.check_name(name)
+                self._ignored.add(name)
+                _log.warning("%s was not there when the operator was calibrated, and is ignored", name)
+
     def _adopt(self, calibration: Calibration, devices: Mapping[str, Pose]) -> None:
         """Takes up a new calibration without a jump. A part that was not followed before fades in."""
         before = self._recalibration.blended(self._tracked(), 0) if self._recalibration else self._tracked()
@@ -145,12 +152,12 @@ class Tracking:
         self._recalibration = Recalibration(before, self._tracked()) if self._trackers else None
 
     def _tracked(self) -> Tracked:
-        tracked = Tracked(self.calibration, is_worn=not self._headset.is_down)
+        poses, weights = [AT_JOINT] * len(ROLES), [0.0] * len(ROLES)
         for name, tracker in self._trackers.items():
             mount = self._mount(name)
-            tracked.poses[_INDEX[mount.role]] = self._at_joint(tracker.pose, mount)
-            tracked.weights[_INDEX[mount.role]] = tracker.weight
-        return tracked
+            role = _INDEX[mount.role]
+            poses[role], weights[role] = self._at_joint(tracker.pose, mount), tracker.weight
+        return Tracked(self.calibration, poses, weights, not self._headset.is_down)
 
     def _new_auto(self) -> AutoCalibration:
         return AutoCalibration(self._shape, self.setup.controllers, self.setup.seated)
@@ -175,16 +182,16 @@ class Tracking:
         calibration = self.calibration
         if calibration.trusted or "head" in self.setup.unoriented:  # such a head is no headset
             return
-        roles = {mount.role: devices[name] for name, mount in calibration.mounts.items() if name in devices}
+        roles = {calibration.mounts[name].role: pose for name, pose in devices.items() if name in calibration.mounts}
         if headset := roles.get("head"):
             hands = [roles[role] for role in _HANDS if role in roles]
             self._headset.update(headset, hands, 0.0 if self.setup.seated else calibration.floor, dt)
 
     def _at_joint(self, device: Pose, mount: Mount) -> Pose:
-        position, rotation = device if mount.joint is AT_JOINT else device @ mount.joint
+        pose = device if mount.joint is AT_JOINT else device @ mount.joint
         if self.calibration.floor:
-            position = position - UP * self.calibration.floor
+            pose = Pose(pose.position - UP * self.calibration.floor, pose.rotation)
         if mount.on_shin:
-            lifted = smoothstep(position[2] - self.calibration.operator.ankle, *_LIFTED)
-            rotation = slerp(from_heading(heading(rotation)), rotation, lifted)
-        return Pose(position, rotation)
+            lifted = smoothstep(pose.position[2] - self.calibration.operator.ankle, *_LIFTED)
+            pose = Pose(pose.position, slerp(from_heading(heading(pose.rotation)), pose.rotation, lifted))
+        return pose
