@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ik_node.config.profile import Profile
+from ik_node.config.resolve import resolve
 from ik_node.control import FOLLOWING, Control
 from ik_node.errors import InputError
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX, Frame, sorted_poses
@@ -15,12 +17,10 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL, measure
 from ik_node.model.roles import FINGERTIPS
-from ik_node.motion.profile import PROFILES
 from ik_node.motion.rest import rest_configuration
 from ik_node.motion.standing import standing_in_place
 from ik_node.operator.operator import Operator, OperatorPose
 from ik_node.operator.tracking.calibration import Calibration, Setup
-from ik_node.operator.tracking.drivers import check_drivers
 from ik_node.planner import Plan, Planner
 from ik_node.result import Result
 from ik_node.rig.rig import Rig
@@ -39,10 +39,21 @@ class Pipeline:
 
     def __init__(self, model: Model, settings: Settings | None = None, calibration: Calibration | None = None) -> None:
         """A `calibration` takes the place of the one that the settings name."""
-        self.model, self.given_calibration = model, calibration
-        self.settings = settings = settings or Settings()
-        check_drivers(settings.trackers)
-        self._profile = profile = PROFILES[settings.profile]
+        self._assemble(resolve(settings or Settings(), model), calibration)
+
+    @staticmethod
+    def of(profile: Profile, calibration: Calibration | None = None) -> "Pipeline":
+        """The pipeline for a profile that is resolved already, such as one that commands a robot."""
+        pipeline = Pipeline.__new__(Pipeline)
+        pipeline._assemble(profile, calibration)
+        return pipeline
+
+    def _assemble(self, profile: Profile, calibration: Calibration | None) -> None:
+        self.profile = profile
+        self.model = model = profile.model
+        self.settings = settings = profile.settings
+        self.frame = profile.frame  # that results are in. A commanded upper body is solved in its own base link.
+        self.given_calibration = calibration
         rest = rest_configuration(model)
         awaits_t_pose = calibration is None and settings.calibration == "t-pose"
         calibration = calibration or calibration_named(
@@ -53,35 +64,26 @@ class Pipeline:
         self.operator = Operator(model, rest, calibration, setup, profile.handover, settings.one_to_one)
         if awaits_t_pose:
             self.operator.tracking.require_t_pose()
-        self._solver = solver = Solver(model, rest, limit_speed=profile.limits_speed)
-        self.rig = Rig(model, settings.rig, rest, lambda: solver.kinematics, profile.balances(model))
+        self._solver = solver = Solver(model, rest, limit_speed=profile.pace is not None)
+        self.rig = Rig(model, settings.rig, rest, lambda: solver.kinematics, profile.legs.balances)
         if settings.rig.terrain.file:
             self.rig.stand_on(load_terrain(settings.rig.terrain))
-        self._planner = Planner(model, settings, profile, self.rig)
-        self.safeguards = Safeguards(model, settings, profile)
+        self._planner = Planner(profile, self.rig)
+        self.safeguards = Safeguards(profile)
         self._last: Result | None = None
-        self._control, self._dt = FOLLOWING, _FIRST_DT
-
-    @property
-    def frame(self) -> str:
-        """The name of the frame that results are in. A commanded upper body is solved in its own base link."""
-        is_carried = self.settings.command.is_on and not self.model.floating
-        return self.model.tree.base_link if is_carried else self.settings.node.world_frame
-
-    @property
-    def is_relative(self) -> bool:
-        """Whether an engaged robot adds the operator's motion to its own pose, so that it can be clutched."""
-        return self._planner.is_relative
+        self._control = FOLLOWING
+        self._dt = _FIRST_DT
 
     def step(self, frame: Frame, control: Control = FOLLOWING) -> Result:
         """Solve one frame. `control` is what a commanded robot's supervisor and operator want."""
-        if self._last and frame.time == self._last.time and (self._planner.leader or self._profile.limits_speed):
+        if self._last and frame.time == self._last.time and (self._planner.leader or not self._may_jump):
             return self._last
-        dt, poses = self._elapsed(frame.time), sorted_poses(frame, self.settings.axes)
+        dt = self._elapsed(frame.time)
+        poses = sorted_poses(frame, self.settings.axes)
         self._take_control(control)
         operator = self.operator.update(frame.time, poses.devices, dt)
         has_new_leader = self._planner.update(operator, poses, frame, control, self._solver.kinematics, dt)
-        if has_new_leader and not (self._profile.limits_speed and self._last):
+        if has_new_leader and self._may_jump:
             plan, solution = self._settle()
         else:
             plan = self._planner.plan(self._solver.kinematics, dt)
@@ -95,7 +97,7 @@ class Pipeline:
         self.operator.reset()
         self.rig.reset()
         self._planner.reset()
-        if not self._profile.limits_speed:
+        if self._may_jump:
             self._planner.start_from(None)
             self._solver.reset(rest_configuration(self.model))
 
@@ -107,6 +109,11 @@ class Pipeline:
             self.rig.check_name(name.removeprefix(RIG_PREFIX))
         elif name not in FINGERTIPS:
             self.operator.check_name(name)
+
+    @property
+    def _may_jump(self) -> bool:
+        """A body with motors may too, until it has been told a pose."""
+        return self.profile.pace is None or self._last is None
 
     def _elapsed(self, time: float) -> float:
         """A clock that has gone back says nothing of how much time has passed, so the last step's length is kept."""

@@ -3,16 +3,15 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
+from ik_node.config.profile import Legs, Profile
 from ik_node.control import Control, Phase
 from ik_node.frame import Frame, SortedPoses
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.goals import Goals
 from ik_node.model.kinematics import Configuration, Kinematics
-from ik_node.model.model import Model
 from ik_node.model.roles import ROLES
+from ik_node.motion.avatar import AvatarBehaviour
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.terrain_following import TerrainFollowing
 from ik_node.motion.grasping import Grasping
@@ -20,21 +19,16 @@ from ik_node.motion.homing import Homing, homed_joints
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
-from ik_node.motion.priorities import MOUNTED
-from ik_node.motion.profile import Profile
 from ik_node.motion.recovery import LocalMinimumRecovery
 from ik_node.motion.relative import RelativeTeleop
 from ik_node.motion.rest import rest_configuration
+from ik_node.motion.robot import RobotBehaviour
 from ik_node.operator.body import Body
 from ik_node.operator.operator import OperatorPose
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from ik_node.rig.rig import Rig
-from ik_node.settings import Settings
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Task
-
-# Of the hands' top speed, for a robot that walks. A goal that outran its hand would be chased with the whole trunk.
-_WALKING_GESTURES = 0.75
 
 
 class Leader(IntEnum):
@@ -59,15 +53,17 @@ class Plan(NamedTuple):
 class Planner:
     """`update` takes a frame's inputs once. `plan` may then be asked for any number of poses."""
 
-    def __init__(self, model: Model, settings: Settings, profile: Profile, rig: Rig) -> None:
-        self._model, self._settings, self._profile, self._rig = model, settings, profile, rig
-        self._rest, self._links = rest_configuration(model), LinkTargets(model, settings.targets)
-        steps = model.floating and (settings.balance.steps or settings.command.steps)
-        self.is_relative = bool(model.anatomy and settings.controls.enabled and not steps)
+    def __init__(self, profile: Profile, rig: Rig) -> None:
+        self._profile = profile
+        self._model = profile.model
+        self._rig = rig
+        self._rest = rest_configuration(profile.model)
+        self._links = LinkTargets(profile.model, profile.settings.targets)
         self._body: Body | None = None
         self._terrain: TerrainFollowing | None = None
         self._relative: RelativeTeleop | None = None
-        self._is_homing, self.epoch = False, 0  # the epoch changes at each reset
+        self._is_homing = False
+        self.epoch = 0  # which changes at each reset
         self._commanded: tuple[int, ...] | None = None
         self.leader = Leader.NOTHING
         self.start_from(None)
@@ -77,23 +73,28 @@ class Planner:
         """Forget the operator and every target."""
         self._links.update({}, None, 0.0)
         self._terrain = None
-        self.leader, self.epoch, self._relative = Leader.NOTHING, self.epoch + 1, None
+        self._relative = None
+        self.leader = Leader.NOTHING
+        self.epoch += 1
 
     def start_from(self, positions: Array | None) -> None:
         """Take up the motion anew: from a real robot's joint positions, or else from rest."""
-        model, settings, profile = self._model, self._settings, self._profile
-        self._grasping, self._relative = Grasping(model, positions), None
+        model, profile = self._model, self._profile
+        self._grasping = Grasping(model, positions)
+        self._relative = None
         self._homing: Homing | None = None
-        speeds = model.limits.speed if profile.limits_speed else model.limits.stated_speed
-        self._recovery = LocalMinimumRecovery(model, self._rest.positions, np.minimum(speeds, profile.unwinding))
+        self._recovery = LocalMinimumRecovery(model, self._rest.positions, profile.unwinding_speeds)
         self._behaviour: Behaviour = RestingBehaviour(model)
-        if model.anatomy:
-            stands, speed = model.floating and model.anatomy.legs, settings.hand_speed if profile.limits_speed else None
-            speed = speed and speed * (_WALKING_GESTURES if settings.command.steps and stands else 1)
-            humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities if stands else MOUNTED, speed)
-            self._behaviour = profile.legs(humanoid, settings.balance) if stands else UpperBodyBehaviour(humanoid)
-            if positions is not None and self.is_relative:
-                self._relative = RelativeTeleop(humanoid, settings.controls.tool, settings.command.blend)
+        if model.anatomy is None:
+            return
+        gesture_speed = profile.pace.gesture_speed if profile.pace else None
+        humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities, gesture_speed)
+        if profile.legs.balances:
+            self._behaviour = RobotBehaviour(humanoid, profile.settings.balance)
+        else:
+            self._behaviour = AvatarBehaviour(humanoid) if profile.legs is Legs.FREE else UpperBodyBehaviour(humanoid)
+        if positions is not None and profile.is_relative:
+            self._relative = RelativeTeleop(humanoid, profile.settings.controls.tool, profile.settings.command.blend)
 
     def carried(self, control: Control, kinematics: Kinematics) -> Pose | None:
         """The motion in the world by which a walking robot has gone on since the last step, if it has."""
@@ -114,7 +115,8 @@ class Planner:
         self._grasping.update(
             frame.grips, _hands(poses, operator), control.phase, kinematics.configuration.positions, dt
         )
-        self._body, self._is_homing = operator.scaled if operator else None, control.phase is Phase.HOMING
+        self._body = operator.scaled if operator else None
+        self._is_homing = control.phase is Phase.HOMING
         self._commanded = control.engagement.joints if control.engagement else None
         if self._is_homing and self._commanded and not self._homing:
             self._homing = Homing(self._model, self._commanded, kinematics)
@@ -122,7 +124,8 @@ class Planner:
             self._body = self._relative.steered(operator, control, kinematics, dt)
         leader = Leader.OPERATOR if operator else Leader(bool(self._links.poses or self._rig.inputs))
         if is_new := leader > self.leader:
-            self.leader, self._base = leader, self._behaviour.start(self._body, self._links.placed({}), kinematics)
+            self.leader = leader
+            self._base = self._behaviour.start(self._body, self._links.placed({}), kinematics)
         return is_new
 
     def first_guess(self, kinematics: Kinematics) -> Configuration:
@@ -157,7 +160,7 @@ class Planner:
         if body:
             self._recovery.add_goals(goals, kinematics, dt)
         tasks = [*(goal.task() for goal in goals.granted()), *goals.tasks, self._posture(goals)]
-        lead = rig.layer.last_step() if self._is_authored and not self._profile.limits_speed else None
+        lead = rig.layer.last_step() if self._is_authored and not self._profile.pace else None
         return Plan(tasks, goals, self.leader, targets, frozenset(ROLES[role] for role in placed), lead)
 
     @property

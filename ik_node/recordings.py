@@ -3,11 +3,11 @@
 import logging
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from ik_node.config.resolve import Purpose, resolve
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
-from ik_node.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
+from ik_node.frame import LINK_PREFIX, TARGET_PREFIXES
 from ik_node.geometry.axes import to_ros
 from ik_node.io.read.capture import CAPTURES, Capture
 from ik_node.io.read.gltf_motion import GltfMotion
@@ -21,8 +21,7 @@ from ik_node.io.sources.performer import Performer
 from ik_node.io.tabular.text import refuse_pipe
 from ik_node.model.gltf.gltf import IS_VRM_ANIMATION, SUFFIXES
 from ik_node.model.model import Model
-from ik_node.model.roles import FINGERTIPS, ROLES
-from ik_node.model.tree import BASE_BODY
+from ik_node.model.roles import FINGERTIPS
 from ik_node.motion.rest import rest_configuration
 from ik_node.operator.tracking.calibration import Calibration, standard_mounts
 from ik_node.operator.tracking.t_pose import TPoseCalibrator
@@ -87,32 +86,13 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
     return Performer() if recording is None else recording
 
 
-def values_for(recording: Recording, settings: Settings) -> dict[str, Any]:
-    """The settings that a recording implies: which roles and targets have only a position, and a capture's axes."""
-    links = [name for name in recording.unoriented if name.startswith(LINK_PREFIX)]
-    sections = {name: f"targets.{name.removeprefix(LINK_PREFIX)}" for name in links}
-    sections |= {RIG_PREFIX + chain: f"rig.chains.{chain}" for chain in settings.rig.chains}
-    values = {f"{sections[name]}.orientation_weights": 0.0 for name in recording.unoriented if name in sections}
-    values |= {f"trackers.{name}.position_only": True for name in recording.unoriented if name in ROLES}
-    return values | ({"axes": "ros"} if recording.calibration else {})
-
-
-def base_for(recording: Recording, settings: Settings, model: Model) -> dict[str, Any]:
-    """The setting that frees the base, if the recording has a target for the root and nothing says that it is fixed."""
-    links = [name.removeprefix(LINK_PREFIX) for name in recording.names if name.startswith(LINK_PREFIX)]
-    is_open = model.settings.base == "auto" and not (model.floating or model.is_mounted or settings.command.is_on)
-    return {"model.base": "floating"} if is_open and any(model.site(link).body == BASE_BODY for link in links) else {}
-
-
 def pipeline_for(model: Model, settings: Settings, recording: Recording, label: str = "the recording") -> Pipeline:
     """The pipeline for a recording, after checking its names, units and axes, and reading its T-pose if asked.
 
     Where the root link has a target, the pipeline's `model` is this one with a floating base.
     """
-    freeing = base_for(recording, settings, model)
-    settings = settings.updated(values_for(recording, settings) | freeing)
-    model = model.floated() if freeing else model
-    pipeline = Pipeline(model, settings, recording.calibration if settings.calibration == "auto" else None)
+    profile = resolve(settings, model, Purpose(recording=recording))
+    pipeline = Pipeline.of(profile, recording.calibration if settings.calibration == "auto" else None)
     for name in recording.names:
         pipeline.check_name(name)
     trackers = recording.targets if isinstance(recording, Layered) else recording
@@ -120,7 +100,7 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
         _check_trackers(trackers, pipeline, label)
     devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
-        return Pipeline(model, settings, _opening_t_pose(pipeline, recording, devices))
+        return Pipeline.of(profile, _opening_t_pose(pipeline, recording, devices))
     return pipeline
 
 

@@ -4,19 +4,15 @@ import math
 
 import numpy as np
 
+from ik_node.config.profile import Legs, Profile
 from ik_node.control import FOLLOWING, Control, Phase
 from ik_node.goals import Goal
-from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.model import Model
-from ik_node.model.proportions import has_human_build
 from ik_node.motion.approach import Approach
 from ik_node.motion.clearance import Clearance
-from ik_node.motion.profile import Profile
 from ik_node.motion.rest import unflipped_ranges
 from ik_node.planner import Leader, Plan
 from ik_node.rig.rig import LAYER
-from ik_node.settings import Settings
 from ik_node.solver.bounds import APPROACH, Ranges
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.hand_speed import HandSpeedLimit
@@ -27,42 +23,32 @@ from ik_node.solver.solver import TOP_TASK_SPEED
 # end of its reach a slow hand takes a quick lunge, whose momentum static balance does not see.
 _REACHING_SPEEDS = 1.5, 0.5
 _WALKING_WAIST = 2.0  # rad/s, of a robot that walks. A trunk that is thrown about would topple it.
-_WALKING_KNEES = 0.45  # radians, the least bend of a robot that walks
-_WALKING_HANDS = 0.95  # of their top speed, for a robot that walks and so adds its own
 _RETURN_SPEED = 0.3  # rad/s, of an engaged robot's joint that is outside its narrowed range
 
 
 class Safeguards:
     """Works out the limits of each step from the plan, the profile and the control."""
 
-    def __init__(self, model: Model, settings: Settings, profile: Profile) -> None:
-        self._model, self._profile, self._blend = model, profile, settings.command.blend
-        self.clearance = Clearance(model, settings.collision, profile.remeasure_after)
-        # People touch themselves, but a robot's shape must not, even as an avatar.
-        is_robot_shaped = bool(model.anatomy and not has_human_build(model))
-        self.avoids_itself = profile.always_avoids_itself or is_robot_shaped
-        # Its motion trains controllers, so it keeps the speeds that its URDF really gives.
-        self._stated_speeds = model.limits.stated_speed if is_robot_shaped and not profile.limits_speed else None
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._model = model = profile.model
+        self.clearance = Clearance(model, profile.settings.collision, profile.remeasure_after)
         if profile.always_avoids_itself:  # fit the capsules now, and not in the middle of a control loop
             _ = self.clearance.from_itself, self.clearance.from_obstacles
-        walks = settings.command.steps and model.floating
-        hands = (
-            (palm_sites(model), _WALKING_HANDS * settings.hand_speed)
-            if walks
-            else (hand_sites(model), settings.hand_speed)
-        )
-        self._hand_speed = HandSpeedLimit(*hands) if profile.limits_speed else None
-        # An avatar's link targets are taken as given, so they may bend an elbow either way.
+        self._hand_speed = HandSpeedLimit(profile.pace.hands, profile.pace.hand_speed) if profile.pace else None
         arms, legs = (model.anatomy.arms, model.anatomy.legs) if model.anatomy else ((), ())
-        limbs = (), legs + (arms if profile.least_bend else ()), legs + arms
-        self._ranges = [unflipped_ranges(model, each, profile.least_bend) for each in limbs]  # by leader
-        if walks:  # the reference must not stand taller than the robot will
-            lower, upper = unflipped_ranges(model, legs, _WALKING_KNEES)
-            self._ranges = [(np.maximum(own[0], lower), np.minimum(own[1], upper)) for own in self._ranges]
+        knees = dict.fromkeys(legs, profile.least_knee_bend)
+        limbs = knees | dict.fromkeys(arms, profile.least_bend)
+        self._ranges = {
+            Leader.NOTHING: unflipped_ranges(model, knees if profile.legs is Legs.WALKING else {}),
+            # An avatar's link targets are taken as given, so they may bend an elbow either way.
+            Leader.TARGETS: unflipped_ranges(model, limbs if profile.least_bend else knees),
+            Leader.OPERATOR: unflipped_ranges(model, limbs),
+        }
         hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._carrying = [*hips, *model.anatomy.spine_joints] if model.anatomy else []  # the trunk
         self._approach: Approach | None = None
-        is_free = model.floating and settings.rig.root == "free"
+        is_free = model.floating and profile.settings.rig.root == "free"
         self._free_pelvis = model.anatomy.pelvis if model.anatomy and is_free else None
         self._inertia: Inertia | None = None
 
@@ -81,7 +67,7 @@ class Safeguards:
             occasion = control.engagement.number, plan.leader, plan.targets
             if not (self._approach and self._approach.occasion == occasion):
                 self._approach = Approach(self._model, occasion)
-            seconds = math.inf if control.phase is Phase.HOMING else self._blend
+            seconds = math.inf if control.phase is Phase.HOMING else self._profile.settings.command.blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
         return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, None
 
@@ -106,14 +92,14 @@ class Safeguards:
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
         constraints = [*plan.goals.constraints, *plan.goals.floor]
-        if self._profile.always_avoids_itself or (self.avoids_itself and plan.leader is Leader.OPERATOR):
+        if self._profile.always_avoids_itself or (self._profile.avoids_itself and plan.leader is Leader.OPERATOR):
             constraints += self.clearance.from_itself
         return constraints + self.clearance.from_obstacles
 
     def _narrowed(self, plan: Plan, control: Control, kinematics: Kinematics, dt: float) -> Ranges:
         """Every narrowing of the model's ranges. A joint is put in place by closing its range there."""
         goals, now = plan.goals, kinematics.configuration.positions
-        speeds = self._stated_speeds if plan.leader is Leader.OPERATOR and dt else None
+        speeds = self._profile.stated_speeds if plan.leader is Leader.OPERATOR and dt else None
         reaches = dt and plan.targets and goals.support and len(goals.contacts) == 2
         if not (reaches or goals.fixed or goals.slowed or control.engagement or speeds is not None):
             return self._ranges[plan.leader]

@@ -11,10 +11,10 @@ from ik_node.geometry.axes import AXES
 from ik_node.goals import TargetSettings
 from ik_node.io.camera import CameraSettings
 from ik_node.io.episodes.folder import EpisodeSettings
+from ik_node.io.output_settings import OutputSettings
 from ik_node.io.read.parameter_file import ROS_OWN, ParameterFile
 from ik_node.io.read.recording import InputSettings
 from ik_node.io.sources.source import SourceSettings
-from ik_node.io.write.writing import OutputSettings
 from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings

@@ -2,15 +2,19 @@
 
 import numpy as np
 
-from ik_node import Configuration, Frame, Pose, Settings, rest_configuration
+from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
 from ik_node.command.reference import Reference
-from ik_node.command.setup import commanding_pipeline
 from ik_node.command.watchdog import Measured
+from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.operator.gamepad import GRIPS, Gamepad
 from ik_node.teleop.session import Session
 from ik_node.teleop.take import TakeWriter
 
 CLUTCH, DEAD_MAN = GRIPS
+
+
+def commanding_pipeline(model, settings):
+    return Pipeline.of(resolve(settings, model, COMMANDING))
 
 
 class ObedientRobot:

@@ -51,7 +51,7 @@ def solve_clip(
     if settings.output.layout != "none" and recording.calibration:
         frames = _thinned(frames, rate_of(output, settings.output))
     clearance = pipeline.safeguards.clearance.fresh()
-    keep_out = KeepOut(clearance.from_itself if pipeline.safeguards.avoids_itself else (), clearance.from_obstacles)
+    keep_out = KeepOut(clearance.from_itself if pipeline.profile.avoids_itself else (), clearance.from_obstacles)
     model, world = pipeline.model, settings.node.world_frame
     written = write_motion(output, samples(frames), model, settings.output, world, keep_out=keep_out, force=force)
     return Summary(solving, written, settings)

@@ -7,11 +7,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from ik_node.cli.options import add_shared, model_from, settings_from
+from ik_node.config.resolve import why_it_stands
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
-from ik_node.motion.feet.biped import Biped, why_not_walk
+from ik_node.motion.feet.biped import Biped
+from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -28,13 +30,13 @@ def run(arguments: Namespace) -> None:
     if model.anatomy is None:
         print(f"No humanoid was found. It takes link targets for: {', '.join(model.tree.links)}")
     else:
-        _print_anatomy(model, model.anatomy)
+        _print_anatomy(model, model.anatomy, settings)
     _print_hands(model)
     if arguments.joints:
         _print_joints(model)
 
 
-def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
+def _print_anatomy(model: Model, anatomy: Anatomy, settings: Settings) -> None:
     print(f"forward: {_numbers(anatomy.facing[:, 0])} in the base link")
     parts = anatomy.parts()
     links = {part: site.link for part, site in parts.items()}
@@ -55,7 +57,8 @@ def _print_anatomy(model: Model, anatomy: Anatomy) -> None:
         source = sole.source + (f" (model.anatomy.soles.{side} sets it)" if sole.is_guess else "")
         print(f"{side} sole: {long:.3f} by {wide:.3f} m, {sole.depth:.3f} m below the ankle, from {source}")
     if anatomy.legs:
-        print(f"walking: no, as {reason}" if (reason := why_not_walk(model)) else f"walking: {_gait(Biped(model))}")
+        reason = why_it_stands(settings, model)
+        print(f"walking: no, as {reason}" if reason else f"walking: {_gait(Biped(model))}")
     for doubt in anatomy.doubts:
         print(f"unsure: {doubt}")
 

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ik_node.cli.clip import files_read
 from ik_node.cli.options import add_shared, given_values, model_from
-from ik_node.command.setup import commanding_pipeline
+from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.errors import InputError
 from ik_node.io.output import printable, refuse_to_overwrite
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import write_motion
 from ik_node.model.commanded import commanded_joints
 from ik_node.model.kinematics import Configuration
+from ik_node.pipeline import Pipeline
 from ik_node.settings import Settings
 from ik_node.teleop.take import replay, take_settings
 
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> None:
     settings = Settings().updated(take_settings(arguments.take) | given_values(arguments))
     if not settings.robot:
         raise InputError(f"{arguments.take} was recorded from robot_description: give that URDF with --robot")
-    pipeline = commanding_pipeline(model_from(settings), settings)
+    pipeline = Pipeline.of(resolve(settings, model_from(settings), COMMANDING))
     refuse_to_overwrite([arguments.take, arguments.settings, *files_read(pipeline.model, settings)], [arguments.output])
     joints = commanded_joints(pipeline.model, settings.command)
 

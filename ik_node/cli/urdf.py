@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
-from ik_node.command.setup import pipeline_from
 from ik_node.command.unitree.hands import with_hands
+from ik_node.config.resolve import Purpose, implied_values, resolve
 from ik_node.extras import require_extra
 from ik_node.io.read.parameter_file import ParameterFile
 from ik_node.io.sources.live import avatar_sender
 from ik_node.io.write.meshes import cached
 from ik_node.motion.rest import rest_configuration
-from ik_node.recordings import base_for, frames_for, pipeline_for, values_for
+from ik_node.pipeline import Pipeline
+from ik_node.recordings import frames_for, pipeline_for
 from ik_node.settings import Settings
 
 
@@ -42,12 +43,11 @@ def run(arguments: Namespace) -> None:
     if arguments.input or settings.input.layer:
         recording = frames_for(arguments.input, settings, model)
         pipeline_for(model, settings, recording, arguments.input or settings.input.layer)
-        parameters |= values_for(recording, settings) | base_for(recording, settings, model)
+        parameters |= implied_values(settings, model, Purpose(recording=recording))
         if recording.calibration and settings.calibration == "auto":
             parameters["calibration"] = arguments.input
     if arguments.simulate is not None:
         require_extra("simulation", "mujoco")
-        from ik_node.simulation.loop import simulation_values
         from ik_node.simulation.robot import SimulatedRobot
 
         scene = arguments.simulate or settings.simulation.mjcf
@@ -57,12 +57,14 @@ def run(arguments: Namespace) -> None:
         parameters |= {"simulation.mjcf": scene}
         if settings.simulation.camera:
             parameters["camera.topic"] = "simulator_camera"
-        parameters |= simulation_values(SimulatedRobot(model, replace(settings.simulation, mjcf=scene)), settings)
+        robot = SimulatedRobot(model, replace(settings.simulation, mjcf=scene))
+        parameters |= implied_values(settings, model, Purpose(simulator=robot))
         settings = Settings().updated(parameters)
     if settings.unitree.hands != "none" and arguments.simulate is None:
         parameters["command.joints"] = with_hands(model, settings)
         settings = Settings().updated(parameters)
-    pipeline, is_commanding = pipeline_from(model, settings), settings.command.is_on
+    is_commanding = settings.command.is_on
+    pipeline = Pipeline.of(resolve(settings, model, Purpose(commands=is_commanding)))
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:

@@ -152,10 +152,12 @@ class Model:
         """Every file that it was read from: its own, those that it includes, and its meshes."""
         return self.tree.description.files
 
-    def floated(self) -> "Model":
-        """The same model with a floating base."""
+    def with_base(self, base: str) -> "Model":
+        """The same model with a `floating` or a `fixed` base."""
+        if self.floating == (base == "floating"):
+            return self
         character = self.skin.character if self.skin else None
-        return Model(self.tree.description, replace(self.settings, base="floating"), character)
+        return Model(self.tree.description, replace(self.settings, base=base), character)
 
     def for_motors(self, speed: float | None = None) -> "Model":
         """The same model, but with `speed` in rad/s, or else a careful one, in place of an `assumed_speed`."""

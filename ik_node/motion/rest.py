@@ -1,5 +1,6 @@
 """How a model stands when nothing is asked of it."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -53,7 +54,7 @@ def _solved_rest(model: Model) -> Configuration:
     stiffness = np.full(len(positions), 0.02)
     stiffness[[arm.hinge for arm in anatomy.arms] + [j for arm in anatomy.arms for j in arm.collar_joints]] = 1
     tasks.append(PostureTask(positions, tuple(stiffness), level=3, half_life=0))
-    solution = solver.settle(tasks, ranges=unflipped_ranges(model, anatomy.arms + anatomy.legs))
+    solution = solver.settle(tasks, ranges=unflipped_ranges(model, dict.fromkeys(anatomy.arms + anatomy.legs, 0.0)))
 
     if model.floating:
         soles = zip(anatomy.legs, anatomy.soles, strict=True)
@@ -65,11 +66,11 @@ def _solved_rest(model: Model) -> Configuration:
     return Configuration.of(base, _with_preferences(model, solution.configuration.positions))
 
 
-def unflipped_ranges(model: Model, limbs: tuple[Limb, ...], least_bend: float = 0.0) -> tuple[Array, Array]:
-    """The model's ranges, narrowed so that these limbs cannot bend the wrong way."""
+def unflipped_ranges(model: Model, least_bends: Mapping[Limb, float]) -> tuple[Array, Array]:
+    """The model's ranges, narrowed so that each of these limbs bends the right way, by those radians at least."""
     lower, upper = model.limits.lower.copy(), model.limits.upper.copy()
-    for limb in limbs:
-        (lower if limb.flexion > 0 else upper)[limb.hinge] = limb.straight + limb.flexion * least_bend
+    for limb, bend in least_bends.items():
+        (lower if limb.flexion > 0 else upper)[limb.hinge] = limb.straight + limb.flexion * bend
     return lower, upper
 
 

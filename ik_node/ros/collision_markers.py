@@ -33,7 +33,7 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
             add(group, frame, Marker.SPHERE, Pose(end), np.full(3, 2 * radius))
 
     tree, clearance = pipeline.model.tree, pipeline.safeguards.clearance
-    if pipeline.safeguards.avoids_itself or clearance.obstacles:
+    if pipeline.profile.avoids_itself or clearance.obstacles:
         capsules = clearance.capsules
         for body, ends, radius in zip(capsules.bodies, capsules.ends, capsules.radii, strict=True):
             if links := tree.links_of(body):

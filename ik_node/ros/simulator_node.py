@@ -12,6 +12,7 @@ from sensor_msgs.msg import Imu, JointState
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
+from ik_node.config.resolve import SIMULATED_RATE
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, to_quaternion
 from ik_node.model.model import Model
@@ -21,7 +22,6 @@ from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.ros.simulated_scene import SimulatedScene
-from ik_node.simulation.loop import RATE
 from ik_node.simulation.robot import SimulatedRobot
 from ik_node.simulation.sensors import Sensors
 
@@ -54,7 +54,7 @@ class SimulatorNode(Node):
         self.create_subscription(JointState, settings.command.topic, self._on_command, NEWEST)
         self._scene = SimulatedScene(self, self._robot, settings)
         steady = NodeClock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(1 / RATE, self._tick, clock=steady)
+        self.create_timer(1 / SIMULATED_RATE, self._tick, clock=steady)
         if settings.simulation.engage:
             self._engage = self.create_client(Trigger, "ik_node/engage")
             self._engaging = self.create_timer(_ENGAGE_PERIOD, self._try_to_engage, clock=steady)
@@ -66,7 +66,7 @@ class SimulatorNode(Node):
     def _on_command(self, message: JointState) -> None:
         self._answered, self._heard = Time.from_msg(message.header.stamp).nanoseconds / 1e9, time.monotonic()
         self._on_its_way = message
-        if self._robot.time - self._answered > 0.5 / RATE:  # its tick has passed
+        if self._robot.time - self._answered > 0.5 / SIMULATED_RATE:  # its tick has passed
             self._deliver()
 
     def _deliver(self) -> None:
@@ -76,9 +76,13 @@ class SimulatorNode(Node):
 
     def _tick(self) -> None:
         robot = self._robot
-        if self._answered and robot.time - self._answered > 1.5 / RATE and time.monotonic() - self._heard < _PATIENCE:
+        if (
+            self._answered
+            and robot.time - self._answered > 1.5 / SIMULATED_RATE
+            and time.monotonic() - self._heard < _PATIENCE
+        ):
             return
-        robot.run_until(robot.time + 1 / RATE)
+        robot.run_until(robot.time + 1 / SIMULATED_RATE)
         self._deliver()
         stamp, sensed = Time(nanoseconds=round(robot.time * 1e9)).to_msg(), self._sensors.read(robot.time)
         assert sensed.velocities is not None and sensed.gyroscope is not None

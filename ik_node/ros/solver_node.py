@@ -9,12 +9,13 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
-from ik_node.command.setup import pipeline_from
+from ik_node.config.resolve import Purpose, resolve
 from ik_node.errors import IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.model.commanded import commanded_joints
 from ik_node.model.model import Model
 from ik_node.outcome import Outcome
+from ik_node.pipeline import Pipeline
 from ik_node.ros.commanding import CommandPublisher
 from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
@@ -71,7 +72,8 @@ class SolverNode(Node):
     def _start(self, model: Model) -> None:
         settings = self._settings
         # Axes are turned before TF is applied, so the pipeline gets ROS axes.
-        self._pipeline = pipeline = pipeline_from(model, replace(settings, axes="ros"))
+        purpose = Purpose(commands=settings.command.is_on, has_ros_axes=True)
+        self._pipeline = pipeline = Pipeline.of(resolve(settings, model, purpose))
         self._inputs, self._outputs = Inputs(self, pipeline, settings.axes, self._step), Outputs(self, pipeline)
         if settings.command.is_on:
             robot = RobotState(self, pipeline.model, commanded_joints(pipeline.model, settings.command))

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ik_node.command.commander import Command
-from ik_node.command.setup import commanding_pipeline
 from ik_node.command.supervisor import AT_HOME
+from ik_node.config.resolve import SIMULATED_RATE, Purpose, resolve
 from ik_node.control import Phase
 from ik_node.errors import CommandError
 from ik_node.frame import Frame
@@ -17,26 +16,13 @@ from ik_node.model.kinematics import Configuration
 from ik_node.operator.gamepad import Gamepad
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.settings import Settings
 from ik_node.simulation.camera import SimulatedCamera
 from ik_node.simulation.robot import SimulatedRobot
 from ik_node.simulation.sensors import Sensors
 from ik_node.teleop.session import Session
 from ik_node.teleop.take import take_for
 
-RATE = 250.0  # commands a second
 _LONGEST_GAP = 1.0  # seconds of a recording's silence that are simulated
-
-
-def simulation_values(robot: SimulatedRobot, settings: Settings) -> dict[str, Any]:
-    """The settings that drive this robot's servos."""
-    servos, damping, model = robot.stiffness, robot.damping, robot.model
-    for leg in model.anatomy.legs if model.anatomy and not model.floating else ():  # which only hold their pose
-        servos = {name: gain for name, gain in servos.items() if model.joint_index(name) not in leg.joints}
-    values = {"joints": list(servos), "stiffness": list(servos.values()), "damping": [damping[name] for name in servos]}
-    values |= {"steps": settings.balance.steps, "rate": RATE, "waive_dead_man": True, "simulated": True}
-    speed = {"model.speed": model.assumed_speed} if model.assumed_speed else {}  # simulated motors may take a guess
-    return {f"command.{name}": value for name, value in values.items()} | speed
 
 
 class SimulatedSession(Session):
@@ -48,10 +34,10 @@ class SimulatedSession(Session):
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
         simulation = pipeline.settings.simulation
         self.robot = SimulatedRobot(pipeline.model, replace(simulation, mjcf=str(scene)))
-        settings = pipeline.settings.updated(simulation_values(self.robot, pipeline.settings))
-        self._sensors = Sensors(self.robot, settings.simulation.noise)
+        profile = resolve(pipeline.settings, pipeline.model, Purpose(simulator=self.robot))
+        self._sensors = Sensors(self.robot, simulation.noise)
         self._sensed = self._sensors.read(0.0)
-        pipeline = commanding_pipeline(pipeline.model, settings, pipeline.given_calibration)
+        pipeline = Pipeline.of(profile, pipeline.given_calibration)
         super().__init__(pipeline, lambda: self._sensed, take_for(pipeline))
         self._on_its_way: Command | None = None
         self._camera: SimulatedCamera | None = None
@@ -110,8 +96,8 @@ class SimulatedSession(Session):
     def _run_for(self, seconds: float) -> None:
         assert self.commander
         self._now += seconds
-        while self._tick + 1 / RATE <= self._now:
-            self._tick += 1 / RATE
+        while self._tick + 1 / SIMULATED_RATE <= self._now:
+            self._tick += 1 / SIMULATED_RATE
             self.robot.run_until(self._tick)
             if self._on_its_way:  # a command takes a tick to arrive
                 self.robot.command(self.commander.joint_names, self._on_its_way.positions.tolist())

@@ -90,7 +90,7 @@ def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
         return "connect the pedals or the gamepad"
     if lacks_buttons:
         return "pick up the controllers" + ": bare hands have no buttons" * session.has_bare_hands
-    if controls.is_clutched and not session.pipeline.is_relative:
+    if controls.is_clutched and not session.pipeline.profile.is_relative:
         return f"let go of {name('clutch')}"
     if name("dead_man") == name("engage"):
         return f"press {name('engage')}, and keep it down"
@@ -132,8 +132,8 @@ def _controls(session: Session) -> Iterator[str]:
     may_go_home = session.phase is not Phase.HOMING and (is_working or is_ready) and _can_press(session, "dead_man")
     offered = {
         "calibrate": (not is_working and pipeline.model.anatomy, "calibrate"),
-        "clutch": (is_working, "clutch" if pipeline.is_relative else "stop"),
-        "fine": (is_working and pipeline.is_relative, "fine motion"),
+        "clutch": (is_working, "clutch" if pipeline.profile.is_relative else "stop"),
+        "fine": (is_working and pipeline.profile.is_relative, "fine motion"),
         "recentre": (session.phase is Phase.CLUTCHED, "forward is where I look"),
         "home": (may_go_home, "go home" if is_working else f"go home, with {name('dead_man')} held"),
         "episode": (is_recording, "save, or hold to discard"),

@@ -146,7 +146,7 @@ class Session:
                 self._press(action, now)
             except IkError as error:
                 self._news = _News(str(error), now)
-        if self.controls.is_clutched and not self.pipeline.is_relative:  # it must still stop the robot
+        if self.controls.is_clutched and not self.pipeline.profile.is_relative:  # it must still stop the robot
             self.hold("the clutch was pressed")
 
     def see(self, is_frozen: bool) -> None:
@@ -221,7 +221,7 @@ class Session:
                 except CommandError as refusal:
                     cause = in_the_past(plain(str(refusal), self.controls.name("dead_man")))
                     raise CommandError(f"refused: {cause}") from None
-            case "recentre" if self.supervisor and not self.pipeline.is_relative:
+            case "recentre" if self.supervisor and not self.pipeline.profile.is_relative:
                 raise CommandError("a robot that steps turns with you, so there is nothing to recentre")
             case "recentre":
                 self._recentres += 1

@@ -9,7 +9,6 @@ import numpy as np
 from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import BASE_BODY, Site
-from ik_node.motion.profile import PROFILES
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
@@ -94,7 +93,7 @@ class TargetJudge:
 
     def _constraints_against(self, pull: Array, result: Outcome) -> Iterator[str]:
         constraints = dict(self._constraints)
-        if result.support and PROFILES[self._pipeline.settings.profile].balances(self._model):
+        if result.support and self._pipeline.profile.legs.balances:
             margins = np.maximum(
                 result.support.depths(result.support.centre) / 2, self._pipeline.settings.balance.margin
             )
@@ -115,5 +114,5 @@ class TargetJudge:
             feet = {leg.end.body for leg in self._model.anatomy.legs}
             bodies = [body for body in range(BASE_BODY, len(tree.joints) + 2) if feet.isdisjoint(tree.ancestry(body))]
             floor.append(FloorHulls(tree, bodies, _TOUCHING))
-        itself = clearance.from_itself if safeguards.avoids_itself else []
+        itself = clearance.from_itself if self._pipeline.profile.avoids_itself else []
         return {"collision with itself": itself, "an obstacle": clearance.from_obstacles, "the floor": floor}

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, Pose, Settings, open_recording, pipeline_for
-from ik_node.command.setup import pipeline_from
+from test.robots import commanding_pipeline
 from test.tables import write_table
 from test.urdfs import PLANAR_ARM, joint, load, urdf
 
@@ -62,4 +62,4 @@ def test_a_root_with_a_target_floats_unless_it_is_fixed_or_commanded(base, messa
 
 
 def test_a_commanded_upper_body_stays_fixed(robot):
-    assert not pipeline_from(robot, Settings().updated({"command.message": "joint_state"})).model.floating
+    assert not commanding_pipeline(robot, Settings().updated({"command.message": "joint_state"})).model.floating

@@ -25,7 +25,7 @@ def test_a_xacro_lists_what_it_includes_and_loads_and_its_meshes(tmp_path):
         "parts/wedge.obj": WEDGE.format(1),
     }
     expected = written(tmp_path, files)
-    assert set(Model.load(tmp_path / "robot.xacro").floated().files) == expected
+    assert set(Model.load(tmp_path / "robot.xacro").with_base("floating").files) == expected
 
 
 def test_an_mjcf_lists_what_it_includes_and_its_meshes(tmp_path, monkeypatch):

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from ik_node import Configuration, IkError, Model, Pipeline, Pose, Settings
 from ik_node.cli.main import main
 from ik_node.command.commander import Commander
-from ik_node.command.setup import pipeline_from
 from ik_node.simulation.mjcf import to_mjcf
 from test.amass import jumping, standing, write_amass
+from test.robots import commanding_pipeline
 
 mujoco = pytest.importorskip("mujoco")
 
@@ -110,7 +110,7 @@ def test_an_mjcf_is_solved_and_simulated_at_one_speed_but_motors_get_a_careful_o
     from ik_node.simulation.loop import SimulatedSession
 
     model, commanding = Model.load(scene), Settings(profile="robot").updated({"command.message": "array"})
-    assert model.limits.speed[1] == 20 and pipeline_from(model, commanding).model.limits.speed[1] == 3
+    assert model.limits.speed[1] == 20 and commanding_pipeline(model, commanding).model.limits.speed[1] == 3
     assert SimulatedSession(Pipeline(model, Settings(profile="robot"))).pipeline.model.limits.speed[1] == 20
     with pytest.raises(IkError, match=r"set model\.speed"):
         Commander(model, commanding)

@@ -9,11 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings
 from ik_node.command.commander import Commander
-from ik_node.command.setup import commanding_pipeline
 from ik_node.operator.gamepad import GRIPS, STICKS, Gamepad
 from ik_node.teleop.take import TakeWriter, replay, take_settings
 from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path
-from test.robots import trembling
+from test.robots import commanding_pipeline, trembling
 
 mujoco = pytest.importorskip("mujoco")
 from benchmarks import walking as benchmark  # noqa: E402

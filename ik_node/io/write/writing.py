@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
 from ik_node.io.output import Kind, atomic_path
+from ik_node.io.output_settings import OutputSettings
 from ik_node.io.write.glb import is_our_glb, skin_of, write_glb
 from ik_node.io.write.gmr import is_our_gmr, write_gmr
 from ik_node.io.write.joint_table import is_our_table, write_bare_table, write_table
@@ -16,7 +16,6 @@ from ik_node.io.write.layouts import LAYOUTS, write_arrays
 from ik_node.io.write.npz import is_our_npz, write_npz
 from ik_node.io.write.samples import Sample, collected
 from ik_node.model.model import Model
-from ik_node.schema import setting
 from ik_node.trajectory.flight import with_ballistic_flights
 from ik_node.trajectory.keep_out import NOTHING, KeepOut
 from ik_node.trajectory.resampling import in_order, resampled
@@ -27,21 +26,6 @@ _TABLES = ".csv", ".tsv", ".txt", ""
 _KINDS = dict.fromkeys(_TABLES, Kind("a joint table", is_our_table))
 _KINDS |= {".npz": Kind("a motion", is_our_npz), ".pkl": Kind("a motion", is_our_gmr)}
 _KINDS[".glb"] = Kind("an animation", is_our_glb)
-
-
-@dataclass(frozen=True)
-class OutputSettings:
-    """The `output.*` settings: which joints to write, at what rate, and where to stream them."""
-
-    rate: float | None = setting(
-        None, "Write this many samples a second. The default is one for each frame.", within=(1, 2000)
-    )
-    joints: tuple[str, ...] = setting(
-        (), "Write these joints, in this order. The default is all, from the root outward."
-    )
-    layout: str = setting("none", "Write a trainer's arrays, at its rate and in its order.", choices=("none", *LAYOUTS))
-    ballistic: bool = setting(True, "Whether a layout's flights are made to obey gravity.")
-    vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
 
 
 class Written(NamedTuple):
