@@ -29,7 +29,7 @@ from ik_node import (
     Solver,
     rest_configuration,
 )
-from ik_node.cli.clip import solve_clip
+from ik_node.clip import solve_clip
 from ik_node.geometry.rotations import Array
 from ik_node.simulation.loop import SimulatedSession
 from ik_node.solver import hierarchical_qp, qp

@@ -7,8 +7,7 @@ from ik_node.command.reference import Reference
 from ik_node.command.watchdog import Measured
 from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.operator.gamepad import GRIPS, Gamepad
-from ik_node.teleop.session import Session
-from ik_node.teleop.take import TakeWriter
+from ik_node.session import Session
 
 CLUTCH, DEAD_MAN = GRIPS
 
@@ -21,10 +20,11 @@ class ObedientRobot:
     """Its joints are always exactly where they were last told to be. The `spoil_` hooks can break either input."""
 
     def __init__(self, model, dt, start=None, take=None, **values):
+        values = {"command.take": str(take or "")} | values
         settings = Settings().updated({"profile": "robot", "command.message": "array", "command.rate": 1 / dt} | values)
         self.pipeline, self.dt = commanding_pipeline(model, settings), dt
         self.model, self.kinematics = self.pipeline.model, model.kinematics(model.neutral())
-        self.session = Session(self.pipeline, self.measured, take and TakeWriter(take, self.pipeline.settings))
+        self.session = Session(self.pipeline, self, clock=None)
         self.supervisor, self.joints = self.session.supervisor, self.session.commander.joints
         self.positions = rest_configuration(self.model).positions
         if start is not None:
@@ -36,7 +36,11 @@ class ObedientRobot:
     def state(self):
         return self.supervisor.state
 
-    def measured(self):
+    def write(self, command):
+        self.positions[self.joints] = command.positions
+        self.history.append(self.positions.copy())
+
+    def read(self):
         return self.spoil_measured(Measured(self.now, self.positions.copy(), np.zeros(3), self.now, np.eye(3)))
 
     def tick(self, poses_at):
@@ -44,10 +48,7 @@ class ObedientRobot:
         self.session.read(Gamepad(tuple(self.axes), tuple(button in self.down for button in range(11))), self.now)
         self.reference = self.spoil_reference(self.session.step(Frame(self.now, poses_at(self.now))))
         self.session._reference = Reference.of(self.reference)
-        if command := self.session.tick(self.now):
-            self.positions[self.joints] = command.positions
-            self.history.append(self.positions.copy())
-        return command
+        return self.session.tick(self.now)
 
     def position(self, link, positions):
         return self.kinematics.at(Configuration.of(Pose(), positions)).pose(self.model.site(link)).position

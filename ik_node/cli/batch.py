@@ -15,9 +15,9 @@ from typing import Any
 from tqdm import tqdm
 
 from ik_node.checking.report import A_REPORT, REPORT, ranked, write_report
-from ik_node.cli.clip import files_read, solve_clip
 from ik_node.cli.manifest import Manifest, digest_of, recipe_of
 from ik_node.cli.options import model_from
+from ik_node.clip import files_read, solve_clip
 from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.io.output import atomic_path, check_replaceable, refuse_to_overwrite
 from ik_node.io.read.motion import is_motion

@@ -7,18 +7,15 @@ from typing import Any
 import yaml
 
 from ik_node.errors import SettingsError
-from ik_node.extras import require_extra
 from ik_node.geometry.axes import AXES
 from ik_node.io.sources.live import values_for
 from ik_node.io.sources.source import SOURCES
 from ik_node.io.yaml_file import Loader
 from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
-from ik_node.pipeline import Pipeline
 from ik_node.schema import flatten
 from ik_node.settings import PROFILES, Settings, read_settings
 from ik_node.simulation.table import table_values
-from ik_node.teleop.session import Session
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
@@ -53,16 +50,6 @@ def add_shared(parser: ArgumentParser, *flags: str) -> None:
     """Adds these of the shared options, and then --settings and --set, which every command with options takes."""
     for flag in (*flags, "--settings", "--set"):
         parser.add_argument(flag, **_SHARED[flag])
-
-
-def session_for(pipeline: Pipeline, scene: str | None) -> Session:
-    """A session on the pipeline. It runs physics after each step if `scene`, the value of --simulate, is given."""
-    if scene is None:
-        return Session(pipeline)
-    require_extra("simulation", "mujoco")
-    from ik_node.simulation.loop import SimulatedSession
-
-    return SimulatedSession(pipeline, scene)
 
 
 def settings_from(arguments: Namespace) -> Settings:

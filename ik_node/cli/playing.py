@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import tee
 from pathlib import Path
 
 from ik_node.checking.report import Entry, read_report
@@ -15,16 +16,17 @@ from ik_node.io.read.recording import Recording
 from ik_node.io.tabular.text import lines_of
 from ik_node.model.feet import feet_of
 from ik_node.pipeline import Pipeline
-from ik_node.result import Result
+from ik_node.session import Session, run
 from ik_node.settings import Settings
 from ik_node.viewer.clip import Clip, Moment
 
 _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 
 
-def solved_clip(frames: Recording, name: str, settings: Settings, *steps: Callable[[Frame], Result]) -> Clip:
-    """`steps` solve a frame for the model, and for any that stands beside it."""
-    return Clip((Moment(*(step(frame) for step in steps)) for frame in frames), _count(frames, name), settings)
+def solved_clip(frames: Recording, name: str, settings: Settings, *sessions: Session) -> Clip:
+    """The `sessions` are the model's, and that of any which stands beside it."""
+    outcomes = map(run, tee(frames, len(sessions)), sessions)
+    return Clip(map(Moment, *outcomes), _count(frames, name), settings)
 
 
 def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> Clip:

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ik_node.cli.clip import files_read
 from ik_node.cli.options import add_shared, given_values, model_from
+from ik_node.clip import files_read
 from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.errors import InputError
 from ik_node.io.output import printable, refuse_to_overwrite

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ik_node.checking.report import REPORT
 from ik_node.cli.batch import jobs_for, solve_all
-from ik_node.cli.clip import files_read, solve_clip
 from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names, settings_from
+from ik_node.clip import files_read, solve_clip
 from ik_node.errors import InputError
 from ik_node.io.calibration_file import CALIBRATION
 from ik_node.io.output import check_replaceable, printable, refuse_to_overwrite

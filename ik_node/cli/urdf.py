@@ -68,7 +68,7 @@ def run(arguments: Namespace) -> None:
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:
-        Commander(pipeline.model, pipeline.settings)
+        Commander(pipeline.profile)
     topics = [settings.command.topic, *settings.command.hand_topics.values()]
     topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
     frame = settings.node.world_frame if arguments.simulate is not None else pipeline.frame

@@ -8,15 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, session_for, settings_from
+from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, settings_from
+from ik_node.clip import session_for
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
 from ik_node.io.read.motion import is_motion
 from ik_node.io.sources.live import open_source
 from ik_node.pipeline import Pipeline
 from ik_node.recordings import frames_for, is_bag, pipeline_for
+from ik_node.session import Session
 from ik_node.settings import Settings
-from ik_node.teleop.session import Session
 
 if TYPE_CHECKING:
     from ik_node.simulation.loop import SimulatedSession
@@ -74,15 +75,15 @@ def _play(arguments: Namespace, settings: Settings, beside: str) -> None:
     frames = frames_for(arguments.input, settings, model)
     session = session_for(pipeline_for(model, settings, frames, name), arguments.simulate)
     stage = _stage(arguments, session, name)
-    steps = [session.step]
+    sessions = [session]
     if beside:  # it shares only what is said of the operator and the input
         own = Settings(
             beside, **{key: getattr(settings, key) for key in ("calibration", "axes", "seated", "trackers", "input")}
         )
         other = pipeline_for(model_from(own), own, frames, name)
         stage = replace(stage, beside=other.model)
-        steps.append(Session(other).step)
-    _show(Player(stage, {name: lambda: solved_clip(frames, name, settings, *steps)}), arguments)
+        sessions.append(Session(other))
+    _show(Player(stage, {name: lambda: solved_clip(frames, name, settings, *sessions)}), arguments)
 
 
 def _review(arguments: Namespace, settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """From the solver's reference to what the motors are told. It reads no clock: time is passed in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,30 +12,31 @@ from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
 from ik_node.command.walking.walker import Walker
 from ik_node.command.watchdog import Measured
+from ik_node.config.profile import Legs, Profile
 from ik_node.control import Control, Engagement, Phase
-from ik_node.errors import SettingsError
+from ik_node.errors import ModelError, SettingsError
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import finite, smoothstep
 from ik_node.model.commanded import commanded_joints, commands_legs
 from ik_node.model.hands import hand_sites, palm_sites
-from ik_node.model.model import Model
 from ik_node.motion.feet.biped import Biped
 from ik_node.outcome import GaitState
-from ik_node.settings import Settings
 
 LONGEST_TICK = 0.25  # seconds; a longer one means that the clock has jumped, or that we were not running
 _NO_LEAP = 0.02  # seconds' worth of motion that one command may hold, at any rate
 _LONGEST_GUESS = 0.035  # seconds for which a reference's motion is extrapolated while the next is awaited
 _BLEND_SPEED = 0.5  # rad/s, on average
 _SLOWEST_WALKING = 200  # commands a second
+_CAREFUL_WALK = 0.4  # m/s, at which a robot still keeps its feet on a floor with a friction of 0.4
 _JOLT = 0.5  # m/s that footfalls and lagging servos add to a walking robot's hands, beyond what is commanded
 _WALK_SHARE = 0.65  # of the hands' speed that the walk's mean may use up. A stride's sway and surge take the rest.
 
 
 @dataclass(frozen=True)
 class Command:
-    """Arrays are in the order of `Commander.joint_names`, in radians or metres."""
+    """Arrays are in the order of `joint_names`, in radians or metres."""
 
+    joint_names: Sequence[str]
     positions: Array
     velocities: Array
     planned: Array  # the reference, within the limits. A loaded servo is told more, as it sags.
@@ -47,7 +49,8 @@ class Command:
 class Commander:
     """Follows the reference within every limit while the phase is an engaged one, and brakes when it is not."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, profile: Profile) -> None:
+        model, settings = profile.model, profile.settings
         if settings.profile != "robot":
             raise SettingsError("commands need `profile: robot`: an avatar keeps neither balance nor speed limits")
         if model.assumed_speed:
@@ -55,14 +58,22 @@ class Commander:
         if (has_legs := commands_legs(model, settings.command)) != model.floating:
             needs = "the legs needs a floating" if has_legs else "no legs needs a fixed"
             raise SettingsError(f"commanding {needs} base")
+        if (missing := model.tree.description.missing_collision_meshes) and not settings.command.simulated:
+            raise ModelError(
+                f"the collision mesh {missing[0]} was not found, so commands could not keep the robot clear of itself:"
+                " install it, or put a plain shape in its place"
+            )
+        if profile.legs is Legs.STEPPING:
+            raise SettingsError("balance.steps are the solver's, and would topple a real robot: set command.steps")
+        walks = profile.legs is Legs.WALKING
         self._model, self._settings, limits = model, settings.command, model.limits
         self.joints = joints = commanded_joints(model, settings.command)
         self.joint_names = [model.joint_names[joint] for joint in joints]
-        self._servos = Servos(model, joints, settings.command) if has_legs else None
+        self._servos = Servos(model, joints, settings.command, walks) if has_legs else None
         self._stabiliser = Stabiliser(model, self._servos) if self._servos else None
-        walks = has_legs and settings.command.steps
         hand_speed = settings.hand_speed - min(_JOLT, settings.hand_speed / 2) * walks
-        walk_speed = min(settings.command.top_walk_speed, _WALK_SHARE * hand_speed)
+        usual_speed = math.inf if settings.command.simulated else _CAREFUL_WALK
+        walk_speed = min(settings.command.walk_speed or usual_speed, _WALK_SHARE * hand_speed)
         self._biped = Biped(model, walk_speed) if walks else None
         if self._biped and (settings.command.message == "trajectory" or settings.command.period > 1 / _SLOWEST_WALKING):
             raise SettingsError(f"walking needs a command.rate of {_SLOWEST_WALKING} or more, and no trajectories")
@@ -107,8 +118,8 @@ class Commander:
         has_blended = self._gap is not None and self._blend_left <= 0
         planned, gait = self._planned.positions, self._walker.report() if self._walker else None
         expected = self._walker.pose[self._indices] if self._walker and gait else planned
-        sent = self._output.positions, self._output.velocities
-        return Command(*sent, planned, expected, control.engagement.number, has_blended, gait)
+        sent = self._output.positions.copy(), self._output.velocities.copy()  # a driver may convert them in place
+        return Command(tuple(self.joint_names), *sent, planned, expected, control.engagement.number, has_blended, gait)
 
     def _start(self, engagement: Engagement) -> None:
         self._engagement, self._gap, start = engagement, None, np.array(engagement.positions)[self.joints]

@@ -56,8 +56,9 @@ class SensorCheck:
     What is left is `trusted`, so that the legs can go on balancing without that sensor.
     """
 
-    def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
-        self._model, self._walks = model, settings.steps and model.floating
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, walks: bool) -> None:
+        self._model = model
+        self._walks = walks
         self._legs, count = np.array(balancing_joints(model), int), len(model.joint_names)
         self._positions = slice(_IMU.stop, _IMU.stop + count)
         self._velocities = slice(self._positions.stop, None)

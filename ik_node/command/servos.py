@@ -15,11 +15,11 @@ _COMPENSATED = 0.9  # of a servo's lag. More than all of it would drive the join
 class Servos:
     """Arrays are over all joints. One that is not commanded counts as rigid."""
 
-    def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, walks: bool = False) -> None:
         count = len(model.joint_names)
         self.stiffness, damping = np.full(count, np.inf), np.zeros(count)
         self.stiffness[joints] = _gains("commanding the legs", "stiffness", settings.stiffness, len(joints))
-        if settings.steps:
+        if walks:
             damping[joints] = _gains("walking", "damping", settings.damping, len(joints))
         self._damping = damping
         self._lag = _COMPENSATED * (damping / self.stiffness + _DELAY * settings.period)

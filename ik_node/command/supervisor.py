@@ -8,9 +8,9 @@ from ik_node.command.commander import LONGEST_TICK, Command
 from ik_node.command.reference import Reference
 from ik_node.command.sensing import SensorCheck
 from ik_node.command.watchdog import FALLEN, Measured, Watchdog
+from ik_node.config.profile import Legs, Profile
 from ik_node.control import Engagement, Phase
 from ik_node.errors import CommandError
-from ik_node.model.commanded import CommandSettings
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 from ik_node.motion.homing import distance_from_home
@@ -31,11 +31,13 @@ class Supervisor:
     idle ──engage──► following or homing ──fault──► holding ──engage──► following or homing
     """
 
-    def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
-        self._model, self._joints, self._settings = model, joints, settings
+    def __init__(self, profile: Profile, joints: list[int]) -> None:
+        self._model = model = profile.model
+        self._settings = settings = profile.settings.command
+        self._joints = joints
         self.watchdog = Watchdog(model, joints, settings)
-        self.sensors = SensorCheck(model, joints, settings)
-        self._unfit = _guessed_sole(model) if model.floating and settings.is_real else ""
+        self.sensors = SensorCheck(model, joints, settings, walks=profile.legs is Legs.WALKING)
+        self._unfit = _guessed_sole(model) if model.floating and not settings.simulated else ""
         self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
         self.engagement: Engagement | None = None
         self.robot_fault = ""  # what was wrong with the measured state at the last check
@@ -43,7 +45,9 @@ class Supervisor:
         self.is_view_frozen = False  # the operator cannot see what the robot does
         self.dead_man = settings.dead_man if settings.dead_man >= 0 else GRIPS[1]  # the button
         self.needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
-        self._now, self._rested, self._epoch = 0.0, 0.0, 0
+        self._now = 0.0
+        self._rested = 0.0  # seconds
+        self._epoch = 0
 
     @property
     def state(self) -> str:

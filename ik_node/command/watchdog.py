@@ -25,7 +25,7 @@ _METRES_PER_RADIAN = 0.1
 
 @dataclass(frozen=True)
 class Measured:
-    """What the robot last said, and when by the commander's clock."""
+    """What the robot last said, and when that arrived, by the session's clock."""
 
     time: float  # of the oldest position of a commanded leg, or without those, of any commanded joint
     positions: Array  # of all the model's joints; NaN for one that has not been reported

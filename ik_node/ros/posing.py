@@ -17,9 +17,9 @@ from ik_node.errors import IkError, InputError
 from ik_node.geometry.messages import from_parts
 from ik_node.ros.messages import to_point, write_pose
 from ik_node.ros.rigging import listen
+from ik_node.session import Session
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
-from ik_node.teleop.session import Session
 
 _COLOURS = {"end": (0.15, 0.75, 0.35), "pole": (0.67, 0.3, 0.86), "link": (0.95, 0.75, 0.1)}
 _ARC_COLOUR = ColorRGBA(r=0.3, g=0.55, b=1.0, a=1.0)

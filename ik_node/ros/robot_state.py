@@ -38,7 +38,7 @@ class RobotState:
             self._kinematics = model.kinematics(model.neutral())
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
 
-    def measured(self) -> Measured | None:
+    def read(self) -> Measured | None:
         """The newest joint positions and IMU reading, in the base's frame. None until joint states have come."""
         if np.isnan(self._heard).all():
             return None

@@ -9,13 +9,11 @@ from std_msgs.msg import ColorRGBA, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ik_node.command.supervisor import AT_HOME
 from ik_node.io.camera import Picture
 from ik_node.ros.messages import to_frame, write_pose
 from ik_node.ros.qos import LATCHED
 from ik_node.settings import Settings
-from ik_node.simulation.camera import SimulatedCamera
-from ik_node.simulation.robot import SimulatedRobot
+from ik_node.simulation.simulation import Simulation
 
 _MARKERS = {"box": (Marker.CUBE, 1), "cylinder": (Marker.CYLINDER, (2, 2, 1)), "sphere": (Marker.SPHERE, 2)}
 _OBJECTS_PERIOD = 0.015  # simulated seconds
@@ -24,30 +22,26 @@ _OBJECTS_PERIOD = 0.015  # simulated seconds
 class SimulatedScene:
     """`camera.topic`, `objects` and `scene`. The objects are put back when the robot is home between episodes."""
 
-    def __init__(self, node: Node, robot: SimulatedRobot, settings: Settings) -> None:
-        self._robot, self._world, self._due = (
-            robot,
-            robot.model.tree.base_link if robot.table else settings.node.world_frame,
-            0.0,
-        )
+    def __init__(self, node: Node, robot: Simulation, settings: Settings) -> None:
+        self._robot = robot
+        self._world = robot.model.tree.base_link if robot.table else settings.node.world_frame
+        self._due = 0.0
         self._camera = None
         if settings.simulation.camera:
             self._pictures = node.create_publisher(CompressedImage, settings.camera.topic or "simulator_camera", 1)
-            self._camera = SimulatedCamera(robot, settings, self._publish_picture)
+            self._camera = robot.look(settings, self._publish_picture)
         self._objects = [node.create_publisher(TFMessage, topic, 10) for topic in ("objects", "/tf")]
         node.create_publisher(MarkerArray, "scene", LATCHED).publish(self._markers())
-        self._is_home = self._is_recording = False
+        self._state = ""
+        self._is_recording = False
         node.create_subscription(String, "ik_node/state", self._on_state, LATCHED)
         node.create_subscription(String, "ik_node/episode", self._on_episode, LATCHED)
 
     def publish(self, stamp: Any) -> None:
         """Call it after each step of physics."""
-        if self._camera:
-            self._camera.update()
         if self._robot.time >= self._due:
             self._due = self._robot.time + _OBJECTS_PERIOD
-            if self._is_home and not self._is_recording:
-                self._robot.objects.put_back()
+            self._robot.tidy_up(self._state, self._is_recording)
             if poses := self._robot.objects.poses():
                 message = to_frame(poses, self._world, stamp)
                 for publisher in self._objects:
@@ -59,7 +53,7 @@ class SimulatedScene:
             self._camera.close()
 
     def _on_state(self, message: String) -> None:
-        self._is_home = message.data.endswith(AT_HOME)
+        self._state = message.data
 
     def _on_episode(self, message: String) -> None:
         self._is_recording = message.data.startswith("recording")

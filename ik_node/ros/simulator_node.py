@@ -12,7 +12,6 @@ from sensor_msgs.msg import Imu, JointState
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from ik_node.config.resolve import SIMULATED_RATE
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, to_quaternion
 from ik_node.model.model import Model
@@ -22,8 +21,7 @@ from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.ros.simulated_scene import SimulatedScene
-from ik_node.simulation.robot import SimulatedRobot
-from ik_node.simulation.sensors import Sensors
+from ik_node.simulation.simulation import TICK, Simulation
 
 _ENGAGE_PERIOD = 0.5  # seconds between tries
 _PATIENCE = 0.5  # real seconds for which physics waits for a command that is due
@@ -32,20 +30,18 @@ _PATIENCE = 0.5  # real seconds for which physics waits for a command that is du
 class SimulatorNode(Node):
     """Takes joint commands, and publishes `/clock`, `joint_states`, `imu` and the base's true transform.
 
-    A command acts one tick after the state that it answers. While commands flow, physics waits for each, so a slow
-    computer makes the simulation slower, and does not make the robot fall.
+    While commands flow, physics waits for each, so a slow computer slows the simulation and does not topple the robot.
     """
 
     def __init__(self) -> None:
         super().__init__("ik_node_simulator", automatically_declare_parameters_from_overrides=True)
         settings = declare_settings(self)
         model = Model.load(settings.robot or "robot", settings.model)
-        self._robot = SimulatedRobot(model, settings.simulation)
+        self._robot = Simulation(model, settings.simulation)
         self._robot.place(rest_configuration(model))
-        self._sensors = Sensors(self._robot, settings.simulation.noise)
         self._joints = list(map(model.joint_index, self._robot.joint_names))
-        self._on_its_way: JointState | None = None
-        self._answered, self._heard = 0.0, -_PATIENCE  # the last command's stamp, and the real time of its arrival
+        self._answered = 0.0  # the last command's stamp
+        self._heard = -_PATIENCE  # the real time of its arrival
         self._world, self._base = settings.node.world_frame, model.tree.base_link
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
@@ -54,7 +50,7 @@ class SimulatorNode(Node):
         self.create_subscription(JointState, settings.command.topic, self._on_command, NEWEST)
         self._scene = SimulatedScene(self, self._robot, settings)
         steady = NodeClock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(1 / SIMULATED_RATE, self._tick, clock=steady)
+        self.create_timer(TICK, self._tick, clock=steady)
         if settings.simulation.engage:
             self._engage = self.create_client(Trigger, "ik_node/engage")
             self._engaging = self.create_timer(_ENGAGE_PERIOD, self._try_to_engage, clock=steady)
@@ -64,27 +60,18 @@ class SimulatorNode(Node):
         super().destroy_node()
 
     def _on_command(self, message: JointState) -> None:
-        self._answered, self._heard = Time.from_msg(message.header.stamp).nanoseconds / 1e9, time.monotonic()
-        self._on_its_way = message
-        if self._robot.time - self._answered > 0.5 / SIMULATED_RATE:  # its tick has passed
-            self._deliver()
-
-    def _deliver(self) -> None:
-        if message := self._on_its_way:
-            self._robot.command(message.name, message.position)
-        self._on_its_way = None
+        self._answered = Time.from_msg(message.header.stamp).nanoseconds / 1e9
+        self._heard = time.monotonic()
+        self._robot.send(message.name, message.position)
+        if self._robot.now() - self._answered > 0.5 * TICK:  # its tick has passed
+            self._robot.deliver()
 
     def _tick(self) -> None:
         robot = self._robot
-        if (
-            self._answered
-            and robot.time - self._answered > 1.5 / SIMULATED_RATE
-            and time.monotonic() - self._heard < _PATIENCE
-        ):
+        if self._answered and robot.now() - self._answered > 1.5 * TICK and time.monotonic() - self._heard < _PATIENCE:
             return
-        robot.run_until(robot.time + 1 / SIMULATED_RATE)
-        self._deliver()
-        stamp, sensed = Time(nanoseconds=round(robot.time * 1e9)).to_msg(), self._sensors.read(robot.time)
+        stamp = Time(nanoseconds=round(robot.wait_until(robot.now() + TICK) * 1e9)).to_msg()
+        sensed = robot.read()
         assert sensed.velocities is not None and sensed.gyroscope is not None
         assert sensed.attitude is not None and sensed.accelerometer is not None
         positions, velocities = sensed.positions[self._joints], sensed.velocities[self._joints]

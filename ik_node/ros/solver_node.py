@@ -12,11 +12,10 @@ from std_msgs.msg import String
 from ik_node.config.resolve import Purpose, resolve
 from ik_node.errors import IkError, SettingsError
 from ik_node.frame import Frame
-from ik_node.model.commanded import commanded_joints
 from ik_node.model.model import Model
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
-from ik_node.ros.commanding import CommandPublisher
+from ik_node.ros.commanding import Commanding
 from ik_node.ros.controls import Controls
 from ik_node.ros.diagnostics import command_status, solver_status, tracker_status
 from ik_node.ros.episodes import EpisodeTopics
@@ -26,11 +25,10 @@ from ik_node.ros.parameters import check_parameter_files, declare_settings, sett
 from ik_node.ros.posing import PoseMarkers
 from ik_node.ros.qos import LATCHED
 from ik_node.ros.rigging import RigTopics
-from ik_node.ros.robot_state import RobotState
+from ik_node.ros.robot import RosRobot
 from ik_node.ros.running import run_node
 from ik_node.ros.services import add_trigger
-from ik_node.teleop.session import Session
-from ik_node.teleop.take import take_for
+from ik_node.session import Session
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
 _LONGEST_WAIT = 0.025  # seconds; over a slow source's longer gaps, commands would stop and then rush to catch up
@@ -75,12 +73,10 @@ class SolverNode(Node):
         purpose = Purpose(commands=settings.command.is_on, has_ros_axes=True)
         self._pipeline = pipeline = Pipeline.of(resolve(settings, model, purpose))
         self._inputs, self._outputs = Inputs(self, pipeline, settings.axes, self._step), Outputs(self, pipeline)
-        if settings.command.is_on:
-            robot = RobotState(self, pipeline.model, commanded_joints(pipeline.model, settings.command))
-            self._session = Session(pipeline, robot.measured, take_for(pipeline))
-            CommandPublisher(self, self._session)
-        else:
-            self._session = Session(pipeline)
+        robot = RosRobot(self, pipeline.profile) if settings.command.is_on else None
+        self._session = Session(pipeline, robot, clock=None)
+        if robot:
+            Commanding(self, self._session)
         self._controls, self._rigging = Controls(self, self._session), RigTopics(self, pipeline)
         if self._session.episodes:
             self._episodes = EpisodeTopics(self, self._session.episodes, settings)

@@ -12,7 +12,7 @@ from ik_node.control import Phase
 from ik_node.model.hands import hands_of
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.tracker import TrackerState
-from ik_node.teleop.session import Session
+from ik_node.session import Session
 from ik_node.teleop.wording import in_the_past, plain
 
 _HEAD_AND_HANDS = ROLES[:3]

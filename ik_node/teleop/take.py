@@ -108,7 +108,7 @@ def take_settings(path: Path) -> dict[str, Any]:
 
 def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Reference]]:
     """Each command with its time and its reference, from a new pipeline that has the take's settings."""
-    commander, reference, fields = Commander(pipeline.model, pipeline.settings), None, dict[str, Any]()
+    commander, reference, fields = Commander(pipeline.profile), None, dict[str, Any]()
     try:
         for line in _lines(path):
             fields |= line.get("control", {})

@@ -1,15 +1,15 @@
 """Follows a live source in the browser."""
 
 import time
+from collections.abc import Iterator
 
 from ik_node.errors import IkError
 from ik_node.frame import Frame
 from ik_node.io.sources.source import Source
+from ik_node.operator.gamepad import Gamepad
+from ik_node.session import Session, run
 from ik_node.teleop.prompt import prompt_for
-from ik_node.teleop.session import Session
 from ik_node.viewer.window import REFRESH, Stage, Window
-
-_SILENCE = 0.05  # seconds, after which a step is taken without poses
 
 
 class Live(Window):
@@ -18,8 +18,11 @@ class Live(Window):
     def __init__(self, stage: Stage, session: Session, source: Source) -> None:
         self.result = session.step(Frame(0.0, {}))
         super().__init__(stage, self.result)
-        self._session, self._source = session, source
-        self._start, self._is_asked, self._problem = time.monotonic(), False, ""
+        self._session = session
+        self._source = source
+        self._outcomes = run(self._inputs(), session)
+        self._is_asked = False  # to calibrate, by the page's own thread
+        self._problem = ""
         self.server.gui.add_button("Calibrate").on_click(lambda _: setattr(self, "_is_asked", True))
 
     def run(self) -> None:
@@ -30,21 +33,24 @@ class Live(Window):
         """Solves whatever arrives for `dt` seconds, and then draws."""
         end = time.monotonic() + dt
         while time.monotonic() < end:
-            reading, now = self._source.read(_SILENCE), time.monotonic() - self._start
+            self.result = next(self._outcomes)
+        self._source.show(prompt := prompt_for(self._session), self._problem)
+        _state, *advice = prompt.splitlines()
+        self.draw(self.result, "\n".join([self._problem, *advice]).strip())
+        self._problem = ""
+
+    def _inputs(self) -> Iterator[Frame | Gamepad]:
+        """A silence gives frames without poses."""
+        for now, reading in self._source.readings():
             if reading:
                 self._session.see(reading.is_view_frozen)
             if reading and reading.gamepad:
-                self._session.read(reading.gamepad, now)
-            if self._is_asked:  # from the page's own thread
+                yield reading.gamepad
+            if self._is_asked:
                 self._is_asked = False
                 self._session.calibrate()
-            poses = {name: pose for name, pose in reading.poses.items() if self._is_known(name)} if reading else {}
-            self.result = self._session.step(Frame(now, poses))
-        self._source.show(prompt := prompt_for(self._session), self._problem)
-        self.draw(
-            self.result, "\n".join([self._problem, *prompt.splitlines()[1:]]).strip()
-        )  # its first line is the state
-        self._problem = ""
+            poses = reading.poses if reading else {}
+            yield Frame(now, {name: pose for name, pose in poses.items() if self._is_known(name)})
 
     def _is_known(self, name: str) -> bool:
         try:

@@ -12,9 +12,9 @@ from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import length
 from ik_node.outcome import Outcome
+from ik_node.session import Session
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
-from ik_node.teleop.session import Session
 from ik_node.viewer import legend
 from ik_node.viewer.nodes import MARKS, add_lines, draw_lines, place
 from ik_node.viewer.window import Stage, Window

@@ -113,7 +113,7 @@ def test_an_mjcf_is_solved_and_simulated_at_one_speed_but_motors_get_a_careful_o
     assert model.limits.speed[1] == 20 and commanding_pipeline(model, commanding).model.limits.speed[1] == 3
     assert SimulatedSession(Pipeline(model, Settings(profile="robot"))).pipeline.model.limits.speed[1] == 20
     with pytest.raises(IkError, match=r"set model\.speed"):
-        Commander(model, commanding)
+        Commander(Pipeline(model, commanding).profile)
     for options, speed in (([], "20.00"), (["--set=command.message=array"], "3.00"), (["--set=model.speed=7"], "7.00")):
         assert main(["inspect", str(scene), "--joints", *options]) == 0
         assert re.search(rf"a_second .* {speed} ", capsys.readouterr().out)

@@ -19,9 +19,9 @@ def test_an_imu_lacks_the_reading_whose_covariance_starts_with_minus_one(probe, 
         probe.send("joint_states", JointState(name=robot.joint_names, position=[0.0] * len(robot.joint_names)))
         probe.send("imu", imu)
 
-    probe.until(lambda: state.measured() and state.measured().imu_link, send)
+    probe.until(lambda: state.read() and state.read().imu_link, send)
     readings = ("attitude", "gyroscope", "accelerometer")
-    assert [name for name in readings if getattr(state.measured(), name) is None] == [reading]
+    assert [name for name in readings if getattr(state.read(), name) is None] == [reading]
 
 
 def test_an_arm_whose_publisher_stops_does_not_make_the_legs_stale(probe, robot):
@@ -30,9 +30,9 @@ def test_an_arm_whose_publisher_stops_does_not_make_the_legs_stale(probe, robot)
     def send():
         probe.send("joint_states", JointState(name=names, position=[0.0] * len(names)))
 
-    probe.until(state.measured, send)
-    first = state.measured().time
+    probe.until(state.read, send)
+    first = state.read().time
     names.remove("left_elbow")
-    probe.until(lambda: np.isnan(state.measured().positions).any(), send)
-    assert np.flatnonzero(np.isnan(state.measured().positions)).tolist() == [robot.joint_index("left_elbow")]
-    assert state.measured().time > first
+    probe.until(lambda: np.isnan(state.read().positions).any(), send)
+    assert np.flatnonzero(np.isnan(state.read().positions)).tolist() == [robot.joint_index("left_elbow")]
+    assert state.read().time > first

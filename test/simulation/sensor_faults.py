@@ -48,10 +48,10 @@ def not_a_number(field, index=...):
 
 def spoil_sensors(session, fault, ticks=np.inf):
     """From the next tick on."""
-    read, readings = session._sensors.read, []
+    read, readings = session.robot.sensors.read, []
 
     def spoilt(now):
         readings.append(read(now))
         return fault(readings[-1], readings[0]) if len(readings) <= ticks else readings[-1]
 
-    session._sensors.read = spoilt
+    session.robot.sensors.read = spoilt

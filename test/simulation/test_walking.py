@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings
 from ik_node.command.commander import Commander
 from ik_node.operator.gamepad import GRIPS, STICKS, Gamepad
-from ik_node.teleop.take import TakeWriter, replay, take_settings
+from ik_node.teleop.take import replay, take_settings
 from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path
 from test.robots import commanding_pipeline, trembling
 
@@ -146,7 +146,7 @@ def test_a_fall_is_named_and_stops_the_commands(robot):
     assert "fallen" in trial.run(2)[-1].command_state
     targets = trial.data.ctrl.copy()
     trial.run(0.5)
-    assert np.array_equal(trial.data.ctrl, targets) and trial.session.tick(trial.session._tick) is None
+    assert np.array_equal(trial.data.ctrl, targets) and trial.session.tick(trial.session.robot.now()) is None
 
 
 def test_a_velocity_lapses_and_is_kept_to_the_top_speed(robot):
@@ -173,7 +173,7 @@ def test_the_sticks_walk_it_for_an_operator_who_stays_put(robot):
 
 def test_it_walks_by_an_imu_in_its_chest_while_its_waist_turns(robot):
     trial, actor, body = Trial(robot), Actor(), robot.site("torso").body
-    read, last = trial.session._sensors.read, np.zeros(3)
+    read, last = trial.session.robot.sensors.read, np.zeros(3)
 
     def read_in_chest(now):
         mujoco.mj_forward(trial.physics, trial.data)
@@ -186,17 +186,17 @@ def test_it_walks_by_an_imu_in_its_chest_while_its_waist_turns(robot):
         trial.session.drive((0.4 * (time < 3), 0, 0), time)
         return actor.devices(HANDS_AHEAD | {"lumbar_bend": 0.2 * np.sin(5 * min(time, 3)) ** 2})
 
-    trial.session._sensors.read = read_in_chest
+    trial.session.robot.sensors.read = read_in_chest
     last_result = trial.run(5.5, poses_at)[-1]
     assert trial.stands() and trial.place[:2] == pytest.approx([1.2, 0], abs=0.2)
     assert last_result.gait.base.position[:2] == pytest.approx(trial.place[:2], abs=0.05)
 
 
 def test_walking_keeps_every_range_and_speed_and_replays_from_its_take(robot, tmp_path):
-    trial, sent = Trial(robot), []
-    session, tick = trial.session, trial.session.tick
-    session._take = TakeWriter(take := tmp_path / "walk.take", session.pipeline.settings)
-    session.tick = lambda now: sent.append(tick(now)) or sent[-1]
+    trial, sent = Trial(robot, **{"command.take": str(take := tmp_path / "walk.take")}), []
+    session = trial.session
+    write = session.robot.write
+    session.robot.write = lambda command: sent.append(command) or write(command)
     trial.run(2, trial.driven(0.5, 0, 0.3))
     trial.push(180, 0.6)
     trial.run(1)
@@ -260,8 +260,8 @@ def test_feet_that_have_targets_from_the_start_follow_them(robot):
 )
 def test_it_is_not_engaged_without_what_walking_must_sense(robot, spoilt, reason):
     trial = Trial(robot)
-    read = trial.session._sensors.read
-    trial.session._sensors.read = lambda now: replace(read(now), **spoilt)
+    read = trial.session.robot.sensors.read
+    trial.session.robot.sensors.read = lambda now: replace(read(now), **spoilt)
     state = trial.run(0.2)[-1].command_state
     assert state.startswith("idle: walking needs") and reason in state
 
@@ -274,13 +274,13 @@ def test_settings_that_cannot_walk_are_refused(robot, values, message):
     command = {"message": "array", "joints": ["legs"], "stiffness": [500], "damping": [10], "steps": True} | values
     pipeline = commanding_pipeline(robot, Settings().updated({"profile": "robot", "command": command}))
     with pytest.raises(IkError, match=message):
-        Commander(pipeline.model, pipeline.settings)
+        Commander(pipeline.profile)
 
 
 @pytest.mark.parametrize("noise", [0, 1])
 def test_the_sensors_have_noise_and_bias_unless_they_are_made_exact(robot, noise):
     trial = Trial(robot, **{"simulation.noise": noise})
-    readings = [trial.session._sensors.read(0.0) for _ in range(2000)]  # of a robot that has not moved
+    readings = [trial.session.robot.sensors.read(0.0) for _ in range(2000)]  # of a robot that has not moved
     assert np.std([each.positions[0] for each in readings]) == pytest.approx(2e-4 * noise, rel=0.1)
     assert np.mean([each.gyroscope[2] for each in readings]) == pytest.approx(0.003 * noise, rel=0.15)
 
@@ -315,7 +315,7 @@ def test_a_leg_that_cannot_follow_the_gait_is_named(robot):
 def test_a_velocity_from_before_engaging_does_not_set_it_off(robot):
     trial = Trial(robot, **{"simulation.engage": False})
     trial.run(0.2, trial.driven(1, 0, 0))
-    trial.session.engage(trial.session._tick)
+    trial.session.engage()
     assert np.ptp(path(trial.run(1.5), "left_foot"), axis=0).max() < 0.005 and trial.stands()
 
 
@@ -334,7 +334,7 @@ def test_a_real_robot_walks_slowly_unless_its_speed_is_raised(robot, chosen, spe
     settings = Settings().updated({"profile": "robot"} | chosen)
     command = {"message": "array", "joints": ["legs"], "stiffness": [500], "damping": [10], "steps": True}
     pipeline = commanding_pipeline(robot, settings.updated({"command": command}))
-    assert Commander(pipeline.model, pipeline.settings)._biped.top_speed == pytest.approx(speed)
+    assert Commander(pipeline.profile)._biped.top_speed == pytest.approx(speed)
 
 
 def test_the_benchmark_makes_it_walk_and_can_push_it_over(robot):

@@ -70,7 +70,7 @@ class Walk(Trial):
         self.may_move = True
         for _ in range(100):
             with suppress(IkError):
-                self.session.engage(self.session._tick)
+                self.session.engage()
             self.may_move = True
             self.wait(0.04)
             if self.state == "engaged" and self.results[-1].gait and len(self.results[-1].gait.planted) == 1:

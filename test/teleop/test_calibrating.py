@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ik_node import Frame, Pipeline, Settings
+from ik_node.session import Session
 from ik_node.teleop.prompt import prompt_for
-from ik_node.teleop.session import Session
 from test.actor import DEVICES, STANDING, Actor, mix, path
 from test.robots import trembling
 

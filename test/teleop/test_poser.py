@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings
+from ik_node.session import Session
 from ik_node.teleop.posing.arcs import limit_arcs
 from ik_node.teleop.posing.poser import Poser
-from ik_node.teleop.session import Session
 from test.actor import soles
 from test.urdfs import PLANAR_ARM, load, turn
 

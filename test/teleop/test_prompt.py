@@ -5,8 +5,8 @@ import pytest
 from ik_node import Frame, Pipeline, Settings
 from ik_node.model.roles import FINGERTIPS
 from ik_node.operator.gamepad import A, B, Gamepad
+from ik_node.session import Session
 from ik_node.teleop.prompt import prompt_for
-from ik_node.teleop.session import Session
 from ik_node.teleop.wording import plain
 from test.actor import STANDING, Actor
 from test.robots import CLUTCH, DEAD_MAN

@@ -2,8 +2,8 @@ import yaml
 from numpy.testing import assert_allclose
 
 from ik_node import Pipeline, Settings
+from ik_node.session import Session
 from ik_node.teleop.posing.poser import Poser
-from ik_node.teleop.session import Session
 from test.teleop.test_poser import run
 
 

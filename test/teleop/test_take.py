@@ -13,8 +13,8 @@ from ik_node import Frame, IkError, Pipeline, Settings
 from ik_node.model.proportions import TYPICAL
 from ik_node.operator.gamepad import STICK_CLICKS, A
 from ik_node.operator.tracking.calibration import exact_calibration
+from ik_node.session import Session
 from ik_node.teleop.prompt import prompt_for
-from ik_node.teleop.session import Session
 from ik_node.teleop.take import replay, take_settings
 from test.actor import HANDS_AHEAD, Actor
 from test.robots import commanding_pipeline, trembling

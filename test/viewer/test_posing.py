@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Pipeline, Settings
+from ik_node.session import Session
 from ik_node.teleop.posing.poser import Poser
-from ik_node.teleop.session import Session
 from test.actor import soles
 from test.teleop.test_poser import drag, run, save_stances
 from test.viewer.pages import viewer_of

@@ -22,8 +22,8 @@ from ik_node.motion.rest import rest_configuration
 from ik_node.operator.estimation.limbs import BEND_AXES
 from ik_node.outcome import Outcome
 from ik_node.rig.poles import poled_limbs
+from ik_node.session import Session
 from ik_node.teleop.posing.blend import blend
-from ik_node.teleop.session import Session
 
 _POLE_DISTANCE = 0.6  # limb lengths
 _SETTLE_TIMES = 0.3, 5.0  # seconds for which a link that is let go is still drawn to its place: at rest, and moving

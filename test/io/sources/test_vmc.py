@@ -17,7 +17,7 @@ from ik_node.io.sources.live import open_source
 from ik_node.io.sources.source import Reading, SourceSettings
 from ik_node.operator.gamepad import Gamepad
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
-from ik_node.teleop.session import Session
+from ik_node.session import Session
 from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor
 from test.network import free_port
 from test.skeletons import bones

@@ -1,31 +1,38 @@
 """The loop of teleoperation, without ROS: frames, buttons and ticks in; results and commands out."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from ik_node.command.commander import LONGEST_TICK, Command, Commander
 from ik_node.command.reference import Reference
+from ik_node.command.robot import Robot, checked
 from ik_node.command.supervisor import Supervisor
 from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
+from ik_node.config.profile import Legs
+from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.control import Control, Phase, Walk
 from ik_node.errors import CommandError, IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
 from ik_node.io.episodes.writer import Ending
+from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.operator.gamepad import Gamepad
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.result import Result
+from ik_node.settings import Settings
 from ik_node.teleop.controls import OperatorControls
 from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps
+from ik_node.teleop.pacing import WALL_CLOCK, Clock, Pacer
 from ik_node.teleop.t_pose_routine import TPoseRoutine
-from ik_node.teleop.take import TakeWriter
+from ik_node.teleop.take import take_for
 from ik_node.teleop.wording import in_the_past, plain
 
+_LONGEST_STOP = 3.0  # seconds. Legs that balance are never quite still, but a walk has ended by then.
 _NEWS_TIME = 4.0  # seconds for which an answer stays in view
 
 
@@ -37,22 +44,23 @@ class _News(NamedTuple):
 class Session:
     """Gathers what the operator and the supervisor want into one `Control`, and passes that on with each step and tick.
 
-    Times are seconds on one clock. A request that is refused raises a CommandError that says why.
+    Times are seconds on one clock, which is the session's own if it has one. A request that is refused raises a
+    CommandError that says why.
     """
 
-    def __init__(
-        self, pipeline: Pipeline, measured: Callable[[], Measured | None] | None = None, take: TakeWriter | None = None
-    ) -> None:
-        """`measured` gives a robot's latest state. Without it, nothing is commanded."""
-        model, settings = pipeline.model, pipeline.settings
-        if settings.command.take and not measured:
+    def __init__(self, pipeline: Pipeline, robot: Robot | None = None, clock: Clock | None = WALL_CLOCK) -> None:
+        """Without a `robot` nothing is commanded. Without a `clock` the caller calls `tick`, and passes times in."""
+        profile, model, settings = pipeline.profile, pipeline.model, pipeline.settings
+        if settings.command.take and robot is None:
             raise SettingsError("command.take records a robot's commands, and there are none: simulate or command one")
-        self.pipeline, self._measured, self._take = pipeline, measured or (lambda: None), take
-        self.commander = Commander(model, settings) if measured else None
-        self.supervisor = Supervisor(model, self.commander.joints, settings.command) if self.commander else None
+        self.pipeline = pipeline
+        self.robot = robot
+        self.commander = None if robot is None else Commander(profile)
+        self.supervisor = Supervisor(profile, self.commander.joints) if self.commander else None
+        self._pacer = Pacer(clock, settings.command.period) if self.commander and clock else None
         self.t_pose = TPoseRoutine(settings)
         self.controls = OperatorControls(settings.controls, self.supervisor.dead_man if self.supervisor else -1)
-        self.can_drive = bool(self.commander and settings.command.steps)  # or else something takes `velocity`
+        self.can_drive = profile.legs is Legs.WALKING  # or else something takes `velocity`
         self.episodes: EpisodeRecorder | None = None
         if self.commander and settings.episodes.folder:
             self.episodes = EpisodeRecorder(model, settings, self.commander.joint_names)
@@ -68,6 +76,17 @@ class Session:
         self.kept_grasps = KeptGrasps(model)
         self._recentres = self._resets = 0
         self._news = _News()
+        self.take = take_for(pipeline)
+
+    @staticmethod
+    def commanding(model: Model, settings: Settings, robot: Robot) -> "Session":
+        """For a real robot, in real time. The times that it measures are those of `time.monotonic`."""
+        return Session(Pipeline.of(resolve(settings, model, COMMANDING)), robot)
+
+    @property
+    def state(self) -> str:
+        """`engaged`, or `idle` or `holding` with the reason. It is empty without a robot."""
+        return self.supervisor.state if self.supervisor else ""
 
     @property
     def phase(self) -> Phase:
@@ -82,24 +101,23 @@ class Session:
         """The answer to the operator's last request, for a few seconds."""
         return self._news.text if abs(self.now - self._news.time) < _NEWS_TIME else ""
 
-    @property
-    def take(self) -> TakeWriter | None:
-        """The take, if one was asked for."""
-        return self._take
-
     def step(self, frame: Frame) -> Outcome:
-        """Solve a frame. The gamepad's triggers close the hands."""
+        """Solve a frame. The gamepad's triggers close the hands. With a clock, it ticks until the frame is due."""
+        if self._pacer:
+            frame = replace(frame, time=self._pacer.wait_for(frame.time, self.tick))
         self._notice(frame)
         if grips := self.controls.grips(frame.time):
             frame = replace(frame, grips=grips)
-        control, last, was_busy = self._control(self._measured()), self.result, self.t_pose.is_busy
+        control = self._control(self._measured())
+        last = self.result
+        was_busy = self.t_pose.is_busy
         if gait := self._command.gait if self._command else None:
             point, facing = gait.stance
             stance = point.real, point.imag, facing
             walk = Walk(self.velocity(frame.time) or (), stance, bool(gait.footsteps), gait.is_stumbling)
             control = replace(control, walk=walk)
-        if self._take:
-            self._take.add_step(frame, control)
+        if self.take:
+            self.take.add_step(frame, control)
         if self.episodes:
             self.episodes.add_poses("tracker", frame.time, frame.poses)
         self.result = result = self.pipeline.step(frame, control)
@@ -112,13 +130,16 @@ class Session:
         return Outcome.of(result, gait=gait)
 
     def tick(self, now: float) -> Command | None:
-        """Call it at the command rate, whether or not frames come. None means: send nothing."""
-        assert self.supervisor and self.commander
+        """Read the robot and command it. Call it at the command rate, whether or not frames come."""
+        assert self.robot is not None and self.supervisor and self.commander
         self.supervisor.check(now, self._reference, measured := self._measured(), self._command)
-        control, usable = self._control(None), self.supervisor.sensors.trusted
-        if self._take:
-            self._take.add_tick(now, control, usable)
+        control = self._control(None)
+        usable = self.supervisor.sensors.trusted
+        if self.take:
+            self.take.add_tick(now, control, usable)
         self._command = self.commander.step(now, self._reference, control, usable)
+        if self._command:
+            self.robot.write(self._command)
         if self.episodes:
             self.episodes.add_tick(now, measured, self._command, control.phase is Phase.FOLLOWING)
             if self.can_drive and self.episodes.is_recording:
@@ -129,12 +150,13 @@ class Session:
         """How the robot is driven. It is zero unless the robot is following the operator. Call it on a steady tick."""
         return self.controls.velocity(now, self.phase is Phase.FOLLOWING)
 
-    def drive(self, velocity: tuple[float, float, float], now: float) -> None:
+    def drive(self, velocity: tuple[float, float, float], now: float | None = None) -> None:
         """Walk forward and leftward in m/s and turn in rad/s, for half a second. The sticks come first."""
-        self.controls.drive(velocity, now)
+        self.controls.drive(velocity, self._time(now))
 
-    def read(self, gamepad: Gamepad, now: float) -> None:
+    def read(self, gamepad: Gamepad, now: float | None = None) -> None:
         """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
+        now = self._time(now)
         if self.controls.loses_a_held_button(gamepad):
             self.hold("a controller was lost")
         if self.supervisor:
@@ -160,14 +182,15 @@ class Session:
         if fault and self.phase is not Phase.HOMING:
             self.hold(fault)
 
-    def engage(self, now: float, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
+    def engage(self, now: float | None = None, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
         """Start to follow, or to go home. Gives the state."""
-        assert self.supervisor
+        if not self.supervisor:
+            raise CommandError("this session has no robot to engage")
         if self.t_pose.is_busy:
             raise CommandError(CALIBRATING)
         if self.driver_fault and phase is not Phase.HOMING:  # which rests a hot arm
             raise CommandError(self.driver_fault)
-        self.supervisor.engage(now, self._reference, self._measured(), self._command, phase, by_button)
+        self.supervisor.engage(self._time(now), self._reference, self._measured(), self._command, phase, by_button)
         self.controls.drive((0.0, 0.0, 0.0), -math.inf)  # a velocity from before must not set it off
         self._news = _News()
         return self.supervisor.state
@@ -176,7 +199,16 @@ class Session:
         """Brake to a stop, if there is a robot and it is engaged. Gives the state."""
         if self.supervisor:
             self.supervisor.hold(reason)
-        return self.supervisor.state if self.supervisor else ""
+        return self.state
+
+    def stop(self) -> None:
+        """Hold, and tick until a real robot has braked. Its servos would otherwise lose their commands at speed."""
+        self.hold("the session has ended")
+        command = self.pipeline.settings.command
+        for _ in range(round(_LONGEST_STOP / command.period)):
+            if command.simulated or not (self._pacer and self._command and self._command.velocities.any()):
+                return
+            self.tick(self._pacer.wait_for_tick())
 
     def calibrate(self) -> str:
         """Count down to a T-pose. Gives what the operator should do."""
@@ -191,6 +223,15 @@ class Session:
         self.hold("the solver was reset")
         self._resets += 1
         self.result = self._reference = None
+
+    def _time(self, given: float | None) -> float:
+        if self._pacer:
+            return self._pacer.clock.now()
+        return self.now if given is None else given
+
+    def _measured(self) -> Measured | None:
+        measured = None if self.robot is None else self.robot.read()
+        return measured and checked(measured, self.pipeline.model)
 
     def _notice(self, frame: Frame) -> None:
         """What the prompt needs to know of a frame."""
@@ -233,3 +274,18 @@ class Session:
                 raise CommandError("still recording: a short press saves, and 2 s discards")
             case "episode" | "discard" if self.episodes:
                 self.episodes.end(Ending.SAVED if action == "episode" else Ending.DISCARDED)
+
+
+def run(source: Iterable[Frame | Gamepad], session: Session) -> Iterator[Outcome]:
+    """Drives a session from a source of frames and buttons, and gives each frame's outcome.
+
+    However the loop ends, the robot is braked to a stop.
+    """
+    try:
+        for each in source:
+            if isinstance(each, Gamepad):
+                session.read(each)
+            else:
+                yield session.step(each)
+    finally:
+        session.stop()

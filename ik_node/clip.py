@@ -7,18 +7,40 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ik_node.checking.summary import Solving, Summary
-from ik_node.cli.options import session_for
 from ik_node.errors import InputError
+from ik_node.extras import require_extra
 from ik_node.frame import Frame
 from ik_node.io.calibration_file import save_calibration
+from ik_node.io.output import refuse_to_overwrite
 from ik_node.io.write.samples import Sample
 from ik_node.io.write.writing import rate_of, write_motion
 from ik_node.model.gltf.gltf import SUFFIXES, Gltf
 from ik_node.model.mjcf import mjcf_files
 from ik_node.model.model import Model
+from ik_node.pipeline import Pipeline
 from ik_node.recordings import frames_for, pipeline_for
+from ik_node.session import Session, run
 from ik_node.settings import Settings
 from ik_node.trajectory.keep_out import KeepOut
+
+
+def retarget_file(
+    source: str | Path, output: str | Path, model: Model, settings: Settings | None = None, *, force: bool = False
+) -> Summary:
+    """Solves a recording into a motion file, as `ik-node solve` does. `force` replaces any file but an input."""
+    settings = settings or Settings()
+    refuse_to_overwrite([Path(source), *files_read(model, settings)], [Path(output)])
+    return solve_clip(model, settings, Path(source), Path(output), None, quiet=True, force=force)
+
+
+def session_for(pipeline: Pipeline, scene: str | None) -> Session:
+    """A session on the pipeline. It runs physics after each step if `scene`, the value of --simulate, is given."""
+    if scene is None:
+        return Session(pipeline)
+    require_extra("simulation", "mujoco")
+    from ik_node.simulation.loop import SimulatedSession
+
+    return SimulatedSession(pipeline, scene)
 
 
 def solve_clip(
@@ -36,12 +58,12 @@ def solve_clip(
     recording = frames_for(source, settings, model)
     pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
     solving = Solving()
-    step = session_for(pipeline, scene).step
+    session = session_for(pipeline, scene)
 
     def samples(frames: Iterable[Frame]) -> Iterator[Sample]:
-        for frame in frames:
-            solving.add(result := step(frame))
-            yield Sample(frame.time, result.configuration, (0 in result.planted, 1 in result.planted))
+        for result in run(frames, session):
+            solving.add(result)
+            yield Sample(result.time, result.configuration, (0 in result.planted, 1 in result.planted))
         if not solving.followed:
             raise InputError(f"{source} holds no valid pose: every quaternion is empty, zero or far from unit length")
         if calibration:
