@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from ik_node.command.commander import LONGEST_TICK, Command, Commander
@@ -29,7 +30,7 @@ from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps
 from ik_node.teleop.pacing import WALL_CLOCK, Clock, Pacer
 from ik_node.teleop.t_pose_routine import TPoseRoutine
-from ik_node.teleop.take import take_for
+from ik_node.teleop.take import TakeWriter
 from ik_node.teleop.wording import in_the_past, plain
 
 _LONGEST_STOP = 3.0  # seconds. Legs that balance are never quite still, but a walk has ended by then.
@@ -76,7 +77,7 @@ class Session:
         self.kept_grasps = KeptGrasps(model)
         self._recentres = self._resets = 0
         self._news = _News()
-        self.take = take_for(pipeline)
+        self.take = TakeWriter(Path(settings.command.take), pipeline) if settings.command.take else None
 
     @staticmethod
     def commanding(model: Model, settings: Settings, robot: Robot) -> "Session":

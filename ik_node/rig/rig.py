@@ -37,12 +37,17 @@ class Rig:
         self, model: Model, settings: RigSettings, rest: Configuration, now: Callable[[], Kinematics], is_balanced: bool
     ) -> None:
         """`now` gives the present pose. A body that `is_balanced` keeps its own feet and base."""
-        self._model, self._settings, self._rest, self._now, self.is_balanced = model, settings, rest, now, is_balanced
-        self.feet, self._poled = feet_of(model, settings.feet), poled_limbs(model.anatomy)
-        self._base, self._posture = (
-            model.site(model.tree.base_link),
-            Posture(joint_stiffness(model, 1), Level.POSTURE, 0),
-        )
+        self._model = model
+        self._settings = settings
+        self._rest = rest
+        self._now = now
+        self.is_balanced = is_balanced
+        self.feet = feet_of(model, settings.feet)
+        self._poled = poled_limbs(model.anatomy)
+        self._base = model.site(model.tree.base_link)
+        self._posture = Posture(joint_stiffness(model, 1), Level.POSTURE, 0)
+        # It hears each call that succeeds, by the method's name and its arguments, so that a take can replay it.
+        self.on_call: Callable[[str, dict[str, Any]], None] = lambda method, arguments: None
         self.driven: dict[int, DrivenTask] = {}  # by joint
         for joint, driven in settings.driven.items():
             self.drive(joint, driven.driver, _curve(joint, driven))
@@ -88,6 +93,7 @@ class Rig:
         changed = schema.updated(self.chains[chain].settings, values)
         self.chains[chain].configure(changed, self._now(), self.layer)
         self._settings = replace(self._settings, chains=self._settings.chains | {chain: changed})
+        self.on_call("set", {"chain": chain, **values})
 
     def drive(self, joint: str, driver: str, function: Callable[[float], float]) -> None:
         """Make one joint's position a function of another's, both in radians or metres."""
@@ -95,6 +101,7 @@ class Rig:
         if indices[0] not in self._model.limits.free or joint == driver:
             raise SettingsError(f"{joint} cannot be driven: it is locked, a mimic, or its own driver")
         self.driven[indices[0]] = DrivenTask(*indices, function, name=f"driven:{joint}", level=_ABOVE_CONTACTS)
+        self.on_call("drive", {"joint": joint, "driver": driver, "function": function})
 
     def stand_on(self, terrain: Terrain) -> None:
         """Put the feet on this ground in place of z = 0."""
@@ -107,16 +114,20 @@ class Rig:
     def grab(self, link: str) -> Pose:
         """Hold a link on the nearest surface until it is released. Gives the point, with z as the normal."""
         self._check_are_no_legs(link)
-        return self._contacts.grab(link, self._now(), self.terrain)
+        point = self._contacts.grab(link, self._now(), self.terrain)
+        self.on_call("grab", {"link": link})
+        return point
 
     def tie(self, link: str, other: str) -> None:
         """Hold two links as they now are to each other, as on one prop."""
         self._check_are_no_legs(link, other)
         self._contacts.tie(link, other, self._now())
+        self.on_call("tie", {"link": link, "other": other})
 
     def release(self, link: str = "") -> None:
         """End this link's hold, or every hold."""
         self._contacts.release(link)
+        self.on_call("release", {"link": link})
 
     def update(self, poses: Mapping[str, Pose | None], joints: Mapping[str, float], dt: float, is_first: bool) -> None:
         """A lost sample keeps the last pose. A target that is left out is released."""

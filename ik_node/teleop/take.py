@@ -3,11 +3,10 @@
 import atexit
 import json
 import logging
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
@@ -20,40 +19,44 @@ from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.goals import TargetSettings
-from ik_node.io.backlog import LONGEST_WAIT, TOO_SLOW, Backlog, cause_of
+from ik_node.io.recorder import LONGEST_WAIT, TOO_SLOW, Recorder
 from ik_node.io.tabular.text import lines_of
 from ik_node.model.proportions import Proportions
 from ik_node.operator.tracking.calibration import Calibration, Mount
 from ik_node.pipeline import Pipeline
-from ik_node.settings import Settings
+from ik_node.rig.rig import Rig
 
 VERSION = 4
+_RIG_CALLS: dict[str, Callable[..., object]] = {
+    "set": Rig.set,
+    "grab": Rig.grab,
+    "tie": Rig.tie,
+    "release": Rig.release,
+}
 _log = logging.getLogger(__name__)
 
 
-class TakeWriter:
-    """Writes a new file as it goes, in a thread of its own. A fault of the disk ends the take, and nothing else."""
+class TakeWriter(Recorder[str]):
+    """Writes a new file as it goes."""
 
-    def __init__(self, path: Path, settings: Settings, calibration: Calibration | None = None) -> None:
-        """`calibration` is one that the pipeline was given, in place of the one that the settings name."""
+    def __init__(self, path: Path, pipeline: Pipeline) -> None:
+        """It listens to the pipeline's rig. Steps and ticks must be added."""
         with os_errors_as(f"cannot write the take {path}"):
-            file = path.open("x", encoding="utf-8")
+            self._file = path.open("x", encoding="utf-8")
         self.path = path
-        self.cause = ""  # of having been cut short
         self._control: dict[str, Any] = {}
-        self._backlog = Backlog[str | None]()
-        self._thread = threading.Thread(target=self._run, args=(file,), daemon=True)
-        self._thread.start()
+        super().__init__()
         atexit.register(self.close)
-        self._write({"version": VERSION, "settings": schema.changes(settings), "calibration": calibration})
+        pipeline.rig.on_call = self._add_rig_call
+        settings = schema.changes(pipeline.settings)
+        self._write({"version": VERSION, "settings": settings, "calibration": pipeline.given_calibration})
 
     def close(self) -> None:
         """Waits for the disk, unless that hangs. It is also called when the program ends."""
         atexit.unregister(self.close)
-        self._backlog.put(None)
-        self._thread.join(LONGEST_WAIT)
-        if self._thread.is_alive():
-            self._cut_short(TOO_SLOW)
+        self._end()
+        if not self.wait(LONGEST_WAIT):
+            self._end(TOO_SLOW)
 
     def add_step(self, frame: Frame, control: Control) -> None:
         """The inputs of `Pipeline.step`."""
@@ -68,33 +71,27 @@ class TakeWriter:
         before, self._control = self._control, vars(control)
         return {name: value for name, value in self._control.items() if name not in before or value != before[name]}
 
+    def _add_rig_call(self, method: str, arguments: dict[str, Any]) -> None:
+        if method in _RIG_CALLS:
+            self._write({"rig": [method, arguments]})
+        else:
+            self._end(f"rig.{method} was given a function, which cannot be recorded")
+
     def _write(self, line: dict[str, Any]) -> None:
-        if not (self.cause or self._backlog.put(json.dumps(line, default=_plain) + "\n")):
-            self._cut_short(TOO_SLOW)
-            self._backlog.put(None)
+        self._put(json.dumps(line, default=_plain) + "\n")
 
-    def _run(self, file: TextIO) -> None:
-        try:
-            with file:
-                is_open = True
-                while is_open:
-                    lines = self._backlog.take()
-                    is_open = None not in lines
-                    file.write("".join(filter(None, lines)))
-                    file.flush()
-        except OSError as error:
-            self._cut_short(cause_of(error))
+    def _write_all(self) -> None:
+        with self._file as file:
+            lines: list[str | None] = []
+            while None not in lines:
+                lines = self._take()
+                file.write("".join(filter(None, lines)))
+                file.flush()
 
-    def _cut_short(self, cause: str) -> None:
-        if not self.cause:
-            self.cause = cause
+    def _end(self, cause: str = "") -> None:
+        if cause and not self.cause:
             _log.warning("the take %s was cut short: %s", self.path, cause)
-
-
-def take_for(pipeline: Pipeline) -> TakeWriter | None:
-    """The one that `command.take` asks for, if any."""
-    name = pipeline.settings.command.take
-    return TakeWriter(Path(name), pipeline.settings, pipeline.given_calibration) if name else None
+        super()._end(cause)
 
 
 def take_settings(path: Path) -> dict[str, Any]:
@@ -108,7 +105,9 @@ def take_settings(path: Path) -> dict[str, Any]:
 
 def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Reference]]:
     """Each command with its time and its reference, from a new pipeline that has the take's settings."""
-    commander, reference, fields = Commander(pipeline.profile), None, dict[str, Any]()
+    commander = Commander(pipeline.profile)
+    reference: Reference | None = None
+    fields: dict[str, Any] = {}  # of the Control
     try:
         for line in _lines(path):
             fields |= line.get("control", {})
@@ -118,6 +117,9 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Ref
                 time, poses, grips, joints = line["step"]
                 poses = {name: parts and Pose(*map(np.array, parts)) for name, parts in poses.items()}
                 reference = Reference.of(pipeline.step(Frame(time, poses, grips, joints), _control(**fields)))
+            elif "rig" in line:
+                method, arguments = line["rig"]
+                _RIG_CALLS[method](pipeline.rig, **arguments)
             elif "tick" in line:
                 now, sensed = line["tick"]
                 command = commander.step(now, reference, _control(**fields), sensed and _measured(now, sensed))

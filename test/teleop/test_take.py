@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ik_node import Frame, IkError, Pipeline, Settings
+from ik_node import Frame, IkError, Pipeline, Pose, Settings
 from ik_node.model.proportions import TYPICAL
 from ik_node.operator.gamepad import STICK_CLICKS, A
 from ik_node.operator.tracking.calibration import exact_calibration
@@ -59,7 +59,7 @@ def test_a_disk_that_fills_or_hangs_ends_the_take_and_commands_go_on(handed, tmp
         job = Job(handed, take=tmp_path / "job.take").press(A, 0.5)
     recovered, before = threading.Event(), len(job.history)
     if fault == "too slow":
-        monkeypatch.setattr("ik_node.io.backlog.LONGEST_WAIT", 0.0)
+        monkeypatch.setattr("ik_node.io.recorder.LONGEST_WAIT", 0.0)
     faults.append(fill_up if fault == "full" else recovered.wait)
     assert job.run(0.4).state == "engaged" and len(job.history) == before + 20
     recovered.set()
@@ -75,7 +75,7 @@ def test_a_disk_that_fills_or_hangs_ends_the_take_and_commands_go_on(handed, tmp
 def test_a_disk_that_hangs_as_an_episode_starts_ends_the_episode_and_commands_go_on(handed, tmp_path, monkeypatch):
     job, recovered = Job(handed, settings={"episodes.folder": str(tmp_path)}).press(A), threading.Event()
     monkeypatch.setattr(Path, "mkdir", lambda *_, **__: recovered.wait())
-    monkeypatch.setattr("ik_node.io.backlog.LONGEST_WAIT", 0.0)
+    monkeypatch.setattr("ik_node.io.recorder.LONGEST_WAIT", 0.0)
     assert "Closing episode 1: the disk is too slow" in prompt_for(job.press(STICK_CLICKS[0]).session)
     assert job.state == "engaged"
     recovered.set()
@@ -105,3 +105,18 @@ def test_a_simulated_session_records_a_take_that_replays_with_the_calibration_it
 def test_a_take_is_refused_where_nothing_is_commanded(avatar, tmp_path):
     with pytest.raises(IkError, match=r"command\.take records a robot's commands"):
         Session(Pipeline(avatar, Settings().updated({"command.take": str(tmp_path / "x.take")})))
+
+
+def test_a_rigs_calls_replay_from_a_take_and_one_with_a_function_ends_it(handed, tmp_path):
+    job = Job(handed, take=tmp_path / "job.take").press(A, 0.3)
+    rig = job.pipeline.rig
+    rig.tie("left_hand", "right_hand")
+    start = job.position("left_hand", job.positions)
+    job.run(0.5, lambda pose, role: Pose(np.array([0, 0, 0.15 * (role == "right_hand")])) @ pose)
+    assert np.linalg.norm(job.position("left_hand", job.positions) - start) > 0.01  # the tie has drawn it along
+    rig.release("left_hand")
+    sent = np.array(job.run(0.2).history)[:, job.joints]
+    rig.drive("neck_yaw", "neck_pitch", abs)
+    assert "cut short: rig.drive was given a function" in prompt_for(job.run(0.1).session)
+    job.session.take.close()
+    np.testing.assert_allclose(replayed(job.session.take.path, job.model), sent, atol=1e-9)

@@ -1,8 +1,7 @@
-"""Writes one episode, in a thread of its own, so that the control loop never waits for the disk."""
+"""Writes one episode, as an SQLite database."""
 
 import json
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -13,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ik_node.errors import IkError, os_errors_as
-from ik_node.io.backlog import TOO_SLOW, Backlog, cause_of
+from ik_node.errors import os_errors_as
 from ik_node.io.camera import Picture
 from ik_node.io.episodes.folder import VERSION, episodes_in, path_of
+from ik_node.io.recorder import Recorder
 
 _COMMIT_PERIOD = 0.25  # seconds. Each commit reaches the disk whole or not at all.
 _LONGEST_DELAY = 0.25  # seconds; a picture whose stamp is further before its arrival is on another clock
@@ -43,25 +42,19 @@ class _Sample(NamedTuple):
     content: bytes | Callable[[], Picture]
 
 
-class EpisodeWriter:
+class EpisodeWriter(Recorder[_Sample]):
     """`ending` is set once the file is closed, which a fault can bring about. Only its thread touches the disk."""
 
     def __init__(self, folder: Path, facts: Mapping[str, Any], number: int = 1) -> None:
         """`number` is the one that it is expected to get. It takes the folder's next."""
         self.number = number
         self.ending: Ending | None = None
-        self.cause = ""  # of being cut short
         self.has_file = False
-        self._asked: Ending | None = None
-        self._backlog = Backlog[_Sample | None]()
+        self._folder = folder
+        self._facts = facts
+        self._asked = Ending.CUT_SHORT  # unless `end` asks for another
         self._streams = set[str]()
-        self._thread = threading.Thread(target=self._run, args=(folder, facts), daemon=True)
-        self._thread.start()
-
-    @property
-    def is_open(self) -> bool:
-        """Whether it takes samples."""
-        return not (self._asked or self.ending)
+        super().__init__()
 
     def add(self, stream: str, now: float, columns: Sequence[str], values: ArrayLike) -> None:
         """A stream's columns never change."""
@@ -74,33 +67,26 @@ class EpisodeWriter:
     def end(self, ending: Ending, cause: str = "") -> None:
         """Asks for it, once all that has been added is written."""
         if self.is_open:
-            self._asked, self.cause = ending, cause
-            self._backlog.put(None)
+            self._asked = ending
+            self._end(cause)
 
-    def wait(self) -> None:
-        """Until `ending` is set."""
-        self._thread.join()
-
-    def _put(self, sample: _Sample) -> None:
-        if not self._backlog.put(sample):
-            self.end(Ending.CUT_SHORT, TOO_SLOW)
-
-    def _run(self, folder: Path, facts: Mapping[str, Any]) -> None:
+    def _run(self) -> None:
         try:
-            path = self._new_file(folder)
-            try:
-                self._fill(path, facts)
-            finally:
-                if self._asked is Ending.DISCARDED:  # also if its last samples could not be written
-                    path.unlink()
-                    self.ending = Ending.DISCARDED
-            if self._asked is Ending.SAVED:
-                path.rename(path_of(folder, self.number, is_finished=True))
-            self.ending = self._asked
-        except (sqlite3.Error, OSError, IkError) as error:
-            self.cause = cause_of(error)
-        finally:
+            super()._run()
+        finally:  # only now is its cause known
             self.ending = self.ending or Ending.CUT_SHORT
+
+    def _write_all(self) -> None:
+        path = self._new_file(self._folder)
+        try:
+            self._fill(path, self._facts)
+        finally:
+            if self._asked is Ending.DISCARDED:  # also if its last samples could not be written
+                path.unlink()
+                self.ending = Ending.DISCARDED
+        if self._asked is Ending.SAVED:
+            path.rename(path_of(self._folder, self.number, is_finished=True))
+        self.ending = self._asked
 
     def _new_file(self, folder: Path) -> Path:
         with os_errors_as(f"cannot record in {folder}"):
@@ -123,7 +109,7 @@ class EpisodeWriter:
         due = time.monotonic() + _COMMIT_PERIOD
         with database:
             while (left := due - time.monotonic()) > 0:
-                for sample in self._backlog.take(left):
+                for sample in self._take(left):
                     if sample is None:
                         return False
                     self._write(database, sample)
