@@ -10,6 +10,10 @@ try:
     from ik_node.chains.reverse_foot import Foot, roll_foot
     from ik_node.chains.spline import solve_spline
     from ik_node.chains.two_bone import solve_two_bone
+    from ik_node.clip import retarget_file
+    from ik_node.command.commander import Command
+    from ik_node.command.robot import Robot
+    from ik_node.command.watchdog import Measured
     from ik_node.errors import IkError
     from ik_node.frame import Frame
     from ik_node.geometry.polygon import Polygon
@@ -21,10 +25,12 @@ try:
     from ik_node.model.kinematics import Configuration
     from ik_node.model.model import Model
     from ik_node.motion.rest import rest_configuration
+    from ik_node.operator.gamepad import Gamepad
     from ik_node.pipeline import Pipeline
     from ik_node.recordings import open_recording, pipeline_for
     from ik_node.result import Result
     from ik_node.rig.terrain import Terrain
+    from ik_node.session import Session, run
     from ik_node.settings import Settings
     from ik_node.solver.constraints.support import Support
     from ik_node.solver.solution import Solution, Status
@@ -41,13 +47,16 @@ __all__ = [
     "CentreOfMassTask",
     "Chain",
     "ChainSolution",
+    "Command",
     "Cone",
     "Configuration",
     "Episode",
     "Foot",
     "Frame",
+    "Gamepad",
     "Hinge",
     "IkError",
+    "Measured",
     "Model",
     "OrientationTask",
     "Performer",
@@ -59,6 +68,8 @@ __all__ = [
     "PostureTask",
     "Residual",
     "Result",
+    "Robot",
+    "Session",
     "Settings",
     "Solution",
     "Solver",
@@ -70,7 +81,9 @@ __all__ = [
     "open_recording",
     "pipeline_for",
     "rest_configuration",
+    "retarget_file",
     "roll_foot",
+    "run",
     "skinned",
     "solve_aim",
     "solve_ccd",

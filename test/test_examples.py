@@ -8,8 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial import ConvexHull
 
-from ik_node import Performer, Status, rest_configuration
+from ik_node import Configuration, IkError, Model, Performer, Pose, Status, rest_configuration, retarget_file
+from ik_node.cli.main import main
 from test.actor import DEVICES
+from test.clocks import virtual_time
 
 FOLDER = Path(__file__).parents[1] / "examples"
 # The least and the most of each figure in millimetres that a rigging example prints.
@@ -33,6 +35,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Runs an example from another folder. Gives its variables, and the millimetres that it printed."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(FOLDER)
+    monkeypatch.setattr("sys.argv", ["example"])
 
     def run(number):
         variables = runpy.run_path(str(next(FOLDER.glob(f"{number}_*.py"))))
@@ -102,7 +105,25 @@ def test_the_third_example_meets_its_first_two_levels_and_stretches_toward_the_t
     assert short < 2.0 - ARM  # which is as near as it could get without leaning
 
 
-@pytest.mark.parametrize("number", sorted(path.name[:2] for path in FOLDER.glob("[0-9]*.py"))[3:])
+@pytest.mark.parametrize("number", sorted(path.name[:2] for path in FOLDER.glob("[0-9]*.py"))[3:-2])
 def test_a_rigging_example_runs_from_any_folder_and_does_what_it_says(number, run):
     for figure, (least, most) in zip(run(number)[1], FIGURES[number], strict=True):
         assert least <= figure <= most
+
+
+def test_the_retargeting_example_writes_what_the_command_does_and_never_over_its_input(run):
+    run("12")
+    assert main(["solve", "--input", "demo_trackers.csv", "--robot", "robot", "--output", "solved.npz"]) == 0
+    with np.load("motion.npz") as written, np.load("solved.npz") as solved:
+        assert written.files == solved.files and all(np.array_equal(written[name], solved[name]) for name in solved)
+    with pytest.raises(IkError, match="also an input"):
+        retarget_file("demo_trackers.csv", "demo_trackers.csv", Model.load("robot"), force=True)
+
+
+def test_the_commanding_example_brings_the_hand_to_its_target_and_holds_when_the_pedal_is_let_go(run, monkeypatch):
+    virtual_time(monkeypatch)
+    variables, _ = run("13")
+    model, positions = variables["model"], np.array(list(variables["robot"].positions.values()))
+    hand = model.kinematics(Configuration.of(Pose(), positions)).pose(model.site("left_hand"))
+    assert_allclose(hand.position, [0.3, 0.2, 0.3], atol=0.01)
+    assert variables["state"] == "holding: the dead-man button is released"
