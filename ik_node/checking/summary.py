@@ -11,6 +11,7 @@ from ik_node.checking.targets import MISS, bone_errors, is_end, misses
 from ik_node.command.watchdog import FALLEN
 from ik_node.control import Phase
 from ik_node.io.write.writing import Written
+from ik_node.model.tree import joint_moving
 from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.settings import Settings
@@ -178,7 +179,7 @@ def _at_limit(motion: Trajectory) -> tuple[float, str]:
     """
     model, limits = motion.model, motion.model.limits
     parts = model.anatomy.parts().values() if model.anatomy else ()
-    carrying = {body - 2 for site in parts for body in model.tree.ancestry(site.body)}
+    carrying = {joint_moving(body) for site in parts for body in model.tree.ancestry(site.body)}
     joints = [joint for joint in limits.free.tolist() if joint in carrying or not parts]
     frames, counts = 0, np.zeros(len(joints), int)
     for piece, own in motion.pieces():

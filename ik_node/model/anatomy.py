@@ -14,7 +14,7 @@ from ik_node.model.large_kinematics import kinematics_at_zero
 from ik_node.model.limb import Limb, LimbLayout, site_at
 from ik_node.model.roles import OUTWARD, SIDES
 from ik_node.model.soles import Sole, find_sole
-from ik_node.model.tree import BASE_BODY, Site, Tree
+from ik_node.model.tree import BASE_BODY, Site, Tree, joint_moving
 from ik_node.schema import ANGLE, setting
 
 _PARALLEL = 0.99  # a cosine
@@ -266,8 +266,10 @@ class _Finder:
         points = [self._kinematics.pose(site).position for site in (root, middle, tip)]
         bones = length(points[1] - points[0]), length(points[2] - points[1])
         groups = layout.chain, layout.collar, layout.middle_bodies
-        joints, collar, bend = (tuple(body - 2 for body in bodies) for bodies in groups)
-        return Limb(root, middle, tip, *bones, joints, collar, bend, layout.hinge - 2, layout.straight, flexion)
+        joints, collar, bend = (tuple(map(joint_moving, bodies)) for bodies in groups)
+        return Limb(
+            root, middle, tip, *bones, joints, collar, bend, joint_moving(layout.hinge), layout.straight, flexion
+        )
 
     def _head(self, chest: Site, limbs: list[list[int]], facing: Rotation) -> Site | None:
         if "head" in self._links:
@@ -302,4 +304,4 @@ class _Finder:
 
     def _joints_between(self, first: Site, second: Site) -> tuple[int, ...]:
         bodies = set(self._tree.ancestry(first.body)) ^ set(self._tree.ancestry(second.body))
-        return tuple(body - 2 for body in sorted(bodies))
+        return tuple(map(joint_moving, sorted(bodies)))

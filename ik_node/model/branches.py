@@ -8,7 +8,7 @@ import numpy as np
 
 from ik_node.geometry.rotations import UP, Vector, length, unit
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.tree import BASE_BODY, Tree
+from ik_node.model.tree import Tree
 
 _FEWEST_JOINTS = 3
 _HAND_SHARE = 0.17  # of a branch's length, per prong; a fork nearer its end than this is fingers or toes
@@ -46,15 +46,14 @@ class Branches:
 
     def __init__(self, tree: Tree, kinematics: Kinematics) -> None:
         self._tree = tree
-        bodies = range(BASE_BODY, len(tree.joints) + 2)
+        bodies = tree.moving_bodies
         self._points = {body: kinematics.body_pose(body).position for body in bodies}
         self._masses = {body: float(tree.pinocchio.inertias[body].mass) or 1e-9 for body in bodies}
         self._centres = {body: kinematics.body_pose(body).apply(tree.pinocchio.inertias[body].lever) for body in bodies}
-        self._children: dict[int, list[int]] = {body: [] for body in (0, *bodies)}
+        self._children = {body: tree.children(body) for body in bodies}
         self._reach = dict.fromkeys(bodies, 0.0)  # the longest distance from a body's joint to a leaf
         for body in reversed(bodies):
             self._reach[body] = max(map(self._reach_through, self._children[body]), default=0.0)
-            self._children[tree.parent(body)].insert(0, body)
 
     def arms_and_legs(self) -> tuple[Pair | None, Pair | None]:
         """The two longest mirrored pairs, of which the upper is the arms. A lone pair is legs only by its names."""

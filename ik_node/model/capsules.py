@@ -16,6 +16,7 @@ from ik_node.model.description import Link
 from ik_node.model.hulls import CLOSE
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
+from ik_node.model.tree import body_moved_by
 
 _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
@@ -44,9 +45,9 @@ class Capsules:
         return np.asarray(np.minimum(self.radii[self.pairs].sum(0) + margin, self.distances_at_rest))
 
     def in_world(self, body_poses: Array) -> Array:
-        """The (n, 2, 3) ends in the world, from every body's 4x4 pose."""
-        poses = body_poses.take(self.bodies, 0)
-        return np.asarray(self.ends @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3])
+        """The (..., n, 2, 3) ends in the world, from every body's 4x4 pose, in one frame or in several."""
+        poses = body_poses.take(self.bodies, -3)
+        return np.asarray(self.ends @ poses[..., :3, :3].swapaxes(-1, -2) + poses[..., None, :3, 3])
 
     def distances(self, body_poses: Array) -> Array:
         """Metres between the axes of each pair, from every body's 4x4 pose."""
@@ -99,13 +100,13 @@ def _collidable_pairs(model: Model, bodies: list[int]) -> set[tuple[int, int]]:
     paths = {body: set(model.tree.ancestry(body)) for body in bodies}
     groups: list[set[int]] = []  # of bodies that never meet each other
     if anatomy := model.anatomy:
-        limbs = [{joint + 2 for joint in limb.joints} for limb in anatomy.arms + anatomy.legs]
+        limbs = [set(map(body_moved_by, limb.joints)) for limb in anatomy.arms + anatomy.legs]
         trunk = {body for body in bodies if not any(paths[body] & limb for limb in limbs)}
         thighs = [leg.joints[: leg.joints.index(leg.middle_joints[0])] for leg in anatomy.legs]
-        groups = [trunk, *({anatomy.pelvis.body, *(joint + 2 for joint in thigh)} for thigh in thighs)]
+        groups = [trunk, *({anatomy.pelvis.body, *map(body_moved_by, thigh)} for thigh in thighs)]
         for limb in anatomy.arms + anatomy.legs:  # a hand can reach its own shoulder, but not its own elbow
             first, last = (limb.joints.index(limb.middle_joints[end]) for end in (0, -1))
-            groups += [{joint + 2 for joint in half} for half in (limb.joints[: last + 2], limb.joints[first - 1 :])]
+            groups += [set(map(body_moved_by, half)) for half in (limb.joints[: last + 2], limb.joints[first - 1 :])]
     shaped = {model.site(name).body for name, link in model.tree.description.links.items() if link.collisions}
     apart = [(a, b) for a, b in product(bodies, bodies) if not any({a, b} <= group for group in groups)]
     return {(a, b) for a, b in apart if len(paths[a] ^ paths[b]) > (max(CLOSE) if {a, b} <= shaped else _NEIGHBOURS)}

@@ -12,7 +12,7 @@ from ik_node.model.branches import DIGIT_WORDS
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGER_WORDS, FINGERS, SIDES
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, joint_moving
 
 _CURL = {True: 0.6, False: 0.8}  # of its range, for a thumb and for a finger: a fist that does not crush itself
 _FLEXES = 0.4  # the cosine between a tip's motion and its closing direction
@@ -34,8 +34,8 @@ class Hand:
     def __init__(self, model: Model, side: str, palm: Site, bodies: list[int]) -> None:
         self._model, self._kinematics, self._palm = model, model.kinematics(model.neutral()), palm
         self.side, self.bodies = side, bodies
-        self.joints = [body - 2 for body in bodies if body - 2 in model.limits.free]
-        tips = [_tip(model, body) for body in bodies if not len(model.tree.pinocchio.children[body])]
+        self.joints = [joint for joint in map(joint_moving, bodies) if joint in model.limits.free]
+        tips = [_tip(model, body) for body in bodies if not model.tree.children(body)]
         self._tips = [tip for tip in tips if len(tips) == 1 or self._moves(tip)]
         self._lower: Array = np.clip(model.limits.lower[self.joints], -np.pi, np.pi)
         self._upper: Array = np.clip(model.limits.upper[self.joints], -np.pi, np.pi)
@@ -71,7 +71,7 @@ class Hand:
     def _moves(self, site: Site) -> list[int]:
         """Which of `joints` do, themselves or through a mimic."""
         limits = self._model.limits
-        above = [body - 2 for body in self._model.tree.ancestry(site.body) if body in self.bodies]
+        above = [joint_moving(body) for body in self._model.tree.ancestry(site.body) if body in self.bodies]
         driving = limits.free[limits.coupling[above].any(0)]
         return [self.joints.index(joint) for joint in driving if joint in self.joints]
 
@@ -152,7 +152,7 @@ class Hand:
 def hands_of(model: Model) -> dict[str, Hand]:
     """By side. The one gripper of a model that is no humanoid is the right hand."""
     tree = model.tree
-    bodies = range(2, len(tree.joints) + 2)
+    bodies = tree.moving_bodies[1:]
     named = [body for body in bodies if DIGIT_WORDS.search(tree.joint_of(body).name)]
     if model.anatomy:
         palms = {side: arm.end for side, arm in zip(SIDES, model.anatomy.arms, strict=False)}
@@ -162,9 +162,9 @@ def hands_of(model: Model) -> dict[str, Hand]:
     for side, palm in palms.items():
         # A hand begins where the arm forks, or at a joint that is named for one.
         below = [body for body in bodies if palm.body in tree.ancestry(body)[:-1]]
-        starts = {body for body in below if body in named or len(tree.pinocchio.children[tree.parent(body)]) > 1}
+        starts = {body for body in below if body in named or len(tree.children(tree.parent(body))) > 1}
         own = [body for body in below if not starts.isdisjoint(tree.ancestry(body))]
-        if any(body - 2 in model.limits.free for body in own):
+        if any(joint_moving(body) in model.limits.free for body in own):
             hands[side] = Hand(model, side, palm, own)
     return hands
 
@@ -194,6 +194,4 @@ def hand_sites(model: Model) -> list[Site]:
     """A humanoid's wrists. For any other model, the far end of each of its branches."""
     if model.anatomy and model.anatomy.arms:
         return [arm.end for arm in model.anatomy.arms]
-    tree = model.tree
-    leaves = [body for body in range(1, tree.pinocchio.njoints) if not len(tree.pinocchio.children[body])]
-    return [_furthest_link(model, body) for body in leaves]
+    return [_furthest_link(model, body) for body in model.tree.moving_bodies if not model.tree.children(body)]

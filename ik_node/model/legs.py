@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from ik_node.geometry.rotations import Array, length
 from ik_node.model.large_kinematics import kinematics_at_zero
-from ik_node.model.tree import Tree
+from ik_node.model.tree import BASE_BODY, Tree
 
 _LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|calf|coxa|femur|tibia", re.IGNORECASE)
 _FEWEST_NAMED, _FEWEST_UNNAMED = 3, 4  # a delta robot has three limbs that hang down
@@ -31,11 +31,10 @@ def has_many_legs(tree: Tree) -> bool:
 
 def _limbs(tree: Tree) -> list[list[int]]:
     """The bodies from each leaf up to a fork, where two or more of their joints are no wheels."""
-    bodies = range(2, len(tree.joints) + 2)
-    parents, limbs = [tree.parent(body) for body in bodies], []
-    for leaf in set(bodies) - set(parents):
+    limbs = []
+    for leaf in (body for body in tree.moving_bodies[1:] if not tree.children(body)):
         limb = [leaf]
-        while (parent := tree.parent(limb[0])) in bodies and parents.count(parent) == 1:
+        while (parent := tree.parent(limb[0])) != BASE_BODY and len(tree.children(parent)) == 1:
             limb.insert(0, parent)
         if sum(tree.joint_of(body).kind != "continuous" for body in limb) >= 2 or len(limb) > 2:
             limbs.append(limb)

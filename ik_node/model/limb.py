@@ -13,7 +13,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector, across, cross, length, unit
 from ik_node.model.branches import DIGIT_WORDS, SAME_POINT, SLIGHT, Chain
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.tree import Site, Tree
+from ik_node.model.tree import Site, Tree, joint_moving
 
 _ALONG_THE_BONE = 0.8  # cosine; a joint whose axis is closer to the bone than this only twists it
 _CLUSTER = 0.16  # of a limb's length; joints this close together make one wrist or ankle
@@ -85,7 +85,7 @@ class LimbLayout:
         self.axis = self._axes[self.hinge]
         upper, lower = (across(bone, self.axis) for bone in (self.middle - self.root, self.end - self.middle))
         self.to_straight = math.atan2(self.axis @ cross(lower, upper), lower @ upper)
-        self.straight = float(kinematics.configuration.positions[self.hinge - 2]) + self.to_straight
+        self.straight = float(kinematics.configuration.positions[joint_moving(self.hinge)]) + self.to_straight
 
     def flexion_by_range(self) -> float:
         """The way that the hinge's range lets it bend much further: 1, -1, or 0 when neither."""

@@ -12,7 +12,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, LEFT, UP, Array
 from ik_node.model.description import Description, Joint
 
-BASE_BODY = 1  # Pinocchio's number for the free root; the joint at index i moves body i + 2
+BASE_BODY = 1  # Pinocchio's number for the free root
 
 MOST_JOINTS = 320  # a step's time grows with their cube
 _SIX_AXES = {"x": FORWARD, "y": LEFT, "z": UP, "yaw": UP, "pitch": LEFT, "roll": FORWARD}
@@ -30,6 +30,16 @@ class Site:
     def moved(self, offset: Pose) -> "Site":
         """The site at this pose in this one's frame, on the same link."""
         return Site(self.link, self.offset @ offset, self.body, self.placement * to_se3(offset))
+
+
+def body_moved_by(joint: int) -> int:
+    """Pinocchio's number for the body that the joint of this index moves. The world and the base come before."""
+    return joint + BASE_BODY + 1
+
+
+def joint_moving(body: int) -> int:
+    """The inverse of `body_moved_by`. It is negative for the base and the world."""
+    return body - BASE_BODY - 1
 
 
 class Tree:
@@ -56,6 +66,7 @@ class Tree:
                 self._add(joint)
         if len(self.joints) > MOST_JOINTS:
             raise ModelError(f"{description.name} has {len(self.joints)} joints that move; the limit is {MOST_JOINTS}")
+        self.moving_bodies = range(BASE_BODY, self.pinocchio.njoints)  # all but the world
         # A floating joint's six coordinates are no joints of the URDF. They go out as a transform.
         named = {joint.name for joint in description.joints}
         self.urdf_joints = [index for index, joint in enumerate(self.joints) if joint.name in named]
@@ -77,8 +88,8 @@ class Tree:
     def moved_by(self) -> Array:
         """(bodies, 6 + joints): 1 where that coordinate moves that body."""
         table = np.zeros((self.pinocchio.njoints, self.pinocchio.nv))
-        for body in range(BASE_BODY, len(table)):
-            table[body, [*range(6), *(each + 4 for each in self.ancestry(body)[1:])]] = 1
+        for body in self.moving_bodies:
+            table[body, [*range(6), *(6 + joint_moving(each) for each in self.ancestry(body)[1:])]] = 1
         return table
 
     def site(self, link: str) -> Site:
@@ -91,13 +102,17 @@ class Tree:
         """The body that carries this one, which for the base is the world, 0."""
         return int(self.pinocchio.parents[body])
 
+    def children(self, body: int) -> list[int]:
+        """The bodies that this one carries directly."""
+        return list(self.pinocchio.children[body])
+
     def ancestry(self, body: int) -> list[int]:
         """The bodies from the base down to this one."""
         return list(self.pinocchio.supports[body])[1:]
 
     def joint_of(self, body: int) -> Joint:
         """The joint between this body and its parent. The base has none."""
-        return self.joints[body - 2]
+        return self.joints[joint_moving(body)]
 
     def links_of(self, body: int) -> list[str]:
         """The names of the links that make up this body."""

@@ -14,7 +14,7 @@ from ik_node.geometry.segments import nearest_points
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL
-from ik_node.model.tree import BASE_BODY, from_se3
+from ik_node.model.tree import from_se3
 from ik_node.motion.clearance import capsules_of
 from ik_node.motion.wheels import footprint
 from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
@@ -151,8 +151,7 @@ def overlap(motion: Trajectory) -> Measure:
     """How deep two of the model's capsules are in each other, beyond what they are at rest."""
     capsules, names = capsules_of(motion.model), _body_names(motion.model)
     (first, second), least = capsules.pairs, capsules.least_distances()
-    poses = motion.body_poses[:, capsules.bodies]
-    ends = capsules.ends @ poses[..., :3, :3].swapaxes(2, 3) + poses[..., None, :3, 3]
+    ends = capsules.in_world(motion.body_poses)
     starts, spans, middles = ends[:, :, 0], ends[:, :, 1] - ends[:, :, 0], ends.mean(2)
     reaches = least + np.linalg.norm(spans[0], axis=1)[capsules.pairs].sum(0) / 2  # of their middles, if they touch
     found, size = _nothing(motion), max(_MOST_PAIRS // max(len(least), 1), 1)
@@ -244,7 +243,7 @@ def heights(motion: Trajectory) -> Array:
 def _surfaces(model: Model) -> dict[int, Array]:
     """By body, (3, n) points. Of a link without a shape, only its joint's centre is known."""
     tree, anatomy = model.tree, model.anatomy
-    clouds = {body: tree.surface(body) for body in range(BASE_BODY, len(tree.joints) + 2) if tree.links_of(body)}
+    clouds = {body: tree.surface(body) for body in tree.moving_bodies if tree.links_of(body)}
     for leg, sole in zip(anatomy.legs, anatomy.soles, strict=True) if anatomy else ():
         clouds[leg.end.body] = np.vstack([clouds[leg.end.body], from_se3(leg.end.placement).apply(sole.outline)])
     return {body: np.ascontiguousarray(each.T) if len(each) else np.zeros((3, 1)) for body, each in clouds.items()}
@@ -252,7 +251,7 @@ def _surfaces(model: Model) -> dict[int, Array]:
 
 @lru_cache(maxsize=8)
 def _body_names(model: Model) -> list[str]:
-    return [next(iter(model.tree.links_of(body)), "") for body in range(len(model.joint_names) + 2)]
+    return [next(iter(model.tree.links_of(body)), "") for body in range(model.tree.pinocchio.njoints)]
 
 
 def _stands(model: Model) -> bool:

@@ -114,10 +114,10 @@ class Trajectory:
     def body_poses(self) -> Array:
         """(frames, bodies, 4, 4): forward kinematics, as `Kinematics.body_poses`, of all frames at once."""
         tree = self.model.tree
-        poses = np.tile(np.eye(4), (len(tree.joints) + 2, len(self), 1, 1))
+        poses = np.tile(np.eye(4), (tree.pinocchio.njoints, len(self), 1, 1))
         poses[BASE_BODY, :, :3, :3] = Rotation.from_quat(self.q[:, 3:7]).as_matrix()
         poses[BASE_BODY, :, :3, 3] = self.q[:, :3]
-        for body, (joint, position) in enumerate(zip(tree.joints, self.positions.T, strict=True), BASE_BODY + 1):
+        for body, joint, position in zip(tree.moving_bodies[1:], tree.joints, self.positions.T, strict=True):
             if joint.kind == "prismatic":
                 poses[body, :, :3, 3] = np.outer(position, joint.axis)
             else:  # Rodrigues

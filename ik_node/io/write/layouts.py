@@ -8,7 +8,7 @@ import numpy as np
 
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
-from ik_node.model.tree import BASE_BODY
+from ik_node.model.tree import BASE_BODY, joint_moving
 from ik_node.trajectory.trajectory import Trajectory, continuous, quaternions_of
 
 _W_FIRST = [3, 0, 1, 2]
@@ -66,11 +66,11 @@ def _breadth_first(model: Model) -> list[int]:
     """Isaac Lab's order: by depth, with a body's children in the order of their joints' names."""
     tree, bodies = model.tree, [BASE_BODY]
     for body in bodies:
-        bodies += sorted(tree.pinocchio.children[body], key=lambda child: tree.joint_of(child).name)
-    return [body - 2 for body in bodies[1:]]
+        bodies += sorted(tree.children(body), key=lambda child: tree.joint_of(child).name)
+    return list(map(joint_moving, bodies[1:]))
 
 
-class Layout(NamedTuple):
+class TrainerLayout(NamedTuple):
     """What a trainer reads. One that has no `arrays` is GMR's pickle."""
 
     rates: dict[str, float]  # Hz, by extension. The first is the usual one.
@@ -79,11 +79,11 @@ class Layout(NamedTuple):
 
 
 LAYOUTS = {
-    "beyondmimic": Layout({"npz": 50.0, "csv": 30.0}, _beyondmimic, _breadth_first),
-    "mjlab": Layout({"npz": 50.0, "csv": 30.0}, _mjlab),
-    "holosoma": Layout({"npz": 50.0}, _holosoma),
-    "protomotions": Layout({"npz": 30.0}, _protomotions),
-    "gmr": Layout({"pkl": 30.0}),
+    "beyondmimic": TrainerLayout({"npz": 50.0, "csv": 30.0}, _beyondmimic, _breadth_first),
+    "mjlab": TrainerLayout({"npz": 50.0, "csv": 30.0}, _mjlab),
+    "holosoma": TrainerLayout({"npz": 50.0}, _holosoma),
+    "protomotions": TrainerLayout({"npz": 30.0}, _protomotions),
+    "gmr": TrainerLayout({"pkl": 30.0}),
 }
 
 

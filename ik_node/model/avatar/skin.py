@@ -33,7 +33,8 @@ class Skin:
         # Each is the bodies between which a roll happens, and the share of it that some bones add to their own.
         self._rolls: list[tuple[int, int, dict[int, float]]] = []
         for shoulder, elbow, wrist in character.body.arms if character.body else ():
-            collar, rolled = self._bodies[character.armature.parents[shoulder]], self._bodies[wrist] - 2
+            collar = self._bodies[character.armature.parents[shoulder]]
+            rolled = tree.parent(tree.parent(self._bodies[wrist]))  # by the first of the wrist's three hinges
             upper = {bone: share - 1 for bone, share in self._twist_bones(shoulder, elbow).items()}
             lone = {bone: _LONE_FOREARM for bone, carrier in enumerate(carriers) if carrier == elbow}
             self._rolls.append((collar, self._bodies[shoulder], upper))
