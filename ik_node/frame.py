@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ik_node.geometry.axes import to_ros
-from ik_node.geometry.pose import Pose
+from ik_node.geometry.pose import POSE_FIELDS, Pose
 from ik_node.model.roles import FINGERTIPS
 
 LINK_PREFIX, RIG_PREFIX = "link:", "rig:"
 TARGET_PREFIXES = LINK_PREFIX, RIG_PREFIX
-BASE_NAMES = tuple(f"base.{field}" for field in ("x", "y", "z", "qx", "qy", "qz", "qw"))
+BASE_NAMES = tuple(f"base.{field}" for field in POSE_FIELDS)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from ik_node.geometry.rotations import (
     to_quaternion,
 )
 
+POSE_FIELDS = ("x", "y", "z", "qx", "qy", "qz", "qw")  # the names of `Pose.values`
 FARTHEST = 1e5  # metres; a coordinate beyond this is garbage, and would overflow the solver
 
 

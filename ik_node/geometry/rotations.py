@@ -16,6 +16,7 @@ IDENTITY: Rotation = np.eye(3)
 FORWARD, LEFT, UP = np.eye(3)
 LEVEL: Vector = FORWARD + LEFT  # times a vector, it drops the height
 ORIGIN: Vector = np.zeros(3)
+W_FIRST, W_LAST = [3, 0, 1, 2], [1, 2, 3, 0]  # they reorder a quaternion to the w, x, y, z of simulators, and back
 
 from_rotation_vector: Callable[[Vector], Rotation] = pin.exp3
 to_rotation_vector: Callable[[Rotation], Vector] = pin.log3
@@ -99,6 +100,16 @@ def cross(first: Vector, second: Vector) -> Vector:
 def across(vector: Vector, direction: Vector) -> Vector:
     """The part of `vector` at right angles to the unit `direction`."""
     return np.asarray(vector - direction * direction.dot(vector))
+
+
+def directions(vectors: Array) -> Array:
+    """`unit`, for each vector of a (..., 3) array."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-20))
+
+
+def nearest_axis(vector: Vector) -> Vector:
+    """The one of +x, -x, +y, -y, +z and -z that is nearest to the direction of `vector`."""
+    return np.where(np.arange(3) == np.abs(vector).argmax(), np.sign(vector), 0)
 
 
 def clamp_length(vector: Array, longest: float) -> Array:

@@ -4,6 +4,9 @@ import math
 import re
 
 GRAVITY = 9.81  # m/s2
+WHOLE_TURN = 6.3  # radians, rounded up as people write it
+LARGEST_NUMBER = 1e9  # in a file, in any unit, so that squares and sums stay finite
+RATES = (1.0, 2000.0)  # Hz, the lowest and the highest of a motion
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 RADIANS = {"rad": 1.0, "deg": math.pi / 180}

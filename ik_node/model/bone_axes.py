@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ik_node.geometry.rotations import Array, Rotation, Vector, across, cross, from_x_and_z, length, unit
+from ik_node.geometry.rotations import (
+    Array,
+    Rotation,
+    Vector,
+    across,
+    cross,
+    directions,
+    from_x_and_z,
+    length,
+    nearest_axis,
+    unit,
+)
 from ik_node.model.roles import FINGER_WORDS, OUTWARD, SIDES
 from ik_node.model.skeleton import Humanoid, Limb, Skeleton
 
@@ -70,7 +81,7 @@ def _upper_bone(
 ) -> tuple[int, Vector, Vector]:
     """The bone, its direction and the hinge's axis. A limb that never bends is taken to bend as usual."""
     bone = skeleton.parents[limb[1]]
-    upper, lower = (_directions(motion.vector(*ends)) for ends in (limb[:2], limb[1:]))
+    upper, lower = (directions(motion.vector(*ends)) for ends in (limb[:2], limb[1:]))
     along = unit(motion.seen_from(bone, upper))
     usual = unit(cross(along, unit(neutral.seen_from(bone, bends_toward))))
     at_rest = unit(neutral.seen_from(bone, neutral.vector(*limb[1:])))
@@ -90,11 +101,11 @@ def _upper_bone(
 def _unrolled(arm: Limb, upper: int, along: Vector, hinge: Vector, motion: Poses) -> tuple[Vector, Vector]:
     """The wrist's axes toward the fingers and the thumb. With the forearm unrolled, the elbow bends to the thumb."""
     forearm = motion.vector(arm[1], arm[2])
-    fingers = _nearest_axis(motion.seen_from(arm[2], forearm))
+    fingers = nearest_axis(motion.seen_from(arm[2], forearm))
     if fingers @ along > _NEAR_AXIS:  # the bones share their axes, so zero rotation is no roll
-        return fingers, _nearest_axis(cross(hinge, along))
+        return fingers, nearest_axis(cross(hinge, along))
     bend = motion.seen_from(arm[2], np.cross(motion.rotations[:, upper] @ hinge, forearm))
-    return fingers, _nearest_axis(across(bend, fingers))
+    return fingers, nearest_axis(across(bend, fingers))
 
 
 def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, along: Vector, usual: Vector) -> tuple[Vector, Vector]:
@@ -118,7 +129,7 @@ def _hand(skeleton: Skeleton, arm: Limb, neutral: Poses, along: Vector, usual: V
 
 def _foot(skeleton: Skeleton, leg: Limb, motion: Poses, neutral: Poses, ahead: Array, up: Vector) -> Rotation:
     """It is flat when it is low, under an upright shin. Rest poses often stand on the feet's edges, or on tiptoe."""
-    ankle, shins = leg[2], _directions(motion.vector(leg[2], leg[1]))
+    ankle, shins = leg[2], directions(motion.vector(leg[2], leg[1]))
     heights = motion.positions[:, ankle] @ up
     is_flat = (shins @ up > 0.9) & (heights <= np.quantile(heights, 0.35))
     z = motion.seen_from(ankle, up * is_flat[:, None] if is_flat.any() else shins)
@@ -133,12 +144,4 @@ def _arm_frame(along: Vector, ahead: Vector, outward: float) -> Rotation:
 
 def _snapped(vector: Vector) -> Vector:
     vector = unit(vector)
-    return _nearest_axis(vector) if np.abs(vector).max() > _NEAR_AXIS else vector
-
-
-def _nearest_axis(vector: Vector) -> Vector:
-    return np.where(np.arange(3) == np.abs(vector).argmax(), np.sign(vector), 0)
-
-
-def _directions(vectors: Array) -> Array:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12))
+    return nearest_axis(vector) if np.abs(vector).max() > _NEAR_AXIS else vector

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, length, unit
+from ik_node.geometry.rotations import Array, directions, length
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.description import Link
@@ -21,7 +21,7 @@ from ik_node.model.tree import body_moved_by
 _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
 _SAMPLES = 500  # on each shape's hull
-_ON_SPHERE = np.array([unit(vector) for vector in np.random.default_rng(0).normal(size=(_SAMPLES, 3))])
+_ON_SPHERE = directions(np.random.default_rng(0).normal(size=(_SAMPLES, 3)))
 _WIDEST_ROW = 3
 _WORTH_SPLITTING = 0.003  # of the model's size: the gain in snugness that is worth twice the capsules
 _COVERED = 0.997  # of the surface; the rest is sharp corners, which would fatten a capsule everywhere

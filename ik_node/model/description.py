@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -79,8 +79,10 @@ class Description:
 
         A URDF cannot say what an MJCF can of its root link: where it is drawn in the world, and whether it `is_free`.
         """
-        self.root_pose, self.is_free = root_pose or Pose(), is_free
-        self.name, self.mjcf, self.mjcf_bodies = robot.get("name", "robot"), mjcf, bodies
+        self.name = robot.get("name", "robot")
+        self.root_pose = root_pose or Pose()
+        self.is_free = is_free
+        self.mjcf, self.mjcf_bodies = mjcf, bodies
         self._robot = robot
         if not 0 < len(robot.findall("link")) <= MOST_LINKS:
             raise ModelError(f"the URDF has {len(robot.findall('link'))} links; it needs 1 to {MOST_LINKS}")
@@ -94,6 +96,12 @@ class Description:
         self.root, self.joints = _tree(list(self.links), list(_without_fixed_leaders(joints)))
         if missing := [address for address, path in self._meshes.items() if path is None]:
             _log.warning("%d meshes were not found and are left out, such as %s", len(missing), missing[0])
+
+    @staticmethod
+    def read(path: Path, arguments: Mapping[str, str]) -> "Description":
+        """From a file, which may be xacro whatever its extension. An argument that it does not take is refused."""
+        robot, files = source.read(path, arguments)
+        return Description(robot, path.parent, files=files)
 
     @property
     def missing_collision_meshes(self) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ik_node.errors import ModelError, SettingsError, unknown
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import WHOLE_TURN
 from ik_node.model.description import Joint
 from ik_node.schema import setting
 
@@ -19,7 +20,6 @@ _PLACEHOLDER_SPEED = 100.0  # no real joint is this fast, so the URDF's author d
 _FAST = {"radians": 4 * math.pi, "metres": 5.0}  # a second, where the URDF states less
 _FASTEST = {"radians": 40.0, "metres": 10.0}  # a second, where it states nothing
 _HARDEST = {"radians": 1000.0, "metres": 100.0}  # a second squared
-_TURN = 6.3  # radians, rounded up as people write it
 _log = logging.getLogger(__name__)
 
 
@@ -124,8 +124,8 @@ def _is_no_position(joint: Joint, value: float) -> bool:
     if joint.kind == "prismatic":
         return size > max(1.0, 3 * reach)
     if joint.kind == "continuous":
-        return size > (_TURN if size % 1 == 0 else 2 * _TURN)
-    return size > max(reach, math.pi if size % 1 == 0 else _TURN)
+        return size > (WHOLE_TURN if size % 1 == 0 else 2 * WHOLE_TURN)
+    return size > max(reach, math.pi if size % 1 == 0 else WHOLE_TURN)
 
 
 def _range(joint: Joint, chosen: JointSettings) -> tuple[float, float]:

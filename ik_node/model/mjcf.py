@@ -15,14 +15,15 @@ from ik_node.errors import ModelError, os_errors_as
 from ik_node.extras import require_extra
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import from_rotation_vector
+from ik_node.geometry.units import WHOLE_TURN
 from ik_node.model.description import Description
 from ik_node.model.mjcf_couplings import Couplings, joint_name
-from ik_node.model.mjcf_links import add_link, as_text, pose_of, set_origin
+from ik_node.model.mjcf_links import add_link, pose_of
+from ik_node.model.urdf_elements import add_joint, add_motion, attributes
 
 # MuJoCo's numbers.
 _FREE, _BALL, _SLIDE, _HINGE = range(4)
 _JOINT_TRANSMISSIONS = (0, 1)
-_TURN = 6.3  # radians, rounded up as people write it
 _UNLIMITED = (-1e3, 1e3)  # metres, as a URDF's prismatic joint must have a range
 _log = logging.getLogger(__name__)
 
@@ -132,7 +133,7 @@ class Mjcf:
     def _unit_doubts(self) -> list[str]:
         """dm_control's files in radians leave it to their Python library to say so."""
         hinges = [joint for joint in self._joints if self._physics.jnt_type[joint] == _HINGE]
-        if 0 < np.degrees(np.abs(self._physics.jnt_range[hinges]).max(initial=0)) <= _TURN:
+        if 0 < np.degrees(np.abs(self._physics.jnt_range[hinges]).max(initial=0)) <= WHOLE_TURN:
             return ['no hinge can turn 7 degrees. If its ranges are in radians, add <compiler angle="radian"/>']
         return []
 
@@ -178,21 +179,19 @@ class Mjcf:
                 kind, zero = "prismatic", Pose(at_zero)
             else:
                 kind, zero = "revolute" if bounds else "continuous", Pose(rotation=from_rotation_vector(at_zero))
-            self._set_motion(_joint(robot, name, kind, parent, child, offset @ anchor @ zero), joint)
+            self._set_motion(add_joint(robot, name, kind, parent, child, offset @ anchor @ zero), joint)
             parent, offset = child, anchor.inverse()
         if parent != link:
-            _joint(robot, f"{link}_weld", "fixed", parent, link, offset)
+            add_joint(robot, f"{link}_weld", "fixed", parent, link, offset)
 
     def _set_motion(self, element: Element, joint: Any) -> None:
         """Its axis, its limits and any joint that it follows. An MJCF states no top speed."""
-        SubElement(element, "axis", xyz=as_text(joint.axis))
         efforts = self._physics.jnt_actfrcrange[joint.id, 1], *map(_effort, self._motors(joint.id))
-        lower, upper = as_text(self._couplings.ranges.get(joint.id, _UNLIMITED)).split()
-        effort = as_text([min(filter(None, efforts), default=0)])
-        SubElement(element, "limit", lower=lower, upper=upper, effort=effort, velocity="0")
+        ends = self._couplings.ranges.get(joint.id, _UNLIMITED)
+        add_motion(element, joint.axis, ends, speed=0, effort=min(filter(None, efforts), default=0))
         if mimic := self._couplings.mimics.get(joint.id):
-            multiplier, offset = as_text([mimic.multiplier, mimic.offset]).split()
-            SubElement(element, "mimic", joint=mimic.leader, multiplier=multiplier, offset=offset)
+            line = attributes(("multiplier", "offset"), (mimic.multiplier, mimic.offset))
+            SubElement(element, "mimic", line, joint=mimic.leader)
 
 
 def _effort(motor: Any) -> float:
@@ -200,10 +199,3 @@ def _effort(motor: Any) -> float:
     is_torque = not motor.biasprm.any()
     forces = motor.forcerange[1], motor.ctrlrange[1] * motor.gainprm[0] * is_torque
     return float(min((abs(motor.gear[0] * force) for force in forces if force), default=0))
-
-
-def _joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Pose) -> Element:
-    set_origin(joint := SubElement(robot, "joint", name=name, type=kind), origin)
-    SubElement(joint, "parent", link=parent)
-    SubElement(joint, "child", link=child)
-    return joint

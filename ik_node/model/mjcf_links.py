@@ -1,7 +1,6 @@
 """A compiled MuJoCo body as a URDF link: its mass and its shapes."""
 
 import hashlib
-from collections.abc import Iterable
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -9,12 +8,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 from scipy.spatial import ConvexHull
-from transforms3d.euler import mat2euler
 
 from ik_node.errors import ModelError, os_errors_as
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import UP, Array, from_quaternion
+from ik_node.geometry.rotations import UP, W_LAST, Array, directions, from_quaternion
 from ik_node.model.source import cache_folder
+from ik_node.model.urdf_elements import add_inertial, add_placed, as_text
 
 _SPHERE, _CAPSULE, _ELLIPSOID, _CYLINDER, _BOX, _MESH = range(2, 8)  # MuJoCo's numbers
 _DRAWN_GROUPS = 3  # of geoms, which MuJoCo's viewer shows at first
@@ -24,17 +23,15 @@ _STL = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u
 def add_link(robot: Element, physics: Any, body: int, name: str) -> None:
     """Adds the body of this number in the `mujoco.MjModel` to the URDF."""
     link = SubElement(robot, "link", name=name)
-    set_origin(inertial := SubElement(link, "inertial"), pose_of(physics.body_ipos[body], physics.body_iquat[body]))
-    SubElement(inertial, "mass", value=as_text(physics.body_mass[[body]]))
-    moments = dict(zip(("ixx", "iyy", "izz"), as_text(physics.body_inertia[body]).split(), strict=True))
-    SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
+    frame = pose_of(physics.body_ipos[body], physics.body_iquat[body])
+    add_inertial(link, physics.body_mass[body], frame, physics.body_inertia[body])
     for geom in map(physics.geom, np.flatnonzero(physics.geom_bodyid == body)):
         colour = physics.mat_rgba[geom.matid[0]] if geom.matid[0] >= 0 else geom.rgba
         collides = geom.contype[0] or geom.conaffinity[0] or geom.id in (*physics.pair_geom1, *physics.pair_geom2)
         tags = ["visual"] * bool(geom.group[0] < _DRAWN_GROUPS and colour[3]) + ["collision"] * bool(collides)
         for offset, kind, attributes in _shapes(physics, geom) if tags else ():
             for tag in tags:
-                set_origin(shape := SubElement(link, tag), pose_of(geom.pos, geom.quat) @ Pose(offset * UP))
+                shape = add_placed(link, tag, pose_of(geom.pos, geom.quat) @ Pose(offset * UP))
                 SubElement(SubElement(shape, "geometry"), kind, attributes)
                 if tag == "visual":
                     SubElement(SubElement(shape, "material", name=f"colour_{geom.id}"), "color", rgba=as_text(colour))
@@ -50,8 +47,8 @@ def _shapes(physics: Any, geom: Any) -> list[tuple[float, str, dict[str, str]]]:
     if kind == _BOX:
         return [(0.0, "box", {"size": as_text(2 * geom.size)})]
     if kind == _ELLIPSOID:
-        points = np.random.default_rng(0).normal(size=(300, 3))
-        corners = (points := points / np.linalg.norm(points, axis=1)[:, None] * geom.size)[ConvexHull(points).simplices]
+        points = directions(np.random.default_rng(0).normal(size=(300, 3))) * geom.size
+        corners = points[ConvexHull(points).simplices]
         corners = np.where(np.linalg.det(corners)[:, None, None] > 0, corners, corners[:, ::-1])
     elif kind == _MESH:
         mesh = physics.mesh(geom.dataid[0])
@@ -67,8 +64,7 @@ def _cached_stl(corners: Array) -> Path:
     faces["corners"] = corners
     path = cache_folder() / "meshes" / f"{hashlib.sha256(faces.tobytes()).hexdigest()[:24]}.stl"
     if not path.is_file():
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        faces["normal"] = normals / np.maximum(np.linalg.norm(normals, axis=1), 1e-20)[:, None]
+        faces["normal"] = directions(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         with os_errors_as(f"cannot write in {path.parent}", ModelError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with NamedTemporaryFile(dir=path.parent, delete=False) as file:
@@ -79,14 +75,4 @@ def _cached_stl(corners: Array) -> Path:
 
 def pose_of(position: Array, w_first: Array) -> Pose:
     """From a position and a quaternion in MuJoCo's order."""
-    return Pose(np.array(position), from_quaternion(np.roll(w_first, -1)))
-
-
-def set_origin(element: Element, pose: Pose) -> None:
-    """Gives a URDF element its <origin>."""
-    SubElement(element, "origin", xyz=as_text(pose.position), rpy=as_text(mat2euler(pose.rotation)))
-
-
-def as_text(numbers: Iterable[float]) -> str:
-    """Numbers as an XML attribute holds them."""
-    return " ".join(f"{number:.12g}" for number in numbers)
+    return Pose(np.array(position), from_quaternion(w_first[W_LAST]))

@@ -138,8 +138,7 @@ class Model:
             _refuse_unused(settings, "an MJCF file", "xacro", "height")
             return Model(_described(Mjcf(path), settings), settings)
         _refuse_unused(settings, "a URDF or xacro file", "height")
-        urdf, files = source.read_with_files(path, settings.xacro)
-        return Model(Description(urdf, path.parent, files=files), settings)
+        return Model(Description.read(path, settings.xacro), settings)
 
     @staticmethod
     def from_xml(urdf: str, settings: ModelSettings | None = None) -> "Model":

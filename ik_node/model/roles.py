@@ -9,6 +9,7 @@ HEAD, PELVIS, CHEST = (ROLES.index(role) for role in ("head", "pelvis", "chest")
 HANDS, FEET, ELBOWS, KNEES = (
     (ROLES.index(f"left_{part}"), ROLES.index(f"right_{part}")) for part in ("hand", "foot", "elbow", "knee")
 )
+HAND_ROLES = tuple(ROLES[hand] for hand in HANDS)
 OUTWARD = (1.0, -1.0)  # the sign of y on each side
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 FINGER_WORDS = {name: re.compile(name.replace("little", "little|pinky"), re.IGNORECASE) for name in FINGERS}

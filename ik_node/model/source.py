@@ -46,13 +46,8 @@ def locate(robot: str | Path) -> Path:
     return path
 
 
-def read(path: Path, arguments: Mapping[str, str]) -> Element:
-    """The URDF in a file. It may be xacro, whatever its extension. An argument that it does not take is refused."""
-    return read_with_files(path, arguments)[0]
-
-
-def read_with_files(path: Path, arguments: Mapping[str, str]) -> tuple[Element, list[Path]]:
-    """As `read`, with the file itself and those that xacro included or loaded."""
+def read(path: Path, arguments: Mapping[str, str]) -> tuple[Element, list[Path]]:
+    """The URDF in a file, and the files that it was read from: that one, and those that xacro included or loaded."""
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"{path} is larger than the limit of {LARGEST_FILE // 10**6} MB")
     with os_errors_as(f"cannot read {path}", ModelError):

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, Vector
+from ik_node.model.proportions import Proportions
+from ik_node.model.roles import CHEST, OUTWARD, PELVIS
 
 
 class Body(NamedTuple):
@@ -17,3 +19,9 @@ class Body(NamedTuple):
     grasps: tuple[Array, ...] = ()  # if any, the hands' poses are of these points from the wrists, in the model's world
     in_room: tuple[Array, ...] = ()  # if any, by role: the head's and hands' own positions, at the arms' scale
     has_jumped: bool = False  # a tracker is being blended across a jump, so this motion is not the operator's
+
+
+def limb_roots(poses: list[Pose], size: Proportions) -> list[Vector]:
+    """The shoulders and then the hips, of a body with these poses by role."""
+    trunk = (poses[CHEST], size.shoulder), (poses[PELVIS], size.hip)
+    return [pose.position + pose.rotation[:, 1] * (outward * half) for pose, half in trunk for outward in OUTWARD]

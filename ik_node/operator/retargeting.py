@@ -9,7 +9,7 @@ from ik_node.model.anatomy import Anatomy
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, OUTWARD, PELVIS
-from ik_node.operator.body import Body
+from ik_node.operator.body import Body, limb_roots
 from ik_node.operator.estimation.features import PARTS
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 
@@ -70,7 +70,7 @@ class Retargeter:
             position, rotation = poses[foot]
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)
             poses[foot] = Pose(position * scale + self._shift + taller + wider * outward, rotation)
-        roots, arm_scale = _roots(body, operator), self.arm_scale(operator)
+        roots, arm_scale = limb_roots(body.poses, operator), self.arm_scale(operator)
         reaches = [(body.poses[hand].position - root) * arm_scale for hand, root in zip(HANDS, roots, strict=False)]
         for index, role in enumerate(ELBOWS + KNEES if self._follows_bones else ()):
             if share := body.tracked[role]:
@@ -90,12 +90,6 @@ class Retargeter:
             poses[hand] = Pose(shoulders + chest.rotation[:, 1] * (outward * width) + reach, poses[hand].rotation)
         in_room = tuple(body.poses[role].position * arm_scale for role in (HEAD, *HANDS))
         return body._replace(poses=poses, in_room=in_room)
-
-
-def _roots(body: Body, operator: Proportions) -> list[Vector]:
-    """The shoulders, and then the hips."""
-    trunk = (body.poses[CHEST], operator.shoulder), (body.poses[PELVIS], operator.hip)
-    return [pose.position + pose.rotation[:, 1] * (outward * half) for pose, half in trunk for outward in OUTWARD]
 
 
 def _bones(body: Body, index: int, root: Vector) -> tuple[Vector, Vector]:

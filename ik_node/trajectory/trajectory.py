@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ik_node.geometry.rotations import Array, skew
+from ik_node.geometry.units import RATES
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY, Site
 from ik_node.trajectory.spool import spooled
@@ -17,7 +18,6 @@ from ik_node.trajectory.spool import spooled
 USUAL_STEP = 1 / 60  # seconds, where a motion does not show its own
 PIECE = 256  # frames that are worked on at a time, which bounds the memory that a long motion takes
 _SURVEYED = 200  # frames that show the rate
-_HIGHEST_RATE = 2000  # Hz
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Trajectory:
     def rate(self) -> float:
         """The usual number of frames in a second."""
         steps = np.diff(self.times[:_SURVEYED])
-        return min(1 / float(np.median(steps[steps > 0]) if (steps > 0).any() else USUAL_STEP), _HIGHEST_RATE)
+        return min(1 / float(np.median(steps[steps > 0]) if (steps > 0).any() else USUAL_STEP), RATES[1])
 
     def frames_in(self, seconds: float) -> int:
         """How many usual steps it takes to span that long."""

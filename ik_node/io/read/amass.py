@@ -10,13 +10,13 @@ from scipy.spatial.transform import Rotation
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import METRES, RADIANS
 from ik_node.io.read.arrays import Arrays
-from ik_node.io.read.plausibility import LENGTH_ADVICE, refuse
+from ik_node.io.read.bvh import CHUNK
+from ik_node.io.read.plausibility import HIGHEST, LENGTH_ADVICE, refuse
 from ik_node.io.read.recording import InputSettings
 from ik_node.io.read.smpl_parameters import read_parameters, read_rate
 from ik_node.model.bone_axes import Poses
 from ik_node.model.roles import OUTWARD, SIDES
 
-_BODY_JOINTS = 22
 _NAMES = "pelvis *hip spine1 *knee spine2 *ankle spine3 *toe neck *collar head *shoulder *elbow *wrist"
 _PARENTS = (-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19)
 # Centimetres from its parent to each of those in the neutral model's rest pose: outward, up and forward. They are the
@@ -38,10 +38,9 @@ _FINGERS = {
     "ring": [(9.7, -0.8, -2.7), (2.8, 0, -0.5), (2.3, 0, -0.7), (2.4, 0, -0.6)],
     "thumb": [(4, -1.8, 2.5), (1.7, 0, 2.6), (2.2, -0.4, 1.6), (2.5, -0.4, 1.7)],
 }
-_CHUNK = 256  # frames
 _STANCE_SPEED = 0.3  # m/s of a foot that bears weight
 _LEAST_WALK = 0.1  # m/s of the pelvis, below which it tells nothing
-_FASTEST, _HIGHEST = 15.0, 20.0  # m/s and metres; more than any person's pelvis
+_FASTEST = 15.0  # m/s; more than any person's pelvis
 _SIZES = (0.8, 1.25)  # of the typical skeleton, over the person's
 
 
@@ -58,7 +57,7 @@ class AmassFile:
             for side, outward in zip(SIDES, OUTWARD, strict=True) if name[0] == "*" else [("", 1.0)]:
                 self.names.append(name.replace("*", f"{side}_"))
                 offsets.append(np.multiply(offset, (outward, 1, 1)))
-        self._turned, self.fingertips = list(range(_BODY_JOINTS)), dict[str, int]()  # the bones that have a rotation
+        self._turned, self.fingertips = list(range(len(_PARENTS))), dict[str, int]()  # the bones that have a rotation
         for side, outward in zip(SIDES, OUTWARD, strict=True) if hands.size else ():
             for finger, bones in _FINGERS.items():
                 first = len(self.names)
@@ -77,7 +76,7 @@ class AmassFile:
     def chunks(self, stride: int = 1) -> Iterator[Array]:
         """Every `stride`th frame's translation and rotation vectors, as rows, up to 256 at a time."""
         rows = self._rows[::stride]
-        return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+        return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
     def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
         """Forward kinematics of these frames. With `only`, which must include its bones' parents, others are unset."""
@@ -110,7 +109,7 @@ class AmassFile:
     def _length_problem(self) -> str:
         travel = self._rows[:, :3]
         trunk = Rotation.from_rotvec(self._rows[:, 3:6]).apply([0, 1, 0]).mean(0)
-        if (height := np.abs(travel[:, np.abs(trunk).argmax()]).min()) > _HIGHEST:
+        if (height := np.abs(travel[:, np.abs(trunk).argmax()]).min()) > HIGHEST:
             return f"its translation puts the body {height:.0f} m from the floor. {LENGTH_ADVICE}"
         steps = np.linalg.norm(np.diff(travel, axis=0), axis=1)
         speed = np.quantile(steps, 0.8, method="lower") / self.frame_time if len(steps) else 0.0
@@ -129,7 +128,7 @@ class AmassFile:
 
 def _angle_problem(turns: Array) -> str:
     """Only the root may wind up past a whole turn, and it does not start so."""
-    sizes = np.abs(turns[:, : 3 * _BODY_JOINTS])
+    sizes = np.abs(turns[:, : 3 * len(_PARENTS)])
     angle = max(np.median(sizes[:, 3:].max(1)), sizes[:, :3].max(1).min())
     advice = "If they are rotation vectors in degrees, set input.angle to deg"
     return f"its poses turn a joint by {angle:.0f} radians. {advice}" if angle > math.tau else ""

@@ -13,9 +13,9 @@ from numpy.lib import format as npy
 
 from ik_node.errors import InputError, os_errors_as
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import LARGEST_NUMBER, RATES
 
 LARGEST_ARRAY = 200_000_000  # bytes in memory, where a number takes eight; 150,000 frames of SMPL-X
-RATES = (1.0, 2000.0)  # Hz
 
 
 class Arrays:
@@ -70,7 +70,7 @@ class Arrays:
         if values.dtype.kind not in "fiu":
             raise InputError(f"{self.path}: {key} should hold numbers, not {values.dtype}")
         values = values.reshape(len(values), -1).astype(float, copy=False)
-        if not (is_sound := ((values > -1e9) & (values < 1e9)).all(1)).all():
+        if not (is_sound := ((values > -LARGEST_NUMBER) & (values < LARGEST_NUMBER)).all(1)).all():
             raise InputError(
                 f"{self.path}: frame {is_sound.argmin()} of {key} holds something that is not a finite number"
             )

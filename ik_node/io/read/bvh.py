@@ -11,15 +11,15 @@ import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import LARGEST_NUMBER
 from ik_node.io.tabular.text import lines_of
 from ik_node.model.bone_axes import Poses
 
 MOST_JOINTS = 2000
-_CHUNK = 256  # frames
+CHUNK = 256  # frames that are read at a time
 _KINDS = ("position", "rotation")
 _CHANNELS = {axis + kind: (index, kind == "rotation") for index, axis in enumerate("xyz") for kind in _KINDS}
 _FRAME_TIMES = (1e-4, 1.0)  # seconds
-_LARGEST_NUMBER = 1e9
 
 
 @dataclass
@@ -57,7 +57,7 @@ class BvhFile:
         """The channel values of every `stride`th frame, as (frames, channels) arrays of up to 256 frames."""
         numbered = islice(enumerate(lines_of(self.path), 1), self._header_lines, None)
         count, lines = 0, islice((each for each in numbered if each[1].strip()), 0, None, stride)
-        while chunk := list(islice(lines, _CHUNK)):
+        while chunk := list(islice(lines, CHUNK)):
             count += len(chunk)
             yield self._rows(chunk)
         if not count or (stride == 1 and count < self.frame_count - 1):  # some programs count one too many
@@ -94,7 +94,7 @@ class BvhFile:
     def _rows(self, lines: list[tuple[int, str]]) -> Array:
         with suppress(ValueError):
             rows = np.loadtxt([line for _, line in lines], ndmin=2, comments=None)
-            if rows.shape[1] == self._columns and np.abs(rows).max() < _LARGEST_NUMBER:
+            if rows.shape[1] == self._columns and np.abs(rows).max() < LARGEST_NUMBER:
                 return rows
         # Slower, but it tells where the fault is.
         return np.array([self._row(f"{self.path}, line {number}", line) for number, line in lines])
@@ -104,7 +104,7 @@ class BvhFile:
             row = np.array(line.replace(",", ".").split(), float)
         except ValueError:
             row = np.array([math.nan])
-        if not np.abs(row).max() < _LARGEST_NUMBER:
+        if not np.abs(row).max() < LARGEST_NUMBER:
             raise InputError(f"{where}: a frame holds something that is not a finite number")
         if len(row) != self._columns:
             raise InputError(f"{where}: {len(row)} values, but the skeleton has {self._columns} channels")
@@ -136,7 +136,7 @@ class BvhFile:
                 open_bones.pop()
             case "offset":
                 offset = np.array([word.replace(",", ".") for word in words[:3]], float).reshape(3)
-                if not np.abs(offset).max() < _LARGEST_NUMBER:
+                if not np.abs(offset).max() < LARGEST_NUMBER:
                     raise ValueError
                 self.bones[open_bones[-1]].offset = offset
             case "channels" if int(words[0]) == len(words) - 1:

@@ -7,20 +7,21 @@ import numpy as np
 
 from ik_node.frame import BASE_NAMES
 from ik_node.geometry.rotations import Array
+from ik_node.geometry.units import LARGEST_NUMBER
 from ik_node.io.read.joint_table import JointTable
-from ik_node.io.read.plausibility import FRAMES, LENGTH_ADVICE, refuse, size_of, time_problem
+from ik_node.io.read.plausibility import FRAMES, HIGHEST, LENGTH_ADVICE, refuse, size_of, time_problem
 from ik_node.io.read.recording import InputSettings
 from ik_node.model.model import Model
 
 _FAR_OUT = 0.5  # radians or metres past a range, which no rounding or careless pose explains
-_HIGHEST, _NEAREST = 20.0, 0.04  # model sizes from the origin, of a base
+_NEAREST = 0.04  # model sizes from the origin, of a base
 
 
 def check_joints(table: JointTable, model: Model, settings: InputSettings) -> None:
     """Raises an InputError that names the setting to change. A joint that is merely out of range passes."""
     if opening := list(islice(table, FRAMES)):
         values = np.nan_to_num([list(frame.joints.values()) for frame in opening], posinf=0, neginf=0)
-        columns = dict(zip(table.columns, np.clip(values, -1e9, 1e9).T, strict=True))
+        columns = dict(zip(table.columns, np.clip(values, -LARGEST_NUMBER, LARGEST_NUMBER).T, strict=True))
         problem = time_problem(opening, settings.time) or _joint_problem(columns, model)
         refuse(str(table.path), problem or _base_problem(columns, table, model))
 
@@ -51,7 +52,7 @@ def _base_problem(columns: dict[str, Array], table: JointTable, model: Model) ->
     if BASE_NAMES[0] not in columns:
         return ""
     size, height = size_of(model), float(np.median(columns["base.z"]))
-    if abs(height) > _HIGHEST * size:
+    if abs(height) > HIGHEST * size:
         return f"its base is {height:.0f} m high. {LENGTH_ADVICE}"
     # The setting may be meant for the trackers, with a layer in metres beside them.
     if model.floating and 0 < height < _NEAREST * size < height / table.factors["base.z"] < 2 * size:

@@ -14,6 +14,11 @@ from ik_node.model.model import Model
 _log = logging.getLogger(__name__)
 
 
+def is_our_header(line: str) -> bool:
+    """Whether it starts as that of a joint table that ik_node wrote."""
+    return line.replace("\t", ",").startswith(",".join(["time", *BASE_NAMES]))
+
+
 class JointTable(Recording):
     """Its frames have only `joints`, in metres and radians. `units` are for columns whose header states none."""
 

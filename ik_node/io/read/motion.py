@@ -9,17 +9,18 @@ import numpy as np
 from ik_node.errors import IkError, InputError, unknown
 from ik_node.frame import BASE_NAMES, Frame
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import W_LAST, Array
+from ik_node.geometry.units import LARGEST_NUMBER
 from ik_node.io.read.arrays import Arrays
 from ik_node.io.read.joint_plausibility import check_joints
-from ik_node.io.read.joint_table import JointTable
+from ik_node.io.read.joint_table import JointTable, is_our_header
 from ik_node.io.read.recording import InputSettings, Recording
 from ik_node.io.tabular.text import lines_of
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
 BARE_RATE = 30.0  # Hz, of a table that has no header and no time
-_JOINT_KEYS, _W_LAST = ("joint_positions", "joint_pos", "joint_angles"), [1, 2, 3, 0]
+_JOINT_KEYS = ("joint_positions", "joint_pos", "joint_angles")
 
 
 class JointArrays(Recording):
@@ -44,9 +45,7 @@ def is_motion(path: Path) -> bool:
         if path.suffix.lower() == ".npz":
             return bool(Arrays(path).find(*_JOINT_KEYS))
         if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-            return is_bare_table(path) or next(lines_of(path), "").replace("\t", ",").startswith(
-                ",".join(["time", *BASE_NAMES])
-            )
+            return is_bare_table(path) or is_our_header(next(lines_of(path), ""))
     return False
 
 
@@ -78,7 +77,7 @@ def configuration_of(frame: Frame, model: Model, usual_base: Pose) -> Configurat
     """A joint that the frame lacks is at zero, or follows the one that it mimics."""
     given = frame.joints
     base = Pose.from_values([given[name] for name in BASE_NAMES]) if BASE_NAMES[0] in given else usual_base
-    if base is None or not all(abs(value) < 1e9 for value in given.values()):
+    if base is None or not all(abs(value) < LARGEST_NUMBER for value in given.values()):
         raise InputError(f"the row at {frame.time:g} s has an empty cell, or one that is no part of a pose")
     stated = np.array([name in given for name in model.joint_names], bool)
     positions = np.where(stated, [given.get(name, 0.0) for name in model.joint_names], model.neutral().positions)
@@ -91,34 +90,28 @@ def _from_arrays(arrays: Arrays, model: Model) -> JointArrays:
         raise InputError(f"{arrays.path} is not for {model.name}: {unknown('joint', name, model.joint_names)}")
     positions = arrays.rows(*_JOINT_KEYS, widths=(len(joints), len(joints) + 7))[:, -len(joints) :]
     count = len(positions)
+
+    def rows(name: str, width: int) -> Array:
+        return arrays.rows(name, widths=(width,), count=count)
+
     if key == "joint_positions":
-        base = [
-            arrays.rows(name, widths=(width,), count=count)
-            for name, width in (("base_position", 3), ("base_quaternion", 4))
-        ]
+        base = rows("base_position", 3), rows("base_quaternion", 4)
         if (times := arrays.read("time")).shape != (count,) or times.dtype.kind != "f":
             raise InputError(f"{arrays.path}: time should be {count} numbers")
         return JointArrays(times, joints, np.hstack((*base, positions)))
     if key == "joint_angles":
-        position, turn = (
-            arrays.rows(name, widths=(width,), count=count)
-            for name, width in (("base_frame_pos", 3), ("base_frame_wxyz", 4))
-        )
+        position, turn = rows("base_frame_pos", 3), rows("base_frame_wxyz", 4)
     elif model.is_mounted and not model.floating:  # the world is none of a simulator's bodies
         position, turn = np.zeros((count, 3)), np.tile([1.0, 0, 0, 0], (count, 1))
     else:
         bodies = arrays.read("body_names").ravel().tolist()
         if model.tree.base_link not in bodies:
             raise InputError(f"{arrays.path} is not for {model.name}: it has no body {model.tree.base_link!r}")
-        position, turn = (
-            np.hsplit(arrays.rows(name, widths=(width * len(bodies),), count=count), len(bodies))[
-                bodies.index(model.tree.base_link)
-            ]
-            for name, width in (("body_pos_w", 3), ("body_quat_w", 4))
-        )
-    return JointArrays(
-        np.arange(count) / arrays.rate("fps"), joints, np.hstack((position, turn[:, _W_LAST], positions))
-    )
+        body = bodies.index(model.tree.base_link)
+        position = rows("body_pos_w", 3 * len(bodies)).reshape(count, -1, 3)[:, body]
+        turn = rows("body_quat_w", 4 * len(bodies)).reshape(count, -1, 4)[:, body]
+    times = np.arange(count) / arrays.rate("fps")
+    return JointArrays(times, joints, np.hstack((position, turn[:, W_LAST], positions)))
 
 
 def _from_bare_table(path: Path, model: Model) -> JointArrays:

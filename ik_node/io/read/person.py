@@ -10,17 +10,16 @@ import numpy as np
 
 from ik_node.geometry.axes import AXES, from_ros, to_ros
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEFT, LEVEL, UP, Array, from_quaternion, length, to_quaternion, unit
-from ik_node.model.roles import OUTWARD, SIDES
+from ik_node.geometry.rotations import LEFT, LEVEL, UP, W_LAST, Array, from_quaternion, length, to_quaternion, unit
+from ik_node.model.roles import HAND_ROLES, OUTWARD, SIDES
+from ik_node.operator.tracking.auto import OVER_THE_FLOOR, UPRIGHT_HEAD
 from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Setup, standard_mounts
 
 Poses = dict[str, Pose]
 
-_HANDS = ("left_hand", "right_hand")
 _LOWER_BODY = ("pelvis", "left_foot", "right_foot")
 _STANDING = (0.9, 2.2)  # metres, of the head
 _CONVINCING = 0.9  # of the summed posture scores, by which other axes must do better
-_UPRIGHT = 0.7  # the cosine of the head's tilt
 _TILTED, _GAZING_UP = 0.08, 0.2  # of the head: more than chance, and the sine of a gaze that is seldom held
 _BEHIND = -0.5  # the score of hands that are 8 cm behind the head
 _APART, _CROSSABLE = 0.1, 0.9  # metres from hand to hand: whose sides can be told, and the most that arms cross by
@@ -28,7 +27,6 @@ _MOSTLY = 0.8  # a share of the samples
 _OVERREACH = 0.05  # metres by which crossed arms would have to be longer than uncrossed ones
 _WALK = 0.8  # metres; further than a head sways over feet or a seat that stay in place
 _UNDERGROUND = 0.1  # metres below the floor, which no error of its height explains
-_FOUND_FLOOR = (0.5, 2.1)  # metres; for a head outside these, `auto` finds the floor by itself
 _LOW_HEAD, _LOW_WALKING_HEAD = 1.0, 1.2  # metres; below an adult's on a chair, and on foot
 _CROUCHED = 0.75  # of a standing head's height
 _HELD = 1.5  # seconds; a shorter take may be the bottom of a squat
@@ -38,7 +36,7 @@ def person_problem(samples: list[Poses], axes: str, calibration: Calibration, se
     """The cause and its remedy, or nothing. `samples` are device poses in `axes`, spread over the recording."""
     if not (bodies := _bodies(samples, axes, calibration)):
         return ""
-    if not setup.unoriented.isdisjoint(("head", *_HANDS)):  # the other checks judge by their orientations
+    if not setup.unoriented.isdisjoint(("head", *HAND_ROLES)):  # the other checks judge by their orientations
         return _up_problem(samples, axes, calibration, setup)
     problem = quaternion_problem(samples, axes, calibration) or _axes_problem(samples, axes, calibration)
     return problem or _hands_problem(samples, axes, calibration) or _feet_problem(bodies)
@@ -52,10 +50,10 @@ def quaternion_problem(samples: list[Poses], axes: str, calibration: Calibration
     reordered = [{name: _w_first(pose) for name, pose in sample.items()} for sample in samples]
     corrected = _bodies(reordered, axes, calibration)
     then_upright, then_left, high, low, _ = _posture_scores(corrected, calibration.floor)
-    if not (then_upright > _UPRIGHT and then_left > 0.3 and high > _MOSTLY and low >= 0):
+    if not (then_upright > UPRIGHT_HEAD and then_left > 0.3 and high > _MOSTLY and low >= 0):
         return ""
     cause = "its quaternions look as if w came first. The columns qx, qy, qz, qw must hold x, y, z, w"
-    if upright < min(then_upright - 0.3, _UPRIGHT):
+    if upright < min(then_upright - 0.3, UPRIGHT_HEAD):
         return cause
     others = min(_overreach(bodies, calibration), _overreach(bodies, calibration, swapped=True))
     is_straighter = then_upright > upright + _TILTED
@@ -68,7 +66,7 @@ def floor_problem(samples: list[Poses], seconds: float, axes: str, calibration: 
     if not (bodies := _bodies(samples, axes, calibration)):
         return ""
     top = max(body["head"].position[2] for body in bodies) - calibration.floor
-    if is_auto and not _FOUND_FLOOR[0] < top < _FOUND_FLOOR[1]:
+    if is_auto and not OVER_THE_FLOOR[0] < top < OVER_THE_FLOOR[1]:
         return ""
     advice = "z = 0 must be the floor: shift every z, or open with a T-pose and set calibration to t-pose"
     lowest = [min(pose.position[2] for pose in body.values()) - calibration.floor for body in bodies]
@@ -90,7 +88,7 @@ def low_head_warning(samples: list[Poses], axes: str, calibration: Calibration) 
     """A warning for a head that is low, but not so low or for so long that the floor must be wrong. Or empty."""
     bodies = list(filter(_is_upright, _bodies(samples, axes, calibration)))
     top = max((body["head"].position[2] for body in bodies), default=0.0)
-    if not _FOUND_FLOOR[0] < top < (_LOW_WALKING_HEAD if _travel(bodies) > _WALK else _LOW_HEAD):
+    if not OVER_THE_FLOOR[0] < top < (_LOW_WALKING_HEAD if _travel(bodies) > _WALK else _LOW_HEAD):
         return ""
     return f"the head stays below {top:.2f} m, so the operator is taken to crouch. If not, z = 0 is not the floor"
 
@@ -122,11 +120,11 @@ def _bodies(samples: list[Poses], axes: str, calibration: Calibration) -> list[P
 
 
 def _w_first(pose: Pose) -> Pose:
-    return Pose(pose.position, from_quaternion(np.roll(to_quaternion(pose.rotation), -1).tolist()))
+    return Pose(pose.position, from_quaternion(to_quaternion(pose.rotation)[W_LAST]))
 
 
 def _is_upright(body: Poses) -> bool:
-    return bool(body["head"].rotation[2, 2] > _UPRIGHT)
+    return bool(body["head"].rotation[2, 2] > UPRIGHT_HEAD)
 
 
 def _axes_problem(samples: list[Poses], given: str, calibration: Calibration) -> str:
@@ -193,14 +191,14 @@ def _overreach(bodies: list[Poses], calibration: Calibration, swapped: bool = Fa
 
     How the devices sit in the hands may not be known yet, so it is the least over the usual ways.
     """
-    if not (bodies := [body for body in bodies if body.keys() >= set(_HANDS)]):
+    if not (bodies := [body for body in bodies if body.keys() >= set(HAND_ROLES)]):
         return 0.0
     size, given = calibration.operator, {mount.role: mount.joint for mount in calibration.mounts.values()}
     usual = ({role: mount.joint for role, mount in standard_mounts(kind).items()} for kind in (0, 1))
     medians = []
-    for grip in (given, dict.fromkeys(_HANDS, AT_JOINT), *usual):
+    for grip in (given, dict.fromkeys(HAND_ROLES, AT_JOINT), *usual):
         misses = np.zeros(len(bodies))
-        for role, source, outward in zip(_HANDS, _HANDS[::-1] if swapped else _HANDS, OUTWARD, strict=True):
+        for role, source, outward in zip(HAND_ROLES, HAND_ROLES[::-1] if swapped else HAND_ROLES, OUTWARD, strict=True):
             elbow = (given[source].inverse() @ grip[role]).apply(-outward * size.forearm * LEFT)
             for index, body in enumerate(bodies):
                 head = body["head"]

@@ -19,7 +19,8 @@ FRAMES = 3000  # that are judged, from the start
 _STEPS = (1e-4, 0.9)  # seconds between rows
 _FEW = 3  # steps between rows, which may be key poses at any times
 _STUCK = 0.75  # the share of changing rows that repeat a time; devices repeat a few
-_WIDEST, _HIGHEST, _FASTEST = 4.0, 20.0, 20.0  # metres and m/s, of an operator
+_WIDEST, _FASTEST = 4.0, 20.0  # metres and m/s, of an operator
+HIGHEST = 20.0  # from the floor: metres for a person, and its own sizes for a model
 _HEIGHT_ERROR, _CONVINCING = 0.1, 4.0  # model sizes from their usual heights; and times as far as in other axes
 
 
@@ -65,7 +66,7 @@ def _has_moved(before: Frame, after: Frame) -> bool:
 
 def length_problem(samples: list[dict[str, Pose]], times: list[float], size: float) -> str:
     """A message if the poses are too far apart or too fast for a person, or for a model of `size` metres."""
-    for is_link, widest, highest in ((False, _WIDEST, _HIGHEST), (True, 10 * size, _HIGHEST * size)):
+    for is_link, widest, highest in ((False, _WIDEST, HIGHEST), (True, 10 * size, HIGHEST * size)):
         names = {name for sample in samples for name in sample if name.startswith(TARGET_PREFIXES) == is_link}
         groups = [[pose.position for name, pose in sample.items() if name in names] for sample in samples]
         spans = [np.median(pdist(group[:12])) for group in groups if len(group) > 1]

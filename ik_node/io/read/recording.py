@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ik_node.frame import Frame
-from ik_node.geometry.units import METRES, RADIANS, SECONDS
-from ik_node.io.read.arrays import RATES
+from ik_node.geometry.units import METRES, RADIANS, RATES, SECONDS
 from ik_node.io.read.up_axis import UP_AXES
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.schema import setting

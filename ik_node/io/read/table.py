@@ -10,7 +10,6 @@ from ik_node.errors import InputError, unknown
 from ik_node.geometry.units import SECONDS, name_and_unit, unit_named
 from ik_node.io.tabular.sheet import SEPARATORS, Row, Sheet, number
 
-FIELDS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _TIME_NAMES = ("time", "timestamp", "t")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _FIXED_DECIMALS = 5  # from which a column's width is taken for a program's doing, and not for chance

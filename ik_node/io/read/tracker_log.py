@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ik_node.errors import InputError, os_errors_as
 from ik_node.frame import Frame
+from ik_node.geometry.pose import POSE_FIELDS
 from ik_node.io.output import atomic_open
-from ik_node.io.read.table import FIELDS, as_text
+from ik_node.io.read.table import as_text
 from ik_node.io.read.tracker_table import GRIPS
 from ik_node.io.tabular.text import lines_of
 
@@ -40,7 +41,7 @@ class TrackerLog:
         cells = [f"{frame.time:.6f}"]
         cells += [f"{frame.grips[side]:.3f}" if side in frame.grips else "" for side in GRIPS.values()]
         for pose in map(frame.poses.get, self.names):
-            cells += [f"{value:.6f}" for value in pose.values()] if pose else [""] * len(FIELDS)
+            cells += [f"{value:.6f}" for value in pose.values()] if pose else [""] * len(POSE_FIELDS)
         with os_errors_as(f"cannot write {self.path}"), self.path.open("a", encoding="utf-8") as file:
             file.write(",".join(cells) + "\n")
         self.rows += 1
@@ -49,8 +50,8 @@ class TrackerLog:
         """Rewrites the file with columns for these new trackers."""
         self.names += names
         with atomic_open(self.path) as file:
-            header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in FIELDS]
+            header = [as_text(f"{' '.join(name.split())}.{field}") for name in self.names for field in POSE_FIELDS]
             csv.writer(file, lineterminator="\n").writerow(["time", *GRIPS, *header])
             if self.rows:
                 next(lines := lines_of(self.path))
-                file.writelines(line.rstrip("\n") + "," * len(FIELDS) * len(names) + "\n" for line in lines)
+                file.writelines(line.rstrip("\n") + "," * len(POSE_FIELDS) * len(names) + "\n" for line in lines)

@@ -10,13 +10,13 @@ import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.frame import TARGET_PREFIXES, Frame
-from ik_node.geometry.pose import FARTHEST, Pose
+from ik_node.geometry.pose import FARTHEST, POSE_FIELDS, Pose
 from ik_node.geometry.units import METRES
 from ik_node.io.read.recording import Recording
-from ik_node.io.read.table import FIELDS, Table
+from ik_node.io.read.table import Table
 from ik_node.model.roles import ROLES, SIDES
 
-_COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(FIELDS)})", re.IGNORECASE)
+_COLUMN = re.compile(rf"(.+)[._ ]({'|'.join(POSE_FIELDS)})", re.IGNORECASE)
 GRIPS = {f"{side}_hand.grip": side for side in SIDES}
 _IDENTITY = [0.0, 0.0, 0.0, 1.0]
 _log = logging.getLogger(__name__)
@@ -41,19 +41,19 @@ class TrackerTable(Recording):
         if not trackers:
             raise InputError(f"{self.path} has no tracker columns, such as head.x")
         self.names = list(trackers)
-        self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(FIELDS[:3])]
+        self.unoriented = [name for name, fields in trackers.items() if fields.keys() == set(POSE_FIELDS[:3])]
         self._check_others(others)
         self._columns: list[int] = []
         for name, fields in trackers.items():
             if name in self.unoriented and not (name in ROLES or name.startswith(TARGET_PREFIXES)):
                 needs = "needs .qx to .qw too. Only a role or a link:LINK does not"
                 raise InputError(f"{self.path}: {name} has only a position, and {needs}")
-            for field in FIELDS[: 3 if name in self.unoriented else None]:
+            for field in POSE_FIELDS[: 3 if name in self.unoriented else None]:
                 if field not in fields:
                     raise InputError(f"{self.path} has no column '{name}.{field}'")
                 self._columns.append(fields[field])
         self._columns += self._grips.values()
-        lengths = {fields[field] for fields in trackers.values() for field in FIELDS[:3]}
+        lengths = {fields[field] for fields in trackers.values() for field in POSE_FIELDS[:3]}
         factors = [table.unit(column, METRES, length_unit) if column in lengths else 1 for column in self._columns]
         self._factors = np.array(factors)
 
@@ -89,7 +89,7 @@ class TrackerTable(Recording):
                 re.match(f"{role}[^a-z]", _spelling(column)) for role in ROLES if role in self.unoriented
             )
             if name in ROLES or name.startswith(TARGET_PREFIXES) or may_be_orientation:
-                raise InputError(f"{self.path}: column {column!r} is neither `time` nor NAME.{', .'.join(FIELDS)}")
+                raise InputError(f"{self.path}: column {column!r} is neither `time` nor NAME.{', .'.join(POSE_FIELDS)}")
         if columns:
             _log.warning("%s: these columns are not read: %s", self.path, ", ".join(columns[:8]))
 

@@ -8,7 +8,9 @@ from zlib import crc32
 import numpy as np
 
 from ik_node.frame import BASE_NAMES
-from ik_node.io.read.table import FIELDS, as_text
+from ik_node.geometry.pose import POSE_FIELDS
+from ik_node.io.read.joint_table import is_our_header
+from ik_node.io.read.table import as_text
 from ik_node.io.tabular.text import lines_of
 from ik_node.trajectory.trajectory import Trajectory, continuous
 
@@ -18,7 +20,7 @@ _CHECKSUM = 8  # digits
 def write_table(path: Path, motion: Trajectory, joints: list[int]) -> None:
     """In seconds, metres and radians. A `.tsv` has tabs between its cells, and any other name commas."""
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    columns = [*range(len(FIELDS)), *(len(FIELDS) + joint for joint in joints)]
+    columns = [*range(len(POSE_FIELDS)), *(len(POSE_FIELDS) + joint for joint in joints)]
     row = "%r" + f"{separator}%.8f" * len(columns) + "\n"
     with path.open("w", encoding="utf-8", newline="") as file:
         names = [as_text(motion.model.joint_names[joint]) for joint in joints]
@@ -45,6 +47,6 @@ def _signed(row: str) -> str:
 def is_our_table(path: Path) -> bool:
     """Whether ik_node wrote it: by its header and its eight decimals, or else by its checksum."""
     lines = (line.replace("\t", ",") for line in lines_of(path))
-    if (first := next(lines)).startswith(",".join(["time", *BASE_NAMES])):
+    if is_our_header(first := next(lines)):
         return bool(re.fullmatch(r"[^,]+(,-?\d+\.\d{8})+\n", next(lines)))
     return first == _signed(first[: -_CHECKSUM - 1])

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import W_FIRST, Array
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY, joint_moving
 from ik_node.trajectory.trajectory import Trajectory, continuous, quaternions_of
-
-_W_FIRST = [3, 0, 1, 2]
 
 
 def _tracking(motion: Trajectory, rate: float, joints: list[int], links: list[str], at_centres: bool) -> dict[str, Any]:
@@ -24,7 +22,7 @@ def _tracking(motion: Trajectory, rate: float, joints: list[int], links: list[st
         "joint_pos": motion.positions[:, joints],
         "joint_vel": motion.velocities[:, joints],
         "body_pos_w": poses[..., :3, 3],
-        "body_quat_w": continuous(quaternions_of(poses))[..., _W_FIRST],
+        "body_quat_w": continuous(quaternions_of(poses))[..., W_FIRST],
         "body_lin_vel_w": motion.rate_of(moving),
         "body_ang_vel_w": motion.angular_velocity(poses[..., :3, :3]),
         "joint_names": [motion.model.joint_names[joint] for joint in joints],
@@ -59,7 +57,7 @@ def _protomotions(motion: Trajectory, rate: float, joints: list[int]) -> dict[st
 
 
 def _base_quaternions(motion: Trajectory) -> Array:
-    return continuous(motion.q[:, 3:7])[:, _W_FIRST]
+    return continuous(motion.q[:, 3:7])[:, W_FIRST]
 
 
 def _breadth_first(model: Model) -> list[int]:

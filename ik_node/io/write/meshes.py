@@ -9,11 +9,11 @@ from xml.etree.ElementTree import ElementTree, SubElement, indent
 import numpy as np
 
 from ik_node.errors import InputError, os_errors_as
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, directions
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
-from ik_node.model.source import cache_folder, read
+from ik_node.model.source import cache_folder
 
 URDF = "avatar.urdf"
 _OVERLAP = 0.4  # of a face's weight, from which a link has it too. That covers most of the gap in a bent joint.
@@ -39,7 +39,7 @@ def cached(character: Character) -> Description:
     content.update(repr((character.gltf.json, character.scale, elements)).encode())
     folder = cache_folder() / content.hexdigest()[:24]
     path = folder / URDF if (folder / URDF).is_file() else convert(character, folder)
-    return Description(read(path, {}), folder)
+    return Description.read(path, {})
 
 
 def _write(character: Character, draft: Path) -> None:
@@ -91,4 +91,4 @@ def _normals(vertices: Array, faces: Array) -> Array:
     first, second, third = vertices[faces.T]
     normals = np.zeros_like(vertices)
     np.add.at(normals, faces, np.cross(second - first, third - first)[:, None])
-    return np.asarray(normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-20))
+    return directions(normals)

@@ -74,6 +74,5 @@ def _hinge(name: str, axis: Vector, degrees: tuple[float, float]) -> Hinge:
 
 @cache
 def _persons_hinges() -> dict[str, Hinge]:
-    path = source.locate("avatar")
-    joints = Description(source.read(path, {}), path.parent).joints
+    joints = Description.read(source.locate("avatar"), {}).joints
     return {joint.name: Hinge(joint.name, joint.axis, joint.lower, joint.upper) for joint in joints}

@@ -14,8 +14,7 @@ _BENT = 0.25  # the sine of a bend that shows which way an elbow folds
 def facing(points: Array, body: BodyMap) -> Rotation:
     """The rotation from the file's axes to forward, left and up, judged from the joints' `points` at rest."""
     (left_hip, _, left_ankle), (right_hip, _, right_ankle) = body.legs
-    height = points[body.neck[-1]] - (points[left_ankle] + points[right_ankle]) / 2
-    up = np.where(np.arange(3) == np.abs(height).argmax(), np.sign(height), 0)
+    up = rotations.nearest_axis(points[body.neck[-1]] - (points[left_ankle] + points[right_ankle]) / 2)
     left = unit(across(points[left_hip] - points[right_hip] + points[body.arms[0][0]] - points[body.arms[1][0]], up))
     return np.array([cross(left, up), left, up])
 

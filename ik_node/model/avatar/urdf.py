@@ -6,13 +6,15 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Array, Vector, length
 from ik_node.model.avatar.character import Character, claim_name
 from ik_node.model.avatar.hinges import Hinge
 from ik_node.model.roles import SIDES
+from ik_node.model.urdf_elements import add_inertial, add_joint, add_motion, add_placed, as_text
 
 _DENSITY = 600.0  # kg/m3 of the ellipsoid that a link's skin spans; hair and clothes are mostly air
-_SPEED, _EFFORT = "20", "150"
+_SPEED, _EFFORT = 20.0, 150.0  # rad/s and Nm
 _LAST_PHALANX = 0.8  # of the one before it
 
 
@@ -49,20 +51,11 @@ class _Robot(Element):
     def attach(self, child: str, parent: str, offset: Vector, hinges: list[Hinge]) -> None:
         for hinge in hinges:
             link = child if hinge is hinges[-1] else self.new_link(f"{hinge.name}_link")
-            joint = self._joint(hinge.name, "revolute", parent, link, offset)
-            SubElement(joint, "axis", xyz=_text(hinge.axis))
-            ends = {"lower": _text([hinge.lower]), "upper": _text([hinge.upper])}
-            SubElement(joint, "limit", ends, velocity=_SPEED, effort=_EFFORT, provenance="guardrail")
+            joint = add_joint(self, hinge.name, "revolute", parent, link, Pose(offset))
+            add_motion(joint, hinge.axis, (hinge.lower, hinge.upper), _SPEED, _EFFORT).set("provenance", "guardrail")
             parent, offset = link, ORIGIN
         if not hinges:
-            self._joint(f"{child}_fixed", "fixed", parent, child, offset)
-
-    def _joint(self, name: str, kind: str, parent: str, child: str, offset: Vector) -> Element:
-        joint = SubElement(self, "joint", name=name, type=kind)
-        SubElement(joint, "parent", link=parent)
-        SubElement(joint, "child", link=child)
-        SubElement(joint, "origin", xyz=_text(offset))
-        return joint
+            add_joint(self, f"{child}_fixed", "fixed", parent, child, Pose(offset))
 
 
 def _skins(character: Character) -> dict[int, Array]:
@@ -92,22 +85,12 @@ def _add_mass(link: Element, points: Array) -> None:
     low, high = np.quantile(points, [0.05, 0.95], axis=0)
     radii = np.maximum((high - low) / 2, 1e-4)
     mass = _DENSITY * 4 / 3 * math.pi * radii.prod()
-    inertial = SubElement(link, "inertial")
-    SubElement(inertial, "origin", xyz=_text((low + high) / 2))
-    SubElement(inertial, "mass", value=_text([mass]))
-    diagonal = mass * (radii @ radii - radii * radii) / 5
-    moments = {f"i{axis * 2}": _text([moment]) for axis, moment in zip("xyz", diagonal, strict=True)}
-    SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
+    add_inertial(link, mass, Pose((low + high) / 2), mass * (radii @ radii - radii * radii) / 5)
 
 
 def _add_box(link: Element, points: Array) -> None:
     """Around the lower half of a foot, which a boot's shaft would widen."""
     low, high = points.min(0), points[points[:, 2] <= points[:, 2].min() / 2].max(0, initial=-np.inf)
     if (high > low).all():
-        collision = SubElement(link, "collision")
-        SubElement(collision, "origin", xyz=_text((low + high) / 2))
-        SubElement(SubElement(collision, "geometry"), "box", size=_text(high - low))
-
-
-def _text(values: Iterable[float]) -> str:
-    return " ".join(f"{value:.9g}" for value in values)
+        collision = add_placed(link, "collision", Pose((low + high) / 2))
+        SubElement(SubElement(collision, "geometry"), "box", size=as_text(high - low))

@@ -17,7 +17,6 @@ BONE_TO_T_POSE = [
     np.array([axis, np.cross(bone, axis), bone]) for axis, bone in zip(BEND_AXES, (LEFT, -LEFT, -UP, -UP), strict=True)
 ]
 _ENDS, _MIDDLES, _TRUNKS = np.array([*HANDS, *FEET]), (*ELBOWS, *KNEES), np.repeat([CHEST, PELVIS], 2)
-_ORIENTATION_WORTH = 1.0  # against the sine of the bend, in telling a worn tracker's bend axis
 
 
 class BendEstimator:
@@ -54,6 +53,6 @@ class BendEstimator:
                 axis = rotation.dot(BEND_AXES[limb])
                 if not tracked.calibration.trusted:
                     upper = position - roots[limb]
-                    axis = unit(_ORIENTATION_WORTH * axis + cross(unit(upper), unit(reaches[limb] - upper)))
+                    axis = unit(axis + cross(unit(upper), unit(reaches[limb] - upper)))
                 axes[limb] += weight * (axis - axes[limb])
         return axes

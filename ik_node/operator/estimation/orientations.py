@@ -23,6 +23,7 @@ from ik_node.geometry.rotations import (
 from ik_node.geometry.smoothing import decay_factor
 from ik_node.model.proportions import Proportions
 from ik_node.model.roles import CHEST, ELBOWS, FEET, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
+from ik_node.operator.body import limb_roots
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 from ik_node.operator.tracking.tracked import Tracked
 
@@ -77,11 +78,8 @@ class Orientations:
     def align_limbs(self, poses: list[Pose], axes: Array, tracked: Tracked) -> None:
         """Once the trunk is known: bends each limb through its elbow or knee, in `axes`, and straightens each wrist."""
         size = tracked.calibration.operator
-        for limb, (middle, end) in enumerate(zip(ELBOWS + KNEES, HANDS + FEET, strict=True)):
-            if self._roles.isdisjoint((middle, end)):
-                continue
-            trunk, half = (poses[CHEST], size.shoulder) if end in HANDS else (poses[PELVIS], size.hip)
-            root = trunk.position + trunk.rotation[:, 1] * (OUTWARD[limb % 2] * half)
+        limbs = zip(limb_roots(poses, size), ELBOWS + KNEES, HANDS + FEET, strict=True)
+        for limb, (root, middle, end) in enumerate(limbs):
             reach, upper, weight = poses[end].position - root, poses[middle].position - root, tracked.weights[middle]
             if middle in self._roles:
                 axes[limb] = unit(_STRAIGHT * unit(axes[limb]) + weight * cross(unit(upper), unit(reach - upper)))

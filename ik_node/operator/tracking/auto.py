@@ -13,9 +13,9 @@ from ik_node.operator.tracking.controllers import ControllerKind
 
 _BIN = 0.01  # metres
 _LOWEST, _HIGHEST = -3.0, 5.0  # metres; the heights that are counted
-_STANDING = (1.2, 2.1)  # metres; a skull base outside this is not an adult's who stands on the floor
-_LOWEST_CROUCH = 0.5  # metres; an upright head that never gets above this means that z = 0 is not the floor
-_UPRIGHT = 0.7  # the cosine of the head's tilt
+OVER_THE_FLOOR = (0.5, 2.1)  # metres; an upright head that stays outside these means that z = 0 is not the floor
+_SHORTEST = 1.2  # metres; a skull base below this is not that of an adult who stands
+UPRIGHT_HEAD = 0.7  # the cosine of the head's tilt
 _STEADY = 0.25  # m/s up or down. The top of a jump is slower than this for only 0.05 s.
 _DWELL = (0.3, 5.0)  # seconds spent at a height before it counts: at the start, and later
 _REVIEW = 0.1  # seconds between looks at the counts
@@ -56,7 +56,7 @@ class AutoCalibration:
         return self.calibration
 
     def _observe(self, head: Pose, dt: float) -> None:
-        height, is_upright = head.position.item(2), head.rotation.item(2, 2) > _UPRIGHT
+        height, is_upright = head.position.item(2), head.rotation.item(2, 2) > UPRIGHT_HEAD
         if self._last_height is None:
             if is_upright:
                 self._goal = _size_and_floor(height)
@@ -92,12 +92,12 @@ def strapped_on(devices: Mapping[str, Pose], floor: float) -> bool:
         if unit(devices["head"].position - devices[role].position).dot(devices[role].rotation[:, 2]) < _ALONG_THE_SPINE:
             return True
     feet = [devices[role] for role in devices.keys() & {"left_foot", "right_foot"}]
-    is_standing = "head" in devices and devices["head"].position[2] - floor > _STANDING[0]
+    is_standing = "head" in devices and devices["head"].position[2] - floor > _SHORTEST
     is_down = [foot for foot in feet if foot.position[2] - floor < _ANKLE_ON_FLOOR]
     return is_standing and any(foot.rotation[2, 2] < _ON_TIPTOE for foot in is_down)
 
 
 def _size_and_floor(height: float) -> tuple[float, float]:
-    if not _LOWEST_CROUCH < height < _STANDING[1]:
+    if not OVER_THE_FLOOR[0] < height < OVER_THE_FLOOR[1]:
         return TYPICAL.head_height, height - TYPICAL.head_height
-    return (height if height > _STANDING[0] else TYPICAL.head_height), 0.0
+    return (height if height > _SHORTEST else TYPICAL.head_height), 0.0

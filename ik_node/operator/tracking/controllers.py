@@ -7,6 +7,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import distance
 from ik_node.geometry.smoothing import move_toward, smoothstep
 from ik_node.model.proportions import Proportions
+from ik_node.model.roles import HAND_ROLES
 from ik_node.operator.tracking.calibration import GRIP_TILT, POINTING_TILT
 
 _HELD = 0.1  # m/s; a slower controller may be lying on a desk
@@ -31,7 +32,7 @@ class ControllerKind:
         """Adds the evidence of one frame's devices, which are in the world."""
         if self._seconds < _ENOUGH and "head" in devices:
             is_first = not self._seconds
-            for name in devices.keys() & {"left_hand", "right_hand"}:
+            for name in devices.keys() & HAND_ROLES:
                 hand, last = devices[name], self._last.get(name)
                 worth = _FIRST_SIGHT if last is None else dt * (distance(hand.position, last.position) > _HELD * dt)
                 if worth:

@@ -11,7 +11,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import IDENTITY, UP, from_heading, heading, length, slerp
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.proportions import Proportions
-from ik_node.model.roles import ROLES
+from ik_node.model.roles import HAND_ROLES, ROLES
 from ik_node.operator.tracking.auto import AutoCalibration, strapped_on
 from ik_node.operator.tracking.calibration import AT_JOINT, LEG_ROLES, Calibration, Mount, Setup
 from ik_node.operator.tracking.put_down import PutDown
@@ -23,7 +23,6 @@ from ik_node.operator.tracking.tracker import JUMP, QUICK, Handover, Tracker, Tr
 
 _log = logging.getLogger(__name__)
 _INDEX = {role: index for index, role in enumerate(ROLES)}
-_HANDS = ("left_hand", "right_hand")
 _LIFTED = (0.03, 0.2)  # metres that an ankle rises while its foot goes from flat to hanging off the shin
 
 
@@ -184,7 +183,7 @@ class Tracking:
             return
         roles = {calibration.mounts[name].role: pose for name, pose in devices.items() if name in calibration.mounts}
         if headset := roles.get("head"):
-            hands = [roles[role] for role in _HANDS if role in roles]
+            hands = [roles[role] for role in HAND_ROLES if role in roles]
             self._headset.update(headset, hands, 0.0 if self.setup.seated else calibration.floor, dt)
 
     def _at_joint(self, device: Pose, mount: Mount) -> Pose:
