@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pinocchio as pin
 from numpy.typing import NDArray
+from transforms3d.euler import euler2mat
 
 Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = Array  # (3,)
@@ -37,7 +38,7 @@ def to_quaternion(rotation: Rotation) -> Array:
 
 def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
     """Rotates by these radians about the fixed x, y and z axes, in that order, as in a URDF."""
-    return np.asarray(pin.rpy.rpyToMatrix(float(roll), float(pitch), float(yaw)))
+    return np.asarray(euler2mat(roll, pitch, yaw, "sxyz"))
 
 
 def from_heading(angle: float) -> Rotation:
