@@ -159,7 +159,7 @@ def test_a_small_robots_foot_is_its_last_link_and_its_inertia_gives_the_sole():
     anatomy = load(small_biped(ankle="0.03 0 -0.052")).anatomy
     assert [leg.end.link for leg in anatomy.legs] == ["a_foot", "b_foot"]
     sole = anatomy.soles[0]
-    assert_allclose(sole.centre, [0.02, 0, -0.05], atol=1e-4)
+    assert_allclose(sole.centre, [0.03 + 0.02, 0, -0.05], atol=1e-4)  # from the pitch axis, behind the roll motor
     assert np.ptp(sole.outline, axis=0)[:2] / [0.16, 0.07] == pytest.approx(0.75, abs=0.25)
 
 
