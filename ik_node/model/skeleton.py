@@ -1,4 +1,8 @@
-"""Which bone of an animator's skeleton is which body part. Shape decides, and names only break ties."""
+"""Which bone of an animator's skeleton is which body part. Shape decides, and names only break ties.
+
+A bone is only a point, so an elbow is where two long bones meet. That fails on a robot, whose joints' origins lie
+anywhere on their axes. `branches.py` goes by axes, ranges and inertias instead, which a skeleton does not have.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
