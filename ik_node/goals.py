@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.support import Support
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativeOrientationTask, RelativePositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
 from ik_node.solver.tasks.task import EXACT, Level, Residual, Task, Weights
 
 RESTING_HALF_LIFE = 0.3  # seconds
@@ -85,14 +85,15 @@ class Goal(NamedTuple):
     def task(self) -> Task:
         """The solver's task for this goal, at its final level and weights."""
         name, site, target, (level, position, orientation, orientation_level, tolerance, height_level), _, root = self
-        common: dict[str, Any] = {"name": name, "level": level, "tolerance": tolerance}
-        if position is None and root:
-            return RelativeOrientationTask(site, target.rotation, orientation, root=root, **common)
+        task: Task
         if position is None:
-            return OrientationTask(site, target.rotation, orientation, **common)
-        if root:
-            return RelativePositionTask(site, root, target.position, position, **common)
-        return PoseTask(site, target, position, orientation, orientation_level, height_level, **common)
+            task = OrientationTask(site, target.rotation, orientation, root=root)
+        elif root:
+            task = RelativePositionTask(site, root, target.position, position)
+        else:
+            task = PoseTask(site, target, position, orientation, orientation_level, height_level)
+        task.name, task.level, task.tolerance = name, level, tolerance
+        return task
 
 
 class Posture(NamedTuple):
@@ -135,15 +136,16 @@ class Goals:
 
     def extend(self, other: "Goals") -> None:
         """Add a behaviour's."""
-        self.poses, self.claims, self.tasks = (
-            other.poses + self.poses,
-            other.claims + self.claims,
-            other.tasks + self.tasks,
-        )
+        self.poses = other.poses + self.poses
+        self.claims = other.claims + self.claims
+        self.tasks = other.tasks + self.tasks
         self.constraints += other.constraints
         self.slowed |= other.slowed
-        self.posture, self.support, self.floor = other.posture, other.support, other.floor
-        self.contacts, self.destination = other.contacts, other.destination
+        self.posture = other.posture
+        self.support = other.support
+        self.floor = other.floor
+        self.contacts = other.contacts
+        self.destination = other.destination
 
     def owners(self) -> dict[int, Owner]:
         """Who has the first claim to each rigid body that is asked for."""

@@ -10,6 +10,7 @@ from ik_node.geometry.rotations import Array, Vector, from_quaternion, to_quater
 from ik_node.model.tree import Site, Tree, from_se3
 
 _WORLD_AXES = pin.LOCAL_WORLD_ALIGNED
+_POSITIONS_ONLY = pin.KinematicLevel.POSITION
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)  # from an outer product, at a tenth of np.cross's cost
 
 
@@ -35,7 +36,10 @@ class Configuration(NamedTuple):
 
 
 class Kinematics:
-    """A tree at one configuration. Jacobians have a column for each of the base's six and every joint."""
+    """A tree at one configuration. Jacobians have a column for each of the base's six and every joint.
+
+    What is worked out is kept until the next update, so the arrays that it gives must not be changed.
+    """
 
     def __init__(self, tree: Tree, configuration: Configuration) -> None:
         self._model = tree.pinocchio
@@ -49,7 +53,10 @@ class Kinematics:
         """Computes forward kinematics and the joints' Jacobians at this configuration, in place."""
         self.configuration = configuration
         self._placements: dict[Site, Any] = {}
+        self._jacobians: dict[Site, Array] = {}
         self._body_poses: Array | None = None
+        self._centre: Vector | None = None
+        self._centre_jacobian: Array | None = None
         # Each coordinate's spatial velocity at the world's origin.
         self._twists: Array = pin.computeJointJacobians(self._model, self._data, configuration.q)
 
@@ -80,23 +87,28 @@ class Kinematics:
         return from_se3(self.placement(site))
 
     def placement(self, site: Site) -> Any:
-        """The site's pose as a `pin.SE3`, which costs less where only a part of it is read. It must not be changed."""
+        """The site's pose as a `pin.SE3`, which costs less where only a part of it is read."""
         if (placement := self._placements.get(site)) is None:
             placement = self._placements[site] = self._bodies[site.body].act(site.placement)
         return placement
 
     def jacobian(self, site: Site) -> Array:
         """(6, n): the site's linear and then angular velocity, along the world's axes."""
-        jacobian: Array = pin.getFrameJacobian(self._model, self._data, site.body, site.placement, _WORLD_AXES)
+        if (jacobian := self._jacobians.get(site)) is None:
+            jacobian = pin.getFrameJacobian(self._model, self._data, site.body, site.placement, _WORLD_AXES)
+            self._jacobians[site] = jacobian
         return jacobian
 
     def centre_of_mass(self) -> Vector:
         """In the world, in metres. For a model without masses, the base's position."""
         if not self._has_mass:
             return self.configuration.q[:3]
-        return np.array(pin.centerOfMass(self._model, self._data, pin.KinematicLevel.POSITION, False))
+        if self._centre is None:
+            self._centre = np.array(pin.centerOfMass(self._model, self._data, _POSITIONS_ONLY, False))
+        return self._centre
 
     def centre_of_mass_jacobian(self) -> Array:
         """(3, 6 + joints): the centre of mass's velocity along the world's axes."""
-        jacobian: Array = pin.jacobianCenterOfMass(self._model, self._data, False)
-        return jacobian
+        if self._centre_jacobian is None:
+            self._centre_jacobian = pin.jacobianCenterOfMass(self._model, self._data, False)
+        return self._centre_jacobian

@@ -79,7 +79,8 @@ class AvatarBehaviour(Behaviour):
             return
         humanoid, body = self._humanoid, self._balanced(body, kinematics, dt)
         pelvis = body.poses[PELVIS]
-        lowest, leg = min(body.poses[role].position[2] for role in (HEAD, *HANDS)), humanoid.shape.leg
+        leg = humanoid.shape.leg
+        lowest = min([body.poses[role].position[2] for role in (HEAD, *HANDS)])
         is_low = pelvis.position[2] < _LOW_HIPS * leg or lowest < 2 * _WATCHED * leg
         stands = all(foot.is_planted for foot in self._feet)
         self._softness = move_toward(

@@ -1,5 +1,7 @@
 """Keeps a human avatar's estimated elbow, and its forearm, out of its trunk."""
 
+import math
+
 import numpy as np
 from scipy.optimize import brentq
 
@@ -17,7 +19,9 @@ class ElbowSwivel:
 
     def __init__(self, arm: Limb, radius: float) -> None:
         """`radius` is the metres to keep from the spine."""
-        self._arm, self._radius, self._angle, self._rate = arm, radius, 0.0, 0.0
+        self._arm = arm
+        self._radius = radius
+        self._angle = self._rate = 0.0
 
     def cleared(self, axis: Vector, reach: Vector, trunk: tuple[Vector, Vector], dt: float) -> Vector:
         """The bend `axis`, swivelled. `reach` and the spine's two ends in `trunk` are from the shoulder."""
@@ -27,17 +31,21 @@ class ElbowSwivel:
         return from_rotation_vector(unit(reach) * self._angle).dot(axis) if self._angle else axis
 
     def _least_angle(self, axis: Vector, reach: Vector, start: Vector, spine: Vector) -> float:
-        line, elbow = unit(reach), upper_bone(reach, axis, self._arm.upper, self._arm.lower)[:, 2] * self._arm.upper
+        elbow = upper_bone(reach, axis, self._arm.upper, self._arm.lower)[:, 2] * self._arm.upper
+        (ox, oy, oz), (dx, dy, dz) = start.tolist(), spine.tolist()
 
-        def from_spine(point: Vector) -> Vector:
-            return np.asarray(point - start - spine * clamp((point - start).dot(spine) / spine.dot(spine), 0, 1))
+        def from_spine(point: Vector) -> tuple[float, float, float]:
+            x, y, z = point.tolist()
+            along = clamp(((x - ox) * dx + (y - oy) * dy + (z - oz) * dz) / (dx * dx + dy * dy + dz * dz), 0, 1)
+            return x - ox - along * dx, y - oy - along * dy, z - oz - along * dz
 
         def clearance(angle: float) -> float:
-            place = from_rotation_vector(line * angle).dot(elbow) if angle else elbow
-            return min(length(from_spine(place)), length(from_spine((place + reach) / 2))) - self._radius
+            place = from_rotation_vector(unit(reach) * angle).dot(elbow) if angle else elbow
+            return min(math.hypot(*from_spine(place)), math.hypot(*from_spine((place + reach) / 2))) - self._radius
 
         if clearance(0.0) >= 0:
             return 0.0
-        outward = angle_about(line, elbow, from_spine(reach / 2))
+        line = unit(reach)
+        outward = angle_about(line, elbow, np.array(from_spine(reach / 2)))
         angle = float(brentq(clearance, 0.0, outward, xtol=1e-4)) if clearance(outward) > 0 else outward
         return angle * smoothstep(length(across(elbow, line)) / self._arm.upper, *_BENT)

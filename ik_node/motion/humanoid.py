@@ -26,6 +26,7 @@ from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build, measure
 from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
+from ik_node.model.tree import Site
 from ik_node.motion.elbows import ElbowSwivel
 from ik_node.motion.priorities import Priorities
 from ik_node.motion.steadying import SteadyHand
@@ -49,8 +50,11 @@ class HumanoidGoals:
         self, model: Model, anatomy: Anatomy, rest: Configuration, priorities: Priorities, hand_speed: float | None
     ) -> None:
         """With a `hand_speed` in m/s, each hand's goal moves no faster than that from its shoulder."""
-        self.model, self.anatomy, self.priorities = model, anatomy, priorities
-        self.shape, self.is_human = measure(model), has_human_build(model)
+        self.model = model
+        self.anatomy = anatomy
+        self.priorities = priorities
+        self.shape = measure(model)
+        self.is_human = has_human_build(model)
         at_rest = model.kinematics(rest)
         self.at_rest = {part: at_rest.pose(site) for part, site in anatomy.parts().items()}
         self._hand_limiters = [RateLimiter(hand_speed, _HAND_ACCELERATION) for _ in anatomy.arms] if hand_speed else []
@@ -71,7 +75,9 @@ class HumanoidGoals:
 
     def in_world(self, body: Body, placed: dict[int, Pose], dt: float) -> list[Goal]:
         """A model of human build puts its head and hands where the operator's are, and its whole body helps."""
-        goals, chest, ends = [], body.poses[CHEST], self.priorities.end
+        goals = []
+        chest = body.poses[CHEST]
+        ends = self.priorities.end
         if self.anatomy.head:
             priority = ends[bool(body.tracked[HEAD])]
             if not placed.keys().isdisjoint((PELVIS, CHEST)):  # a target on the trunk decides where the head can be
@@ -102,68 +108,84 @@ class HumanoidGoals:
         An arm makes up for a lean that differs from the operator's, unless its hand is `grounded`, from 0 to 1. That
         hand pushes the trunk, and making up for the push would rock the trunk without end.
         """
-        goals, anatomy, priorities = [], self.anatomy, self.priorities
+        goals = []
+        anatomy, priorities = self.anatomy, self.priorities
         chest, wanted = kinematics.pose(anatomy.chest), body.poses[CHEST]
         # The heading of the turn between them, as a chest that is upside down has none of its own.
         facing = 0.0 if body.grasps else heading(chest.rotation.dot(wanted.rotation.T))
+        to_model = from_heading(facing)
         if anatomy.head:
             gaze = priorities.gaze if len(anatomy.neck_joints) >= 3 else priorities.stiff_gaze
-            rotation = from_heading(facing).dot(body.poses[HEAD].rotation)
+            rotation = to_model.dot(body.poses[HEAD].rotation)
             goals.append(Goal("head", anatomy.head, Pose(ORIGIN, rotation), gaze))
         for side, (role, arm) in enumerate(zip(HANDS, anatomy.arms, strict=False)):
             if role in placed:
                 continue
-            site, start = arm.end, kinematics.pose(arm.root).position
+            site, start = arm.end, kinematics.placement(arm.root).translation
             if body.grasps:
                 grasp = body.grasps[side]
                 site, start = site.moved(Pose(grasp)), start + body.poses[role].rotation.dot(grasp)
-            reach, turn = self._reach(body, side, start, facing, dt)
+            reach, turn = self._reach(body, side, start, facing, to_model, dt)
             axes = chest.rotation
             if grounded[side]:
-                axes = slerp(axes, from_heading(facing).dot(wanted.rotation), grounded[side])
-            target = Pose((start - chest.position).dot(chest.rotation) + reach.dot(axes))
+                axes = slerp(axes, to_model.dot(wanted.rotation), grounded[side])
+            reach = reach.dot(axes)
+            target = Pose((start - chest.position).dot(chest.rotation) + reach)
             place, palm = priorities.reach, priorities.palm if len(arm.end_joints) >= 3 else priorities.stiff_palm
             if not body.tracked[role]:  # a guess has no say in the status
                 place, palm = place._replace(tolerance=HINT), palm._replace(tolerance=HINT)
             goals.append(Goal(ROLES[role], site, target, place, root=anatomy.chest))
             to_chest = axes.T.dot(turn)
-            bone = self.upper_bone(body, side, reach.dot(axes), to_chest.dot(body.bend_axes[side]), to_chest)
+            bone = self.upper_bone(body, side, reach, to_chest.dot(body.bend_axes[side]), to_chest, root=anatomy.chest)
             turned = Pose(ORIGIN, to_chest.dot(body.poses[role].rotation))
-            goals += [bone._replace(root=anatomy.chest), Goal(ROLES[role], arm.end, turned, palm, root=anatomy.chest)]
+            goals += [bone, Goal(ROLES[role], arm.end, turned, palm, root=anatomy.chest)]
         return goals
 
-    def _reach(self, body: Body, side: int, start: Vector, facing: float, dt: float) -> tuple[Vector, Rotation]:
-        """From the model's shoulder to its wrist, in its world; and the turn from the operator's world to that."""
-        (hand, rotation), turn = body.poses[HANDS[side]], from_heading(facing)
+    def _reach(
+        self, body: Body, side: int, start: Vector, facing: float, turn: Rotation, dt: float
+    ) -> tuple[Vector, Rotation]:
+        """From the model's shoulder to its wrist, in its world; and the `turn` of `facing` radians, steadied."""
+        hand, rotation = body.poses[HANDS[side]]
         reach = hand - start if body.grasps else turn.dot(hand - self.shoulder(body.poses[CHEST], side))
-        guessed, arm, steady = 1 - body.tracked[ELBOWS[side]], self.anatomy.arms[side], self.steady_hands[side]
+        guessed = 1 - body.tracked[ELBOWS[side]]
+        arm = self.anatomy.arms[side]
+        steady = self.steady_hands[side]
         if not guessed:  # a tracked elbow says all there is to say of the arm
             steady.let_go(dt)
         elif body.in_room and not body.grasps:
             head = Pose(body.in_room[HEAD], body.poses[HEAD].rotation)
             steady.update(head, body.in_room[HANDS[side]], start + reach, facing, dt)
-            reach, turn = reach + guessed * steady.shift, from_heading(facing + guessed * steady.twist)
+            reach = reach + guessed * steady.shift
+            turn = from_heading(facing + guessed * steady.twist) if steady.twist else turn
         # Room is left for the wrist to bend and for the elbow to stay bent, unless a tracker says how straight it is.
         wrist = turn.dot(rotation[:, 1]) * (OUTWARD[side] * guessed * self._wrists[side])
         reach = wrist + clamp_length(reach - wrist, (1 - guessed * _SHORT_OF_STRAIGHT) * arm.length - length(wrist))
         return self._hand_limiters[side].follow(reach, dt) if self._hand_limiters else reach, turn
 
     def upper_bone(
-        self, body: Body, index: int, reach: Vector, axis: Vector, turn: Rotation = IDENTITY, softness: float = SOFTNESS
+        self,
+        body: Body,
+        index: int,
+        reach: Vector,
+        axis: Vector,
+        turn: Rotation = IDENTITY,
+        softness: float = SOFTNESS,
+        root: Site | None = None,
     ) -> Goal:
         """For the limb `index` of both arms and then both legs, which spans `reach` and bends about `axis`.
 
-        `turn` is from the operator's world to the frame of those two, and of the goal.
+        `turn` is from the operator's world to the frame of those two, and of the goal: the world's, or the `root`'s.
         """
         limb = self.anatomy.arms[index] if index < 2 else self.anatomy.legs[index - 2]
-        role, (guessed, exact) = (*ELBOWS, *KNEES)[index], self.priorities.upper_bone
+        role = (*ELBOWS, *KNEES)[index]
+        guessed, exact = self.priorities.upper_bone
         share = body.tracked[role] if (body.exact or not self.is_human) and not body.grasps else 0.0
         if share == 1:
             rotation = turn.dot(body.poses[role].rotation)
         else:
             rotation = upper_bone(reach, axis, limb.upper, limb.lower, softness).dot(BONE_TO_T_POSE[index])
             rotation = slerp(rotation, turn.dot(body.poses[role].rotation), share) if share else rotation
-        return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), guessed.toward(exact, share))
+        return Goal(ROLES[role], limb.middle, Pose(ORIGIN, rotation), guessed.toward(exact, share), root=root)
 
     def shoulder(self, chest: Pose, side: int) -> Vector:
         """Where the model's would be, with this chest."""

@@ -9,6 +9,8 @@ When one that is far from the present pose costs clearly less, the joints swing 
 """
 
 import math
+from collections.abc import Iterable
+from operator import add
 
 import numpy as np
 
@@ -36,25 +38,29 @@ class _BallJoint:
     """Up to three hinges in a row that turn a site."""
 
     def __init__(self, model: Model, limb: Limb, joints: list[int], site: Site, rest: Array) -> None:
-        self.limb, self.joints, self.site = limb, joints, site
+        self.limb = limb
+        self.joints = joints
+        self.site = site
         self._axes = [(joint + 2, model.tree.joints[joint].axis) for joint in joints]
         self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
-        self._rest = rest[joints]
-        self.is_swinging, self.time_left = False, 0.0  # of the swing, or of the pause after one that was held up
+        self._rest = rest[joints].tolist()
+        self.is_swinging = False
+        self.time_left = 0.0  # of the swing, or of the pause after one that was held up
         self.swung_for: Rotation | None = None  # the goal of the last swing
 
     def best_way(self, goal: Goal, kinematics: Kinematics, far: float) -> tuple[Array, bool]:
         """The change that is cheapest with its own length counted, and whether it is `far` and clearly better."""
         wanted = kinematics.pose(goal.root).rotation.dot(goal.target.rotation) if goal.root else goal.target.rotation
-        now, turn = kinematics.configuration.positions[self.joints], wanted.dot(kinematics.pose(self.site).rotation.T)
+        turn = wanted.dot(kinematics.placement(self.site).rotation.T)
+        now = kinematics.configuration.positions[self.joints].tolist()
         axes = [kinematics.body_pose(body).rotation.dot(axis) for body, axis in self._axes]
         ways = hinge_angles(axes, turn, lambda index, angle: self._allowed(index, now[index] + angle) - now[index])
-        costs = [(self._cost(now + way, error), np.array(way)) for way, error in ways]
-        cost, way = min(costs, key=lambda each: each[0] + (_BETTER * length(each[1])) ** 2)
+        costs = [(self._cost(map(add, now, way), error), way) for way, error in ways]
+        cost, way = min(costs, key=lambda each: each[0] + (_BETTER * math.hypot(*each[1])) ** 2)
         # A joint that could turn to its goal from here is not wound: the solver has put something else first.
-        nearby = [each for each, way in costs if np.abs(way).max() < far]
+        nearby = [each for each, way in costs if max(map(abs, way)) < far]
         present = min([self._cost(now, length(to_rotation_vector(turn))), *nearby])
-        return way, bool(np.abs(way).max() > far and cost < _BETTER * present)
+        return np.array(way), max(map(abs, way)) > far and cost < _BETTER * present
 
     def _allowed(self, index: int, position: float) -> float:
         """Of the positions that are whole turns from this one, the cheapest, brought into the joint's range."""
@@ -63,8 +69,8 @@ class _BallJoint:
         ways = [(clamp(way, lower, upper), way) for way in (rest + near, rest + near - math.copysign(math.tau, near))]
         return float(min(ways, key=lambda way: math.hypot(way[0] - rest, (way[0] - way[1]) / _TOLERATED))[0])
 
-    def _cost(self, positions: Array, error: float) -> float:
-        return length(positions - self._rest) ** 2 + (error / _TOLERATED) ** 2
+    def _cost(self, positions: Iterable[float], error: float) -> float:
+        return math.dist(list(positions), self._rest) ** 2 + (error / _TOLERATED) ** 2
 
 
 class LocalMinimumRecovery:
@@ -72,18 +78,22 @@ class LocalMinimumRecovery:
 
     def __init__(self, model: Model, rest: Array, speeds: Array) -> None:
         """`speeds` are those at which each joint swings, in rad/s."""
-        self._speeds, self._rest = speeds, rest
+        self._speeds = speeds
         self._lower, self._upper = model.limits.lower + _AT_LIMIT, model.limits.upper - _AT_LIMIT
         limbs = model.anatomy.arms + model.anatomy.legs if model.anatomy else ()
         self._balls = [ball for limb in limbs for ball in _ball_joints(model, limb, rest)]
+        lower, upper = np.maximum(self._lower, rest - _FAR).tolist(), np.minimum(self._upper, rest + _FAR).tolist()
+        self._easy_ranges = [(ball, joint, lower[joint], upper[joint]) for ball in self._balls for joint in ball.joints]
 
     def add_goals(self, goals: Goals, kinematics: Kinematics, dt: float) -> None:
         """It must be the last to add any."""
-        now, changes = kinematics.configuration.positions, dict[int, float]()
-        is_suspect = ((np.abs(now - self._rest) > _FAR) | (now < self._lower) | (now > self._upper)).tolist()
+        now = kinematics.configuration.positions
+        angles = now.tolist()
+        suspects = [ball for ball, joint, lower, upper in self._easy_ranges if not lower <= angles[joint] <= upper]
+        changes: dict[int, float] = {}
         for ball in self._balls:
             ball.time_left -= dt
-            is_due = ball.is_swinging or (ball.time_left <= 0 and any(is_suspect[joint] for joint in ball.joints))
+            is_due = ball.is_swinging or (ball.time_left <= 0 and ball in suspects)
             if not (goal := _operators_goal(goals, ball) if is_due else None):
                 ball.is_swinging = False
             elif (way := self._swing(ball, goal, kinematics)) is not None:

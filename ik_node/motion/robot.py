@@ -10,6 +10,7 @@ from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import (
     LEVEL,
     UP,
+    Vector,
     angle_between,
     from_heading,
     from_rotation_vector,
@@ -62,7 +63,9 @@ class RobotBehaviour(Behaviour):
     def __init__(self, humanoid: HumanoidGoals, settings: BalanceSettings) -> None:
         if not humanoid.model.tree.mass:
             raise ModelError("the robot profile needs masses to balance, and this URDF has no <inertial>")
-        self._humanoid, self._anatomy, self._settings = humanoid, humanoid.anatomy, settings
+        self._humanoid = humanoid
+        self._anatomy = humanoid.anatomy
+        self._settings = settings
         self._standing = Standing(humanoid.model, self._anatomy)
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
         radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
@@ -73,7 +76,9 @@ class RobotBehaviour(Behaviour):
         self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
-        self._destination, self._gait, self._control = Destination(humanoid.shape.leg), StaticGait(humanoid), FOLLOWING
+        self._control = FOLLOWING
+        self._gait = StaticGait(humanoid)
+        self._destination = Destination(humanoid.shape.leg)
         self._settling = Settling(humanoid.shape)
         self._heights, self._leans = RateLimiter(*_CROUCH_PACE), RateLimiter(*_LEAN_PACE)
 
@@ -106,17 +111,17 @@ class RobotBehaviour(Behaviour):
     def add_goals(
         self, goals: Goals, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float
     ) -> None:
-        actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
-        stepper = self._stepper = self._stepper or self._first_footing(placed, actual, kinematics)
+        stepper = self._stepper = self._stepper or self._first_footing(placed, kinematics)
         goals.destination, is_walking = self._where_to(body, stepper, dt), self._control.walk.is_walking
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
             self._gait.follow(stepper, self._settling)
-        footing = stepper.update(kinematics.centre_of_mass(), actual, dt)
+        footing = stepper.update(kinematics, dt)
 
         goals.support = Support(footing.support, footing.margin)
-        goals.contacts, priorities = footing.contacts, self._humanoid.priorities
+        goals.contacts = footing.contacts
+        priorities = self._humanoid.priorities
         if kinematics.placement(self._anatomy.chest).translation[2] < self._low_chest:
             goals.floor += self._floor
         for side, leg in enumerate(self._anatomy.legs):
@@ -139,7 +144,7 @@ class RobotBehaviour(Behaviour):
 
     def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
         """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""
-        here, control = Place.between(*stepper.ankles), self._control
+        here, control = stepper.place, self._control
         there = self._destination.update(body, here, control, dt)
         if body is None:
             return there
@@ -155,7 +160,8 @@ class RobotBehaviour(Behaviour):
             else None
         )
 
-    def _first_footing(self, placed: dict[int, Pose], actual: list[Pose], kinematics: Kinematics) -> Stepper:
+    def _first_footing(self, placed: dict[int, Pose], kinematics: Kinematics) -> Stepper:
+        actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]
         ankles = [flat_on_floor(self._anatomy, side, ankle) for side, ankle in enumerate(actual)]
         for side, role in enumerate(FEET):
             if role in placed and stands_flat(self._anatomy, side, placed[role]):
@@ -169,26 +175,42 @@ class RobotBehaviour(Behaviour):
 
     def _trunk(self, body: Body, footing: Footing, kinematics: Kinematics, dt: float) -> list[Goal]:
         """The chest takes the operator's height, lean and twist, over the robot's own feet."""
-        anatomy, chest, leg = self._anatomy, body.poses[CHEST], self._humanoid.shape.leg
-        feet, operator = heading(footing.ankles[0].rotation + footing.ankles[1].rotation), heading(chest.rotation)
-        highest = self._chest_height - (_READY_KNEES if self._control.walk.stance else _SOFT_KNEES) * leg
-        if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
-            highest = max(highest, kinematics.placement(anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
-        height = clamp(chest.position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)
-        twist = clamp(wrap_angle(operator - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)
-        lean = to_rotation_vector(from_heading(-operator).dot(chest.rotation)) * LEVEL
+        left, right = footing.ankles
+        feet = heading(left.rotation + right.rotation)
         if footing.is_stepping:  # on one foot there is no room for the trunk's momentum
-            height, lean, twist = self._chest_height - _STEPPING_KNEES * leg, 0 * lean, 0.0
+            leg = self._humanoid.shape.leg
+            height = self._chest_height - _STEPPING_KNEES * leg
             # Leaning over the foot that bears the weight spares the hips some travel, and the ankles some roll.
-            lean[0] = -_STEPPING_LEAN * midway(footing.ankles).inverse().apply(footing.centre)[1] / leg
-        position, lean = self._heights.follow(UP * height, dt), self._leans.follow(lean + UP * twist, dt)
+            x, y, _ = (footing.centre - (left.position + right.position) / 2).tolist()
+            aside = Place(heading=feet).offset_to(complex(x, y)).imag
+            lean = np.array((-_STEPPING_LEAN * aside / leg, 0.0, 0.0))
+        else:
+            height, lean = self._operators_height(body, kinematics, dt), _lean_and_twist(body)
+        position = self._heights.follow(UP * height, dt)
+        lean = self._leans.follow(lean, dt)
         hips = Pose(rotation=from_heading(feet).dot(from_rotation_vector(lean * _HIP_SHARE)))
         target = Pose(position, from_heading(feet + lean[2]).dot(from_rotation_vector(lean * LEVEL)))
-        priorities = self._humanoid.priorities
+        anatomy, priorities = self._anatomy, self._humanoid.priorities
         return [
             Goal("chest", anatomy.chest, target, priorities.stiff_chest[0]),
             Goal("", anatomy.pelvis, hips, priorities.stiff_pelvis[0]),
         ]
+
+    def _operators_height(self, body: Body, kinematics: Kinematics, dt: float) -> float:
+        """Of the chest, as far as the knees can follow it."""
+        leg = self._humanoid.shape.leg
+        highest = self._chest_height - (_READY_KNEES if self._control.walk.stance else _SOFT_KNEES) * leg
+        if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
+            highest = max(highest, kinematics.placement(self._anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
+        return clamp(body.poses[CHEST].position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)
+
+
+def _lean_and_twist(body: Body) -> Vector:
+    """The chest's roll and pitch as it faces, and its turn from the pelvis, in radians."""
+    chest = body.poses[CHEST].rotation
+    facing = heading(chest)
+    roll, pitch, _ = to_rotation_vector(from_heading(-facing).dot(chest)).tolist()
+    return np.array((roll, pitch, clamp(wrap_angle(facing - heading(body.poses[PELVIS].rotation)), -_TWIST, _TWIST)))
 
 
 def _has_moved(start: Pose, end: Pose) -> bool:

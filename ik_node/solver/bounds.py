@@ -11,6 +11,7 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
 Ranges: TypeAlias = tuple[Array, Array]  # the lower and upper ends, over all joints
+Rooms: TypeAlias = tuple[Array, Array]  # how far down and up each entry of a step is from the end of its range
 
 APPROACH = 0.5  # the fraction-to-boundary rule: how much of its distance to a limit a step may cover
 # Radians short of a limit that a joint stops. An elbow that became exactly straight would be singular, and twitch.
@@ -23,43 +24,40 @@ class StepBounds:
     """The least and the most that each entry of a step may be, in radians or metres."""
 
     def __init__(self, model: Model, limit_speed: bool) -> None:
-        self._model, free = model, model.limits.free
+        self._model = model
         # The base has no range. Its entries read a quaternion component, which is always inside infinity.
-        self._indices = np.concatenate((np.full(model.base_size, 6), free + 7))
+        self._indices = np.concatenate((np.full(model.base_size, 6), model.limits.free + 7))
         self._speed = self._with_base(model.limits.speed if limit_speed else np.inf, np.inf)
         self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
-        self._dt, self._longest = 0.0, self._speed
         self._lower, self._upper = self._with_base(0.0, -np.inf), self._with_base(0.0, np.inf)
         self._narrow(None)
 
     def _narrow(self, ranges: Ranges | None) -> None:
-        limits, self._ranges = self._model.limits, ranges
+        self._ranges = ranges
+        limits = self._model.limits
         narrowed = clip(np.array(ranges or (limits.lower, limits.upper)), limits.lower, limits.upper)
         self._lower[self._model.base_size :], self._upper[self._model.base_size :] = narrowed.take(limits.free, 1)
 
-    def over(self, dt: float, configuration: Configuration, ranges: Ranges | None) -> tuple[Array, Array]:
-        """By range and speed. `ranges` count where they are narrower than the model's."""
+    def rooms(self, configuration: Configuration, ranges: Ranges | None) -> Rooms:
+        """`ranges` count where they are narrower than the model's."""
         if ranges is not self._ranges:
             self._narrow(ranges)
-        if dt != self._dt:
-            self._dt, self._longest = dt, np.minimum(self._speed * dt, _LONGEST_STEP)
         positions = configuration.q[self._indices]
-        below, above = self._lower - positions, self._upper - positions
-        down, up = np.minimum(APPROACH * (below + _LIMIT_MARGIN), 0), np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
-        # A joint outside its range goes straight back, as fast as it may.
-        lower = clip(clip(below, down, above), -self._longest, self._longest)
-        upper = np.maximum(np.minimum(np.minimum(above, up), self._longest), lower)
-        return lower, upper
+        return positions - self._lower, self._upper - positions
 
-    def smooth(
-        self, bounds: tuple[Array, Array], dt: float, configuration: Configuration, velocity: Array
-    ) -> tuple[Array, Array]:
+    def over(self, dt: float, rooms: Rooms) -> tuple[Array, Array]:
+        """By range and speed. A joint outside its range goes straight back, as fast as it may."""
+        below, above = rooms
+        down = np.maximum(APPROACH * (below - _LIMIT_MARGIN), 0)
+        up = np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
+        longest = np.minimum(self._speed * dt, _LONGEST_STEP)
+        lower = clip(np.minimum(-np.minimum(below, down), above), -longest, longest)
+        return lower, np.maximum(np.minimum(np.minimum(above, up), longest), lower)
+
+    def smooth(self, bounds: tuple[Array, Array], dt: float, rooms: Rooms, velocity: Array) -> tuple[Array, Array]:
         """Within `bounds`, and by acceleration too, with room left to brake before the end of each range."""
-        positions = configuration.q[self._indices]
-        rooms = positions - self._lower, self._upper - positions
-        speeds = velocity_bounds(rooms, velocity, self._speed, self._acceleration, dt)
-        lower, upper = clip(np.multiply(speeds, dt), *bounds)
-        return lower, upper
+        lowest, highest = velocity_bounds(rooms, velocity, self._speed, self._acceleration, dt)
+        return clip(lowest * dt, *bounds), clip(highest * dt, *bounds)
 
     def _with_base(self, joints: Array | float, base: float) -> Array:
         free = np.broadcast_to(joints, len(self._model.joint_names))[self._model.limits.free]

@@ -13,20 +13,20 @@ _SLACK = 1e-6  # on what is passed down, so that rounding cannot make a lower le
 
 @dataclass(slots=True)
 class Problem:
-    """Find the step for which `jacobian @ step` is nearest to `desired`, level by level."""
+    """Find the step for which the tasks' rows change by nearly `desired`, level by level."""
 
-    jacobian: Array
+    rows: Array  # the constraints' Jacobian, and then the tasks'
     desired: Array
     layout: Layout
     centre: Array  # the step that damping draws toward
-    lower: Array  # bounds on the step, and then on `constraints @ step`
+    lower: Array  # bounds on the step, and then on the change of each constraint
     upper: Array
-    constraints: Array
 
-    def constrain(self, rows: Array, least: Array, most: Array) -> None:
-        """Adds least <= rows @ step <= most."""
-        self.constraints = np.concatenate((self.constraints, rows))
-        self.lower, self.upper = np.concatenate((self.lower, least)), np.concatenate((self.upper, most))
+    def ask_at_most(self, change: float) -> None:
+        """A violated constraint then has to recover by no more than this."""
+        lower, upper = self.lower[len(self.centre) :], self.upper[len(self.centre) :]
+        np.minimum(lower, change, out=lower)
+        np.maximum(upper, -change, out=upper)
 
 
 def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array | None, dict[int, float]]:
@@ -39,17 +39,18 @@ def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array
     Returns dq, or None if it is infeasible, and the norm of the equalities' multipliers by level number.
     """
     layout, first = problem.layout, -len(dampings)
-    step, centre, multiplier_norms = None, problem.centre, {}
+    constraints = len(problem.rows) - len(problem.desired)
+    jacobian = problem.rows[constraints:]
+    step, centre = None, problem.centre
+    multiplier_norms = {}
     achieved = problem.desired[: layout.levels[first].start]
     for level, number, damping in zip(layout.levels[first:], layout.numbers[first:], dampings, strict=True):
         weights = layout.weights[level]
-        weighted = problem.jacobian[level] * weights[:, None]
+        weighted = jacobian[level] * weights[:, None]
         hessian = weighted.T.dot(weighted)
         hessian.ravel()[:: len(hessian) + 1] += damping
         gradient = -((problem.desired[level] * weights).dot(weighted) + centre * damping)
-        rows = problem.jacobian[: level.start]
-        if len(problem.constraints):
-            rows = np.concatenate((problem.constraints, rows))
+        rows = problem.rows[: constraints + level.start]
         lower, upper = np.concatenate((problem.lower, achieved)), np.concatenate((problem.upper, achieved))
         refined = solve_qp(hessian, gradient, rows, lower, upper, level.start)
         if refined is None and step is not None:
@@ -61,5 +62,5 @@ def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array
         step = centre = refined[0]
         multiplier_norms[number] = length(refined[1][len(problem.lower) :])
         if level.stop < len(problem.desired):
-            achieved = problem.jacobian[: level.stop].dot(step)
+            achieved = jacobian[: level.stop].dot(step)
     return step, multiplier_norms

@@ -1,32 +1,27 @@
 """A floating base has no joint to limit it, so without this a strict task could throw the body anywhere in one step."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, to_rotation_vector
+from ik_node.geometry.smoothing import clamp
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
 from ik_node.solver.tasks.frame import PoseTask
 
 # Beyond the goal's own motion: m/s along the world's axes, and then rad/s about them. It is a brisk sway of the hips.
-_TOP_SPEEDS = np.repeat([0.5, 4.0], 3)
+_TOP_SPEEDS = (0.5,) * 3 + (4.0,) * 3
 _RISE_TIME = 0.05  # seconds to reach those from rest, which takes an acceleration of about gravity's
 
 
-@dataclass(frozen=True)
-class Reachable:
+class Reachable(NamedTuple):
     """The poses in which a site may end one step: a box about a target, in metres and radians of the world's axes."""
 
     centre: PoseTask
     lower: Array
     upper: Array
-
-    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array, Array]:
-        """The Jacobian (6, 6 + joints) of the site's pose, and the least and the most that this may change by."""
-        error, jacobian = self.centre.linearise(kinematics)
-        return jacobian, error + self.lower, error + self.upper
 
 
 class Inertia:
@@ -43,18 +38,21 @@ class Inertia:
         """`goal` is the pose that the site was last asked to take."""
         self._site = site
         self._goal = goal
-        self._centre: PoseTask | None = None  # where the last step would have ended, had the offset not changed
+        self._centre: Pose | None = None  # where the last step would have ended, had the offset not changed
         self._dt = 1.0
 
     def reachable(self, goal: Pose, kinematics: Kinematics, dt: float) -> Reachable:
         """For the step of `dt` seconds toward `goal` that starts at `kinematics`."""
-        velocity = self._centre.linearise(kinematics)[0] / -self._dt if self._centre else np.zeros(6)
         position, rotation = kinematics.pose(self._site)
+        last = self._centre or Pose(position, rotation)
+        changes = (position - last.position).tolist() + to_rotation_vector(rotation.dot(last.rotation.T)).tolist()
+        lower, upper = [], []
+        for change, top in zip(changes, _TOP_SPEEDS, strict=True):
+            velocity, gain = change / self._dt, top * dt / _RISE_TIME
+            lower.append(clamp(velocity - gain, -top, -min(gain, top)) * dt)
+            upper.append(clamp(velocity + gain, min(gain, top), top) * dt)
         turn = goal.rotation.dot(self._goal.rotation.T)
-        self._centre = PoseTask(self._site, Pose(position + goal.position - self._goal.position, turn.dot(rotation)))
+        self._centre = Pose(position + goal.position - self._goal.position, turn.dot(rotation))
         self._goal = goal
         self._dt = dt
-        gain = _TOP_SPEEDS * (dt / _RISE_TIME)
-        lower = np.maximum(np.minimum(velocity, 0) - gain, -_TOP_SPEEDS)
-        upper = np.minimum(np.maximum(velocity, 0) + gain, _TOP_SPEEDS)
-        return Reachable(self._centre, lower * dt, upper * dt)
+        return Reachable(PoseTask(self._site, self._centre), np.array(lower), np.array(upper))

@@ -45,8 +45,8 @@ class Solver:
 
     def __init__(self, model: Model, start: Configuration | None = None, *, limit_speed: bool = False) -> None:
         self.model = model
-        self._bounds, self._limit_speed = StepBounds(model, limit_speed), limit_speed
-        self._no_constraints = np.empty((0, model.step_size))
+        self._limit_speed = limit_speed
+        self._bounds = StepBounds(model, limit_speed)
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
 
@@ -60,11 +60,14 @@ class Solver:
         if configuration.q.shape != (7 + len(self.model.joint_names),) or not np.isfinite(configuration.q).all():
             raise InputError(f"a configuration needs a base pose and {len(self.model.joint_names)} finite positions")
         self.configuration = Configuration.of(configuration.base, self.model.limits.coupled(configuration.positions))
-        self._last_step, self._last_dt = np.zeros(self.model.step_size), 1.0
-        self._last_lead = self._last_step
+        self._last_step = self._last_lead = np.zeros(self.model.step_size)
+        self._last_dt = 1.0
         self._damping = Damping(self.model.step_size, self._limit_speed)
-        self._levels_met, self._stagnant_for, self._progress = 0, 0.0, 0.0
-        self._residual, self._upper_residual = np.zeros(0), 0.0  # of each row, and the upper levels' largest
+        self._levels_met = 0
+        self._residual = np.zeros(0)  # of each row
+        self._upper_residual = 0.0  # the largest in the upper levels
+        self._stagnant_for = 0.0
+        self._progress = 0.0  # m/s toward targets that are out of reach
 
     def carry(self, motion: Pose) -> None:
         """Moves the whole model by this transform of the world. Its joints keep their speeds."""
@@ -89,13 +92,16 @@ class Solver:
             raise InputError(f"dt must be a positive number of seconds, not {dt}")
         # Linearising where the motion is heading makes one iteration as exact as two would be.
         trust = min(dt / self._last_dt, 2) / (1 + (self._upper_residual / _UNREACHED) ** 2)
-        bounds, guess = self._bounds.over(dt, self.configuration, ranges), self._last_step * trust
+        guess = self._last_step * trust
         if lead is not None:
-            guess, self._last_lead = guess + lead - self._last_lead * trust, lead
+            guess += lead - self._last_lead * trust
+            self._last_lead = lead
+        rooms = self._bounds.rooms(self.configuration, ranges)
+        bounds = self._bounds.over(dt, rooms)
         if not self._limit_speed:
             extra = min(int(dt / _EXTRA_DT), _MOST_EXTRA)
             return self._step(tasks, dt, constraints, bounds, guess, reachable, extra=extra)
-        smooth = self._bounds.smooth(bounds, dt, self.configuration, self._last_step / self._last_dt)
+        smooth = self._bounds.smooth(bounds, dt, rooms, self._last_step / self._last_dt)
         solution = self._step(tasks, dt, constraints, smooth, guess, reachable, task_speed)
         if solution.failed:
             return self._step(tasks, dt, constraints, bounds, guess, reachable, task_speed)
@@ -111,8 +117,8 @@ class Solver:
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within` radians."""
         for _ in range(steps):
-            bounds, guess = self._bounds.over(1e6, self.configuration, ranges), _SETTLING_MOMENTUM * self._last_step
-            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, guess)
+            bounds = self._bounds.over(1e6, self._bounds.rooms(self.configuration, ranges))
+            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, _SETTLING_MOMENTUM * self._last_step)
             if _largest(self._last_step) < within:
                 break
         self.reset(self.configuration)
@@ -129,45 +135,47 @@ class Solver:
         speed: float = math.inf,
         extra: int = 0,
     ) -> Solution:
-        start, (lower, upper) = self.configuration, bounds
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
-        step, guess, last_residual = None, clip(guess, lower, upper), self._residual
+        start, last_residual = self.configuration, self._residual
+        step = None
+        guess = clip(guess, *bounds)
         centre = guess * self._damping.start_step(dt, self._stagnant_for)
         for clamp in _ERROR_CLAMPS[:1] * extra + _ERROR_CLAMPS:
             self._kinematics.update(self.model.advanced(start, guess))
             errors, jacobians = zip(*[task.linearise(self._kinematics) for task in tasks], strict=True)
             error = np.concatenate(errors)[layout.rows]
-            jacobian = self.model.reduced(np.concatenate(jacobians).take(layout.rows, 0))
             if not math.isfinite(error.dot(error)):
                 break
+            limit_rows, least, most = self._limits(constraints, reachable, guess)
+            rows = self.model.reduced(np.concatenate((*limit_rows, np.concatenate(jacobians).take(layout.rows, 0))))
+            jacobian = rows[-len(error) :]
             predicted = jacobian.dot(guess)
-            start_error, (desired, weighted_error) = error + predicted, layout.desired(error, predicted, clamp, dt)
+            start_error = error + predicted
+            desired, weighted_error = layout.desired(error, predicted, clamp, dt)
             if speed < math.inf:
                 desired = layout.speed_limited(desired, start_error, speed, dt)
                 # Damping stays in proportion to what is asked, or a slow task would not move at all.
                 weighted_error *= min(speed * min(dt, NOMINAL_DT) / _ERROR_CLAMPS[0], 1)
-            problem = Problem(jacobian, desired, layout, centre, lower, upper, self._no_constraints)
-            if constraints:
-                problem.constrain(*self._linearised(constraints, guess))
-            if reachable:
-                rows, least, most = reachable.linearise(self._kinematics)
-                rows = self.model.reduced(rows)
-                problem.constrain(rows, least + rows.dot(guess), most + rows.dot(guess))
+            lower, upper = np.concatenate((bounds[0], *least)), np.concatenate((bounds[1], *most))
+            problem = Problem(rows, desired, layout, centre, lower, upper)
             if (found := self._solve(problem, weighted_error, guess, dt)) is None:
                 break
             self._record_residual(layout, start_error - jacobian.dot(found))
-            step = clip(found, lower, upper)  # the QP keeps to them only within a tolerance
-            self.configuration = self.model.advanced(self._kinematics.configuration, step - guess)
-            residual, upper_error = self._upper_residual, error[: layout.levels[layout.upper_levels - 1].stop]
-            is_converging = extra and _ERROR_CLAMPS[-1] < residual < _CONVERGING * _largest(upper_error)
-            if not is_converging and _largest(step - guess) < _LINEAR:
+            step = clip(found, *bounds)  # the QP keeps to them only within a tolerance
+            correction = step - guess
+            self.configuration = self.model.advanced(self._kinematics.configuration, correction)
+            upper_error = error[: layout.levels[layout.upper_levels - 1].stop]
+            is_converging = extra and _ERROR_CLAMPS[-1] < self._upper_residual < _CONVERGING * _largest(upper_error)
+            if not is_converging and _largest(correction) < _LINEAR:
                 break
             guess = centre = step
-        if step is not None:
+        failed = step is None
+        if step is None:
+            step = 0 * guess
+        else:
             self._stagnant_for = self._stagnation(layout, last_residual, start_error, dt)
-        failed, step = step is None, 0 * guess if step is None else step
         self._damping.end_step(step, self._last_step, dt, is_met=self._upper_residual <= _MET)
         self._last_step, self._last_dt = step, dt
         return self._solution(step / dt, tasks, failed)
@@ -184,26 +192,23 @@ class Solver:
             self._damping.multiplier_norms = norms
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
-        def ask_at_most(change: float) -> None:
-            problem.lower[len(guess) :] = np.minimum(problem.lower[len(guess) :], change)
-            problem.upper[len(guess) :] = np.maximum(problem.upper[len(guess) :], -change)
-
         if self._limit_speed:
-            ask_at_most(_RECOVERY_SPEED * dt)
+            problem.ask_at_most(_RECOVERY_SPEED * dt)
         first = min(self._levels_met, len(problem.layout.levels) - 1)
         if first and (step := solve_from(first)) is not None and _largest(step - guess) < _SHORTCUT_RADIUS:
             return step
         # A violated constraint that cannot recover at once may do so slowly, or only get no worse. A body may stop.
-        for change in (_RECOVERY_SPEED * dt, 0.0)[self._limit_speed :] if len(problem.constraints) else ():
+        for change in (_RECOVERY_SPEED * dt, 0.0)[self._limit_speed :] if len(problem.lower) > len(guess) else ():
             if (step := solve_from(0)) is not None:
                 return step
-            ask_at_most(change)
+            problem.ask_at_most(change)
         return solve_from(0)
 
     def _record_residual(self, layout: Layout, residual: Array) -> None:
         largest = np.maximum.reduceat(np.abs(residual), layout.level_starts).tolist()
         self._levels_met = [*(size > _MET for size in largest), True].index(True)
-        self._residual, self._upper_residual = residual, max(largest[: layout.upper_levels])
+        self._residual = residual
+        self._upper_residual = max(largest[: layout.upper_levels])
 
     def _stagnation(self, layout: Layout, last_residual: Array, start_error: Array, dt: float) -> float:
         """Seconds for which the first two levels have come hardly any nearer to still targets that are out of reach."""
@@ -217,13 +222,25 @@ class Solver:
             return 0.0
         return self._stagnant_for + dt * (self._progress <= last_progress)  # leaving a saddle point starts slowly
 
-    def _linearised(self, constraints: Sequence[Constraint], guess: Array) -> tuple[Array, Array, Array]:
-        """Rows, and the least and the most that a step may change them by."""
-        clearances, jacobians = zip(*[each.linearise(self._kinematics) for each in constraints], strict=True)
-        rows = self.model.reduced(np.concatenate(jacobians))
-        depths = rows.dot(guess) - np.concatenate(clearances)  # at the step's start
-        least = np.maximum(APPROACH * depths, depths)
-        return rows, least, least + _UNBOUNDED
+    def _limits(
+        self, constraints: Sequence[Constraint], reachable: Reachable | None, guess: Array
+    ) -> tuple[list[Array], list[Array], list[Array]]:
+        """Blocks of rows, and the least and the most that a step may change them by."""
+        rows, least, most = [], [], []
+        change = self.model.expanded(guess)
+        if constraints:
+            clearances, jacobians = zip(*[each.linearise(self._kinematics) for each in constraints], strict=True)
+            rows.append(np.concatenate(jacobians))
+            depths = rows[-1].dot(change) - np.concatenate(clearances)  # at the step's start
+            least.append(np.maximum(APPROACH * depths, depths))
+            most.append(depths + _UNBOUNDED)
+        if reachable:
+            error, jacobian = reachable.centre.linearise(self._kinematics)
+            to_centre = error + jacobian.dot(change)
+            rows.append(jacobian)
+            least.append(to_centre + reachable.lower)
+            most.append(to_centre + reachable.upper)
+        return rows, least, most
 
 
 def _largest(values: Array) -> float:

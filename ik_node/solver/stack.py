@@ -11,7 +11,7 @@ import numpy as np
 from ik_node.errors import InputError
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import stoppable_speed
-from ik_node.solver.tasks.task import Rows, Task
+from ik_node.solver.tasks.task import Rows, Task, row_weights
 
 _BRAKING = 8.0  # m/s2; well within what joints at their usual acceleration give a hand
 _LONGEST_BRAKING = 0.2  # seconds
@@ -67,7 +67,7 @@ def layout_of(tasks: Sequence[Task]) -> Layout | None:
 @lru_cache(maxsize=32)
 def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
     groups = [group for task in tasks for group in task]
-    weights = [weight for group in groups for weight in _row_weights(group)]
+    weights = [weight for count, _, _, each in groups for weight in row_weights(count, each)]
     if not all(0 <= weight < math.inf for weight in weights):
         raise InputError("a task's weights must be finite and not negative")
     if not any(weights):
@@ -84,12 +84,3 @@ def _layout(tasks: tuple[tuple[Rows, ...], ...]) -> Layout | None:
     is_start = np.diff(owners[rows], prepend=-1) != 0
     level_numbers, row_groups = tuple(map(int, numbers[rows][starts])), np.cumsum(is_start) - 1
     return Layout(rows, kept, time_constants, levels, level_numbers, starts, np.flatnonzero(is_start), row_groups)
-
-
-def _row_weights(group: Rows) -> tuple[float, ...]:
-    count, _, _, weights = group
-    if not isinstance(weights, tuple):
-        return (weights,) * count
-    if len(weights) not in (1, count):
-        raise InputError(f"a task with {count} rows was given {len(weights)} weights")
-    return weights * (count // len(weights))

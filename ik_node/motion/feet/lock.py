@@ -19,7 +19,7 @@ class FootLock:
         self._last: list[complex] = []
         self.offset = self.velocity = 0j  # from where the foot is wanted to where it is kept; and its speed
 
-    def update(self, corners: list[list[float]], freedom: float, bandwidth: float, dt: float) -> None:
+    def update(self, corners: list[tuple[float, float, float]], freedom: float, bandwidth: float, dt: float) -> None:
         """`corners` are the sole's wanted x, y, z, and `bandwidth` is w in rad/s. The step is implicit, so stable."""
         outline, lowest = [complex(x, y) for x, y, _ in corners], min([z for _, _, z in corners])
         if self._last:

@@ -50,13 +50,15 @@ class PlantedFoot:
     """Decides when one foot grips the floor, and gives it its height and its twist. A `FootLock` holds it in place."""
 
     def __init__(self, sole: Sole, leg: float) -> None:
-        self._outline, self._leg = sole.outline, leg
+        self._outline = sole.outline
+        self._leg = leg
         self.ball = np.array([sole.outline[:, 0].max(), sole.centre[1], -sole.depth])
         self.centre = 0j  # of the sole
         self.lift = 0.0  # metres that the sole keeps from the floor while it moves
-        self._lock, self._last_heading = FootLock(leg), math.nan
-        self._twist, self._grip, self._rise, self._clearance = 0.0, 0.0, 0.0, 0.0
-        self._holds, self._awkward_for = False, 0.0
+        self._lock = FootLock(leg)
+        self._last_heading = math.nan
+        self._twist = self._grip = self._rise = self._clearance = self._awkward_for = 0.0
+        self._holds = False
         self._step = 1.0  # how much of a corrective step is done
 
     @property
@@ -71,7 +73,8 @@ class PlantedFoot:
             self._grip, self._last_heading = float(self._holds), heading(wanted.rotation)
         grip = smoothstep(self._grip)
         rotation = self._held_rotation(wanted.rotation, grip * (1 - tracked), dt)
-        corners = (self._outline.dot(rotation.T) + wanted.position).tolist()
+        ankle_x, ankle_y, ankle_z = wanted.position.tolist()
+        corners = [(ankle_x + x, ankle_y + y, ankle_z + z) for x, y, z in self._outline.dot(rotation.T).tolist()]
         freedom = 1 - grip * (1 - tracked * smoothstep(abs(self._lock.offset) / self._leg, *_TRACKED_STRAIN))
         self._lock.update(corners, freedom, _BANDWIDTH[0] + tracked * (_BANDWIDTH[1] - _BANDWIDTH[0]), dt)
         offset, lowest = self._lock.offset, min([z for _, _, z in corners])
@@ -86,7 +89,7 @@ class PlantedFoot:
         grounded = grip * (1 - tracked + tracked * smoothstep(self._rise, *_NEAR_FLOOR))
         self.lift = (self._clearance + _STEP_HEIGHT * math.sin(math.pi * self._step) ** 2) * self._leg
         height = math.hypot(max(self._rise, 0.0) * (1 - grounded) * self._leg, self.lift)
-        return Pose(wanted.position + np.array((offset.real, offset.imag, height - lowest)), rotation)
+        return Pose(np.array((ankle_x + offset.real, ankle_y + offset.imag, ankle_z + height - lowest)), rotation)
 
     def within_reach(self, ankle: Pose, hip: Vector, planted_softness: float) -> Pose:
         """Keeps the knee from snapping straight: the heel rises first, and then the whole foot."""
@@ -95,7 +98,7 @@ class PlantedFoot:
         reach = soft_reach(distance, self._leg, softness)
         if reach == distance:
             return ankle
-        pitch = _HIGHEST_HEEL * math.tanh((distance - reach) / (_HIGHEST_HEEL * max(self.ball[0], 0.01)))
+        pitch = _HIGHEST_HEEL * math.tanh((distance - reach) / (_HIGHEST_HEEL * max(float(self.ball[0]), 0.01)))
         rotation = ankle.rotation.dot(from_rotation_vector(LEFT * pitch))
         position = ankle.position + (ankle.rotation - rotation).dot(self.ball)
         return Pose(hip + clamp_length(position - hip, reach + 0.3 * (self._leg - reach)), rotation)
@@ -122,9 +125,9 @@ class PlantedFoot:
         stiffness = 1 - (self._twist / _TWIST) ** 2 if turned * self._twist < 0 else 1
         twist = self._twist * decay_factor(_TWIST_HALF_LIFE, dt * (1 - grip)) - grip * stiffness * turned
         self._twist = clamp(twist, -_TWIST, _TWIST)
-        flat = grip * smoothstep(math.acos(clamp(float(wanted[2, 2]), -1, 1)), *_FLAT_TILT)
-        if flat:  # the tilt is about a level axis, so this leaves the heading as it is
-            x, y, z = wanted[:, 2].tolist()
-            share = flat * math.acos(clamp(z, -1, 1)) / (math.hypot(x, y) or 1)
+        x, y, z = wanted[:, 2].tolist()
+        tilt = math.acos(clamp(z, -1, 1))
+        if flat := grip * smoothstep(tilt, *_FLAT_TILT):  # about a level axis, so the heading stays as it is
+            share = flat * tilt / (math.hypot(x, y) or 1)
             wanted = from_rotation_vector(np.array((y * share, -x * share, 0.0))).dot(wanted)
         return np.asarray(from_heading(self._twist).dot(wanted))

@@ -32,9 +32,8 @@ class StaticGait:
         """Tells the stepper where to put a foot next, if anywhere."""
         if not ((goal := operator.place) and stepper.is_ready):
             return
-        feet = [Place.below(ankle) for ankle in stepper.ankles]
-        lead = abs(goal.point - feet[0].midway(feet[1]).point)
-        is_due = operator.is_calm or lead > _LEFT_BEHIND * self._shape.leg
+        is_due = operator.is_calm or abs(goal.point - stepper.place.point) > _LEFT_BEHIND * self._shape.leg
+        feet = [Place.below(ankle) for ankle in stepper.ankles] if is_due else []
         side = self._planner.foot_to_move(feet, goal, self._is_walking) if is_due else None
         self._is_walking = side is not None
         if side is not None:

@@ -3,22 +3,26 @@
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
+from ik_node.geometry.place import Place
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT, UP, Array, Vector, angle_between, length
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.feet import stands_flat
+from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import OUTWARD
-from ik_node.motion.standing import support_centre, support_polygon
+from ik_node.motion.standing import support_polygon
 from ik_node.schema import setting
 
 _SHIFT_SHARE, _SWING_SHARE = 0.6, 0.36  # of a step's time; the rest is a pause on both feet
 _LIFT = 0.05  # leg lengths
 _USUAL_SHIFT = 0.3
+_INWARD = 0.15  # of a sole's half width, from its centre to where it bears the weight. A slip inward is caught.
 _ARRIVED = 0.002  # metres or radians
 
 
@@ -37,8 +41,7 @@ class BalanceSettings:
     )
 
 
-@dataclass(frozen=True)
-class Footing:
+class Footing(NamedTuple):
     """Where the feet are wanted, and which of them bear the weight."""
 
     ankles: list[Pose]
@@ -60,11 +63,13 @@ class Stepper:
     """A state machine for a quasi-static gait: stand, shift the weight, swing a foot."""
 
     def __init__(self, anatomy: Anatomy, settings: BalanceSettings, ankles: list[Pose], centre_of_mass: Vector) -> None:
-        self._anatomy, self._settings = anatomy, settings
+        self._anatomy = anatomy
+        self._settings = settings
         self.ankles = ankles  # where each foot is, or was when it lifted
-        self._phase, self._elapsed = _Phase.STAND, 0.0
         self._side, self._goal = 0, ankles[0]
         self._centre = self._centre_from = centre_of_mass
+        self._phase = _Phase.STAND
+        self._elapsed = 0.0  # in this phase, as a share of a step's time
         self._stand_on((0, 1))
 
     @property
@@ -86,18 +91,18 @@ class Stepper:
         self._centre, self._centre_from = motion.apply(self._centre), motion.apply(self._centre_from)
         self._stand_on(tuple(self._contacts))
 
-    def update(self, centre_of_mass: Vector, actual: list[Pose], dt: float) -> Footing:
-        """Advances by `dt` seconds. `actual` has the ankles as they were last solved, in the world."""
+    def update(self, kinematics: Kinematics, dt: float) -> Footing:
+        """Advances by `dt` seconds from the pose that was last solved."""
         has_centred = self._elapsed > _SHIFT_SHARE
         self._elapsed += dt / (self._settings.step_time * self._slowness())
         side, ankles = self._side, list(self.ankles)
         if self._phase is _Phase.STAND:
             if not has_centred:
-                self._move_centre(dict(enumerate(ankles)))
+                self._move_centre(self._middle)
         elif self._phase is _Phase.SHIFT:
-            self._shift(centre_of_mass)
+            self._shift(kinematics)
         elif self._phase is _Phase.SWING:
-            ankles[side] = self._swing(actual[side])
+            ankles[side] = self._swing(kinematics)
         elif self._elapsed > 1 - _SHIFT_SHARE - _SWING_SHARE:
             self._enter(_Phase.STAND)
         margin = self._reaching_margins if self.is_ready and has_centred else self._margin
@@ -107,31 +112,30 @@ class Stepper:
         """A longer shift of weight takes longer, so that its acceleration stays the same."""
         if self._phase is not _Phase.SHIFT:
             return 1.0
-        way = support_centre(self._anatomy, {1 - self._side: self.ankles[1 - self._side]}) - self._centre_from
+        way = self._sole_centres[1 - self._side] - self._centre_from
         return math.sqrt(max(length(way[:2]) / (_USUAL_SHIFT * self._anatomy.legs[0].length), 0.6))
 
-    def _shift(self, centre_of_mass: Vector) -> None:
-        stance = {1 - self._side: self.ankles[1 - self._side]}
-        if self._elapsed < 0.02 and length((centre_of_mass - self._centre_from)[:2]) > self._margin:
-            self._centre_from = centre_of_mass  # a reach had carried it away from where it was wanted
-        inward = 0.15 * self._anatomy.soles[1 - self._side].outline[:, 1].max() * OUTWARD[self._side]
-        self._move_centre(
-            {side: ankle @ Pose(LEFT * inward) for side, ankle in stance.items()}
-        )  # a slip inward is caught
+    def _shift(self, kinematics: Kinematics) -> None:
+        stance = 1 - self._side
+        if self._elapsed < 0.02 and length((kinematics.centre_of_mass() - self._centre_from)[:2]) > self._margin:
+            self._centre_from = kinematics.centre_of_mass()  # a reach had carried it away from where it was wanted
+        self._move_centre(self._bearing_points[stance])
         if self._elapsed < _SHIFT_SHARE:
             return
-        sole = support_polygon(self._anatomy, stance)
-        if sole.depth(centre_of_mass) >= self._margin_in(sole):
-            self._stand_on((1 - self._side,))
+        sole = support_polygon(self._anatomy, {stance: self.ankles[stance]})
+        if sole.depth(kinematics.centre_of_mass()) >= self._margin_in(sole):
+            self._stand_on((stance,))
             self._enter(_Phase.SWING)
         elif self._elapsed > 2 * _SHIFT_SHARE:  # the weight cannot get there, so the foot stays down
             self._enter(_Phase.STAND)
 
-    def _swing(self, actual: Pose) -> Pose:
-        side, goal, done = self._side, self._goal, min(self._elapsed / _SWING_SHARE, 1.0)
+    def _swing(self, kinematics: Kinematics) -> Pose:
+        side, goal = self._side, self._goal
+        done = min(self._elapsed / _SWING_SHARE, 1.0)
         ankle = self.ankles[side].toward(goal, smoothstep(done, 0.2, 0.8))
         lift = _LIFT * self._anatomy.legs[side].length * math.sin(math.pi * done) ** 2
         if done == 1 and stands_flat(self._anatomy, side, goal):
+            actual = kinematics.pose(self._anatomy.legs[side].end)
             miss = length(actual.position - goal.position) + angle_between(actual.rotation, goal.rotation)
             if miss < _ARRIVED:
                 self.ankles[side] = goal
@@ -139,18 +143,30 @@ class Stepper:
                 self._enter(_Phase.LAND)
             elif self._elapsed > 2 * _SWING_SHARE:  # out of reach, so it goes back
                 self.ankles[side], self._goal = goal, self.ankles[side]
+                self._stand_on((1 - side,))
                 self._enter(_Phase.SWING)
         return Pose(ankle.position + UP * lift, ankle.rotation)
 
-    def _move_centre(self, feet: dict[int, Pose]) -> None:
+    def _move_centre(self, goal: Vector) -> None:
         done = min(self._elapsed / _SHIFT_SHARE, 1)
         share = done**3 * (10 - 15 * done + 6 * done**2)  # least jerk, so the pressure stays inside the feet
-        self._centre = self._centre_from + share * (support_centre(self._anatomy, feet) - self._centre_from)
+        self._centre = self._centre_from + share * (goal - self._centre_from)
 
     def _enter(self, phase: _Phase) -> None:
-        self._phase, self._elapsed, self._centre_from = phase, 0.0, self._centre
+        self._phase = phase
+        self._elapsed = 0.0
+        self._centre_from = self._centre
 
     def _stand_on(self, sides: tuple[int, ...]) -> None:
+        """Works out, once, all that depends only on where the feet are."""
+        self.place = Place.between(*self.ankles)
+        feet = list(zip(self.ankles, self._anatomy.soles, OUTWARD, strict=True))
+        self._sole_centres = [ankle.apply(sole.centre) for ankle, sole, _ in feet]
+        self._middle = (self._sole_centres[0] + self._sole_centres[1]) / 2
+        self._bearing_points = [
+            ankle.apply(sole.centre - LEFT * outward * _INWARD * sole.outline[:, 1].max())
+            for ankle, sole, outward in feet
+        ]
         self._contacts = {side: self.ankles[side] for side in sides}
         self._support = support_polygon(self._anatomy, self._contacts)
         self._margin = self._margin_in(self._support)

@@ -8,7 +8,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Rotation, Vector, skew, to_rotation_vector
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
-from ik_node.solver.tasks.task import Residual, Rows, Task, VectorTask, Weights, weighted_length
+from ik_node.solver.tasks.task import Residual, Rows, Task, VectorTask, Weights, row_weights, weighted_length
 
 
 @dataclass(slots=True)
@@ -44,42 +44,29 @@ class RelativePositionTask(VectorTask):
 
 @dataclass(slots=True)
 class OrientationTask(VectorTask):
-    """Turns a site to an orientation in the world."""
+    """Turns a site to an orientation in the world, or in the frame of `root`, by the joints between the two."""
 
     site: Site
     target: Rotation
     weights: Weights = 1.0
+    root: Site | None = field(default=None, kw_only=True)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        """error = log(target R'), in radians about the world's axes."""
+        """error = log(target R' R_root), in radians about the world's axes or the root's."""
         turn = self.target.dot(kinematics.placement(self.site).rotation.T)
-        return to_rotation_vector(turn), kinematics.jacobian(self.site)[3:]
+        jacobian = kinematics.jacobian(self.site)[3:]
+        if self.root is None:
+            return to_rotation_vector(turn), jacobian
+        axes = kinematics.placement(self.root).rotation
+        return to_rotation_vector(turn.dot(axes)), axes.T.dot(jacobian - kinematics.jacobian(self.root)[3:])
 
     def in_world(self, kinematics: Kinematics) -> Rotation:
-        """The target."""
-        return self.target
+        """The target, as any root now stands."""
+        return np.asarray(kinematics.pose(self.root).rotation.dot(self.target)) if self.root else self.target
 
     def residual(self, kinematics: Kinematics) -> Residual:
         """The error's angle in radians."""
         return Residual(radians=weighted_length(self.linearise(kinematics)[0], self.weights))
-
-
-@dataclass(slots=True)
-class RelativeOrientationTask(OrientationTask):
-    """Turns a site to an orientation in the frame of `root`. Only the joints between the two can serve it."""
-
-    root: Site = field(kw_only=True)
-
-    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        """error = log(target (R_root' R)'), in radians about the root's axes."""
-        root = kinematics.placement(self.root).rotation
-        turn = self.target.dot(kinematics.placement(self.site).rotation.T).dot(root)
-        jacobian = kinematics.jacobian(self.site)[3:] - kinematics.jacobian(self.root)[3:]
-        return to_rotation_vector(turn), root.T.dot(jacobian)
-
-    def in_world(self, kinematics: Kinematics) -> Rotation:
-        """The target, as the root now stands."""
-        return np.asarray(kinematics.pose(self.root).rotation.dot(self.target))
 
 
 @dataclass(slots=True)
@@ -95,7 +82,9 @@ class PoseTask(Task):
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """error = (target's position - position, log(R_target R')), in metres and radians, in the world's axes."""
-        placement, (position, rotation), error = kinematics.placement(self.site), self.target, np.empty(6)
+        placement = kinematics.placement(self.site)
+        position, rotation = self.target
+        error = np.empty(6)
         np.subtract(position, placement.translation, error[:3])
         error[3:] = to_rotation_vector(rotation.dot(placement.rotation.T))
         return error, kinematics.jacobian(self.site)
@@ -106,7 +95,7 @@ class PoseTask(Task):
         orientation = 3, level, self.half_life, self.orientation_weights
         if self.height_level is None:
             return (3, self.level, self.half_life, self.position_weights), orientation
-        x, y, z = np.broadcast_to(self.position_weights, 3).tolist()
+        x, y, z = row_weights(3, self.position_weights)
         return (2, self.level, self.half_life, (x, y)), (1, self.height_level, self.half_life, z), orientation
 
     def residual(self, kinematics: Kinematics) -> Residual:

@@ -4,11 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from ik_node.geometry.rotations import Array, length
+from ik_node.errors import InputError
+from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Kinematics
 
 Weights: TypeAlias = float | tuple[float, ...]  # one for all rows, or one for each
@@ -87,7 +87,16 @@ class VectorTask(Task):
         return Residual(metres=weighted_length(self.linearise(kinematics)[0], self.weights))
 
 
+def row_weights(count: int, weights: Weights) -> tuple[float, ...]:
+    """One for each of `count` rows."""
+    if not isinstance(weights, tuple):
+        return (weights,) * count
+    if len(weights) not in (1, count):
+        raise InputError(f"a task with {count} rows was given {len(weights)} weights")
+    return weights * (count // len(weights))
+
+
 def weighted_length(error: Array, weights: Weights) -> float | None:
     """The norm of `error` over the axes that have any weight, or None if none has."""
-    asked = np.sign(weights)
-    return length(error * asked) if asked.any() else None
+    asked = list(compress(error.tolist(), row_weights(len(error), weights)))
+    return math.hypot(*asked) if asked else None
