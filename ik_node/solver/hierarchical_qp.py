@@ -28,6 +28,13 @@ class Problem:
         np.minimum(lower, change, out=lower)
         np.maximum(upper, -change, out=upper)
 
+    def excuse(self, change: float) -> bool:
+        """Constraints that ask for less than this then only have to get no worse. Gives whether there were any."""
+        lower, upper = self.lower[len(self.centre) :], self.upper[len(self.centre) :]
+        raised, lowered = (lower > 0) & (lower < change), (upper < 0) & (upper > -change)
+        lower[raised] = upper[lowered] = 0
+        return bool(raised.any() or lowered.any())
+
 
 def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array | None, dict[int, float]]:
     """Solve the hierarchical QP for the step dq, in radians or metres. For each level in turn:

@@ -192,17 +192,21 @@ class Solver:
             self._damping.multiplier_norms = norms
             return step if step is not None and math.isfinite(step.dot(step)) else None
 
+        recovery = _RECOVERY_SPEED * dt
         if self._limit_speed:
-            problem.ask_at_most(_RECOVERY_SPEED * dt)
+            problem.ask_at_most(recovery)
         first = min(self._levels_met, len(problem.layout.levels) - 1)
         if first and (step := solve_from(first)) is not None and _largest(step - guess) < _SHORTCUT_RADIUS:
             return step
+        step = solve_from(0)
         # A violated constraint that cannot recover at once may do so slowly, or only get no worse. A body may stop.
-        for change in (_RECOVERY_SPEED * dt, 0.0)[self._limit_speed :] if len(problem.lower) > len(guess) else ():
-            if (step := solve_from(0)) is not None:
-                return step
-            problem.ask_at_most(change)
-        return solve_from(0)
+        if step is None and not self._limit_speed:
+            problem.ask_at_most(recovery)
+            step = solve_from(0)
+        for change in (recovery, math.inf):  # the shallow ones first, or a graze would hold up a lost balance
+            if step is None and problem.excuse(change):
+                step = solve_from(0)
+        return step
 
     def _record_residual(self, layout: Layout, residual: Array) -> None:
         largest = np.maximum.reduceat(np.abs(residual), layout.level_starts).tolist()

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -145,6 +147,15 @@ def test_a_broken_constraint_is_left_gradually_and_then_holds(robot):
     solutions = run(solver, [*feet, CentreOfMassTask(np.array([-0.2, 0, 0]))], 200, [ahead])
     along = np.array([each.kinematics.centre_of_mass()[0] for each in solutions])
     assert np.abs(np.diff(along)).max() < 0.002 and along[-1] == pytest.approx(0.08, abs=1e-4)
+
+
+def test_a_graze_that_cannot_be_undone_does_not_hold_up_the_return_to_balance(robot):
+    solver = Solver(robot, rest_configuration(robot), limit_speed=True)
+    feet = [PoseTask(leg.end, solver.kinematics.pose(leg.end), level=1) for leg in robot.anatomy.legs]
+    ahead = Support(Polygon.around(np.array([[0.08, -1], [0.08, 1], [1, 0]])), 0)
+    graze = SimpleNamespace(linearise=lambda _: (np.array([-3e-5]), np.zeros((1, robot.step_size))))
+    last = run(solver, feet, 100, [ahead, graze])[-1]
+    assert last.kinematics.centre_of_mass()[0] > 0.08 - 0.1 * DT  # within one step of its recovery
 
 
 def test_a_target_that_is_not_finite_keeps_the_pose(arm):
