@@ -19,7 +19,7 @@ from ik_node.io.read.recording import Recording, Selection
 from ik_node.io.read.tracker_table import TrackerTable
 from ik_node.io.sources.performer import Performer
 from ik_node.io.tabular.text import refuse_pipe
-from ik_node.model.gltf.gltf import IS_VRM_ANIMATION, SUFFIXES
+from ik_node.model.gltf.gltf import SUFFIXES, refuse_vrm_animation
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.motion.rest import rest_configuration
@@ -56,7 +56,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
     path, settings = Path(path), settings or Settings()
     recording: Recording
     refuse_pipe(path)
-    _refuse_vrm_animation(path)
+    refuse_vrm_animation(path)
     if reason := _NOT_READ.get(path.suffix.lower()):
         raise InputError(f"{path} cannot be an input: {reason}")
     if path.suffix.lower() == ".npz" and is_motion(path):
@@ -81,7 +81,7 @@ def frames_for(path: str | Path | None, settings: Settings, model: Model) -> Rec
     if (layer := Path(settings.input.layer)).suffix.lower() in SUFFIXES:
         return Layered(GltfMotion(layer, settings.input.animation, model), recording)
     if settings.input.layer:
-        _refuse_vrm_animation(layer)
+        refuse_vrm_animation(layer)
         return Layered(open_motion(layer, model, settings.input), recording)
     return Performer() if recording is None else recording
 
@@ -102,11 +102,6 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
     if settings.calibration == "t-pose" and devices:
         return Pipeline.of(profile, _opening_t_pose(pipeline, recording, devices))
     return pipeline
-
-
-def _refuse_vrm_animation(path: Path) -> None:
-    if path.suffix.lower() == ".vrma":
-        raise InputError(f"{path} {IS_VRM_ANIMATION}")
 
 
 def _check_trackers(recording: Recording, pipeline: Pipeline, label: str) -> None:

@@ -8,6 +8,7 @@ from ik_node.config.profile import Legs, Profile
 from ik_node.control import FOLLOWING, Control, Phase
 from ik_node.goals import Goal
 from ik_node.model.kinematics import Kinematics
+from ik_node.model.tree import joint_moving
 from ik_node.motion.approach import Approach
 from ik_node.motion.clearance import Clearance
 from ik_node.motion.rest import unflipped_ranges
@@ -126,6 +127,6 @@ class Safeguards:
         anatomy, tree = self._model.anatomy, self._model.tree
         if anatomy is None or plan.leader is Leader.OPERATOR or control.phase is Phase.HOMING or LAYER in plan.targets:
             return []
-        asked = {above - 2 for body in plan.goals.owners() for above in tree.ancestry(body)}
+        asked = {joint_moving(above) for body in plan.goals.owners() for above in tree.ancestry(body)}
         limbs = (*(arm.joints for arm in anatomy.arms), anatomy.neck_joints)
         return [joint for joints in limbs if asked.isdisjoint(joints) for joint in joints]

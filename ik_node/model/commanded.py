@@ -1,6 +1,5 @@
 """The settings for commanding a robot, and the joints of a model that they choose."""
 
-import math
 from dataclasses import dataclass
 
 from ik_node.errors import SettingsError, unknown
@@ -11,7 +10,6 @@ from ik_node.schema import setting
 
 MESSAGES = ("none", "array", "trajectory", "joint_state")
 _UPPER_BODY = ("spine", "neck", "arms")
-_CAREFUL_WALK = 0.4  # m/s, at which a robot still keeps its feet on a floor with a friction of 0.4
 
 
 @dataclass(frozen=True)
@@ -72,16 +70,6 @@ class CommandSettings:
     def is_on(self) -> bool:
         """Whether any commands are sent."""
         return self.message != "none"
-
-    @property
-    def is_real(self) -> bool:
-        """Whether they may reach real motors."""
-        return self.is_on and not self.simulated
-
-    @property
-    def top_walk_speed(self) -> float:
-        """In m/s. The legs may allow less."""
-        return self.walk_speed or (_CAREFUL_WALK if self.is_real else math.inf)
 
     @property
     def period(self) -> float:

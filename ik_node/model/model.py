@@ -17,7 +17,7 @@ from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe
 from ik_node.model.description import Description
-from ik_node.model.gltf.gltf import IS_VRM_ANIMATION, SUFFIXES
+from ik_node.model.gltf.gltf import SUFFIXES, refuse_vrm_animation
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.large_kinematics import new_kinematics
 from ik_node.model.legs import has_many_legs
@@ -128,8 +128,7 @@ class Model:
         """From a URDF, xacro, MJCF, glTF or VRM file, or the name of a bundled model: `avatar` or `robot`."""
         settings = _validated(settings)
         path = source.locate(robot)
-        if path.suffix.lower() == ".vrma":
-            raise ModelError(f"{path} {IS_VRM_ANIMATION}")
+        refuse_vrm_animation(path, ModelError)
         if path.suffix.lower() in SUFFIXES:
             _refuse_unused(settings, "a glTF or VRM character", "xacro")
             character = Character(path, settings.height)

@@ -11,13 +11,10 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from ik_node.errors import ModelError
+from ik_node.errors import IkError, InputError, ModelError
 from ik_node.geometry.rotations import Array
 
 SUFFIXES = (".glb", ".gltf", ".vrm")
-IS_VRM_ANIMATION = (
-    "is a VRM animation, which has no character and is not read: export it on your avatar as a .glb, for --layer"
-)
 MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 FLOAT = 5126
 LARGEST_FILE = 300_000_000  # bytes, with the files that it names
@@ -26,6 +23,13 @@ _MOST_NUMBERS = 200_000_000  # that are read from one file; accessors may overla
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", FLOAT: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 _COMPRESSIONS = {"draco": "Draco", "meshopt": "meshopt", "basisu": "Basis Universal"}
+
+
+def refuse_vrm_animation(path: Path, kind: type[IkError] = InputError) -> None:
+    """Raises for a .vrma file, which is glTF too, and so is easily taken for a character or a motion."""
+    if path.suffix.lower() == ".vrma":
+        remedy = "export it on your avatar as a .glb, for --layer"
+        raise kind(f"{path} is a VRM animation, which has no character and is not read: {remedy}")
 
 
 @contextmanager
