@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ik_node import Frame, IkError, Model, Pipeline, Pose, Settings
 from ik_node.command.commander import Commander
-from ik_node.operator.gamepad import GRIPS, STICKS, Gamepad
+from ik_node.operator.gamepad import GRIPS, STICKS, A, Gamepad
 from ik_node.teleop.take import replay, take_settings
 from test.actor import HANDS_AHEAD, SQUATTING, STANDING, Actor, mix, path
 from test.robots import commanding_pipeline, trembling
@@ -163,7 +163,8 @@ def test_the_sticks_walk_it_for_an_operator_who_stays_put(robot):
 
     def poses_at(time):
         axes[STICKS[0][1]] = axes[STICKS[1][0]] = float(0.5 < time < 3.5)
-        trial.session.read(Gamepad(tuple(axes), tuple(button == GRIPS[1] for button in range(11))), time)
+        down = (GRIPS[1], A) if 0.05 < time < 0.15 else (GRIPS[1],)  # an operator who has buttons must engage
+        trial.session.read(Gamepad(tuple(axes), tuple(button in down for button in range(11))), time)
         return POSES
 
     trial.run(6, poses_at)
