@@ -9,7 +9,7 @@ from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, joint_moving
 
 _COINCIDENT = 1e-4  # metres; joints this near to each other are one ball joint
 
@@ -33,7 +33,7 @@ class Bones:
         self._limits, self.end_sites = model.limits, ends
         paths = [tree.ancestry(end.body)[1:][-count:] for end in ends]
         self.bodies = sorted({body for path in paths for body in path})
-        self.joints = [body - 2 for body in self.bodies]
+        self.joints = [joint_moving(body) for body in self.bodies]
         self.sites: list[Site] = []  # of the points
         self.bones: list[Bone] = []
         self.ends: list[int] = []  # their points
@@ -56,7 +56,7 @@ class Bones:
         """As the chain solvers take it, in the world, with each point's joint limits."""
         limits: list[Hinge | Cone] = []
         for bone, at_zero in zip(self.bones, self._at_zero, strict=True):
-            joints = [body - 2 for body in bone.turning]
+            joints = [joint_moving(body) for body in bone.turning]
             lower, upper = self._limits.lower[joints], self._limits.upper[joints]
             if len(joints) == 1:
                 now = kinematics.configuration.positions[joints[0]]

@@ -12,7 +12,7 @@ from ik_node.geometry.smoothing import smoothstep
 from ik_node.goals import Goals, Owner
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, joint_moving
 from ik_node.rig.bones import Bones
 from ik_node.rig.foot_roll import FootRoll
 from ik_node.rig.layer import Layer
@@ -183,14 +183,20 @@ class RigChain:
     def _authored_sliders(self, layer: Layer) -> dict[int, float]:
         """A bone keeps its length unless it is stretched. Under `whole_body`, a slider is a joint like any other."""
         authored = (layer.configuration if layer.is_given else self._model.neutral()).positions
-        sliders = [bone.slider - 2 for bone in self.bones.bones if bone.slider and self.settings.solver != "whole_body"]
+        sliders = [
+            joint_moving(bone.slider)
+            for bone in self.bones.bones
+            if bone.slider and self.settings.solver != "whole_body"
+        ]
         return {joint: float(authored[joint]) for joint in sliders}
 
     def _stretch(self, shape: Shape, share: float, now: Kinematics) -> None:
         if shape.scales is not None and self.settings.stretch > 1:
             for bone, way, scale in zip(self.bones.bones, self.bones.chain(now).bones, shape.scales, strict=True):
                 if bone.slider:
-                    self._fixed[bone.slider - 2] += share * (scale - 1) * float(way @ self.bones.axis(bone.slider, now))
+                    self._fixed[joint_moving(bone.slider)] += (
+                        share * (scale - 1) * float(way @ self.bones.axis(bone.slider, now))
+                    )
 
     def _parent_pose(self, settings: ChainSettings, kinematics: Kinematics) -> Pose:
         return kinematics.pose(self._model.site(settings.parent)) if settings.parent else Pose()

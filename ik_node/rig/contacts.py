@@ -13,7 +13,7 @@ from ik_node.goals import Goal, Goals, Owner, Priority
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.roles import OUTWARD
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, joint_moving
 from ik_node.rig.terrain import Terrain
 from ik_node.solver.constraints.obstacles import Obstacle
 from ik_node.solver.tasks.task import Level
@@ -73,7 +73,7 @@ class Contacts:
         links = [held for held in self._holds if link in ("", held)]
         pairs = [pair for pair in self._ties if not link or link in pair]
         for each in {*links, *(each for pair in pairs for each in pair)}:
-            self._letting_go += [body - 2 for body in self._model.tree.ancestry(self._model.site(each).body)[1:]]
+            self._letting_go += map(joint_moving, self._model.tree.ancestry(self._model.site(each).body)[1:])
             self._speed = 0.0
         self._holds = {held: hold for held, hold in self._holds.items() if held not in links}
         self._ties = {pair: tie for pair, tie in self._ties.items() if pair not in pairs}

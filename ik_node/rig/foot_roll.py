@@ -7,7 +7,7 @@ from ik_node.errors import SettingsError
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import LEFT
 from ik_node.model.model import Model
-from ik_node.model.tree import Site, from_se3
+from ik_node.model.tree import Site, body_moved_by, from_se3
 from ik_node.rig.settings import ChainSettings
 
 
@@ -29,7 +29,7 @@ class FootRoll:
         self._toe: tuple[int, float] | None = None  # the joint, and the way that it turns to lift the toes
         if settings.toe_joint:
             joint, zero = model.joint_index(settings.toe_joint), model.kinematics(model.neutral())
-            axis = zero.body_pose(joint + 2).rotation @ model.tree.joints[joint].axis
+            axis = zero.body_pose(body_moved_by(joint)).rotation @ model.tree.joints[joint].axis
             self._toe = joint, -float(np.sign(axis @ zero.pose(ankle).rotation @ LEFT))
 
     def rolled(self, target: Pose, roll: float) -> tuple[Pose, dict[int, float]]:

@@ -15,6 +15,7 @@ from ik_node.goals import Goal, Goals, Owner, Posture, Priority, joint_stiffness
 from ik_node.model.feet import feet_of
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
+from ik_node.model.tree import joint_moving
 from ik_node.rig.chain import RigChain
 from ik_node.rig.contacts import Contacts
 from ik_node.rig.layer import Layer
@@ -181,7 +182,7 @@ class Rig:
         legs = self._model.anatomy.legs if self.is_balanced and self._model.anatomy else ()
         for link in links:
             above = self._model.tree.ancestry(self._model.site(link).body)  # so that a toe counts too
-            if any(body - 2 in leg.joints for leg in legs for body in above):
+            if any(joint_moving(body) in leg.joints for leg in legs for body in above):
                 raise SettingsError(
                     f"{link} is on a leg that balances the robot: give the foot a link target, which it steps to"
                 )

@@ -10,7 +10,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
-from ik_node.model.tree import BASE_BODY, from_se3
+from ik_node.model.tree import BASE_BODY, body_moved_by, from_se3
 from ik_node.motion.clearance import capsules_of
 from ik_node.simulation.table import Table
 
@@ -46,7 +46,7 @@ def to_mjcf(model: Model, table: Table | None = None, is_seen: bool = False) -> 
     SubElement(bodies[0], "light", directional="true", dir="-0.3 0.4 -1", diffuse="0.4 0.4 0.4", castshadow="false")
     actuators, equalities = SubElement(root, "actuator"), SubElement(root, "equality")
 
-    for body in range(BASE_BODY, len(tree.joints) + 2):
+    for body in tree.moving_bodies:
         placement, inertia = from_se3(tree.pinocchio.jointPlacements[body]), tree.pinocchio.inertias[body]
         element = bodies[body] = SubElement(bodies[tree.parent(body)], "body", _placed(placement))
         tensor = inertia.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]] + np.array([1e-8] * 3 + [0] * 3)
@@ -93,7 +93,7 @@ def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
     for leg, sole in zip(legs, soles, strict=True):
         for corner in from_se3(leg.end.placement).apply(sole.outline + np.array([0, 0, _SOLE_BALL])):
             SubElement(bodies[leg.end.body], "geom", size=str(_SOLE_BALL), pos=_text(corner))
-    ankles = {joint + 2 for leg in legs for joint in (leg.hinge, *leg.end_joints)}
+    ankles = {body_moved_by(joint) for leg in legs for joint in (leg.hinge, *leg.end_joints)}
     capsules = capsules_of(model)
     for body, ends, radius in zip(capsules.bodies.tolist(), capsules.ends, capsules.radii, strict=True):
         if ankles.isdisjoint(model.tree.ancestry(body)):  # a rounded foot or shin would bulge below the sole

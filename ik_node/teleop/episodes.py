@@ -9,7 +9,7 @@ from ik_node import schema
 from ik_node.command.commander import Command
 from ik_node.command.watchdog import Measured
 from ik_node.errors import CommandError
-from ik_node.geometry.pose import Pose
+from ik_node.geometry.pose import POSE_FIELDS, Pose
 from ik_node.geometry.rotations import to_quaternion
 from ik_node.io.camera import Picture
 from ik_node.io.episodes.episode import CAMERA
@@ -20,7 +20,6 @@ from ik_node.operator.gamepad import AXIS_COUNT, BUTTON_COUNT, Gamepad
 from ik_node.settings import Settings
 
 _SILENT_AFTER = 0.5  # seconds without a picture
-_POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _CONTROLS = (*(f"axis_{n}" for n in range(AXIS_COUNT)), *(f"button_{n}" for n in range(BUTTON_COUNT)))
 _KEPT = "All but its last second is kept."
 
@@ -126,7 +125,7 @@ class EpisodeRecorder:
                 writer.add("velocity", measured.time, self._joints, measured.velocities)
             if measured.attitude is not None and measured.gyroscope is not None:
                 imu = [*to_quaternion(measured.attitude), *measured.gyroscope]
-                writer.add("imu", measured.imu_time, (*_POSE[3:], "wx", "wy", "wz"), imu)
+                writer.add("imu", measured.imu_time, (*POSE_FIELDS[3:], "wx", "wy", "wz"), imu)
 
     def add_drive(self, now: float, velocity: tuple[float, ...]) -> None:
         """The base's commanded velocity."""
@@ -144,7 +143,7 @@ class EpisodeRecorder:
         if writer := self._open():
             for name, pose in poses.items():
                 if pose and pose.is_valid():
-                    writer.add(f"{kind}.{name}", now, _POSE, pose.values())
+                    writer.add(f"{kind}.{name}", now, POSE_FIELDS, pose.values())
 
     def add_picture(self, camera: str, now: float, make: Callable[[], Picture]) -> None:
         """`make` is called only if the picture is needed, and in another thread."""

@@ -9,7 +9,6 @@ from ik_node.geometry.rotations import LEVEL, UP, Array, cross, length, unit
 from ik_node.geometry.smoothing import decay_factor
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
-from ik_node.model.tree import BASE_BODY
 from ik_node.result import Result
 from ik_node.viewer.nodes import WORLD
 
@@ -82,7 +81,7 @@ class Camera:
 
 def _points(model: Model, kinematics: Kinematics) -> Array:
     links = [kinematics.pose(model.site(link)).position for link in model.tree.links]
-    bodies = range(BASE_BODY, len(model.joint_names) + 2)
+    bodies = model.tree.moving_bodies
     shapes = [kinematics.body_pose(body).apply(model.tree.surface(body)) for body in bodies]
     return np.vstack([*links, *shapes, *(model.skin.vertices(kinematics) if model.skin else ())])
 

@@ -11,7 +11,7 @@ from ik_node.geometry.rotations import FORWARD, Array, from_x_and_z, length
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
-from ik_node.model.tree import BASE_BODY, from_se3
+from ik_node.model.tree import from_se3
 from ik_node.motion.clearance import capsules_of
 from ik_node.viewer.legend import CAPSULE
 from ik_node.viewer.nodes import add_shapes, place
@@ -25,7 +25,7 @@ class Figure:
 
     def __init__(self, scene: viser.SceneApi, name: str, model: Model) -> None:
         self._scene, self._model, self.node = scene, model, scene.add_frame(name, show_axes=False)
-        bodies = range(BASE_BODY, len(model.joint_names) + 2)
+        bodies = model.tree.moving_bodies
         self._bodies = {body: scene.add_frame(f"{name}/{body}", show_axes=False) for body in bodies}
         self.skin = SkinView(scene, f"{name}/skin", model.skin) if model.skin else None
         for body, node in () if self.skin else self._bodies.items():

@@ -6,7 +6,6 @@ import trimesh
 import viser
 
 from ik_node.model.shapes import Shape
-from ik_node.model.tree import BASE_BODY
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.solver.constraints.obstacles import Obstacle
@@ -51,7 +50,7 @@ class Scenery:
 def _floor_height(result: Outcome) -> float:
     """A model that is no standing humanoid may reach below its world's origin."""
     model, kinematics = result.solution.model, result.solution.kinematics
-    bodies = () if model.floating and model.anatomy else range(BASE_BODY, len(model.joint_names) + 2)
+    bodies = () if model.floating and model.anatomy else model.tree.moving_bodies
     return float(
         min([0, *(kinematics.body_pose(body).apply(model.tree.surface(body))[:, 2].min(initial=0) for body in bodies)])
     )

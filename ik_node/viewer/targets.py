@@ -8,7 +8,7 @@ import numpy as np
 
 from ik_node.geometry.rotations import Array, length
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.tree import BASE_BODY, Site
+from ik_node.model.tree import Site
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
@@ -112,7 +112,7 @@ class TargetJudge:
         clearance, floor = safeguards.clearance.fresh(), list[Constraint]()
         if self._model.floating and self._model.anatomy:
             feet = {leg.end.body for leg in self._model.anatomy.legs}
-            bodies = [body for body in range(BASE_BODY, len(tree.joints) + 2) if feet.isdisjoint(tree.ancestry(body))]
+            bodies = [body for body in tree.moving_bodies if feet.isdisjoint(tree.ancestry(body))]
             floor.append(FloorHulls(tree, bodies, _TOUCHING))
         itself = clearance.from_itself if self._pipeline.profile.avoids_itself else []
         return {"collision with itself": itself, "an obstacle": clearance.from_obstacles, "the floor": floor}

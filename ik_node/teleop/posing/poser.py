@@ -16,7 +16,7 @@ from ik_node.goals import TargetSettings
 from ik_node.io.pose_file import is_pose_of, load_pose, save_pose
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Configuration
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, body_moved_by
 from ik_node.motion.clearance import capsules_of
 from ik_node.motion.rest import rest_configuration
 from ik_node.operator.estimation.limbs import BEND_AXES
@@ -181,7 +181,7 @@ class Poser:
             self._model.anatomy.arms if self._model.anatomy else (),
             self._model.tree.ancestry(self.handles[name].site.body),
         )
-        return any(arm.joints[0] + 2 in above for arm in arms)
+        return any(body_moved_by(arm.joints[0]) in above for arm in arms)
 
     def _path(self, name: str) -> Path:
         if not re.fullmatch(r"\w[\w .-]{0,99}", name):
@@ -199,7 +199,7 @@ class Poser:
             parts = [limb.end for limb in anatomy.arms + anatomy.legs] + [anatomy.pelvis] * model.floating
             ends = [site.link for site in (*parts, *filter(None, [anatomy.head]))]
         else:
-            leaves = [body for body in range(2, len(tree.joints) + 2) if not len(tree.pinocchio.children[body])]
+            leaves = [body for body in tree.moving_bodies[1:] if not tree.children(body)]
             hands = {tree.parent(hand.bodies[0]): hand.bodies for hand in hands_of(model).values()}
             bodies = [*hands, *(body for body in leaves if not any(body in fingers for fingers in hands.values()))]
             ends = [tree.links_of(body)[-1] for body in bodies if tree.links_of(body)] + [
