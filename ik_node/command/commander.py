@@ -66,7 +66,9 @@ class Commander:
         if profile.legs is Legs.STEPPING:
             raise SettingsError("balance.steps are the solver's, and would topple a real robot: set command.steps")
         walks = profile.legs is Legs.WALKING
-        self._model, self._settings, limits = model, settings.command, model.limits
+        self._model = model
+        self._settings = settings.command
+        limits = model.limits
         self.joints = joints = commanded_joints(model, settings.command)
         self.joint_names = [model.joint_names[joint] for joint in joints]
         self._servos = Servos(model, joints, settings.command, walks) if has_legs else None
@@ -87,7 +89,10 @@ class Commander:
         self._output = JointLimiter(limits, limits.stated, joints) if has_legs else self._planned
         self._engagement: Engagement | None = None
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
-        self._now, self._catch_up, self._blend_left, self._blend_time = -math.inf, 0.0, 0.0, 1.0
+        self._now = -math.inf
+        self._catch_up = 0.0
+        self._blend_left = 0.0
+        self._blend_time = 1.0
 
     def step(
         self, now: float, reference: Reference | None, control: Control, measured: Measured | None
@@ -122,14 +127,17 @@ class Commander:
         return Command(tuple(self.joint_names), *sent, planned, expected, control.engagement.number, has_blended, gait)
 
     def _start(self, engagement: Engagement) -> None:
-        self._engagement, self._gap, start = engagement, None, np.array(engagement.positions)[self.joints]
+        self._engagement = engagement
+        self._gap = None
+        start = np.array(engagement.positions)[self.joints]
         if not np.array_equal(start, self._planned.positions):  # or else it goes on from its own last command
             self._planned.start_at(start)
             self._output.start_at(np.where(self._is_leg, self._output.positions, start) if self._walker else start)
 
     def _walk_with(self, walker: Walker | None) -> None:
         """A walking leg's command carries its torque, which must change at once."""
-        self._walker, self._hands.twist = walker, np.zeros(6)
+        self._walker = walker
+        self._hands.twist = np.zeros(6)
         self._output.leave_free(self._is_leg & bool(walker))
 
     def _balance(self, reference: Reference | None, measured: Measured | None, dt: float) -> None:
@@ -149,7 +157,8 @@ class Commander:
             )
             targets = self._walker.step(measured, reference, positions, velocities, sent, dt)[joints]
             output.follow(targets, dt, np.where(self._is_leg, (targets - output.positions) / dt, planned.velocities))
-            self._hands.fixed_body, self._hands.twist = 0, self._walker.twist
+            self._hands.fixed_body = 0
+            self._hands.twist = self._walker.twist
             assert measured.velocities is not None
             self._hands.allow_for(finite(measured.velocities[joints]) - planned.velocities, dt)
 

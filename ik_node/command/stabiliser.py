@@ -20,7 +20,8 @@ class Stabiliser:
 
     def __init__(self, model: Model, servos: Servos) -> None:
         assert model.anatomy
-        self._model, self._anatomy = model, model.anatomy
+        self._model = model
+        self._anatomy = model.anatomy
         self._stiffness = stiffness = servos.stiffness
         self._reference: Reference | None = None
         self._kinematics = model.kinematics(model.neutral())

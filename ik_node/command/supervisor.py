@@ -44,7 +44,8 @@ class Supervisor:
         self.obstacle = ""  # while it is not engaged: what else forbids that, besides the dead-man
         self.is_view_frozen = False  # the operator cannot see what the robot does
         self.dead_man = settings.dead_man if settings.dead_man >= 0 else GRIPS[1]  # the button
-        self.needs_dead_man, self._dead_man_time = settings.needs_dead_man, -math.inf
+        self.needs_dead_man = settings.needs_dead_man
+        self._dead_man_time = -math.inf
         self._now = 0.0
         self._rested = 0.0  # seconds
         self._epoch = 0
@@ -94,7 +95,11 @@ class Supervisor:
             start[joints] = np.where(is_lagging & ~self.watchdog.fingers, start[joints], last.planned)
         number = self.engagement.number + 1 if self.engagement else 1
         self.engagement = Engagement(number, tuple(start.tolist()), tuple(joints))
-        self.phase, self.reason, self._now, self._rested, self._epoch = phase, "", now, 0.0, reference.epoch
+        self.phase = phase
+        self.reason = ""
+        self._now = now
+        self._rested = 0.0
+        self._epoch = reference.epoch
 
     def hold(self, reason: str) -> None:
         """Brake to a stop, and stay there until the next `engage`."""
@@ -103,7 +108,9 @@ class Supervisor:
 
     def check(self, now: float, reference: Reference | None, measured: Measured | None, last: Command | None) -> None:
         """Call it on every tick, before the command is made. `last` is the command before."""
-        dt, self._now, self.robot_fault = now - self._now, now, self._robot_fault(now, measured, last)
+        dt = now - self._now
+        self._now = now
+        self.robot_fault = self._robot_fault(now, measured, last)
         measured = self.sensors.latest
         if not self.phase.is_engaged:  # a fall is named whatever else it is waiting for
             usual = _NOT_ENGAGED if self.phase is Phase.IDLE else self.reason

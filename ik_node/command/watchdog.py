@@ -42,13 +42,15 @@ class Watchdog:
     """Each check gives the first reason not to move, or an empty text."""
 
     def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
-        self._names, self._joints = [model.joint_names[joint] for joint in joints], np.array(joints)
+        self._names = [model.joint_names[joint] for joint in joints]
+        self._joints = np.array(joints)
         slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
         self._most_lag = settings.following_error * np.where(slides, _METRES_PER_RADIAN, 1)
         # A finger that presses on something is meant to lag.
         self.fingers = np.isin(joints, [joint for hand in hands_of(model).values() for joint in hand.joints])
         self._most_lag[self.fingers] = np.inf
-        self._model, self._needed_roles = model, _roles_that_move(model, joints)
+        self._model = model
+        self._needed_roles = _roles_that_move(model, joints)
         self._kinematics = model.kinematics(model.neutral()) if model.floating else None
         self._fall = math.nan, False  # the IMU's time at the last look, and what was seen
 

@@ -22,9 +22,13 @@ class Controls:
 
     def __init__(self, node: Node, session: Session) -> None:
         model, settings = session.pipeline.model, session.pipeline.settings
-        self._node, self._session, self._settings = node, session, settings.controls
-        self._calibration, self._base = session.t_pose.state, model.tree.base_link
-        self._prompts, self._velocities = node.create_publisher(String, "~/prompt", LATCHED), None
+        self._node = node
+        self._session = session
+        self._settings = settings.controls
+        self._calibration = session.t_pose.state
+        self._base = model.tree.base_link
+        self._prompts = node.create_publisher(String, "~/prompt", LATCHED)
+        self._velocities = None
         add_trigger(node, "~/calibrate", session.calibrate)
         twist = TwistStamped if settings.controls.stamped else Twist
         if settings.command.is_on and settings.controls.enabled and not model.floating:

@@ -26,7 +26,8 @@ class RobotState:
     """Listens to `joint_states`, and to `imu` if the base floats. Times are those of arrival."""
 
     def __init__(self, node: Node, model: Model, commanded: list[int]) -> None:
-        self._node, self._model = node, model
+        self._node = node
+        self._model = model
         self._is_commanded = np.isin(range(len(model.joint_names)), commanded)
         self._timed = balancing_joints(model) or commanded
         self._indices = {name: index for index, name in enumerate(model.joint_names)}
@@ -52,7 +53,9 @@ class RobotState:
         velocities = chain(message.velocity, repeat(math.nan))
         for name, position, velocity in zip(message.name, message.position, velocities, strict=False):
             if (index := self._indices.get(name)) is not None:
-                self._positions[index], self._velocities[index], self._heard[index] = position, velocity, now
+                self._positions[index] = position
+                self._velocities[index] = velocity
+                self._heard[index] = now
 
     def _on_imu(self, message: Imu) -> None:
         """In the frame of any link. One that the URDF does not have is not used, as its axes are unknown."""

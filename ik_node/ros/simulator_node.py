@@ -42,7 +42,8 @@ class SimulatorNode(Node):
         self._joints = list(map(model.joint_index, self._robot.joint_names))
         self._answered = 0.0  # the last command's stamp
         self._heard = -_PATIENCE  # the real time of its arrival
-        self._world, self._base = settings.node.world_frame, model.tree.base_link
+        self._world = settings.node.world_frame
+        self._base = model.tree.base_link
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._imu = self.create_publisher(Imu, "imu", 10)

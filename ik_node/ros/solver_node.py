@@ -48,7 +48,9 @@ class SolverNode(Node):
         self._description: str | None = None
         self._result: Outcome | None = None
         self._episodes: EpisodeTopics | None = None
-        self._steps, self._busy, self._counted_since = 0, 0.0, time.monotonic()
+        self._steps = 0
+        self._busy = 0.0
+        self._counted_since = time.monotonic()
         if self._settings.robot:
             self._start(Model.load(self._settings.robot, self._settings.model))
         else:
@@ -72,12 +74,14 @@ class SolverNode(Node):
         # Axes are turned before TF is applied, so the pipeline gets ROS axes.
         purpose = Purpose(commands=settings.command.is_on, has_ros_axes=True)
         self._pipeline = pipeline = Pipeline.of(resolve(settings, model, purpose))
-        self._inputs, self._outputs = Inputs(self, pipeline, settings.axes, self._step), Outputs(self, pipeline)
+        self._inputs = Inputs(self, pipeline, settings.axes, self._step)
+        self._outputs = Outputs(self, pipeline)
         robot = RosRobot(self, pipeline.profile) if settings.command.is_on else None
         self._session = Session(pipeline, robot, clock=None)
         if robot:
             Commanding(self, self._session)
-        self._controls, self._rigging = Controls(self, self._session), RigTopics(self, pipeline)
+        self._controls = Controls(self, self._session)
+        self._rigging = RigTopics(self, pipeline)
         if self._session.episodes:
             self._episodes = EpisodeTopics(self, self._session.episodes, settings)
         self._posing = PoseMarkers(self, self._session) if settings.node.posing else None
@@ -103,7 +107,8 @@ class SolverNode(Node):
         frame = Frame(seconds, self._inputs.take(), joints=self._rigging.take_layer())
         self._result = (self._posing.poser if self._posing else self._session).step(frame)
         self._outputs.publish(self._result, now)
-        self._steps, self._busy = self._steps + 1, self._busy + time.perf_counter() - started
+        self._steps = self._steps + 1
+        self._busy = self._busy + time.perf_counter() - started
 
     def _show(self) -> None:
         self._outputs.show(self._result)
@@ -124,7 +129,9 @@ class SolverNode(Node):
             message.status.append(command_status(name, self._session.supervisor))
         message.header.stamp = self.get_clock().now().to_msg()
         self._outputs.diagnostics.publish(message)
-        self._steps, self._busy, self._counted_since = 0, 0.0, now
+        self._steps = 0
+        self._busy = 0.0
+        self._counted_since = now
 
     def _reset(self) -> str:
         self._inputs.release()
@@ -148,7 +155,8 @@ class SolverNode(Node):
                 self._pipeline.model.site(link)
         except IkError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._settings, self._session.targets = settings, settings.targets
+        self._settings = settings
+        self._session.targets = settings.targets
         if self._session.episodes:
             self._session.episodes.task = settings.episodes.task
         if self._posing:

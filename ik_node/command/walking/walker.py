@@ -32,17 +32,21 @@ class Walker:
 
     def __init__(self, biped: Biped, servos: Servos, reference: Reference) -> None:
         """Its odometry begins where this `reference` stands."""
-        self._biped, self._servos, self._reference = biped, servos, reference
+        self._biped = biped
+        self._servos = servos
+        self._reference = reference
         self._kinematics = biped.model.kinematics(reference.configuration)
         self._posture = self._wanted = posture_of(biped, reference, self._kinematics)
         self._estimator = StateEstimator(biped, self._posture.place)
-        self._gait, self._dynamics = Gait(biped), InverseDynamics(biped)
+        self._gait = Gait(biped)
+        self._dynamics = InverseDynamics(biped)
         self._goal: GoalFilter | None = None
         self._pelvis: PelvisMotion | None = None
         self._swing: Swing | None = None
         self._state: State | None = None
         self._others = np.zeros((6 + len(biped.model.joint_names), 3))
-        self._is_leg, self._is_other = biped.is_leg, 1.0 * ~biped.is_leg
+        self._is_leg = biped.is_leg
+        self._is_other = 1.0 * ~biped.is_leg
         self._ankles = [joint for leg in biped.anatomy.legs for joint in leg.end_joints if joint in biped.joints]
         self._lift = LiftDetector(biped, servos)
         self._blind_for = 0.0  # seconds
@@ -96,7 +100,8 @@ class Walker:
     def _keep_still(self, state: State, planned: Array, dt: float) -> Array:
         """The legs go to the reference's standing pose. Balancing starts afresh when they bear weight again."""
         if self._pelvis:
-            self._gait, self.pose = Gait(self._biped), state.positions
+            self._gait = Gait(self._biped)
+            self.pose = state.positions
             self._pelvis = self._swing = self._goal = None
         most = _STILLING_SPEED * dt
         self.pose = np.where(self._is_leg, self.pose + clip(planned - self.pose, -most, most), planned)
@@ -124,7 +129,8 @@ class Walker:
             posture = posture_of(self._biped, reference, self._kinematics)
             goes_on = since > 0 and reference.engagement == self._reference.engagement
             self._wanted = posture.ahead(self._posture, since, self._biped.time_constant) if goes_on else posture
-            self._reference, self._posture = reference, posture
+            self._reference = reference
+            self._posture = posture
         if not (reference and reference.destination):
             self._goal = None
             return None
