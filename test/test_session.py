@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ik_node import Frame, Gamepad, IkError, Measured, Model, Pose, Session, Settings, rest_configuration, run
+from ik_node import Frame, Gamepad, IkError, Measured, Model, Pipeline, Pose, Session, Settings, rest_configuration, run
 from ik_node.operator.gamepad import GRIPS
 from test.clocks import virtual_time
 
@@ -103,3 +103,9 @@ def test_it_counts_as_real_though_no_ros_message_is_chosen(robot, clock):
     )
     with pytest.raises(IkError, match=r"collision mesh gone\.stl"):
         session_on(Model.from_xml(ElementTree.tostring(urdf, encoding="unicode")), clock)
+
+
+def test_a_pipeline_that_takes_steps_of_its_own_may_not_command_legs(robot, clock):
+    settings = Settings(profile="robot").updated({"command.joints": ["legs"], "command.stiffness": [500]})
+    with pytest.raises(IkError, match=r"balance\.steps"):
+        Session(Pipeline(robot, settings), Driver(robot, clock))

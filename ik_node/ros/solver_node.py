@@ -107,8 +107,8 @@ class SolverNode(Node):
         frame = Frame(seconds, self._inputs.take(), joints=self._rigging.take_layer())
         self._result = (self._posing.poser if self._posing else self._session).step(frame)
         self._outputs.publish(self._result, now)
-        self._steps = self._steps + 1
-        self._busy = self._busy + time.perf_counter() - started
+        self._steps += 1
+        self._busy += time.perf_counter() - started
 
     def _show(self) -> None:
         self._outputs.show(self._result)
