@@ -10,6 +10,7 @@ from test.actor import SQUATTING, STANDING, Actor, mix, path
 from test.tables import write_table
 
 pytest.importorskip("mujoco")
+from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
 from ik_node.model.commanded import CommandSettings
@@ -55,7 +56,9 @@ def test_the_stabilisers_offsets_cancel_the_sag(robot):
     stabiliser = Stabiliser(robot, Servos(robot, list(range(len(robot.joint_names))), gains))
     for share in (0, 1):
         simulated.place(reference.configuration)
-        simulated.command(robot.joint_names, reference.positions + share * stabiliser.offsets(reference, None))
+        simulated.command(
+            robot.joint_names, reference.positions + share * stabiliser.offsets(Reference.of(reference), None)
+        )
         simulated.run_until(simulated.time + 2)
         sags.append(np.abs(simulated.joints()[0] - reference.positions).max())
     assert sags[1] < 0.2 * sags[0]
