@@ -11,24 +11,33 @@ from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 
 Ranges: TypeAlias = tuple[Array, Array]  # the lower and upper ends, over all joints
+Bounds: TypeAlias = tuple[Array, Array]  # the least and the most that each entry of a step may be
 Rooms: TypeAlias = tuple[Array, Array]  # how far down and up each entry of a step is from the end of its range
 
 APPROACH = 0.5  # the fraction-to-boundary rule: how much of its distance to a limit a step may cover
 # Radians short of a limit that a joint stops. An elbow that became exactly straight would be singular, and twitch.
 _LIMIT_MARGIN = 3e-4
-_LONGEST_STEP = 0.6  # radians or metres, past which a linearisation means nothing
-_UNBOUNDED = 1e9
+UNBOUNDED = 1e20
+
+
+def by_range(rooms: Rooms) -> Bounds:
+    """A share of the room on each side. A joint outside its range goes straight back."""
+    below, above = rooms
+    down = np.minimum(np.maximum(APPROACH * (below - _LIMIT_MARGIN), 0), below)
+    up = np.minimum(np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0), above)
+    lower = np.minimum(-down, above)
+    return lower, np.maximum(up, lower)
 
 
 class StepBounds:
-    """The least and the most that each entry of a step may be, in radians or metres."""
+    """A model's limits, for each entry of a step, in radians or metres."""
 
-    def __init__(self, model: Model, limit_speed: bool) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         # The base has no range. Its entries read a quaternion component, which is always inside infinity.
         self._indices = np.concatenate((np.full(model.base_size, 6), model.limits.free + 7))
-        self._speed = self._with_base(model.limits.speed if limit_speed else np.inf, np.inf)
-        self._acceleration = self._with_base(model.limits.acceleration, _UNBOUNDED)
+        self._speed = self._with_base(model.limits.speed, np.inf)
+        self._acceleration = self._with_base(model.limits.acceleration, UNBOUNDED)
         self._lower, self._upper = self._with_base(0.0, -np.inf), self._with_base(0.0, np.inf)
         self._narrow(None)
 
@@ -45,17 +54,14 @@ class StepBounds:
         positions = configuration.q[self._indices]
         return positions - self._lower, self._upper - positions
 
-    def over(self, dt: float, rooms: Rooms) -> tuple[Array, Array]:
-        """By range and speed. A joint outside its range goes straight back, as fast as it may."""
-        below, above = rooms
-        down = np.maximum(APPROACH * (below - _LIMIT_MARGIN), 0)
-        up = np.maximum(APPROACH * (above - _LIMIT_MARGIN), 0)
-        longest = np.minimum(self._speed * dt, _LONGEST_STEP)
-        lower = clip(np.minimum(-np.minimum(below, down), above), -longest, longest)
-        return lower, np.maximum(np.minimum(np.minimum(above, up), longest), lower)
+    def by_speed(self, bounds: Bounds, dt: float) -> Bounds:
+        """`bounds`, cut down to what the joints' speeds cover in `dt` seconds."""
+        up = self._speed * dt
+        down = -up
+        return clip(bounds[0], down, up), clip(bounds[1], down, up)
 
-    def smooth(self, bounds: tuple[Array, Array], dt: float, rooms: Rooms, velocity: Array) -> tuple[Array, Array]:
-        """Within `bounds`, and by acceleration too, with room left to brake before the end of each range."""
+    def by_acceleration(self, bounds: Bounds, dt: float, rooms: Rooms, velocity: Array) -> Bounds:
+        """Within `bounds`, and with room left to brake before the end of each range."""
         lowest, highest = velocity_bounds(rooms, velocity, self._speed, self._acceleration, dt)
         return clip(lowest * dt, *bounds), clip(highest * dt, *bounds)
 

@@ -36,10 +36,10 @@ class Problem:
         return bool(raised.any() or lowered.any())
 
 
-def solve_levels(problem: Problem, dampings: list[Array | float]) -> tuple[Array | None, dict[int, float]]:
+def solve_levels(problem: Problem, dampings: list[float]) -> tuple[Array | None, dict[int, float]]:
     """Solve the hierarchical QP for the step dq, in radians or metres. For each level in turn:
 
-        minimise   |W (J dq - desired)|^2 + sum(damping (dq - dq_above)^2)
+        minimise   |W (J dq - desired)|^2 + damping |dq - dq_above|^2
         such that  J_above dq = J_above dq_above,  lower <= (dq, C dq) <= upper
 
     `dampings` are the last levels'. Any levels above those are demanded exactly, which saves their QPs.

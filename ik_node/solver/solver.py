@@ -11,7 +11,7 @@ from ik_node.geometry.rotations import Array, length
 from ik_node.geometry.smoothing import clip
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.solver.bounds import APPROACH, Ranges, StepBounds
+from ik_node.solver.bounds import APPROACH, UNBOUNDED, Bounds, Ranges, StepBounds, by_range
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import NOMINAL_DT, Damping
 from ik_node.solver.hierarchical_qp import Problem, solve_levels
@@ -32,8 +32,7 @@ _UNREACHED = 0.02  # metres of residual in the upper levels, past which a target
 _STAGNANT = 0.03  # the fraction of that residual, gained in a second, that is not worth moving for
 TOP_TASK_SPEED = 1.5  # m/s
 _RECOVERY_SPEED = 0.1  # m/s, out of a violated constraint
-_SETTLING_DT, _SETTLING_MOMENTUM = 0.05, 0.75  # the seconds that an iteration of `settle` counts as, and its momentum
-_UNBOUNDED = 1e20
+_SETTLING_DT = 0.05  # the seconds that an iteration of `settle` counts as
 
 
 class Solver:
@@ -46,7 +45,7 @@ class Solver:
     def __init__(self, model: Model, start: Configuration | None = None, *, limit_speed: bool = False) -> None:
         self.model = model
         self._limit_speed = limit_speed
-        self._bounds = StepBounds(model, limit_speed)
+        self._bounds = StepBounds(model)
         self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
         self.reset(start or model.neutral())
 
@@ -62,7 +61,7 @@ class Solver:
         self.configuration = Configuration.of(configuration.base, self.model.limits.coupled(configuration.positions))
         self._last_step = self._last_lead = np.zeros(self.model.step_size)
         self._last_dt = 1.0
-        self._damping = Damping(self.model.step_size, self._limit_speed)
+        self._damping = Damping(self._limit_speed)
         self._levels_met = 0
         self._residual = np.zeros(0)  # of each row
         self._upper_residual = 0.0  # the largest in the upper levels
@@ -97,11 +96,12 @@ class Solver:
             guess += lead - self._last_lead * trust
             self._last_lead = lead
         rooms = self._bounds.rooms(self.configuration, ranges)
-        bounds = self._bounds.over(dt, rooms)
+        bounds = by_range(rooms)
         if not self._limit_speed:
             extra = min(int(dt / _EXTRA_DT), _MOST_EXTRA)
             return self._step(tasks, dt, constraints, bounds, guess, reachable, extra=extra)
-        smooth = self._bounds.smooth(bounds, dt, rooms, self._last_step / self._last_dt)
+        bounds = self._bounds.by_speed(bounds, dt)
+        smooth = self._bounds.by_acceleration(bounds, dt, rooms, self._last_step / self._last_dt)
         solution = self._step(tasks, dt, constraints, smooth, guess, reachable, task_speed)
         if solution.failed:
             return self._step(tasks, dt, constraints, bounds, guess, reachable, task_speed)
@@ -117,8 +117,8 @@ class Solver:
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within` radians."""
         for _ in range(steps):
-            bounds = self._bounds.over(1e6, self._bounds.rooms(self.configuration, ranges))
-            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, _SETTLING_MOMENTUM * self._last_step)
+            bounds = by_range(self._bounds.rooms(self.configuration, ranges))
+            solution = self._step(tasks, _SETTLING_DT, constraints, bounds, np.zeros(self.model.step_size))
             if _largest(self._last_step) < within:
                 break
         self.reset(self.configuration)
@@ -129,7 +129,7 @@ class Solver:
         tasks: Sequence[Task],
         dt: float,
         constraints: Sequence[Constraint],
-        bounds: tuple[Array, Array],
+        bounds: Bounds,
         guess: Array,
         reachable: Reachable | None = None,
         speed: float = math.inf,
@@ -176,7 +176,6 @@ class Solver:
             step = 0 * guess
         else:
             self._stagnant_for = self._stagnation(layout, last_residual, start_error, dt)
-        self._damping.end_step(step, self._last_step, dt, is_met=self._upper_residual <= _MET)
         self._last_step, self._last_dt = step, dt
         return self._solution(step / dt, tasks, failed)
 
@@ -237,7 +236,7 @@ class Solver:
             rows.append(np.concatenate(jacobians))
             depths = rows[-1].dot(change) - np.concatenate(clearances)  # at the step's start
             least.append(np.maximum(APPROACH * depths, depths))
-            most.append(depths + _UNBOUNDED)
+            most.append(depths + UNBOUNDED)
         if reachable:
             error, jacobian = reachable.centre.linearise(self._kinematics)
             to_centre = error + jacobian.dot(change)

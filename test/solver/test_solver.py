@@ -126,6 +126,14 @@ def test_a_target_that_leaves_the_reach_straightens_the_arm_without_a_snap(arm):
     assert tremor(solutions[-100:]) < 1e-5
 
 
+def test_a_target_that_jumps_out_of_reach_does_not_whip_a_nearly_straight_arm(arm):
+    posture = PostureTask(np.zeros(3))
+    bent = run(arm, [at(arm, "tip", 0.89, 0, level=1), posture], 200)[-1]
+    solutions = [bent, *run(arm, [at(arm, "tip", 0.92, 0, level=1), posture], 20)]
+    angles = np.array([each.configuration.positions for each in solutions])
+    assert np.abs(np.diff(angles, axis=0)).max() < np.abs(angles[0]).max()  # no further than it is from straight
+
+
 def test_a_moving_target_is_followed_without_lag(arm):
     run(arm, [at(arm, "tip", 0.6, 0)])
     misses = [
