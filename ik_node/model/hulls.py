@@ -12,7 +12,7 @@ from ik_node.geometry.rotations import Array, Vector, length
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
 from ik_node.model.shapes import Shape
-from ik_node.model.tree import Site, from_se3
+from ik_node.model.tree import Site, from_se3, joint_moving
 
 CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
@@ -108,7 +108,7 @@ def _lever_arms(model: Model, hull: Hull, bodies: set[int]) -> dict[int, float]:
     """By joint, of those bodies that carry the hull: the most metres that a radian or a metre of it moves the hull."""
     tree, arms, radius = model.tree, {}, hull.extent
     for body in takewhile(bodies.__contains__, reversed(tree.ancestry(hull.site.body))):
-        joint, slides = body - 2, tree.joint_of(body).kind == "prismatic"
+        joint, slides = joint_moving(body), tree.joint_of(body).kind == "prismatic"
         arms[joint] = 1.0 if slides else radius
         travel = min(max(-model.limits.lower[joint], model.limits.upper[joint]), _LONGEST_SLIDE) if slides else 0
         radius += length(tree.pinocchio.jointPlacements[body].translation) + travel

@@ -11,7 +11,6 @@ from ik_node.goals import Goal, Goals, Priority
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
-from ik_node.model.tree import BASE_BODY
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.planting import PlantedFoot
 from ik_node.motion.humanoid import SOFTNESS, HumanoidGoals
@@ -55,7 +54,7 @@ class AvatarBehaviour(Behaviour):
     def _hulls(self) -> FloorHulls:
         """A robot's links have their true shapes. A person's parts, and links without shapes, are balls."""
         model, leg = self._humanoid.model, self._humanoid.shape.leg
-        bodies = () if self._humanoid.is_human else range(BASE_BODY, len(model.joint_names) + 2)
+        bodies = () if self._humanoid.is_human else model.tree.moving_bodies
         return FloorHulls(model.tree, bodies, _WATCHED * leg)
 
     @cached_property

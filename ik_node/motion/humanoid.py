@@ -26,7 +26,7 @@ from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build, measure
 from ik_node.model.roles import CHEST, ELBOWS, HANDS, HEAD, KNEES, OUTWARD, PELVIS, ROLES
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, joint_moving
 from ik_node.motion.elbows import ElbowSwivel
 from ik_node.motion.priorities import Priorities
 from ik_node.motion.steadying import SteadyHand
@@ -70,7 +70,8 @@ class HumanoidGoals:
                 stiffness[arm.joints[len(arm.collar_joints)]] = _STIFFNESS["shoulder"]
             stiffness[list(arm.end_joints)] = _STIFFNESS["wrist"]
         for leg in () if self.is_human else anatomy.legs:
-            stiffness[[body - 2 for body in list(model.tree.pinocchio.subtrees[leg.end.body])[1:]]] = _STIFFNESS["toe"]
+            toes = list(model.tree.pinocchio.subtrees[leg.end.body])[1:]
+            stiffness[list(map(joint_moving, toes))] = _STIFFNESS["toe"]
         self.posture = Posture(joint_stiffness(model, stiffness), priorities.posture, 0.0)
 
     def in_world(self, body: Body, placed: dict[int, Pose], dt: float) -> list[Goal]:

@@ -14,6 +14,7 @@ from ik_node.goals import Goal, Goals, joint_stiffness, resting_posture
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.roles import CHEST, PELVIS, ROLES
+from ik_node.model.tree import body_moved_by
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.rest import rest_configuration
@@ -86,7 +87,9 @@ class UpperBodyBehaviour(Behaviour):
         wanted[spine] = solved[spine]
         # A target outranks the operator, so it is left every joint that carries its part.
         held = self._held.difference(*(tree.ancestry(self._parts[ROLES[role]].body) for role in placed))
-        weights = tuple(float(joint + 2 in held and joint not in goals.fixed) for joint in range(len(wanted)))
+        weights = tuple(
+            float(body_moved_by(joint) in held and joint not in goals.fixed) for joint in range(len(wanted))
+        )
         goals.tasks.append(PostureTask(wanted, weights, level=Level.CONTACT, half_life=0))
 
     def _chest_pose(self, body: Body) -> Pose:

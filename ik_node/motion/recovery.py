@@ -21,7 +21,7 @@ from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.limb import Limb
 from ik_node.model.model import Model
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, body_moved_by, joint_moving
 from ik_node.solver.tasks.posture import PostureTask
 from ik_node.solver.tasks.task import Level
 
@@ -41,7 +41,7 @@ class _BallJoint:
         self.limb = limb
         self.joints = joints
         self.site = site
-        self._axes = [(joint + 2, model.tree.joints[joint].axis) for joint in joints]
+        self._axes = [(body_moved_by(joint), model.tree.joints[joint].axis) for joint in joints]
         self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
         self._rest = rest[joints].tolist()
         self.is_swinging = False
@@ -98,7 +98,7 @@ class LocalMinimumRecovery:
                 ball.is_swinging = False
             elif (way := self._swing(ball, goal, kinematics)) is not None:
                 if ball.site is ball.limb.middle and not goal.root:  # or the trunk would be dragged after the limb
-                    goals.claims += [(joint + 2, Owner.RECOVERY) for joint in ball.limb.joints]
+                    goals.claims += [(body_moved_by(joint), Owner.RECOVERY) for joint in ball.limb.joints]
                     changes |= dict.fromkeys(ball.limb.joints, 0.0)
                 changes.update(zip(ball.joints, way / max(self._seconds(ball, way) / dt, 1), strict=True))
                 goals.unwound.update(zip(ball.joints, now[ball.joints] + way, strict=True))
@@ -141,7 +141,7 @@ def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:
 
 def _operators_goal(goals: Goals, ball: _BallJoint) -> Goal | None:
     """The goal that orients the ball's site, unless any part of the limb has another owner."""
-    if any(owner < Owner.RECOVERY and body - 2 in ball.limb.joints for body, owner in goals.owners().items()):
+    if any(owner < Owner.RECOVERY and joint_moving(body) in ball.limb.joints for body, owner in goals.owners().items()):
         return None
     turning = [goal for goal in goals.poses if goal.priority.position is None or not goal.root]
     return next((goal for goal in turning if goal.site.body == ball.site.body), None)

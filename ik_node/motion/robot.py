@@ -24,7 +24,7 @@ from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
-from ik_node.model.tree import BASE_BODY
+from ik_node.model.tree import body_moved_by
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.destination import Destination, Settling, place_of
 from ik_node.motion.feet.static_gait import StaticGait
@@ -70,8 +70,8 @@ class RobotBehaviour(Behaviour):
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
         radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
         low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
-        tree, knees = humanoid.model.tree, {leg.hinge + 2 for leg in self._anatomy.legs}
-        above_feet = [body for body in range(BASE_BODY, len(tree.joints) + 2) if knees.isdisjoint(tree.ancestry(body))]
+        tree, knees = humanoid.model.tree, {body_moved_by(leg.hinge) for leg in self._anatomy.legs}
+        above_feet = [body for body in tree.moving_bodies if knees.isdisjoint(tree.ancestry(body))]
         hulls = FloorHulls(tree, above_feet, 2 * radius)
         self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach

@@ -8,7 +8,7 @@ from scipy.spatial import QhullError
 
 from ik_node.geometry.polygon import Polygon
 from ik_node.model.model import WHEEL_WORDS, Model
-from ik_node.model.tree import Site
+from ik_node.model.tree import Site, body_moved_by, joint_moving
 from ik_node.motion.rest import rest_configuration
 
 
@@ -17,13 +17,13 @@ def wheels_of(model: Model) -> list[Site]:
     tree, anatomy = model.tree, model.anatomy
     if anatomy is None or anatomy.legs:
         return []
-    upper = {joint + 2 for joint in (*anatomy.neck_joints, *(arm.joints[0] for arm in anatomy.arms))}
+    upper = {body_moved_by(joint) for joint in (*anatomy.neck_joints, *(arm.joints[0] for arm in anatomy.arms))}
     return [
         site
         for joint in tree.description.joints
         if joint.kind == "continuous" or WHEEL_WORDS.search(joint.child)
         if upper.isdisjoint(tree.ancestry((site := tree.site(joint.child)).body))
-        and site.body - 2 not in anatomy.spine_joints
+        and joint_moving(site.body) not in anatomy.spine_joints
     ]
 
 

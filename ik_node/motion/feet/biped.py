@@ -10,6 +10,7 @@ from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
+from ik_node.model.tree import body_moved_by
 from ik_node.motion.clearance import capsules_of
 from ik_node.motion.feet.footsteps import FootstepPlanner, Strides
 from ik_node.motion.rest import rest_configuration
@@ -83,7 +84,7 @@ def _room_inward(model: Model, rest: Kinematics) -> float:
     """How far the left foot can move toward the middle before its shin is there. The leg turns about the hip."""
     assert model.anatomy
     leg, capsules = model.anatomy.legs[0], capsules_of(model)
-    is_low = np.isin(capsules.bodies, [joint + 2 for joint in (*leg.middle_joints, *leg.end_joints)])
+    is_low = np.isin(capsules.bodies, [body_moved_by(joint) for joint in (*leg.middle_joints, *leg.end_joints)])
     ends, hip = capsules.in_world(rest.body_poses())[is_low], rest.pose(leg.root).position[2]
     rooms = (ends[..., 1] - capsules.radii[is_low, None]) * leg.length / np.maximum(hip - ends[..., 2], 1e-3)
     return float(rooms.min(initial=np.inf))
