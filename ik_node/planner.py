@@ -90,7 +90,7 @@ class Planner:
         gesture_speed = profile.pace.gesture_speed if profile.pace else None
         humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities, gesture_speed)
         if profile.legs.balances:
-            self._behaviour = RobotBehaviour(humanoid, profile.settings.balance)
+            self._behaviour = RobotBehaviour(humanoid, profile.settings.balance, profile.legs is not Legs.STANDING)
         else:
             self._behaviour = AvatarBehaviour(humanoid) if profile.legs is Legs.FREE else UpperBodyBehaviour(humanoid)
         if positions is not None and profile.is_relative:

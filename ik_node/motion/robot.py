@@ -60,12 +60,14 @@ class RobotBehaviour(Behaviour):
     A commanded robot walks on the command tick instead. This one then only stands, wherever that one has got to.
     """
 
-    def __init__(self, humanoid: HumanoidGoals, settings: BalanceSettings) -> None:
+    def __init__(self, humanoid: HumanoidGoals, settings: BalanceSettings, travels: bool) -> None:
+        """With `travels`, it goes after the operator: by its own static steps, or walked by the controller."""
         if not humanoid.model.tree.mass:
             raise ModelError("the robot profile needs masses to balance, and this URDF has no <inertial>")
         self._humanoid = humanoid
         self._anatomy = humanoid.anatomy
         self._settings = settings
+        self._travels = travels
         self._standing = Standing(humanoid.model, self._anatomy)
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
         radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
@@ -112,7 +114,9 @@ class RobotBehaviour(Behaviour):
         self, goals: Goals, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics, dt: float
     ) -> None:
         stepper = self._stepper = self._stepper or self._first_footing(placed, kinematics)
-        goals.destination, is_walking = self._where_to(body, stepper, dt), self._control.walk.is_walking
+        is_walking = self._control.walk.is_walking
+        if self._travels:
+            goals.destination = self._where_to(body, stepper, dt)
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
@@ -149,10 +153,8 @@ class RobotBehaviour(Behaviour):
         if body is None:
             return there
         self._settling.update(body, there, dt)
-        away, turned = (
-            abs(there.point - here.point) / self._humanoid.shape.leg,
-            wrap_angle(there.heading - here.heading),
-        )
+        away = abs(there.point - here.point) / self._humanoid.shape.leg
+        turned = wrap_angle(there.heading - here.heading)
         is_sure = away > _SURELY_MOVED[0] or abs(turned) > _SURELY_MOVED[1] or all(body.tracked[foot] for foot in FEET)
         return (
             there
