@@ -39,10 +39,14 @@ class RateLimiter:
             stoppable = np.sqrt(away * away + 2 * self._acceleration * np.abs(gap)) - away
         else:
             stoppable = stoppable_speed(length(gap), float(self._acceleration), dt)
-        wanted = self._capped(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), self._speed)
-        self.velocities = self.velocities + self._capped(wanted - self.velocities, change)
-        self.positions = self.positions + self.velocities * dt
+        self._advance(goal_velocities + self._capped(gap / max(dt, catch_up), stoppable), dt)
         return self.positions
+
+    def _advance(self, wanted: Array, dt: float) -> None:
+        """A robot's `JointLimiter` overrides this, to keep the joints' ranges and the hands' speed too."""
+        change = self._capped(self._capped(wanted, self._speed) - self.velocities, self._acceleration * dt)
+        self.velocities = self.velocities + change
+        self.positions = self.positions + self.velocities * dt
 
     def _capped(self, values: Array, limit: float | Array) -> Array:
         return clip(values, -limit, limit) if self._is_per_entry else clamp_length(values, float(limit))
