@@ -24,7 +24,7 @@ setup(
     package_data={
         "ik_node": ["py.typed"],
         "ik_node.operator.estimation": ["weights.npz"],
-        "ik_node.io.sources.webxr": ["*.html", "*.js"],
+        "ik_node.devices.webxr": ["*.html", "*.js"],
         "ik_node.viewer": ["*.js"],
     },
     data_files=[

@@ -15,8 +15,8 @@ from ik_node import Frame, Model, Pipeline, Pose, Settings
 from ik_node.checking.faults import Checker
 from ik_node.clip import solve_clip
 from ik_node.geometry.rotations import Array
+from ik_node.inputs import open_recording
 from ik_node.model.kinematics import Configuration
-from ik_node.recordings import open_recording
 from ik_node.trajectory.trajectory import Trajectory
 
 RATE = 30

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ik_node import Configuration, Frame, Model, Performer, Pose, PoseTask, PostureTask, Solver
-from ik_node.io.read.tracker_log import TrackerLog
+from ik_node.formats.read.tracker_log import TrackerLog
 
 LIMBS, STEPS, DT = 5, 300, 0.01
 USUAL_FRAMES = 3600  # a minute

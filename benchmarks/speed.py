@@ -31,7 +31,7 @@ from ik_node import (
 )
 from ik_node.clip import solve_clip
 from ik_node.geometry.rotations import Array
-from ik_node.simulation.loop import SimulatedSession
+from ik_node.robots.mujoco.loop import SimulatedSession
 from ik_node.solver import hierarchical_qp, qp
 
 STEPS, DT, TURN = 1400, 0.01, 50  # the solvers take turns of 50 steps, so that all meet the same machine

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ik_node import Model, Performer, Pipeline, Pose, Settings
-from ik_node.simulation.loop import SimulatedSession
+from ik_node.robots.mujoco.loop import SimulatedSession
 
 RATE = 25  # frames a second
 AT_EASE = 2.4  # the second of its routine at which the performer stands upright, with its hands ready

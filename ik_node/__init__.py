@@ -14,24 +14,24 @@ try:
     from ik_node.command.commander import Command
     from ik_node.command.robot import Robot
     from ik_node.command.watchdog import Measured
+    from ik_node.config.settings import Settings
+    from ik_node.devices.performer import Performer
     from ik_node.errors import IkError
+    from ik_node.formats.read.tracker_table import TrackerTable
     from ik_node.frame import Frame
     from ik_node.geometry.polygon import Polygon
     from ik_node.geometry.pose import Pose
-    from ik_node.io.episodes.episode import Episode
-    from ik_node.io.read.tracker_table import TrackerTable
-    from ik_node.io.sources.performer import Performer
+    from ik_node.inputs import open_recording, pipeline_for
     from ik_node.model.gltf.skinning import skinned
     from ik_node.model.kinematics import Configuration
     from ik_node.model.model import Model
     from ik_node.motion.rest import rest_configuration
     from ik_node.operator.gamepad import Gamepad
     from ik_node.pipeline import Pipeline
-    from ik_node.recordings import open_recording, pipeline_for
+    from ik_node.recording.episode import Episode
     from ik_node.result import Result
     from ik_node.rig.terrain import Terrain
     from ik_node.session import Session, run
-    from ik_node.settings import Settings
     from ik_node.solver.constraints.support import Support
     from ik_node.solver.solution import Solution, Status
     from ik_node.solver.solver import Solver

@@ -7,20 +7,20 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ik_node.checking.summary import Solving, Summary
+from ik_node.config.settings import Settings
 from ik_node.errors import InputError
 from ik_node.extras import require_extra
+from ik_node.formats.calibration_file import save_calibration
+from ik_node.formats.output import refuse_to_overwrite
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import rate_of, write_motion
 from ik_node.frame import Frame
-from ik_node.io.calibration_file import save_calibration
-from ik_node.io.output import refuse_to_overwrite
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import rate_of, write_motion
+from ik_node.inputs import frames_for, pipeline_for
 from ik_node.model.gltf.gltf import SUFFIXES, Gltf
 from ik_node.model.mjcf import mjcf_files
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
-from ik_node.recordings import frames_for, pipeline_for
 from ik_node.session import Session, run
-from ik_node.settings import Settings
 from ik_node.trajectory.keep_out import KeepOut
 
 
@@ -38,7 +38,7 @@ def session_for(pipeline: Pipeline, scene: str | None) -> Session:
     if scene is None:
         return Session(pipeline)
     require_extra("simulation", "mujoco")
-    from ik_node.simulation.loop import SimulatedSession
+    from ik_node.robots.mujoco.loop import SimulatedSession
 
     return SimulatedSession(pipeline, scene)
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from ik_node.config.profile import Profile
 from ik_node.config.resolve import resolve
+from ik_node.config.settings import Settings
 from ik_node.control import FOLLOWING, Control
 from ik_node.errors import InputError
+from ik_node.formats.calibration_file import calibration_named
+from ik_node.formats.read.terrain_file import load_terrain
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX, Frame, sorted_poses
 from ik_node.geometry.pose import Pose
-from ik_node.io.calibration_file import calibration_named
-from ik_node.io.read.terrain_file import load_terrain
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
 from ik_node.model.proportions import TYPICAL, measure
@@ -25,7 +26,6 @@ from ik_node.planner import Plan, Planner
 from ik_node.result import Result
 from ik_node.rig.rig import Rig
 from ik_node.safeguards import Safeguards
-from ik_node.settings import Settings
 from ik_node.solver.solution import Solution
 from ik_node.solver.solver import Solver
 

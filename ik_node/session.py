@@ -13,18 +13,18 @@ from ik_node.command.supervisor import Supervisor
 from ik_node.command.watchdog import CALIBRATING, FALLEN, Measured
 from ik_node.config.profile import Legs
 from ik_node.config.resolve import COMMANDING, resolve
+from ik_node.config.settings import Settings
 from ik_node.control import Control, Phase, Walk
 from ik_node.errors import CommandError, IkError, SettingsError
 from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
-from ik_node.io.episodes.writer import Ending
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
 from ik_node.operator.gamepad import Gamepad
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
+from ik_node.recording.writer import Ending
 from ik_node.result import Result
-from ik_node.settings import Settings
 from ik_node.teleop.controls import OperatorControls
 from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ik_node import Performer, rest_configuration
-from ik_node.simulation.mjcf import to_mjcf
+from ik_node.robots.mujoco.mjcf import to_mjcf
 from test.actor import SQUATTING
 from test.skeletons import bones, write_bvh
 

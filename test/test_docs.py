@@ -11,8 +11,8 @@ import pytest
 
 from ik_node import Frame, Performer, Pose, Settings, TrackerTable
 from ik_node.cli.main import main
-from ik_node.io.sources.source import Reading
-from ik_node.simulation.mjcf import to_mjcf
+from ik_node.devices.source import Reading
+from ik_node.robots.mujoco.mjcf import to_mjcf
 from test.actor import STANDING
 from test.figures import write_figure
 from test.network import free_port
@@ -81,7 +81,7 @@ def desk(files, tmp_path, monkeypatch):
 @pytest.fixture
 def run(monkeypatch):
     """Runs a command on loopback, with a short performer, and for one frame where it would go on until interrupted."""
-    monkeypatch.setattr("ik_node.recordings.Performer", lambda: TrackerTable("trackers.csv"))
+    monkeypatch.setattr("ik_node.inputs.Performer", lambda: TrackerTable("trackers.csv"))
     for window in ("window.Window", "live.Live"):
         monkeypatch.setattr(f"ik_node.viewer.{window}.run", lambda self: self.advance(0.01))
 
@@ -92,7 +92,7 @@ def run(monkeypatch):
         words += ["--set", f"source.port={free_port()}"] * ("--source" in words or words[0] == "practice")
         if words[0] == "record":
             monkeypatch.setattr(
-                "ik_node.io.sources.webxr.server.WebXrSource.read",
+                "ik_node.devices.webxr.server.WebXrSource.read",
                 Mock(side_effect=[Reading({"head": Pose()}), KeyboardInterrupt]),
             )
         if not output:

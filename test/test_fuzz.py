@@ -14,14 +14,14 @@ import numpy as np
 import pytest
 
 from ik_node import Frame, IkError, Model, Performer, Pipeline, Pose, Settings, open_recording, pipeline_for
-from ik_node.io.calibration_file import save_calibration
-from ik_node.io.pose_file import load_pose, save_pose
-from ik_node.io.sources.vmc import protocol
-from ik_node.io.sources.webxr.message import parse
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import OutputSettings, write_motion
+from ik_node.devices.vmc import protocol
+from ik_node.devices.webxr.message import parse
+from ik_node.formats.calibration_file import save_calibration
+from ik_node.formats.pose_file import load_pose, save_pose
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import OutputSettings, write_motion
+from ik_node.inputs import frames_for
 from ik_node.model.gltf.gltf import Gltf
-from ik_node.recordings import frames_for
 from test.actor import HANDS_AHEAD, STANDING
 from test.figures import write_figure
 from test.skeletons import write_bvh

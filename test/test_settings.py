@@ -8,10 +8,10 @@ import pytest
 
 from ik_node import IkError, Model, Pipeline, Settings
 from ik_node.cli.main import main
+from ik_node.config.settings import NodeSettings
 from ik_node.errors import SettingsError
 from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings
-from ik_node.settings import NodeSettings
 from ik_node.solver.constraints.obstacles import Obstacle
 
 

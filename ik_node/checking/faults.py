@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ik_node.config.settings import Settings
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
 from ik_node.motion.wheels import footprint
-from ik_node.settings import Settings
 from ik_node.trajectory import measures
 from ik_node.trajectory.measures import Measure
 from ik_node.trajectory.trajectory import Trajectory

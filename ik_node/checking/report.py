@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ik_node.errors import IkError
-from ik_node.io.output import Kind, atomic_open, printable
-from ik_node.io.read.table import as_text
-from ik_node.io.tabular.text import lines_of
+from ik_node.formats.output import Kind, atomic_open, printable
+from ik_node.formats.read.table import as_text
+from ik_node.formats.tabular.text import lines_of
 
 REPORT = "report.csv"
 A_REPORT = Kind("a report", lambda path: next(lines_of(path)).startswith("input,output,status,"))

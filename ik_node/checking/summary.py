@@ -9,12 +9,12 @@ import numpy as np
 from ik_node.checking.faults import CHECKS, Check, Checker, Finding, severity
 from ik_node.checking.targets import MISS, bone_errors, is_end, misses
 from ik_node.command.watchdog import FALLEN
+from ik_node.config.settings import Settings
 from ik_node.control import Phase
-from ik_node.io.write.writing import Written
+from ik_node.formats.write.writing import Written
 from ik_node.model.tree import joint_moving
 from ik_node.outcome import Outcome
 from ik_node.result import Result
-from ik_node.settings import Settings
 from ik_node.solver.solution import Status
 from ik_node.trajectory.trajectory import Trajectory
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from ik_node.checking.faults import CHECKS, LOOK_AROUND, Checker, severity
 from ik_node.checking.targets import MISS, misses
+from ik_node.config.settings import Settings
 from ik_node.control import Phase
-from ik_node.io.write.samples import Sample, stacked
+from ik_node.formats.write.samples import Sample, stacked
 from ik_node.model.model import Model
 from ik_node.outcome import Outcome
 from ik_node.result import Result
-from ik_node.settings import Settings
 from ik_node.trajectory.trajectory import PIECE
 
 

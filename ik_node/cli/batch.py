@@ -18,13 +18,13 @@ from ik_node.checking.report import A_REPORT, REPORT, ranked, write_report
 from ik_node.cli.manifest import Manifest, digest_of, recipe_of
 from ik_node.cli.options import model_from
 from ik_node.clip import files_read, solve_clip
+from ik_node.config.settings import Settings
 from ik_node.errors import IkError, InputError, os_errors_as
-from ik_node.io.output import atomic_path, check_replaceable, refuse_to_overwrite
-from ik_node.io.read.motion import is_motion
-from ik_node.io.write.writing import chosen_joints, kind_of
+from ik_node.formats.output import atomic_path, check_replaceable, refuse_to_overwrite
+from ik_node.formats.read.motion import is_motion
+from ik_node.formats.write.writing import chosen_joints, kind_of
+from ik_node.inputs import OTHER_MOTIONS, RECORDINGS, is_bag
 from ik_node.model.model import Model
-from ik_node.recordings import OTHER_MOTIONS, RECORDINGS, is_bag
-from ik_node.settings import Settings
 
 _MANIFESTS = ".ik_node"  # a folder of what each output was made from
 _REMEDY = "choose another folder, delete it, or give --force"

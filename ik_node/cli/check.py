@@ -11,14 +11,14 @@ from tqdm import tqdm
 
 from ik_node.checking.faults import CHECKS, Checker
 from ik_node.cli.options import add_shared, model_from, names, settings_from
+from ik_node.config.settings import PROFILES
 from ik_node.errors import InputError, os_errors_as, unknown
 from ik_node.extras import require_extra
+from ik_node.formats.output import Kind, atomic_path, check_replaceable, refuse_to_overwrite
+from ik_node.formats.read.motion import configuration_of, open_motion
+from ik_node.formats.write.samples import Sample, collected
 from ik_node.frame import BASE_NAMES
-from ik_node.io.output import Kind, atomic_path, check_replaceable, refuse_to_overwrite
-from ik_node.io.read.motion import configuration_of, open_motion
-from ik_node.io.write.samples import Sample, collected
 from ik_node.motion.rest import rest_configuration
-from ik_node.settings import PROFILES
 from ik_node.trajectory.trajectory import Trajectory
 
 _PLOT_SIZE = (10, 10.4)  # inches

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ik_node.cli.options import add_shared, model_from, settings_from
 from ik_node.errors import InputError
-from ik_node.io.write.meshes import convert
+from ik_node.formats.write.meshes import convert
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ik_node.errors import InputError
 from ik_node.extras import require_extra
-from ik_node.io.episodes.folder import episodes_in
+from ik_node.recording.folder import episodes_in
 
 _FASTEST = 240  # frames a second
 
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     if not 0 < arguments.rate <= _FASTEST:
         raise InputError(f"--rate must be from 1 to {_FASTEST}, not {arguments.rate}")
     require_extra("lerobot", "lerobot")
-    from ik_node.io.episodes.lerobot import export
+    from ik_node.recording.lerobot import export
 
     counts = []
     for outcome in export(paths, arguments.output, arguments.rate, arguments.task):

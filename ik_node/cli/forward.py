@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
 
 from ik_node.cli.options import SOURCE_OPTIONS, add_shared, settings_from
+from ik_node.devices.live import open_source
 from ik_node.extras import require_extra
-from ik_node.io.sources.live import open_source
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     require_extra("sources", "pythonosc")
-    from ik_node.io.sources.vmc.sender import VmcSender
+    from ik_node.devices.vmc.sender import VmcSender
 
     with closing(VmcSender(arguments.to)) as sender, closing(open_source(settings_from(arguments).source)) as source:
         print(f"{source.directions}\nForwarding to {arguments.to}. Press Ctrl-C to stop.", flush=True)

@@ -8,12 +8,12 @@ import numpy as np
 
 from ik_node.cli.options import add_shared, model_from, settings_from
 from ik_node.config.resolve import why_it_stands
+from ik_node.config.settings import Settings
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 from ik_node.motion.feet.biped import Biped
-from ik_node.settings import Settings
 
 
 def add_options(parser: ArgumentParser) -> None:

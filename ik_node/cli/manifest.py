@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import ik_node
 from ik_node.errors import os_errors_as
-from ik_node.io.output import atomic_open
-from ik_node.io.tabular.text import refuse_pipe
+from ik_node.formats.output import atomic_open
+from ik_node.formats.tabular.text import refuse_pipe
 
 VERSION = 2
 _BLOCK = 2**20  # bytes

@@ -6,16 +6,16 @@ from typing import Any
 
 import yaml
 
+from ik_node.config.settings import PROFILES, Settings, read_settings
+from ik_node.devices.live import values_for
+from ik_node.devices.source import SOURCES
 from ik_node.errors import SettingsError
+from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES
-from ik_node.io.sources.live import values_for
-from ik_node.io.sources.source import SOURCES
-from ik_node.io.yaml_file import Loader
 from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
+from ik_node.robots.mujoco.table import table_values
 from ik_node.schema import flatten
-from ik_node.settings import PROFILES, Settings, read_settings
-from ik_node.simulation.table import table_values
 
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")

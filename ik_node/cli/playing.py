@@ -7,17 +7,17 @@ from itertools import tee
 from pathlib import Path
 
 from ik_node.checking.report import Entry, read_report
+from ik_node.config.settings import Settings
 from ik_node.errors import IkError, InputError
+from ik_node.formats.output import printable
+from ik_node.formats.read.arrays import Arrays
+from ik_node.formats.read.motion import configuration_of, is_motion, open_motion
+from ik_node.formats.read.recording import Recording
+from ik_node.formats.tabular.text import lines_of
 from ik_node.frame import Frame
-from ik_node.io.output import printable
-from ik_node.io.read.arrays import Arrays
-from ik_node.io.read.motion import configuration_of, is_motion, open_motion
-from ik_node.io.read.recording import Recording
-from ik_node.io.tabular.text import lines_of
 from ik_node.model.feet import feet_of
 from ik_node.pipeline import Pipeline
 from ik_node.session import Session, run
-from ik_node.settings import Settings
 from ik_node.viewer.clip import Clip, Moment
 
 _MOST_FRAMES = 100_000  # all are kept, for scrubbing

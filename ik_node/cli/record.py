@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ik_node.cli.options import SOURCE_OPTIONS, add_shared, settings_from
+from ik_node.devices.live import open_source
 from ik_node.errors import InputError
+from ik_node.formats.read.tracker_log import TrackerLog
 from ik_node.frame import Frame
-from ik_node.io.read.tracker_log import TrackerLog
-from ik_node.io.sources.live import open_source
 from ik_node.model.roles import FINGERTIPS, ROLES
 from ik_node.teleop.prompt import how_to_regain
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from ik_node.cli.options import add_shared, given_values, model_from
 from ik_node.clip import files_read
 from ik_node.config.resolve import COMMANDING, resolve
+from ik_node.config.settings import Settings
 from ik_node.errors import InputError
-from ik_node.io.output import printable, refuse_to_overwrite
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import write_motion
+from ik_node.formats.output import printable, refuse_to_overwrite
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import write_motion
 from ik_node.model.commanded import commanded_joints
 from ik_node.model.kinematics import Configuration
 from ik_node.pipeline import Pipeline
-from ik_node.settings import Settings
 from ik_node.teleop.take import replay, take_settings
 
 

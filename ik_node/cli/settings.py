@@ -5,7 +5,7 @@ import math
 from argparse import ArgumentParser, Namespace
 
 from ik_node import schema
-from ik_node.settings import Settings
+from ik_node.config.settings import Settings
 
 _INTRODUCTION = """\
 # Settings

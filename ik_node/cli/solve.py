@@ -11,14 +11,14 @@ from ik_node.checking.report import REPORT
 from ik_node.cli.batch import jobs_for, solve_all
 from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names, settings_from
 from ik_node.clip import files_read, solve_clip
+from ik_node.config.settings import Settings
 from ik_node.errors import InputError
-from ik_node.io.calibration_file import CALIBRATION
-from ik_node.io.output import check_replaceable, printable, refuse_to_overwrite
-from ik_node.io.read.capture import CAPTURES
-from ik_node.io.write.layouts import LAYOUTS
-from ik_node.io.write.writing import FORMATS, rate_of
-from ik_node.recordings import is_bag
-from ik_node.settings import Settings
+from ik_node.formats.calibration_file import CALIBRATION
+from ik_node.formats.output import check_replaceable, printable, refuse_to_overwrite
+from ik_node.formats.read.capture import CAPTURES
+from ik_node.formats.write.layouts import LAYOUTS
+from ik_node.formats.write.writing import FORMATS, rate_of
+from ik_node.inputs import is_bag
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
-from ik_node.command.unitree.hands import with_hands
 from ik_node.config.resolve import Purpose, implied_values, resolve
+from ik_node.config.settings import Settings
+from ik_node.devices.live import avatar_sender
 from ik_node.extras import require_extra
-from ik_node.io.read.parameter_file import ParameterFile
-from ik_node.io.sources.live import avatar_sender
-from ik_node.io.write.meshes import cached
+from ik_node.formats.read.parameter_file import ParameterFile
+from ik_node.formats.write.meshes import cached
+from ik_node.inputs import frames_for, pipeline_for
 from ik_node.motion.rest import rest_configuration
 from ik_node.pipeline import Pipeline
-from ik_node.recordings import frames_for, pipeline_for
-from ik_node.settings import Settings
+from ik_node.robots.unitree.hands import with_hands
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
             parameters["calibration"] = arguments.input
     if arguments.simulate is not None:
         require_extra("simulation", "mujoco")
-        from ik_node.simulation.robot import SimulatedRobot
+        from ik_node.robots.mujoco.robot import SimulatedRobot
 
         scene = arguments.simulate or settings.simulation.mjcf
         parameters = {name: value for name, value in parameters.items() if not name.startswith("command.hands.")}

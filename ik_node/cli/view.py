@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, cast
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, settings_from
 from ik_node.clip import session_for
+from ik_node.config.settings import Settings
+from ik_node.devices.live import open_source
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
-from ik_node.io.read.motion import is_motion
-from ik_node.io.sources.live import open_source
+from ik_node.formats.read.motion import is_motion
+from ik_node.inputs import frames_for, is_bag, pipeline_for
 from ik_node.pipeline import Pipeline
-from ik_node.recordings import frames_for, is_bag, pipeline_for
 from ik_node.session import Session
-from ik_node.settings import Settings
 
 if TYPE_CHECKING:
-    from ik_node.simulation.loop import SimulatedSession
+    from ik_node.robots.mujoco.loop import SimulatedSession
     from ik_node.viewer.window import Stage, Window
 
 

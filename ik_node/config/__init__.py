@@ -1,1 +1,1 @@
-"""From what the user asks for to the one profile that every stage reads."""
+"""The settings, and the one profile that they are resolved into."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from ik_node.config.settings import Settings
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.motion.priorities import Priorities
 from ik_node.operator.tracking.tracker import Handover
-from ik_node.settings import Settings
 
 
 class Legs(Enum):

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ik_node.config.profile import Legs, Pace, Profile
+from ik_node.config.settings import Settings
+from ik_node.formats.read.recording import Recording
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX
-from ik_node.io.read.recording import Recording
 from ik_node.model.commanded import commands_legs
 from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.model import Model
@@ -20,7 +21,6 @@ from ik_node.motion.feet.biped import why_not_walk
 from ik_node.motion.priorities import BALANCED, FREE, MOUNTED
 from ik_node.operator.tracking.drivers import check_drivers
 from ik_node.operator.tracking.tracker import GENTLE, QUICK
-from ik_node.settings import Settings
 
 SIMULATED_RATE = 250.0  # commands a second
 _STEPPING_HANDS = 1.0  # m/s, at which the sway and the turn of a step alone can carry a hand

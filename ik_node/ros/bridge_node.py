@@ -8,8 +8,8 @@ from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
-from ik_node.io.camera import Picture
-from ik_node.io.sources.live import open_source
+from ik_node.devices.camera import Picture
+from ik_node.devices.live import open_source
 from ik_node.ros.camera import CameraTopic
 from ik_node.ros.joy import to_joy
 from ik_node.ros.messages import to_frame

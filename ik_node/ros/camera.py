@@ -10,8 +10,8 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CompressedImage, Image
 
+from ik_node.devices.camera import Picture, from_compressed, from_pixels
 from ik_node.errors import InputError, SettingsError
-from ik_node.io.camera import Picture, from_compressed, from_pixels
 
 _KINDS = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in (Image, CompressedImage)}
 _LOOK_PERIOD, _QUIET_LOOKS = 0.5, 6  # seconds between looks, and looks without a picture before that is reported

@@ -7,13 +7,13 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
+from ik_node.config.settings import Settings
 from ik_node.geometry.messages import stamped_pose
-from ik_node.io.episodes.folder import HEAD_CAMERA
-from ik_node.io.episodes.writer import Ending
+from ik_node.recording.folder import HEAD_CAMERA
+from ik_node.recording.writer import Ending
 from ik_node.ros.camera import CameraTopic
 from ik_node.ros.qos import LATCHED, subscribe_to_newest
 from ik_node.ros.services import add_trigger, seconds
-from ik_node.settings import Settings
 from ik_node.teleop.episodes import EpisodeRecorder
 
 

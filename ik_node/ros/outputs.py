@@ -8,8 +8,8 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from ik_node.devices.live import avatar_sender
 from ik_node.geometry.pose import Pose
-from ik_node.io.sources.live import avatar_sender
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.ros.collision_markers import collision_markers

@@ -14,9 +14,9 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ik_node import schema
-from ik_node.io.read.parameter_file import ROS_OWN, ParameterFile
-from ik_node.io.yaml_file import LARGEST_FILE
-from ik_node.settings import Settings, is_setting
+from ik_node.config.settings import Settings, is_setting
+from ik_node.formats.read.parameter_file import ROS_OWN, ParameterFile
+from ik_node.formats.yaml_file import LARGEST_FILE
 
 
 def check_parameter_files(node: Node) -> None:

@@ -9,8 +9,8 @@ from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
 from ik_node.frame import Frame
+from ik_node.inputs import frames_for
 from ik_node.model.model import Model
-from ik_node.recordings import frames_for
 from ik_node.ros.messages import to_frame
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST

@@ -9,11 +9,11 @@ from std_msgs.msg import ColorRGBA, String
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ik_node.io.camera import Picture
+from ik_node.config.settings import Settings
+from ik_node.devices.camera import Picture
+from ik_node.robots.mujoco.simulation import Simulation
 from ik_node.ros.messages import to_frame, write_pose
 from ik_node.ros.qos import LATCHED
-from ik_node.settings import Settings
-from ik_node.simulation.simulation import Simulation
 
 _MARKERS = {"box": (Marker.CUBE, 1), "cylinder": (Marker.CYLINDER, (2, 2, 1)), "sphere": (Marker.SPHERE, 2)}
 _OBJECTS_PERIOD = 0.015  # simulated seconds

@@ -16,12 +16,12 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, to_quaternion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
+from ik_node.robots.mujoco.simulation import TICK, Simulation
 from ik_node.ros.messages import to_transform
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.running import run_node
 from ik_node.ros.simulated_scene import SimulatedScene
-from ik_node.simulation.simulation import TICK, Simulation
 
 _ENGAGE_PERIOD = 0.5  # seconds between tries
 _PATIENCE = 0.5  # real seconds for which physics waits for a command that is due

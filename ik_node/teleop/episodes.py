@@ -8,16 +8,16 @@ from pathlib import Path
 from ik_node import schema
 from ik_node.command.commander import Command
 from ik_node.command.watchdog import Measured
+from ik_node.config.settings import Settings
+from ik_node.devices.camera import Picture
 from ik_node.errors import CommandError
 from ik_node.geometry.pose import POSE_FIELDS, Pose
 from ik_node.geometry.rotations import to_quaternion
-from ik_node.io.camera import Picture
-from ik_node.io.episodes.episode import CAMERA
-from ik_node.io.episodes.folder import HEAD_CAMERA, episodes_in
-from ik_node.io.episodes.writer import Ending, EpisodeWriter
 from ik_node.model.model import Model
 from ik_node.operator.gamepad import AXIS_COUNT, BUTTON_COUNT, Gamepad
-from ik_node.settings import Settings
+from ik_node.recording.episode import CAMERA
+from ik_node.recording.folder import HEAD_CAMERA, episodes_in
+from ik_node.recording.writer import Ending, EpisodeWriter
 
 _SILENT_AFTER = 0.5  # seconds without a picture
 _CONTROLS = (*(f"axis_{n}" for n in range(AXIS_COUNT)), *(f"button_{n}" for n in range(BUTTON_COUNT)))

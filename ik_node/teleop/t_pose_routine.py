@@ -3,11 +3,11 @@
 import math
 import threading
 
+from ik_node.config.settings import Settings
 from ik_node.errors import IkError
-from ik_node.io.calibration_file import save_calibration
+from ik_node.formats.calibration_file import save_calibration
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.result import Result
-from ik_node.settings import Settings
 
 _PATIENCE = 10.0  # seconds after which the old calibration is taken up again
 

@@ -16,14 +16,14 @@ from ik_node.command.reference import Reference
 from ik_node.command.watchdog import Measured
 from ik_node.control import Control, Engagement, Phase, Walk
 from ik_node.errors import InputError, os_errors_as
+from ik_node.formats.tabular.text import lines_of
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
 from ik_node.goals import TargetSettings
-from ik_node.io.recorder import LONGEST_WAIT, TOO_SLOW, Recorder
-from ik_node.io.tabular.text import lines_of
 from ik_node.model.proportions import Proportions
 from ik_node.operator.tracking.calibration import Calibration, Mount
 from ik_node.pipeline import Pipeline
+from ik_node.recording.recorder import LONGEST_WAIT, TOO_SLOW, Recorder
 from ik_node.rig.rig import Rig
 
 VERSION = 4

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ik_node.checking.report import Entry
 from ik_node.checking.timeline import Run, Timeline
+from ik_node.config.settings import Settings
 from ik_node.errors import IkError
 from ik_node.geometry.smoothing import clamp
 from ik_node.result import Result
-from ik_node.settings import Settings
 
 _LONGEST_PAUSE = 0.25  # seconds; a longer gap in a recording is cut to this
 _ROUNDING = 0.005  # seconds; a batch's report gives times to two decimals

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator
 
+from ik_node.devices.source import Source
 from ik_node.errors import IkError
 from ik_node.frame import Frame
-from ik_node.io.sources.source import Source
 from ik_node.operator.gamepad import Gamepad
 from ik_node.session import Session, run
 from ik_node.teleop.prompt import prompt_for

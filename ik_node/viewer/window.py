@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
-from ik_node.io.sources.live import avatar_sender
+from ik_node.devices.live import avatar_sender
 from ik_node.model.model import Model
 from ik_node.model.roles import ROLES
 from ik_node.model.shapes import Shape

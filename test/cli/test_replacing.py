@@ -17,8 +17,8 @@ import pytest
 import ik_node
 from ik_node import Frame, IkError, Performer, Pipeline, Pose
 from ik_node.cli.main import main
-from ik_node.io.calibration_file import save_calibration
-from ik_node.io.write.writing import FORMATS
+from ik_node.formats.calibration_file import save_calibration
+from ik_node.formats.write.writing import FORMATS
 from test.figures import write_figure
 from test.tables import write_table
 from test.urdfs import PLANAR_ARM

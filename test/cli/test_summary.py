@@ -3,8 +3,8 @@ import pytest
 
 from ik_node import Pose, Settings
 from ik_node.checking.summary import Solving, Summary
-from ik_node.io.write.samples import Sample, stacked
-from ik_node.io.write.writing import Written
+from ik_node.formats.write.samples import Sample, stacked
+from ik_node.formats.write.writing import Written
 from test.actor import HANDS_AHEAD, Actor, play
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 

@@ -6,7 +6,7 @@ from ik_node import Settings
 from ik_node.cli.main import main
 from ik_node.config.profile import Legs
 from ik_node.config.resolve import COMMANDING, SOLVING, Purpose, resolve
-from ik_node.io.write.layouts import LAYOUTS
+from ik_node.formats.write.layouts import LAYOUTS
 
 WALKS = {"profile": "robot", "command": {"message": "array", "joints": ["legs", "arms"], "steps": True}}
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from ik_node import Configuration, IkError, Model, Pipeline, Pose, Settings
 from ik_node.cli.main import main
 from ik_node.command.commander import Commander
-from ik_node.simulation.mjcf import to_mjcf
+from ik_node.robots.mujoco.mjcf import to_mjcf
 from test.amass import jumping, standing, write_amass
 from test.robots import commanding_pipeline
 
@@ -107,7 +107,7 @@ def test_simulating_an_mjcf_needs_no_second_file(robot, tmp_path, lacks):
 
 
 def test_an_mjcf_is_solved_and_simulated_at_one_speed_but_motors_get_a_careful_one(scene, capsys):
-    from ik_node.simulation.loop import SimulatedSession
+    from ik_node.robots.mujoco.loop import SimulatedSession
 
     model, commanding = Model.load(scene), Settings(profile="robot").updated({"command.message": "array"})
     assert model.limits.speed[1] == 20 and commanding_pipeline(model, commanding).model.limits.speed[1] == 3

@@ -3,8 +3,8 @@ import pytest
 
 from ik_node import Frame, Pipeline, Pose, Settings, open_recording
 from ik_node.control import Phase
+from ik_node.formats.read.tracker_log import TrackerLog
 from ik_node.goals import Goals
-from ik_node.io.read.tracker_log import TrackerLog
 from ik_node.model.hands import hands_of
 from ik_node.model.roles import FINGERS
 from ik_node.motion.grasping import Grasping

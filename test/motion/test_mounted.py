@@ -3,8 +3,8 @@ import pytest
 
 from ik_node import Configuration, Pose, rest_configuration
 from ik_node.cli.main import main
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import OutputSettings, write_motion
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import OutputSettings, write_motion
 from test.actor import HANDS_AHEAD, SIX, Actor, angles_of, path, play
 from test.robots import ObedientRobot
 from test.urdfs import load, wheeled

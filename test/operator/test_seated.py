@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, IkError, Pipeline, Pose, Settings, open_recording, pipeline_for
-from ik_node.io.calibration_file import save_calibration
+from ik_node.formats.calibration_file import save_calibration
 from ik_node.model.proportions import TYPICAL
 from ik_node.operator.gamepad import A
 from ik_node.operator.tracking.t_pose import calibrate

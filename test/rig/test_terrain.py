@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Frame, IkError, Pipeline, Settings, Terrain
-from ik_node.io.read.terrain_file import load_terrain
+from ik_node.formats.read.terrain_file import load_terrain
 from ik_node.rig.settings import TerrainSettings
 from test.actor import HANDS_AHEAD, Actor, soles
 from test.rig.test_rig import standing

@@ -168,7 +168,7 @@ def test_engage_is_refused_until_a_dead_man_is_held(probe, start, robot):
 
 def test_a_simulated_fall_is_named_on_the_state_topic(probe, start, robot, tmp_path, capsys):
     pytest.importorskip("mujoco")
-    from ik_node.simulation.mjcf import to_mjcf
+    from ik_node.robots.mujoco.mjcf import to_mjcf
 
     (scene := tmp_path / "slope.xml").write_text(to_mjcf(robot).replace("<option ", '<option gravity="4 0 -9" '))
     assert main(["urdf", "--json", f"--simulate={scene}"]) == 0

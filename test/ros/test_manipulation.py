@@ -13,7 +13,7 @@ from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
 from ik_node import Pose, rest_configuration
-from ik_node.command.unitree.arm_sdk import MotorCommand, checksum
+from ik_node.robots.unitree.arm_sdk import MotorCommand, checksum
 from ik_node.ros.qos import LATCHED, NEWEST
 from test.actor import HANDS_AHEAD, Actor
 from test.command.unitree.robots import unitree_urdf

@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from ik_node import Pose
-from ik_node.io.calibration_file import load_calibration
+from ik_node.formats.calibration_file import load_calibration
 from ik_node.ros.messages import to_transform
 from ik_node.ros.qos import LATCHED
 from test.actor import HANDS_AHEAD, SIX, Actor

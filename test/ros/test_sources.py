@@ -17,8 +17,8 @@ from tf2_msgs.msg import TFMessage
 
 from ik_node import Performer, Settings, open_recording
 from ik_node.cli.main import main
+from ik_node.devices.source import Reading
 from ik_node.geometry.axes import from_ros
-from ik_node.io.sources.source import Reading
 from ik_node.operator.tracking.calibration import STANDARD_DEVICES
 from ik_node.ros.messages import to_transform
 from ik_node.ros.qos import LATCHED
@@ -67,7 +67,7 @@ def test_a_headsets_browser_moves_the_body_and_a_button_calibrates(probe, port, 
 
 @pytest.mark.launch(fixture=vmc)
 def test_vmc_moves_the_body(probe, port, avatar):
-    from ik_node.io.sources.vmc.sender import VmcSender
+    from ik_node.devices.vmc.sender import VmcSender
 
     devices, hand = Actor().devices(HANDS_AHEAD | {"y": 1}), Actor().poses(HANDS_AHEAD | {"y": 1})["left_hand"]
     with closing(VmcSender(f"127.0.0.1:{port}")) as sender:

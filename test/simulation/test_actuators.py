@@ -4,7 +4,7 @@ import pytest
 from ik_node import Model
 
 pytest.importorskip("mujoco")
-from ik_node.simulation.robot import SimulatedRobot
+from ik_node.robots.mujoco.robot import SimulatedRobot
 
 ARM = """<mujoco><option integrator="implicitfast"/><worldbody><body name="base" pos=".5 0 .8"><body name="arm">
   <joint name="hinge" axis="0 1 0" armature=".1"/><geom size=".05" pos=".5 0 0" mass="1"/></body></body></worldbody>

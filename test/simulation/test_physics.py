@@ -5,7 +5,7 @@ import pytest
 
 from ik_node import Frame, IkError, Pipeline, Pose, Settings, rest_configuration
 from ik_node.cli.main import main
-from ik_node.settings import SimulationSettings
+from ik_node.config.settings import SimulationSettings
 from test.actor import SQUATTING, STANDING, Actor, mix, path
 from test.tables import write_table
 
@@ -14,9 +14,9 @@ from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
 from ik_node.command.stabiliser import Stabiliser
 from ik_node.model.commanded import CommandSettings
-from ik_node.simulation.loop import SimulatedSession
-from ik_node.simulation.mjcf import to_mjcf
-from ik_node.simulation.robot import SimulatedRobot
+from ik_node.robots.mujoco.loop import SimulatedSession
+from ik_node.robots.mujoco.mjcf import to_mjcf
+from ik_node.robots.mujoco.robot import SimulatedRobot
 
 
 def simulate(robot, angles_at, seconds):

@@ -15,14 +15,14 @@ from ik_node import Frame, IkError, Model, Pipeline, Settings
 from ik_node.cli.main import main
 from ik_node.control import Phase
 from ik_node.operator.gamepad import GRIPS, A, Gamepad
-from ik_node.simulation.table import table_values
+from ik_node.robots.mujoco.table import table_values
 from test.actor import HANDS_AHEAD, Actor
 from test.headset import where
 from test.network import free_port
 from test.practice import RED, SETTINGS, assert_the_cube_moved, put_the_cube_on_the_mat
 from test.robots import trembling
 
-loop = pytest.importorskip("ik_node.simulation.loop")
+loop = pytest.importorskip("ik_node.robots.mujoco.loop")
 
 
 @pytest.mark.parametrize("then", ["nothing more", "lerobot"])

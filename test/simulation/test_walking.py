@@ -16,8 +16,8 @@ from test.robots import commanding_pipeline, trembling
 
 mujoco = pytest.importorskip("mujoco")
 from benchmarks import walking as benchmark  # noqa: E402
-from ik_node.simulation.loop import SimulatedSession  # noqa: E402
-from ik_node.simulation.mjcf import to_mjcf  # noqa: E402
+from ik_node.robots.mujoco.loop import SimulatedSession  # noqa: E402
+from ik_node.robots.mujoco.mjcf import to_mjcf  # noqa: E402
 
 RATE, SCALE = 25, 0.72 / 0.923  # frames a second; the robot's hip height over the actor's
 POSES = Actor().devices(HANDS_AHEAD)

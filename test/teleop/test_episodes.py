@@ -11,10 +11,10 @@ import pytest
 
 from ik_node import Episode, IkError
 from ik_node.cli.main import main
-from ik_node.io.camera import Picture, from_pixels
-from ik_node.io.episodes.frames import Frames
-from ik_node.io.episodes.writer import Ending, EpisodeWriter
+from ik_node.devices.camera import Picture, from_pixels
 from ik_node.operator.gamepad import STICK_CLICKS, A
+from ik_node.recording.frames import Frames
+from ik_node.recording.writer import Ending, EpisodeWriter
 from ik_node.teleop.prompt import prompt_for
 from test.teleop.job import Job
 
@@ -153,7 +153,7 @@ def test_a_stereo_picture_is_exported_as_two_cameras(handed, tmp_path):
 
 WRITING = """
 import pathlib, sys, time
-from ik_node.io.episodes.writer import EpisodeWriter
+from ik_node.recording.writer import EpisodeWriter
 writer = EpisodeWriter(pathlib.Path(sys.argv[1]), {"task": ""})
 while not writer.ending:
     writer.add("state", now := time.time(), ["x"] * 500, [now] * 500)

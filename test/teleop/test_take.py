@@ -59,7 +59,7 @@ def test_a_disk_that_fills_or_hangs_ends_the_take_and_commands_go_on(handed, tmp
         job = Job(handed, take=tmp_path / "job.take").press(A, 0.5)
     recovered, before = threading.Event(), len(job.history)
     if fault == "too slow":
-        monkeypatch.setattr("ik_node.io.recorder.LONGEST_WAIT", 0.0)
+        monkeypatch.setattr("ik_node.recording.recorder.LONGEST_WAIT", 0.0)
     faults.append(fill_up if fault == "full" else recovered.wait)
     assert job.run(0.4).state == "engaged" and len(job.history) == before + 20
     recovered.set()
@@ -75,7 +75,7 @@ def test_a_disk_that_fills_or_hangs_ends_the_take_and_commands_go_on(handed, tmp
 def test_a_disk_that_hangs_as_an_episode_starts_ends_the_episode_and_commands_go_on(handed, tmp_path, monkeypatch):
     job, recovered = Job(handed, settings={"episodes.folder": str(tmp_path)}).press(A), threading.Event()
     monkeypatch.setattr(Path, "mkdir", lambda *_, **__: recovered.wait())
-    monkeypatch.setattr("ik_node.io.recorder.LONGEST_WAIT", 0.0)
+    monkeypatch.setattr("ik_node.recording.recorder.LONGEST_WAIT", 0.0)
     assert "Closing episode 1: the disk is too slow" in prompt_for(job.press(STICK_CLICKS[0]).session)
     assert job.state == "engaged"
     recovered.set()
@@ -89,7 +89,7 @@ def test_a_folder_that_cannot_be_made_is_named(handed, tmp_path):
 
 
 def test_a_simulated_session_records_a_take_that_replays_with_the_calibration_it_was_given(robot, tmp_path):
-    loop = pytest.importorskip("ik_node.simulation.loop")
+    loop = pytest.importorskip("ik_node.robots.mujoco.loop")
     settings = Settings().updated({"profile": "robot", "command.take": str(take := tmp_path / "x.take")})
     session, sent = loop.SimulatedSession(Pipeline(robot, settings, exact_calibration(TYPICAL))), []
     tick = session.tick

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ik_node import Configuration, Pose, rest_configuration
-from ik_node.io.write.samples import Sample
+from ik_node.formats.write.samples import Sample
 
 BONE, ANKLE = 0.33, 0.06
 

@@ -4,7 +4,7 @@ import pytest
 from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
 from ik_node.checking.faults import Checker
 from ik_node.checking.timeline import Timeline
-from ik_node.io.write.samples import Sample, stacked
+from ik_node.formats.write.samples import Sample, stacked
 from test.actor import HANDS_AHEAD, SIX, Actor
 from test.trajectory.motions import jump, posed, sampled, walk
 from test.urdfs import turn

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 from ik_node import Configuration, Pose
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import OutputSettings, write_motion
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import OutputSettings, write_motion
 from ik_node.motion.clearance import Clearance, CollisionSettings
-from ik_node.simulation.mjcf import to_mjcf
+from ik_node.robots.mujoco.mjcf import to_mjcf
 from ik_node.solver.constraints.obstacles import Obstacle
 from ik_node.trajectory.keep_out import KeepOut
 from test.trajectory.motions import jump, posed

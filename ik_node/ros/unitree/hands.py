@@ -4,7 +4,7 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
-from ik_node.command.unitree.hands import HandBus
+from ik_node.robots.unitree.hands import HandBus
 from ik_node.ros.qos import NEWEST
 from ik_node.ros.unitree.messages import messages_of
 

@@ -8,11 +8,11 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from ik_node.command.unitree.arm_sdk import RATE, ArmSdk, checksum
-from ik_node.command.unitree.hands import hand_buses
-from ik_node.command.unitree.heat import HeatWatch
-from ik_node.command.unitree.motors import check_variant
 from ik_node.model.model import Model
+from ik_node.robots.unitree.arm_sdk import RATE, ArmSdk, checksum
+from ik_node.robots.unitree.hands import hand_buses
+from ik_node.robots.unitree.heat import HeatWatch
+from ik_node.robots.unitree.motors import check_variant
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.running import run_node

@@ -8,8 +8,8 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 from std_msgs.msg import String
 
-from ik_node.command.unitree.walking import SERVICES, WalkRequests
 from ik_node.operator.gamepad import ControlSettings
+from ik_node.robots.unitree.walking import SERVICES, WalkRequests
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.unitree.messages import messages_of
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ik_node.errors import InputError
+from ik_node.formats.pose_file import is_pose_of, load_pose, save_pose
 from ik_node.frame import BASE_NAMES, LINK_PREFIX, RIG_PREFIX, Frame
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import cross, length, unit
 from ik_node.goals import TargetSettings
-from ik_node.io.pose_file import is_pose_of, load_pose, save_pose
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Configuration
 from ik_node.model.tree import Site, body_moved_by

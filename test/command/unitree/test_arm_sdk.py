@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from ik_node import Configuration, IkError, Model, Pose, Settings
-from ik_node.command.unitree.arm_sdk import ArmSdk, MotorCommand, checksum
-from ik_node.command.unitree.heat import HeatWatch
-from ik_node.command.unitree.motors import check_variant, layout_of
 from ik_node.model.commanded import CommandSettings
+from ik_node.robots.unitree.arm_sdk import ArmSdk, MotorCommand, checksum
+from ik_node.robots.unitree.heat import HeatWatch
+from ik_node.robots.unitree.motors import check_variant, layout_of
 from test.command.unitree.robots import bitwise_crc, unitree_urdf
 
 DT = 0.02

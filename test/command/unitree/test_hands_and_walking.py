@@ -4,9 +4,9 @@ import math
 import pytest
 
 from ik_node import IkError, Model, Settings
-from ik_node.command.unitree.hands import hand_buses, with_hands
-from ik_node.command.unitree.walking import WalkRequests
 from ik_node.model.hands import hands_of
+from ik_node.robots.unitree.hands import hand_buses, with_hands
+from ik_node.robots.unitree.walking import WalkRequests
 from test.command.unitree.robots import unitree_urdf
 
 

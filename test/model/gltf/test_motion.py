@@ -9,14 +9,14 @@ import pytest
 
 from ik_node import Model, Performer, Pipeline, Pose, Settings
 from ik_node.cli.main import main
+from ik_node.devices.live import avatar_sender
+from ik_node.devices.vmc import protocol
+from ik_node.formats.write.samples import Sample
+from ik_node.formats.write.writing import OutputSettings, write_motion
 from ik_node.geometry.rotations import angle_between, from_roll_pitch_yaw
-from ik_node.io.sources.live import avatar_sender
-from ik_node.io.sources.vmc import protocol
-from ik_node.io.write.samples import Sample
-from ik_node.io.write.writing import OutputSettings, write_motion
+from ik_node.inputs import frames_for
 from ik_node.model.gltf.gltf import Gltf
 from ik_node.model.kinematics import Configuration
-from ik_node.recordings import frames_for
 from test.figures import TO_GLTF, figure, write_glb
 
 KIND = {"droop": 0.7, "rolled": True, "unit": 0.01, "twist_bones": True}

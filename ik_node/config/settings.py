@@ -1,0 +1,132 @@
+"""Every setting, gathered from the stages that declare them. Files are ROS parameter files, or plain YAML."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ik_node import schema
+from ik_node.devices.camera import CameraSettings
+from ik_node.devices.source import SourceSettings
+from ik_node.errors import SettingsError
+from ik_node.formats.output_settings import OutputSettings
+from ik_node.formats.read.parameter_file import ROS_OWN, ParameterFile
+from ik_node.formats.read.recording import InputSettings
+from ik_node.geometry.axes import AXES
+from ik_node.goals import TargetSettings
+from ik_node.model.commanded import CommandSettings
+from ik_node.model.model import ModelSettings
+from ik_node.motion.clearance import CollisionSettings
+from ik_node.motion.feet.stepping import BalanceSettings
+from ik_node.operator.gamepad import ControlSettings
+from ik_node.operator.tracking.drivers import DriverSettings
+from ik_node.recording.folder import EpisodeSettings
+from ik_node.rig.settings import RigSettings
+from ik_node.schema import setting
+
+PROFILES = ("avatar", "robot")
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    """The `node.*` settings: the ROS node's frame, rate and files."""
+
+    world_frame: str = setting("world", "The TF frame in which the body is solved. Its z = 0 is the floor.")
+    rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
+    countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
+    calibration_output: str = setting("", "A file in which to save each new calibration.")
+    posing: bool = setting(False, "Whether to offer handles for posing by hand.")
+    poses: str = setting("poses", "The folder in which poses are saved.")
+
+
+@dataclass(frozen=True)
+class SimulationSettings:
+    """The `simulation.*` settings, for the simulator node and `--simulate`."""
+
+    mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
+    engage: bool = setting(True, "Whether a simulated robot is engaged without an operator's button.")
+    noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
+    table: bool = setting(False, "Whether the model that is made from the URDF stands at a table, with things on it.")
+    camera: str = setting("", "The MuJoCo camera to show in the headset. If there is none named `head`, that adds one.")
+    camera_size: tuple[float, ...] = setting(
+        (640, 480), "Its width and height in pixels, for each eye.", within=(16, 4096), lengths=(2,)
+    )
+    camera_rate: float = setting(30.0, "Its pictures in a simulated second.", within=(5, 120))
+
+
+@dataclass(frozen=True)
+class UnitreeSettings:
+    """The `unitree.*` settings, which the Unitree adapter node reads."""
+
+    mode_machine: int | None = setting(
+        None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
+    )
+    hands: str = setting("none", "The hands that the adapter drives.", choices=("none", "dex3", "inspire"))
+    walk: bool = setting(False, "Whether `cmd_vel` walks the robot, through Unitree's own controller.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every setting, in metres, radians and seconds. docs/settings.md lists them."""
+
+    robot: str = setting(
+        "", "A URDF, xacro, MJCF, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
+    )
+    profile: str = setting(
+        "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
+    )
+    hand_speed: float = setting(
+        2.0, "Top speed of a hand in the room under the robot profile, in m/s.", within=(0.05, 10)
+    )
+    calibration: str = setting(
+        "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the motion capture that is played."
+    )
+    controllers: str = setting(
+        "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")
+    )
+    seated: bool = setting(False, "Whether the operator sits. The model then stands, and leg trackers are ignored.")
+    one_to_one: bool = setting(False, "Whether the hands move as far as the operator's, and not by the arms' lengths.")
+    axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
+    source: SourceSettings = field(default_factory=SourceSettings)
+    trackers: dict[str, DriverSettings] = setting({}, "")
+    input: InputSettings = field(default_factory=InputSettings)
+    output: OutputSettings = field(default_factory=OutputSettings)
+    controls: ControlSettings = field(default_factory=ControlSettings)
+    camera: CameraSettings = field(default_factory=CameraSettings)
+    episodes: EpisodeSettings = field(default_factory=EpisodeSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    targets: dict[str, TargetSettings] = setting({}, "")
+    rig: RigSettings = field(default_factory=RigSettings)
+    balance: BalanceSettings = field(default_factory=BalanceSettings)
+    collision: CollisionSettings = field(default_factory=CollisionSettings)
+    command: CommandSettings = field(default_factory=CommandSettings)
+    simulation: SimulationSettings = field(default_factory=SimulationSettings)
+    unitree: UnitreeSettings = field(default_factory=UnitreeSettings)
+    node: NodeSettings = field(default_factory=NodeSettings)
+
+    def __post_init__(self) -> None:
+        schema.validate(self)
+
+    def updated(self, values: Mapping[str, Any]) -> "Settings":
+        """With these settings changed. Names may be dotted, nested, or both."""
+        flat = schema.flatten(values)
+        return schema.updated(self, {name: value for name, value in flat.items() if not name.startswith(ROS_OWN)})
+
+    @staticmethod
+    def load(path: str | Path) -> "Settings":
+        """From plain YAML or a ROS parameter file. Every key is used, or refused with a SettingsError."""
+        return Settings().updated(read_settings(path))
+
+
+def read_settings(file: str | Path | ParameterFile) -> dict[str, Any]:
+    """A file's settings by dotted name. From a ROS parameter file, those for `ik_node` or for every node."""
+    return (file if isinstance(file, ParameterFile) else ParameterFile(Path(file))).values(is_setting)
+
+
+def is_setting(name: str, value: Any) -> bool:
+    """Whether a parameter is plainly one of ours. Any node might have a `robot` or a `calibration`."""
+    try:
+        schema.updated(Settings(), {name: value})
+    except SettingsError:
+        return name.startswith(("model.joints.", "collision.obstacles."))  # these protect a robot, even if misspelt
+    return name not in ("robot", "calibration") and value not in (None, {})

@@ -1,0 +1,1 @@
+"""Live trackers, cameras, and the built-in performer."""

@@ -1,0 +1,65 @@
+"""What every recording of trackers has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ik_node.formats.read.up_axis import UP_AXES
+from ik_node.frame import Frame
+from ik_node.geometry.units import METRES, RADIANS, RATES, SECONDS
+from ik_node.operator.tracking.calibration import Calibration
+from ik_node.schema import setting
+
+
+@dataclass(frozen=True)
+class InputSettings:
+    """The `input.*` settings: what to take from a recording, and in which units."""
+
+    trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
+    layer: str = setting("", "An authored motion to solve over: a joint table, a .npz motion, or a glTF animation.")
+    animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
+    length: str = setting(
+        "m", "The unit of length of a table or an SMPL file, unless its header has one.", choices=tuple(METRES)
+    )
+    time: str = setting("s", "A table's unit of time, likewise.", choices=tuple(SECONDS))
+    angle: str = setting("rad", "The unit of angle of a joint table or an SMPL file, likewise.", choices=tuple(RADIANS))
+    up: str = setting("auto", "The axis of a BVH or SMPL file that points up.", choices=("auto", *UP_AXES))
+    rate: float | None = setting(None, "Frames a second of a BVH or SMPL file, in place of its own.", within=RATES)
+    check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
+
+
+class Recording(ABC):
+    """A sequence of frames, read as they are needed, so that any length takes the same memory."""
+
+    names: Sequence[str]
+    unoriented: Sequence[str] = ()  # the roles and targets that have only a position
+    calibration: Calibration | None = None  # where the recording knows its own performer
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    def __len__(self) -> int:
+        return sum(1 for _ in iter(self))
+
+    def never_oriented(self) -> set[str]:
+        """The names that have a position in some row, but a valid quaternion in none."""
+        return set()
+
+
+class Selection(Recording):
+    """A recording with only the trackers in `names`."""
+
+    def __init__(self, whole: Recording, names: Sequence[str]) -> None:
+        self._whole, self.names, self.calibration = whole, names, whole.calibration
+        self.unoriented = [name for name in whole.unoriented if name in names]
+
+    def __iter__(self) -> Iterator[Frame]:
+        for frame in self._whole:
+            poses = {name: pose for name, pose in frame.poses.items() if name in self.names}
+            yield Frame(frame.time, poses, frame.grips)
+
+    def __len__(self) -> int:
+        return len(self._whole)
+
+    def never_oriented(self) -> set[str]:
+        return self._whole.never_oriented() & set(self.names)

@@ -1,0 +1,120 @@
+"""Takes solved poses to a file, in the format of its extension."""
+
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ik_node.errors import InputError, SettingsError
+from ik_node.extras import require_extra
+from ik_node.formats.output import Kind, atomic_path
+from ik_node.formats.output_settings import OutputSettings
+from ik_node.formats.write.glb import is_our_glb, skin_of, write_glb
+from ik_node.formats.write.gmr import is_our_gmr, write_gmr
+from ik_node.formats.write.joint_table import is_our_table, write_bare_table, write_table
+from ik_node.formats.write.layouts import LAYOUTS, write_arrays
+from ik_node.formats.write.npz import is_our_npz, write_npz
+from ik_node.formats.write.samples import Sample, collected
+from ik_node.model.model import Model
+from ik_node.trajectory.flight import with_ballistic_flights
+from ik_node.trajectory.keep_out import NOTHING, KeepOut
+from ik_node.trajectory.resampling import in_order, resampled
+from ik_node.trajectory.trajectory import Trajectory
+
+FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb")
+_TABLES = ".csv", ".tsv", ".txt", ""
+_KINDS = dict.fromkeys(_TABLES, Kind("a joint table", is_our_table))
+_KINDS |= {".npz": Kind("a motion", is_our_npz), ".pkl": Kind("a motion", is_our_gmr)}
+_KINDS[".glb"] = Kind("an animation", is_our_glb)
+
+
+class Written(NamedTuple):
+    """What a file holds."""
+
+    motion: Trajectory
+    uncorrected_flights: int = 0  # that the model could not make ballistic within its limits
+
+
+def write_motion(
+    path: Path,
+    samples: Iterable[Sample],
+    model: Model,
+    settings: OutputSettings,
+    world: str = "world",
+    *,
+    keep_out: KeepOut = NOTHING,
+    force: bool = False,
+) -> Written:
+    """Collects the samples, refines them as the format needs, and writes them. An error leaves what was there.
+
+    Without `force`, it replaces only an earlier motion of the same format.
+    """
+    kind, suffix = kind_of(path), path.suffix.lower()
+    joints, rate = chosen_joints(model, settings), rate_of(path, settings)
+    if suffix == ".glb":
+        skin_of(model)  # before anything is solved
+    with atomic_path(path, None if force else kind) as draft:
+        motion = collected(samples, model, draft.parent.parent)
+        if rate or suffix not in _TABLES:
+            motion = in_order(motion)
+        if suffix == ".pkl":
+            rate = rate or float(max(round(motion.rate), 1))
+        if rate:
+            motion = resampled(motion, rate, keep_out)
+        is_corrected = settings.layout != "none" and settings.ballistic
+        written = Written(*with_ballistic_flights(motion, keep_out)) if is_corrected else Written(motion)
+        try:
+            _write(draft, written.motion, joints, rate, settings, world)
+        except sqlite3.Error as error:
+            raise InputError(f"cannot write {path}: {error}") from None
+    return written
+
+
+def _write(
+    path: Path, motion: Trajectory, joints: list[int], rate: float | None, settings: OutputSettings, world: str
+) -> None:
+    suffix, layout = path.suffix.lower(), LAYOUTS.get(settings.layout)
+    if suffix in _TABLES:
+        (write_bare_table if layout else write_table)(path, motion, joints)
+    elif suffix == ".pkl" and rate:
+        write_gmr(path, motion, joints, rate)
+    elif layout and layout.arrays and rate:
+        joints = layout.order(motion.model) if layout.order and not settings.joints else joints
+        write_arrays(path, settings.layout, layout.arrays(motion, rate, joints))
+    elif suffix == ".npz":
+        write_npz(path, motion, joints)
+    elif suffix == ".glb":
+        write_glb(path, motion)
+    else:
+        from ik_node.formats.write.bag import write_bag
+
+        write_bag(path, motion, joints, world)
+
+
+def rate_of(path: Path, settings: OutputSettings) -> float | None:
+    """The samples a second of this output, or None for one for each frame. Raises if its layout has no such file."""
+    if settings.layout == "none":
+        return settings.rate
+    rates = LAYOUTS[settings.layout].rates
+    if (rate := rates.get(path.suffix.lower()[1:])) is None:
+        raise InputError(f"cannot write {path}: the {settings.layout} layout is a .{' or a .'.join(rates)} file")
+    return settings.rate or rate
+
+
+def kind_of(path: Path) -> Kind:
+    """The kind of output that a name asks for. Raises if there is no such format."""
+    if (suffix := path.suffix.lower()) in (".mcap", ".db3"):
+        require_extra("bags", "rosbags")
+        from ik_node.formats.write.bag import is_our_bag
+
+        return Kind("a bag", is_our_bag)
+    if suffix not in _KINDS:
+        raise InputError(f"cannot write {path}: {path.suffix} is not one of the formats {', '.join(FORMATS)}")
+    return _KINDS[suffix]
+
+
+def chosen_joints(model: Model, settings: OutputSettings) -> list[int]:
+    """The indices of the joints in `output.joints`, in that order, or of all."""
+    if repeated := [name for name in settings.joints if settings.joints.count(name) > 1]:
+        raise SettingsError(f"output.joints has {repeated[0]} twice")
+    return list(map(model.joint_index, settings.joints or model.joint_names))

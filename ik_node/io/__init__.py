@@ -1,1 +1,0 @@
-"""All that meets a file or a device."""

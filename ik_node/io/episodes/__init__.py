@@ -1,1 +1,0 @@
-"""Demonstrations: one SQLite file for each episode, and their export."""

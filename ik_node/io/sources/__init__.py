@@ -1,1 +1,0 @@
-"""Where tracker frames come from, without ROS."""

@@ -1,0 +1,1 @@
+"""Episodes, and what keeps every recorder off the control loop."""
