@@ -80,7 +80,7 @@ def figures(model: Model, scene: Path, motion: Array, person: Array) -> dict[str
 def faulty_frames(model: Model, motion: Array) -> dict[str, float]:
     """The percentage of frames with each fault of `ik-node check`, and the worst lurch."""
     trajectory = Trajectory(model, np.arange(len(motion)) / RATE, motion, np.zeros((len(motion), 2), bool))
-    checker = Checker(model, Settings())
+    checker = Checker(model, "avatar")
     findings, judged = checker.findings(trajectory), [name for name, bound in checker.bounds.items() if bound < np.inf]
     shares = {f"frames that fail `{name}`, %": 100 * findings[name].bad_frames / len(motion) for name in judged}
     return {"worst lurch, m/s": findings["lurch"].worst} | shares

@@ -38,5 +38,5 @@ def show(pipeline: Pipeline, results: list[Result]) -> None:
         from ik_node.viewer.window import Stage
 
         print("Showing at http://127.0.0.1:8080")
-        clip, name = Clip(map(Moment, results), len(results), pipeline.settings), Path(sys.argv[0]).name
+        clip, name = Clip(map(Moment, results), len(results), pipeline.settings.profile), Path(sys.argv[0]).name
         Player(Stage(pipeline, name, "127.0.0.1", 8080), {name: lambda: clip}).run()

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ik_node.config.settings import Settings
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
@@ -57,15 +56,15 @@ CHECKS = {
 class Checker:
     """Measures each of `CHECKS` on a model's motions. `bounds` are by name, and infinite for what is not judged."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        is_robot = settings.profile == "robot"
+    def __init__(self, model: Model, profile: str, on_terrain: bool = False) -> None:
+        is_robot = profile == "robot"
         # As an avatar, a robot keeps the speeds that its file states. A person's body has none, and may be off balance.
         keeps_speeds = is_robot or (model.anatomy and not has_human_build(model))
         top_speeds = model.limits.stated_speed if keeps_speeds and not is_robot else model.limits.speed
         judged = {
             "speed": keeps_speeds,
             "balance": is_robot or footprint(model),
-            "hover": not settings.rig.terrain.file,
+            "hover": not on_terrain,
         }
         self.bounds = {name: check.bound if judged.get(name, True) else math.inf for name, check in CHECKS.items()}
         if not is_robot and has_human_build(model):

@@ -120,7 +120,7 @@ class Summary:
         self.frames = solving.frames  # that were solved
         self.failure = solving.failure
         self._solving = solving
-        checker = Checker(written.motion.model, settings)
+        checker = Checker(written.motion.model, settings.profile, bool(settings.rig.terrain.file))
         findings = checker.findings(written.motion)
         self._faults = {name: finding for name, finding in findings.items() if finding.bad_frames}
         at_limit, joint = _at_limit(written.motion)

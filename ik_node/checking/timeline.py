@@ -7,7 +7,6 @@ import numpy as np
 
 from ik_node.checking.faults import CHECKS, LOOK_AROUND, Checker, severity
 from ik_node.checking.targets import MISS, misses
-from ik_node.config.settings import Settings
 from ik_node.control import Phase
 from ik_node.formats.write.samples import Sample, stacked
 from ik_node.model.model import Model
@@ -33,9 +32,9 @@ class _Fault(NamedTuple):
 class Timeline:
     """Has `check`'s faults, missed targets, failed steps and holds. The newest frames' may change as more come."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model, profile: str, on_terrain: bool = False) -> None:
         self._model = model
-        self._checker = Checker(model, settings)
+        self._checker = Checker(model, profile, on_terrain)
         self._samples: list[Sample] = []
         self._of_solver: list[list[_Fault]] = []
         self._texts: list[str] = []  # of the frames that have been measured

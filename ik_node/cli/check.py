@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
         if arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
         check_replaceable(arguments.plot, replaces)
-    checker = Checker(model, settings)
+    checker = Checker(model, settings.profile, bool(settings.rig.terrain.file))
     checker.bounds |= _allowed(arguments.allow)
     table = open_motion(arguments.table, model, settings.input)
     free = [model.joint_names[joint] for joint in model.limits.free]

@@ -26,7 +26,7 @@ _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 def solved_clip(frames: Recording, name: str, settings: Settings, *sessions: Session) -> Clip:
     """The `sessions` are the model's, and that of any which stands beside it."""
     outcomes = map(run, tee(frames, len(sessions)), sessions)
-    return Clip(map(Moment, *outcomes), _count(frames, name), settings)
+    return Clip(map(Moment, *outcomes), _count(frames, name), settings.profile, bool(settings.rig.terrain.file))
 
 
 def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> Clip:
@@ -41,7 +41,8 @@ def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> C
             planted = {side: ankle for side, ankle in enumerate(ankles) if feet[side].is_down(ankle)}
             yield Moment(replace(rest, time=frame.time, solution=solution, planted=planted))
 
-    return Clip(moments(), _count(motion, str(path)), pipeline.settings, entry)
+    settings = pipeline.settings
+    return Clip(moments(), _count(motion, str(path)), settings.profile, bool(settings.rig.terrain.file), entry)
 
 
 def motion_clips(given: Path, pipeline: Pipeline) -> dict[str, Callable[[], Clip]]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ik_node.checking.report import Entry
 from ik_node.checking.timeline import Run, Timeline
-from ik_node.config.settings import Settings
 from ik_node.errors import IkError
 from ik_node.geometry.smoothing import clamp
 from ik_node.result import Result
@@ -26,7 +25,9 @@ class Moment(NamedTuple):
 class Clip:
     """`moments`, `times` and `bad_runs` grow until there are `count` frames, or until a bad row sets `error`."""
 
-    def __init__(self, moments: Iterator[Moment], count: int, settings: Settings, entry: Entry | None = None) -> None:
+    def __init__(
+        self, moments: Iterator[Moment], count: int, profile: str, on_terrain: bool = False, entry: Entry | None = None
+    ) -> None:
         """It solves the first frame, so that a bad file is refused at once. `entry` is its row in a batch's report."""
         first = next(moments)
         self.count = count
@@ -35,7 +36,7 @@ class Clip:
         self.moments: list[Moment] = []
         self.times: list[float] = []  # seconds of playing
         self._rest = moments
-        self._checked = Timeline(first.result.solution.model, settings)
+        self._checked = Timeline(first.result.solution.model, profile, on_terrain)
         self._reported: Run | None = None  # the report's worst frame; a stored motion does not show a missed target
         self._add(first)
         self.bad_runs = self._find_bad_runs()

@@ -11,7 +11,7 @@ from test.urdfs import turn
 
 
 def faults(robot, samples, profile="robot"):
-    findings = Checker(robot, Settings(profile=profile)).findings(stacked(samples, robot))
+    findings = Checker(robot, profile).findings(stacked(samples, robot))
     return {name: finding for name, finding in findings.items() if finding.bad_frames}
 
 
@@ -52,7 +52,7 @@ def test_a_pelvis_that_drops_between_two_frames_lurches_at_any_rate(robot, rate)
 def test_a_walk_above_the_floor_hovers_unless_there_is_terrain(robot):
     samples = moved(walk(robot), lambda time: Pose(np.array([0, 0, 0.09])))
     assert faults(robot, samples, "avatar")["hover"].worst == pytest.approx(90, abs=0.1)
-    checker = Checker(robot, Settings().updated({"rig.terrain.file": "hill.npy"}))
+    checker = Checker(robot, "avatar", on_terrain=True)
     assert not checker.findings(stacked(samples, robot))["hover"].bad_frames
 
 
@@ -65,7 +65,7 @@ def test_a_persons_arms_may_press_against_their_sides_but_not_pass_through_them(
     def overlap(radians):
         q = rest_configuration(avatar).q.copy()
         q[7 + avatar.joint_index("left_shoulder_sweep")] += radians
-        return Checker(avatar, Settings()).findings(stacked([Sample(0, Configuration(q))], avatar))["self"]
+        return Checker(avatar, "avatar").findings(stacked([Sample(0, Configuration(q))], avatar))["self"]
 
     assert overlap(0.45).worst > 30 and (overlap(0.45).bad_frames, overlap(0.9).bad_frames) == (0, 1)
 
@@ -73,7 +73,7 @@ def test_a_persons_arms_may_press_against_their_sides_but_not_pass_through_them(
 def test_a_timeline_has_runs_of_missed_targets_and_of_faults_however_often_it_is_read(avatar):
     pipeline, often, once = (
         Pipeline(avatar, Settings(calibration="exact")),
-        *(Timeline(avatar, Settings()) for _ in "ab"),
+        *(Timeline(avatar, "avatar") for _ in "ab"),
     )
     for frame in range(150):
         poses = Actor().poses(HANDS_AHEAD | {"z": 0.09 * np.clip((frame - 80) / 20, 0, 1)}, SIX)
