@@ -12,10 +12,11 @@ from ik_node.ros.messages import to_point
 from ik_node.viewer.legend import TRACKER
 
 _AXIS_LENGTH = 0.14  # metres
-_TRACKER_SIZE = 0.09  # metres across, which is thicker than a hand
-_NAME_HEIGHT, _NAME_OFFSET = 0.07, 0.22  # metres
+_TRACKER_SIZE = 0.11  # metres across, so that it stands out of a hand or a visor
+_NAME_HEIGHT, _NAME_OFFSET = 0.06, 0.28  # metres
 _NAME_LIFETIME = 1  # seconds, after which the name of a tracker that has gone is removed
 _PINK = ColorRGBA(r=TRACKER[0] / 255, g=TRACKER[1] / 255, b=TRACKER[2] / 255, a=1.0)
+_PALE_PINK = ColorRGBA(r=1.0, g=0.75, b=0.92, a=1.0)  # text in the balls' own pink is hard to read on RViz's grey
 _RED, _GREEN, _BLUE, _YELLOW = (
     ColorRGBA(r=r, g=g, b=b, a=1.0)
     for r, g, b in ((0.9, 0.2, 0.2), (0.15, 0.75, 0.35), (0.2, 0.4, 1.0), (0.95, 0.75, 0.1))
@@ -62,7 +63,7 @@ def _tracker_names(result: Outcome, world: str) -> list[Marker]:
     """Each is moved outward from the model's base, so that the body does not hide it."""
     names = []
     for number, (name, pose) in enumerate(sorted(result.devices.items())):
-        label = Marker(ns="tracker_names", id=number, type=Marker.TEXT_VIEW_FACING, text=name, color=_PINK)
+        label = Marker(ns="tracker_names", id=number, type=Marker.TEXT_VIEW_FACING, text=name, color=_PALE_PINK)
         label.header.frame_id = world
         label.pose.position = to_point(pose.position + _NAME_OFFSET * unit(pose.position - result.base.position))
         label.scale.z = _NAME_HEIGHT
