@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, to_rotation_vector
+from ik_node.geometry.rotations import Array, angle_between, distance, to_rotation_vector
 from ik_node.geometry.smoothing import clamp
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.tree import Site
@@ -14,6 +14,7 @@ from ik_node.solver.tasks.frame import PoseTask
 # Beyond the goal's own motion: m/s along the world's axes, and then rad/s about them. It is a brisk sway of the hips.
 _TOP_SPEEDS = (0.5,) * 3 + (4.0,) * 3
 _RISE_TIME = 0.05  # seconds to reach those from rest, which takes an acceleration of about gravity's
+_CUT = 0.6, 1.5  # metres and radians from the goal: further than any build or any one step of a motion leaves a body
 
 
 class Reachable(NamedTuple):
@@ -32,6 +33,8 @@ class Inertia:
         min(u, 0) - a dt  <=  u'  <=  max(u, 0) + a dt,    |u'| <= top speed,    a = top speed / rise time
 
     So a real jump is followed at once. The offset may always stop, as a contact can stop a body, and never overshoots.
+
+    At a cut in the motion, as when a clip loops, the body is far from its goal. It is then free until it has caught up.
     """
 
     def __init__(self, site: Site, goal: Pose) -> None:
@@ -40,12 +43,17 @@ class Inertia:
         self._goal = goal
         self._centre: Pose | None = None  # where the last step would have ended, had the offset not changed
         self._dt = 1.0
+        self._is_catching_up = False
 
-    def reachable(self, goal: Pose, kinematics: Kinematics, dt: float) -> Reachable:
+    def reachable(self, goal: Pose, kinematics: Kinematics, dt: float) -> Reachable | None:
         """For the step of `dt` seconds toward `goal` that starts at `kinematics`."""
         position, rotation = kinematics.pose(self._site)
         last = self._centre or Pose(position, rotation)
         changes = (position - last.position).tolist() + to_rotation_vector(rotation.dot(last.rotation.T)).tolist()
+        if self._is_catching_up:
+            self._is_catching_up = bool((np.abs(changes) > np.multiply(_TOP_SPEEDS, self._dt)).any())
+        if distance(position, goal.position) > _CUT[0] or angle_between(rotation, goal.rotation) > _CUT[1]:
+            self._is_catching_up = True
         lower, upper = [], []
         for change, top in zip(changes, _TOP_SPEEDS, strict=True):
             velocity, gain = change / self._dt, top * dt / _RISE_TIME
@@ -55,4 +63,6 @@ class Inertia:
         self._centre = Pose(position + goal.position - self._goal.position, turn.dot(rotation))
         self._goal = goal
         self._dt = dt
+        if self._is_catching_up:
+            return None
         return Reachable(PoseTask(self._site, self._centre), np.array(lower), np.array(upper))

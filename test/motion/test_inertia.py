@@ -1,5 +1,6 @@
 """Whatever the feet, the floor and the robot's own shape ask for, no step throws the pelvis."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -7,9 +8,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ik_node import Model
+from ik_node import Frame, Model, Pipeline
 from ik_node.geometry.rotations import angle_between
+from ik_node.model.proportions import measure
 from ik_node.model.roles import PELVIS
+from ik_node.operator.tracking.calibration import exact_calibration
 from test.actor import KNEELING, LYING, SQUATTING, STANDING, Actor, mix, play, soles
 from test.robots import trembling
 
@@ -107,3 +110,15 @@ def test_a_real_jump_is_followed_though_it_lands_in_one_frame(robot):
 def test_a_pinned_root_is_not_carried_off_by_the_operator(avatar):
     results = play(avatar, lambda time: Actor().poses(STANDING | {"x": time}), 0.5, **{"rig.root": "pinned"})
     assert results[-1].base.position == pytest.approx(results[0].base.position, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["avatar", "robot"])
+@pytest.mark.parametrize("after", [STANDING | {"x": 4}, LYING | {"y": 2, "heading": -2}], ids=["looped", "spliced"])
+def test_a_body_catches_up_after_a_cut_in_a_capture(request, name, after):
+    model, actor = request.getfixturevalue(name), Actor()
+    pipeline = Pipeline(model, calibration=replace(exact_calibration(measure(actor.model)), exact=False))
+    for frame in range(35):
+        result = pipeline.step(Frame(frame / 60, actor.poses(after if frame >= 5 else STANDING)))
+    ours, wanted = result.solution.kinematics.pose(model.anatomy.pelvis), result.operator.scaled.poses[PELVIS]
+    assert ours.position == pytest.approx(wanted.position, abs=0.05)
+    assert angle_between(ours.rotation, wanted.rotation) < 0.3
