@@ -129,7 +129,7 @@ def test_it_walks_when_the_world_is_not_as_it_was_told(robot, change, tmp_path):
 def test_a_hold_in_mid_stride_ends_on_both_feet_and_it_goes_on_balancing(robot, seconds):
     trial, lost = Trial(robot), POSES | {"head": None}
     trial.run(seconds, trial.driven(0.6, 0, 0))
-    trial.session.engage = lambda now: "holding"  # a simulation would engage again by itself
+    trial.session.engage = lambda: "holding"  # a simulation would engage again by itself
     trial.session.hold("the test says so")
     held_at = trial.place
     trial.run(2, lambda time: lost)
