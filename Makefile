@@ -1,6 +1,6 @@
 # `make demo` and `make test` set up whatever they need, in .venv or .venv-ros, and .workspace.
 SHELL := bash
-.PHONY: demo test test-lerobot lint workspace
+.PHONY: demo test test-all test-lerobot lint workspace
 
 ifdef ROS_DISTRO
 # rclpy works only with the Python that it was built for, and needs that Python's own packages.
@@ -16,6 +16,7 @@ PYTHON ?= python3
 VENV := .venv
 endif
 BIN := $(VENV)/bin
+PYTEST := $(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 demo: $(VENV)/demo-ready workspace
 ifdef ROS_DISTRO
@@ -25,7 +26,10 @@ else
 endif
 
 test: lint workspace test/node_modules
-	$(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: test
+	$(PYTEST) -m slow $(ARGS)
 
 # LeRobot is gigabytes, and has versions of its own, so it has an environment of its own.
 test-lerobot: test/node_modules

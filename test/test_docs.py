@@ -111,6 +111,7 @@ def run(monkeypatch):
         if len(line.split()) > 2 and not re.fullmatch(r"ik-node solve --\w+", line)  # these only name an option
     ],
 )
+@pytest.mark.slow
 def test_commands_run(line, desk, run, capsys):
     if "steamvr" in line:  # it gets as far as asking for the runtime
         assert run(line) == 1 and "vr" in capsys.readouterr().err.lower()
@@ -125,6 +126,7 @@ def wording(line):
     return re.sub(r"-?\d[\d.,]*", "", re.split(r"; reached|, at ", line)[0]).split()
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_in_order_from_an_empty_folder_and_prints_what_it_shows(tmp_path, monkeypatch, run, capsys):
     monkeypatch.chdir(tmp_path)
     write_table("trackers.csv", list(islice(Performer(), 5)))  # the short performer

@@ -44,6 +44,7 @@ def spread(model, poses_at, **settings):
 
 
 @pytest.mark.parametrize(("name", "profile"), BODIES)
+@pytest.mark.slow
 def test_trackers_give_the_same_poses_at_any_rate(request, name, profile):
     gaps = spread(request.getfixturevalue(name), crouching, profile=profile, calibration="exact")
     assert np.max(list(gaps.values())) < (30 if (name, profile) == ("robot", "avatar") else 6)

@@ -5,6 +5,7 @@ from benchmarks.soak import laps
 
 
 @pytest.mark.parametrize("profile", ["avatar", "robot"])
+@pytest.mark.slow
 def test_faults_of_every_kind_pass_no_limit_and_leave_no_trace(profile, request):
     clean, *spoilt = laps(profile, 3)
     links = list(request.getfixturevalue(profile).tree.links)

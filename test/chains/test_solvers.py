@@ -105,6 +105,7 @@ def test_a_rotated_scene_gives_the_rotated_result(name):
 
 
 @each_solver
+@pytest.mark.slow
 def test_a_target_that_moves_out_of_reach_and_back_is_followed_continuously(name):
     for chain, target, side in scenes(name, (1, 1), 2):
         root, last = chain.points[0], None

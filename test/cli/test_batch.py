@@ -35,6 +35,7 @@ def statuses(report):
     return [row["status"] for row in report.values()]
 
 
+@pytest.mark.slow
 def test_a_folder_is_solved_in_parallel_past_a_bad_file_and_only_changes_are_solved_again(capsys):
     report = solve("--format", "npz", "--jobs", "2")
     assert statuses(report) == ["failed", "solved", "solved"] and "line 2" in report["=bad"]["error"]

@@ -127,6 +127,7 @@ def test_a_quarter_second_dropout_is_ridden_through(robot):
 
 
 @pytest.mark.parametrize("upset", ["recalibration", "clock back", "clock ahead"])
+@pytest.mark.slow
 def test_recalibration_and_clock_jumps_cannot_make_it_jump(robot, upset):
     rig = Rig(robot, blend=0.5).engage().run(3).run(1.6)
     if upset == "recalibration":

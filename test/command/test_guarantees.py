@@ -129,6 +129,7 @@ class Teleoperation(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("controls", [False, True], ids=["from the chest", "in the room"])
+@pytest.mark.slow
 def test_no_order_of_events_breaks_a_guarantee(robot, controls):
     tally = {"engaged": 0, "fast": 0}
     run_state_machine_as_test(

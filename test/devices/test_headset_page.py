@@ -68,6 +68,7 @@ def standing_at(x, y, heading=0.0):
     return Actor().devices(HANDS_AHEAD | {"x": x, "y": y, "heading": heading})
 
 
+@pytest.mark.slow
 def test_a_recording_has_no_jump_across_new_origins_names_what_is_lost_and_is_saved_at_once(tmp_path):
     at_start = """Object.assign(places, %s);
     device.position.set(...places.head);
@@ -228,6 +229,7 @@ def test_each_eye_sees_its_half_and_a_picture_that_freezes_is_marked_and_reporte
             until(source, lambda reading: not reading.is_view_frozen)
 
 
+@pytest.mark.slow
 def test_no_text_is_cut_off():
     spy = """globalThis.rows = [];
     const fill = CanvasRenderingContext2D.prototype.fillText;

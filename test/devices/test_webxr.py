@@ -85,6 +85,7 @@ def test_a_headset_streams_poses_buttons_and_hands_and_shows_the_state(source):
         until(source, lambda reading: not reading.poses)
 
 
+@pytest.mark.slow
 def test_on_a_network_it_needs_https_and_the_token_and_works_without_passthrough(source_on_a_network, tmp_path):
     address = source_on_a_network.address
     assert address.startswith("https://") and (tmp_path / "ik_node/webxr.pem").stat().st_mode & 0o077 == 0

@@ -140,6 +140,7 @@ def test_a_robots_shape_keeps_its_stated_speeds_as_an_avatar():
     "base, profile", [("floating", "robot"), ("fixed", "robot"), ("floating", "avatar")], ids=lambda word: word
 )
 @pytest.mark.parametrize("shift, turn", [((0, 0.2, 0), 0), ((0.2, 0, -0.05), 0), ((0, 0, 0), np.pi / 4)])
+@pytest.mark.slow
 def test_still_hands_stay_still_when_the_head_moves(base, profile, shift, turn):
     model, devices = Model.load("robot", Settings().updated({"model.base": base}).model), Actor().devices(HANDS_AHEAD)
     pipeline = Pipeline(model, Settings().updated({"profile": profile, "balance.steps": False, "controllers": "grip"}))

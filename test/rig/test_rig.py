@@ -208,6 +208,7 @@ OFFSET_ARM = urdf(
 
 
 @pytest.mark.parametrize("profile", ["avatar", "robot"])
+@pytest.mark.slow
 def test_an_arm_with_a_pole_does_not_swing_at_the_edge_of_its_reach(profile):
     model, random = load(OFFSET_ARM), np.random.default_rng(0)
     for _ in range(12):

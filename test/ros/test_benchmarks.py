@@ -14,11 +14,13 @@ def output_of(name, **constants):
     return subprocess.run([sys.executable, "-c", code], cwd=root, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+@pytest.mark.slow
 def test_latency_hears_the_solver_and_the_echo():
     output = output_of("latency", TURNS=1, TURN=18, RATE=20, FLOOD_SECONDS=2, FLOOD_RATE=100)
     assert re.findall(r"(\w+): median \d", output) == ["ik_node", "echo"] and re.search(r"delay \d", output)
 
 
+@pytest.mark.slow
 def test_video_sees_pictures_and_poses():
     from test.headset import IWER
 

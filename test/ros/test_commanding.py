@@ -55,6 +55,7 @@ def simulation(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=simulation)
+@pytest.mark.slow
 def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, robot):
     operator, commands = Operator(probe), probe.record(JointState, "simulator_commands")
     probe.until(operator.sees("engaged"), operator.act)
@@ -76,6 +77,7 @@ def test_the_simulated_robot_follows_trackers_and_stands_through_holds(probe, ro
 
 
 @pytest.mark.launch(fixture=simulation)
+@pytest.mark.slow
 def test_cmd_vel_walks_the_simulated_robot_and_rviz_is_shown_its_plan(probe):
     operator, markers, twist = Operator(probe), probe.record(MarkerArray, "ik_node/markers"), Twist()
     commands = probe.record(JointState, "simulator_commands")
@@ -166,6 +168,7 @@ def test_engage_is_refused_until_a_dead_man_is_held(probe, start, robot):
     probe.until(operator.sees("engaged"), both)
 
 
+@pytest.mark.slow
 def test_a_simulated_fall_is_named_on_the_state_topic(probe, start, robot, tmp_path, capsys):
     pytest.importorskip("mujoco")
     from ik_node.robots.mujoco.mjcf import to_mjcf

@@ -35,6 +35,7 @@ def practice(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=practice)
+@pytest.mark.slow
 def test_an_operator_sees_the_cube_moves_it_and_saves_the_episode(practice, probe, handed, tmp_path):
     probe.until(lambda: probe.count_publishers("joy") and probe.joint_states)
     assert put_the_cube_on_the_mat(f"http://127.0.0.1:{practice[1]}", handed, tmp_path).task == "Mat: 1"
@@ -44,6 +45,7 @@ def image(encoding="bgr8", shade=200):
     return Image(height=8, width=8, encoding=encoding, step=24, data=bytes([0, 0, shade]) * 64)
 
 
+@pytest.mark.slow
 def test_the_panel_names_a_camera_that_is_absent_or_of_an_unknown_encoding_and_then_shows_it(probe, start):
     start("ik_node_bridge", **{"source.name": "webxr", "source.port": (port := free_port()), "camera.topic": "eye"})
     probe.create_publisher(Image, "other_eye", 1)
@@ -63,6 +65,7 @@ def test_the_panel_names_a_camera_that_is_absent_or_of_an_unknown_encoding_and_t
     assert red > 190 and green < 10
 
 
+@pytest.mark.slow
 def test_services_record_an_episode_with_a_new_task_and_a_frozen_view_holds(probe, start, robot, tmp_path):
     settings = {"episodes.folder": tmp_path, "camera.topic": "eye", "command.waive_dead_man": True}
     process = start(robot="robot", profile="robot", **settings, **{"command.message": "joint_state"})
@@ -109,6 +112,7 @@ def unitree(request, namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=unitree)
+@pytest.mark.slow
 def test_a_mock_g1_closes_its_right_hand_and_walks_until_any_hold(unitree, probe):
     (hg, go, api, hands), poses = vars(unitree[1]).values(), Actor().devices(HANDS_AHEAD)
     arms, walks = probe.record(hg.LowCmd, "/arm_sdk"), probe.record(api.Request, "/api/sport/request")

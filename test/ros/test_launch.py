@@ -83,6 +83,7 @@ def plain_demo(namespace):
 
 
 @pytest.mark.launch(fixture=plain_demo)
+@pytest.mark.slow
 def test_in_the_plain_demo_a_robot_crouches_beside_the_avatar_and_nothing_warns(probe, namespace):
     log, robot = (
         probe.record(Log, "/rosout", QoSProfile(depth=1000, durability=LATCHED.durability)),
@@ -115,6 +116,7 @@ def character(namespace, tmp_path, monkeypatch):
 
 
 @pytest.mark.launch(fixture=character)
+@pytest.mark.slow
 def test_a_vrm_is_converted_for_rviz_and_moves(probe):
     description = probe.record(String, "robot_description", LATCHED)
     probe.until(lambda: probe.says("trackers") == "3 tracked" and description and "LeftIndex1" in probe.transforms)

@@ -127,6 +127,7 @@ def walking(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=walking)
+@pytest.mark.slow
 def test_a_simulated_robot_is_set_up_to_walk_when_asked(walking, probe):
     probe.until(lambda: probe.count_subscribers("cmd_vel"), seconds=60)
 
@@ -170,6 +171,7 @@ def unitree(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=unitree)
+@pytest.mark.slow
 def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unitree, probe):
     state, sent = unitree[1].LowState(mode_machine=5), probe.record(unitree[1].LowCmd, "/arm_sdk")
     velocities, poses, pad = probe.record(Twist, "cmd_vel"), Actor().devices(HANDS_AHEAD), SimpleNamespace(forward=0.0)
@@ -202,6 +204,7 @@ def test_a_mock_g1_gets_its_arms_driven_and_is_walked_and_never_sent_lowcmd(unit
 
 
 @pytest.mark.parametrize("way_out", [signal.SIGTERM, signal.SIGHUP, "an error"])
+@pytest.mark.slow
 def test_the_adapter_gives_the_arms_back_gently_on_every_way_out(probe, start, tmp_path, way_out):
     messages = pytest.importorskip("unitree_hg.msg")
     (tmp_path / "g1.urdf").write_text(unitree_urdf())

@@ -16,6 +16,7 @@ def kill(process):
     process.communicate()
 
 
+@pytest.mark.slow
 def test_it_says_that_its_source_is_gone_and_follows_the_next(probe, start):
     start(robot="avatar")
     source = start("ik_node_player")
@@ -41,6 +42,7 @@ def test_it_outlives_the_state_publisher_that_gave_it_the_robot(probe, start, ro
 
 
 @pytest.mark.parametrize("simulated_time", [True, False])
+@pytest.mark.slow
 def test_it_holds_and_says_why_when_the_simulator_dies_and_then_starts_from_the_new_ones_pose(
     probe, start, simulated_time, tmp_path, capsys
 ):

@@ -26,6 +26,7 @@ def rigged(namespace):
 
 
 @pytest.mark.launch(fixture=rigged)
+@pytest.mark.slow
 def test_a_rig_is_driven_by_its_topics(probe):
     probe.send("layer", JointState(name=["elbow", "slide", "stranger"], position=[np.pi / 2, 0.0, 1.0]))
     probe.until(probe.is_at(ARM, "hand", at(0.3, 0.3, 0.6)))
@@ -49,6 +50,7 @@ def posing(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=posing)
+@pytest.mark.slow
 def test_a_marker_is_dragged_and_the_pose_saved_and_loaded(probe, avatar, tmp_path):
     arcs = probe.record(Marker, "ik_node/limits")
     markers = {

@@ -86,6 +86,7 @@ def on_simulated_time(namespace):
 
 
 @pytest.mark.launch(fixture=exact)
+@pytest.mark.slow
 def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, avatar):
     old, new = (Actor().poses(HANDS_AHEAD | {"left_elbow": bend}, SIX) for bend in (1.5, 1.3))
     probe.until(probe.is_at(avatar, "left_hand", old["left_hand"]), lambda: probe.send_frame(old, Time(sec=12)))
@@ -98,6 +99,7 @@ def test_after_a_flood_with_a_devices_own_stamps_the_newest_pose_wins(probe, ava
 
 
 @pytest.mark.launch(fixture=on_simulated_time)
+@pytest.mark.slow
 def test_output_and_tf_go_on_when_simulated_time_jumps_back(probe):
     for first in (40, 10):
         # However late the node starts, the ticks go on. They are so small that the two eras never meet.
@@ -135,6 +137,7 @@ def test_a_bad_setting_gives_one_line_and_a_non_zero_exit(start, parameters, cau
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM] * 2)
+@pytest.mark.slow
 def test_it_exits_cleanly_on_a_signal(probe, start, stop):
     process = start(robot="robot")
     probe.until(lambda: probe.joint_states)

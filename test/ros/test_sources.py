@@ -54,6 +54,7 @@ def vmc(namespace, port, tmp_path):
 
 
 @pytest.mark.launch(fixture=webxr)
+@pytest.mark.slow
 def test_a_headsets_browser_moves_the_body_and_a_button_calibrates(probe, port, avatar):
     joy = probe.record(Joy, "joy")
     probe.until(lambda: probe.count_publishers("joy") and probe.joint_states)
@@ -81,6 +82,7 @@ def driver(namespace, request):
 
 
 @pytest.mark.launch(fixture=driver)
+@pytest.mark.slow
 def test_the_shipped_settings_follow_their_driver_from_a_t_pose(driver, probe, avatar):
     settings = driver[1]
 
@@ -121,6 +123,7 @@ def bvh(namespace, tmp_path):
 
 
 @pytest.mark.launch(fixture=bvh)
+@pytest.mark.slow
 def test_the_demo_plays_a_bvh_file(probe, avatar):
     probe.until(probe.is_at(avatar, "left_hand", Actor().poses(SQUATTING)["left_hand"], 0.04))
     probe.until(lambda: probe.says("trackers") == "11 tracked")

@@ -32,6 +32,7 @@ def test_our_robot_squats_and_rises_in_physics(robot):
 
 
 @pytest.mark.parametrize("seconds", [4, 0.01], ids=["slowly", "at once"])
+@pytest.mark.slow
 def test_our_robot_stays_up_when_a_hands_target_goes_out_of_reach(robot, seconds):
     simulation = SimulatedSession(Pipeline(robot, Settings(profile="robot")))
     for time in np.arange(8 * 30) / 30:

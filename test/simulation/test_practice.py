@@ -26,6 +26,7 @@ loop = pytest.importorskip("ik_node.robots.mujoco.loop")
 
 
 @pytest.mark.parametrize("then", ["nothing more", "lerobot"])
+@pytest.mark.slow
 def test_an_operator_sees_the_cube_moves_it_and_saves_the_episode(handed, tmp_path, then):
     if (then == "lerobot") != bool(find_spec("lerobot")):
         pytest.skip("`make test-lerobot` runs the one, and `make test` the other")

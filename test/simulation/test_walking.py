@@ -68,6 +68,7 @@ def at(x=0.0, y=0.0, heading=0.0):
 @pytest.mark.parametrize(
     "goal", [(1.2, 0, 0), (-0.7, 0, 0), (0, 0.5, 0), (0.5, -0.3, -1.6)], ids=["ahead", "back", "aside", "round"]
 )
+@pytest.mark.slow
 def test_it_walks_to_the_operators_place_and_heading_and_stands_there(robot, goal):
     trial = Trial(robot)
     results = trial.run(8, lambda time: at(*np.multiply(goal, np.clip((time - 1) / 3, 0, 1))))
@@ -90,12 +91,14 @@ def test_it_does_not_step_for_an_operator_who_looks_round_and_squats(robot):
 
 
 @pytest.mark.parametrize("jump", [{"x": 1.2}, {"heading": 2.0}], ids=["shift", "turn"])
+@pytest.mark.slow
 def test_it_stays_where_it_is_when_the_headset_is_recentred(robot, jump):
     results = Trial(robot).run(7, lambda time: at(**jump) if time > 1 else POSES)
     assert np.ptp(path(results, "left_foot"), axis=0).max() < 0.005
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 235])
+@pytest.mark.slow
 def test_a_small_push_is_met_by_the_ankles_and_a_large_one_by_steps(robot, degrees):
     trial = Trial(robot)
     trial.run(0.6)
@@ -109,6 +112,7 @@ def test_a_small_push_is_met_by_the_ankles_and_a_large_one_by_steps(robot, degre
 
 
 @pytest.mark.parametrize("change", ["load", "uphill", "downhill", "soft servos", "stiff servos"])
+@pytest.mark.slow
 def test_it_walks_when_the_world_is_not_as_it_was_told(robot, change, tmp_path):
     tilt = {"uphill": -0.06, "downhill": 0.06}.get(change, 0)
     (scene := tmp_path / "scene.xml").write_text(to_mjcf(robot).replace('"plane"', f'"plane" euler="0 {tilt} 0"'))
@@ -234,6 +238,7 @@ def test_a_take_of_version_1_still_replays(robot, tmp_path):
         ({"hand_speed": 0.6}, "hand_speed is lower"),
     ],
 )
+@pytest.mark.slow
 def test_a_robot_that_cannot_walk_says_why_and_stands(values, reason, caplog):
     trial = Trial(Model.load("robot", Settings().updated(values).model), **values)
     results = trial.run(2, lambda time: at(x=0.5 * time))

@@ -108,6 +108,7 @@ class Walk(Trial):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_no_order_of_events_breaks_a_guarantee_or_topples_a_walking_robot(robot, seed):
     walk, wrist = Walk(robot, seed), robot.joint_index("left_wrist_pitch")
     events = [

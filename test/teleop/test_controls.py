@@ -149,6 +149,7 @@ def test_a_slip_onto_the_calibrate_button_does_not_stop_the_work(job):
 
 
 @pytest.mark.parametrize("legs", [False, True], ids=["upper body", "whole body"])
+@pytest.mark.slow
 def test_a_take_with_engaging_clutching_holding_and_homing_replays_to_the_same_commands(handed, legs, tmp_path):
     job = Job(handed, legs, take=tmp_path / "job.take").press(A, 1.5).move_hand(0.05, 0, 0.1)
     job.axes[5] = -1.0

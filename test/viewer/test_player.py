@@ -55,6 +55,7 @@ def test_posing_refuses_what_it_would_ignore(other, capsys):
     assert f"give --pose or {other.partition('=')[0]}, not both" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path, browser):
     def frame(index):
         poses = {
@@ -85,6 +86,7 @@ def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path, brow
         viewer.until(lambda: "At 0.00 s" in viewer.text and window.frame.value == 0)
 
 
+@pytest.mark.slow
 def test_two_bodies_that_walk_apart_stay_in_a_small_window_whose_timeline_takes_a_slow_mouse(tmp_path, browser):
     def frame(index):
         away = Pose(np.array([0, -max(index - 100, 0) / 20, 0]))
@@ -115,6 +117,7 @@ def test_two_bodies_that_walk_apart_stay_in_a_small_window_whose_timeline_takes_
         viewer.until(lambda: box.input_value() == "20")
 
 
+@pytest.mark.slow
 def test_a_batch_is_reviewed_worst_first_and_its_timeline_leads_to_bad_frames(tmp_path, browser):
     (tmp_path / "in").mkdir()
     write_bvh(tmp_path / "in/calm.bvh", [STANDING] * 5)
@@ -187,6 +190,7 @@ def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path, browser)
         viewer.until(lambda: np.abs(viewer.colour_at([0.25, 0.1, 0.2]) - 0.7 * 255).max() < 25)
 
 
+@pytest.mark.slow
 def test_a_vrm_whose_mesh_hangs_on_a_bone_is_shown_in_its_texture(tmp_path, browser):
     write_table(tmp_path / "still.csv", list(islice(Performer(), 3)))
     with viewer_of("--robot", write_puppet(tmp_path / "me.vrm"), "--input", tmp_path / "still.csv") as viewer:

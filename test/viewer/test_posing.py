@@ -28,6 +28,7 @@ def choose(viewer, label, option):
     return names
 
 
+@pytest.mark.slow
 def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browser):
     with viewer_of("--pose", f"--set=node.poses={tmp_path}") as viewer:
         poser = viewer.window.poser
@@ -62,6 +63,7 @@ def test_arrows_are_dragged_and_a_click_on_a_dot_puts_one_there(tmp_path, browse
         assert_allclose(run(poser)[-1].link_pose("head").position, head, atol=0.01)
 
 
+@pytest.mark.slow
 def test_a_blend_on_the_page_keeps_the_feet_on_the_floor(avatar, tmp_path, browser):
     save_stances(Poser(Session(Pipeline(avatar, Settings().updated({"node.poses": str(tmp_path)})))))
     with viewer_of("--pose", f"--set=node.poses={tmp_path}") as viewer:
@@ -73,6 +75,7 @@ def test_a_blend_on_the_page_keeps_the_feet_on_the_floor(avatar, tmp_path, brows
         assert np.abs(np.array(soles([poser.result]))[..., 2]).max() < 1e-3
 
 
+@pytest.mark.slow
 def test_a_robots_one_legged_pose_loads_after_a_restart_and_again_after_rest(robot, avatar, tmp_path, browser):
     settings = Settings().updated({"node.poses": str(tmp_path), "balance.step_time": 1})
     Poser(Session(Pipeline(avatar, settings))).save("the avatars")
