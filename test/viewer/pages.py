@@ -51,12 +51,19 @@ class Viewer:
             self.window.advance(1 / 30)
             self.page.wait_for_timeout(33)
 
+    def catch_up(self):
+        """Until the page has drawn what it was last sent. A busy CPU may take a second for a frame."""
+        for _ in range(3):
+            self.page.evaluate("new Promise(requestAnimationFrame)")
+
     def mouse(self, *pixels):
         """As a hand does it: the page is redrawn during the press, and between the moves of a drag."""
         self.page.mouse.move(*pixels[0])
+        self.catch_up()
         self.page.mouse.down()
         for pixel in pixels[1:]:
             self.play(1)
+            self.catch_up()
             self.page.mouse.move(*pixel)
         self.play(3)
         self.page.mouse.up()

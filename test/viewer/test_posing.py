@@ -15,6 +15,9 @@ pytestmark = pytest.mark.xdist_group("viewer")
 def pull(viewer, name, along, shift):
     """Takes hold of a gizmo's arrow with the mouse, and moves it by `shift` metres."""
     poser = viewer.window.poser
+    shown = "name => !!window.__viserMutable.nodeRefFromName[name]?.visible"
+    viewer.until(lambda: viewer.page.evaluate(shown, viewer.window.gizmos[name].name), 0.05)
+    viewer.catch_up()
     start = poser.where(name).apply(0.11 * poser.size * np.array(along))
     viewer.mouse(*(viewer.pixel_of(start + share * np.array(shift)) for share in np.linspace(0, 1, 4)))
 
