@@ -28,8 +28,10 @@ endif
 test: lint workspace test/node_modules
 	$(PYTEST) -m "not slow" $(ARGS)
 
+# The long tests that play a robot in real time run alone. Beside a browser they stall, and the robot rightly holds.
 test-all: test
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m slow -k "not (ros or cube)"
+	$(PYTEST) -m slow -k "ros or cube" --numprocesses 0
 
 # LeRobot is gigabytes, and has versions of its own, so it has an environment of its own.
 test-lerobot: test/node_modules
