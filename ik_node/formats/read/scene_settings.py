@@ -1,0 +1,15 @@
+"""Which files hold what was captured with a person, apart from their reader, so that a pipeline need not import it."""
+
+from dataclasses import dataclass
+
+from ik_node.schema import setting
+
+
+@dataclass(frozen=True)
+class SceneSettings:
+    """The `scene.*` settings. In a file's name, `{}` stands for the capture's path without its extension."""
+
+    terrain: str = setting("", "A mesh of what the person climbs or sits on, in the capture's own units and axes.")
+    object: str = setting("", "A mesh of what the person handles, in the capture's own units.")
+    poses: str = setting("", "The object's pose in each frame of the capture. The default is in the capture's file.")
+    keep_size: bool = setting(False, "Whether the object keeps its real size, and is not scaled with the person.")
