@@ -18,7 +18,8 @@ CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
 _LONGEST_SLIDE = 10.0  # metres, for a joint without a range
 _DEPTH = 0.001  # metres of overlap that make a pair worth watching
-_MARGIN = 0.002  # metres, for the error of a linearised step. A pair that is closer at rest gets less.
+_MARGIN = 0.002  # metres, for the error of a linearised step. A pair that is closer in a stride gets less.
+_STRIDE = 0.5  # radians that a thigh swings each way in a walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +63,12 @@ class DistanceQuery:
 
 
 def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
-    """Those collision shapes, a few joints apart, that are clear at rest and that some pose would make overlap."""
+    """Those collision shapes, a few joints apart, that some pose would make overlap.
+
+    Shapes that overlap at rest or in a plain stride are only drawn too large, and are left out.
+    """
     tree, kinematics = model.tree, model.kinematics(rest)
+    strides = _strides(model, kinematics)
     limb_ends = {limb.end.body for limb in model.anatomy.arms + model.anatomy.legs} if model.anatomy else set()
     hulls = [
         Hull(site.moved(shape.origin), geometry, _extent(site, shape))
@@ -77,8 +82,8 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
         if len(between) in CLOSE and not _is_one_joint(model, between):
             lever_arms = _lever_arms(model, first, between) | _lever_arms(model, second, between)
             query = DistanceQuery(HullPair(first, second, lever_arms))
-            if (at_rest := query.distance(kinematics)) > 0:
-                unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, at_rest / 2))))
+            if (least := min(query.distance(kinematics.at(pose)) for pose in (rest, *strides))) > 0:
+                unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, least / 2))))
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)
@@ -90,6 +95,17 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
         pairs += [query.pair for query, overlap in zip(unproven, overlaps, strict=True) if overlap]
         unproven = [query for query, overlap in zip(unproven, overlaps, strict=True) if not overlap]
     return pairs
+
+
+def _strides(model: Model, rest: Kinematics) -> list[Configuration]:
+    """The pose at rest, with each thigh in turn swung forward and back by the joint that is best placed to."""
+    poses = []
+    for leg in model.anatomy.legs if model.anatomy else ():
+        pitch_rates = rest.pose(leg.middle).rotation[:, 1] @ rest.jacobian(leg.middle)[3:, 6:]
+        swing = np.eye(len(pitch_rates))[np.abs(pitch_rates).argmax()] * _STRIDE
+        base, positions = rest.configuration.base, rest.configuration.positions
+        poses += [Configuration.of(base, model.limits.clipped(positions + each)) for each in (swing, -swing)]
+    return poses
 
 
 def _is_one_joint(model: Model, bodies: set[int]) -> bool:

@@ -1,9 +1,12 @@
+from xml.etree import ElementTree
+
 import coal
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from ik_node import Configuration, Frame, Pipeline, Pose, Settings, rest_configuration
+from ik_node.geometry.rotations import angle_between
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.capsules import fit_capsules
 from ik_node.model.hulls import close_pairs
@@ -12,7 +15,7 @@ from ik_node.solver import hierarchical_qp, qp
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.obstacles import Obstacle, Obstacles
 from ik_node.solver.constraints.self_collision import SelfCollision
-from test.actor import HANDS_AHEAD, Actor, mix, path, play
+from test.actor import HANDS_AHEAD, STANDING, Actor, mix, path, play
 from test.urdfs import MASS, PLANAR_ARM, joint, load, urdf
 
 BAR = '<collision><origin xyz="0.15 0 0"/><geometry><box size="0.26 0.06 0.06"/></geometry></collision></link>'
@@ -170,6 +173,19 @@ def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes(libra
         targets={"lower": {"level": 1, "orientation_weights": 0}},
     )
     assert -0.002 < max(deepest_overlap(bars, result, "upper", "hand") for result in results) < 0.0005
+
+
+def test_a_pelvis_that_is_drawn_in_the_way_of_a_stride_does_not_stop_the_thigh(robot):
+    description = ElementTree.fromstring(robot.tree.description.portable_xml())
+    housing = '<collision><origin xyz="0.105 0.095 -0.1"/><geometry><box size="0.04 0.04 0.04"/></geometry></collision>'
+    description.find("link[@name='pelvis']").append(ElementTree.fromstring(housing))
+    model = load(ElementTree.tostring(description, encoding="unicode"))
+    stride = STANDING | {"left_hip_flexion": 0.5}
+    last = play(model, lambda time: Actor().poses(mix(STANDING, stride, 2 * time)), 0.7, rate=30, calibration="exact")[
+        -1
+    ]
+    hip, knee = (last.solution.kinematics.pose(site) for site in (model.anatomy.pelvis, model.anatomy.legs[0].middle))
+    assert angle_between(hip.rotation, knee.rotation) > 0.45
 
 
 @pytest.mark.parametrize(
