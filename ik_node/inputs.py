@@ -21,7 +21,9 @@ from ik_node.formats.read.person import (
     usual_devices,
 )
 from ik_node.formats.read.plausibility import FRAMES, length_problem, refuse, size_of, time_problem, up_problem
+from ik_node.formats.read.positions import TENSORS, holds_positions
 from ik_node.formats.read.recording import Recording, Selection
+from ik_node.formats.read.tensor_file import converting_command
 from ik_node.formats.read.tracker_table import TrackerTable
 from ik_node.formats.tabular.text import refuse_pipe
 from ik_node.frame import LINK_PREFIX, TARGET_PREFIXES
@@ -35,16 +37,16 @@ from ik_node.operator.tracking.t_pose import TPoseCalibrator
 from ik_node.pipeline import Pipeline
 
 BAGS = (".mcap", ".db3")
-RECORDINGS = (".csv", ".tsv", *CAPTURES, *BAGS)
+RECORDINGS = (".csv", ".tsv", ".bvh", ".npz", *BAGS)
 _T_POSE_WITHIN = 15.0  # seconds from a recording's start
 _SAVE_AS_NPZ = "If it holds SMPL parameters, save them with numpy.savez as a .npz file of poses, trans and fps"
-# Files in which other tools keep a person's motion.
+# Files in which other tools keep a person's motion. Only joint positions are read from them.
 OTHER_MOTIONS = {
-    ".npy": f"it is one NumPy array, which does not say what its columns are. {_SAVE_AS_NPZ}",
-    **dict.fromkeys((".pt", ".pth"), f"it is a PyTorch pickle, which can run code and is never loaded. {_SAVE_AS_NPZ}"),
+    ".npy": f"it is one NumPy array, and not of joint positions as (frames, joints, 3). {_SAVE_AS_NPZ}",
+    **dict.fromkeys(TENSORS, f"it is a PyTorch file, and not one plain tensor of joint positions. {_SAVE_AS_NPZ}"),
     ".pkl": f"a pickle can run code, so none is ever loaded. {_SAVE_AS_NPZ}",
 }
-_NOT_READ = OTHER_MOTIONS | {
+_NOT_READ = {
     ".glb": "give an animation as --layer, and a character as --robot",
     ".bag": "it is from ROS 1",
 }
@@ -57,13 +59,26 @@ def is_bag(path: Path) -> bool:
     return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix.lower() in BAGS
 
 
+def is_recording(path: Path) -> bool:
+    """Whether a file or a bag in a folder of inputs is one of them."""
+    return is_bag(path) or (path.is_file() and (path.suffix.lower() in RECORDINGS or holds_positions(path)))
+
+
+def unread_motion(path: Path) -> str:
+    """For a file in which another tool keeps a motion, why it is not read and what to do. Otherwise empty."""
+    if (suffix := path.suffix.lower()) not in OTHER_MOTIONS or not path.is_file() or holds_positions(path):
+        return ""
+    remedy = f". Its pickle is never loaded; a tensor converts with: {converting_command(path)}"
+    return OTHER_MOTIONS[suffix] + remedy * (suffix in TENSORS)
+
+
 def open_recording(path: str | Path, settings: Settings | None = None) -> Recording:
-    """A tracker table, a BVH or SMPL file, or a ROS 2 bag, by its extension."""
+    """A tracker table, a capture, or a ROS 2 bag, by its extension."""
     path, settings = Path(path), settings or Settings()
     recording: Recording
     refuse_pipe(path)
     refuse_vrm_animation(path)
-    if reason := _NOT_READ.get(path.suffix.lower()):
+    if reason := _NOT_READ.get(path.suffix.lower()) or unread_motion(path):
         raise InputError(f"{path} cannot be an input: {reason}")
     if path.suffix.lower() == ".npz" and is_motion(path):
         raise InputError(f"{path} is a solved motion, and holds no trackers: look at it with `view` or `check`")

@@ -40,7 +40,9 @@ def bones(angles, fingers=False):
         for parent, limb in (("Chest", arm), ("Hips", leg)):
             for name, pose in limb:
                 found[side + name], parent = (parent, pose), side + name
-        for finger, x in (("Thumb", 0.04), ("Index", 0.02), ("Middle", 0), ("Pinky", -0.03)) if fingers else ():
+        for finger, x in (
+            (("Thumb", 0.04), ("Index", 0.02), ("Middle", 0), ("Ring", -0.015), ("Pinky", -0.03)) if fingers else ()
+        ):
             parent = f"{side}Hand"
             for place, name in enumerate(side + finger + end for end in ("1", "2", "3", "Tip")):
                 found[name], parent = (parent, on(hand, x, (0.08 + 0.03 * place) * s, 0)), name

@@ -47,6 +47,8 @@ _SIZES = (0.8, 1.25)  # of the typical skeleton, over the person's
 class AmassFile:
     """Bones are in SMPL's order, with both hands' after the body's. Lengths are in metres."""
 
+    body = None
+
     def __init__(self, path: Path, settings: InputSettings) -> None:
         arrays = Arrays(path)
         body, hands, travel, is_smpl_x, turns_about_origin = read_parameters(arrays)
@@ -57,7 +59,7 @@ class AmassFile:
             for side, outward in zip(SIDES, OUTWARD, strict=True) if name[0] == "*" else [("", 1.0)]:
                 self.names.append(name.replace("*", f"{side}_"))
                 offsets.append(np.multiply(offset, (outward, 1, 1)))
-        self._turned, self.fingertips = list(range(len(_PARENTS))), dict[str, int]()  # the bones that have a rotation
+        self._turned = list(range(len(_PARENTS)))  # the bones that have a rotation
         for side, outward in zip(SIDES, OUTWARD, strict=True) if hands.size else ():
             for finger, bones in _FINGERS.items():
                 first = len(self.names)
@@ -65,7 +67,6 @@ class AmassFile:
                 self.names += [f"{side}_{finger}{number}" for number in range(1, 5)]
                 offsets += list(np.multiply(bones, (outward, 1, 1)))
                 self._turned += [first, first + 1, first + 2]
-                self.fingertips[f"{side}_{finger}_tip"] = first + 3
         self._offsets = np.array(offsets) / 100
         self._rows = np.hstack((travel, body, hands))
         self._convert_units(str(path), settings)

@@ -1,8 +1,8 @@
-"""Reads a .npz file without ever loading a pickle."""
+"""Reads a .npz or .npy file without ever loading a pickle."""
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import LARGEST_NUMBER, RATES
 
 LARGEST_ARRAY = 200_000_000  # bytes in memory, where a number takes eight; 150,000 frames of SMPL-X
+LONE = "its array"  # the key of a .npy file
 
 
 class Arrays:
@@ -24,6 +25,9 @@ class Arrays:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._read: set[str] = set()
+        self._keys = [LONE]
+        if path.suffix.lower() == ".npy":
+            return
         try:
             with os_errors_as(f"cannot read {path}"), ZipFile(path) as archive:
                 self._keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
@@ -53,28 +57,18 @@ class Arrays:
     def read(self, *keys: str) -> Array:
         """The first of these that it has, whatever it holds."""
         with self._opened(key := self.require(*keys)) as file:
-            shape, item_size = _header(file)
-            if (size := math.prod(shape) * max(item_size, 8)) > LARGEST_ARRAY:
-                limit = f"the limit is {LARGEST_ARRAY // 10**6} MB. Cut it into shorter clips"
-                raise InputError(f"{self.path}: {key} would take {size // 10**6} MB of memory, and {limit}")
+            refuse_if_large(self.path, key, *_header(file))
             self._read.add(key)
             file.seek(0)
             return np.asarray(npy.read_array(file, allow_pickle=False))
 
     def rows(self, *keys: str, widths: tuple[int, ...], count: int | None = None) -> Array:
         """Finite numbers with a row for each frame, which is flattened and must have one of these widths."""
-        values, key = self.read(*keys), self.find(*keys)
+        values, key = self.read(*keys), self.require(*keys)
         if values.ndim < 2 or not values.size or values[0].size not in widths or count not in (None, len(values)):
             wanted = f"({count or 'frames'}, {' or '.join(map(str, widths))})"
             raise InputError(f"{self.path}: {key} has the shape {values.shape}, and should have {wanted}")
-        if values.dtype.kind not in "fiu":
-            raise InputError(f"{self.path}: {key} should hold numbers, not {values.dtype}")
-        values = values.reshape(len(values), -1).astype(float, copy=False)
-        if not (is_sound := ((values > -LARGEST_NUMBER) & (values < LARGEST_NUMBER)).all(1)).all():
-            raise InputError(
-                f"{self.path}: frame {is_sound.argmin()} of {key} holds something that is not a finite number"
-            )
-        return values
+        return finite_rows(self.path, key, values)
 
     def rate(self, *keys: str) -> float:
         """Frames a second."""
@@ -89,11 +83,32 @@ class Arrays:
     @contextmanager
     def _opened(self, key: str) -> Iterator[IO[bytes]]:
         try:
-            with ZipFile(self.path) as archive, archive.open(f"{key}.npy") as file:
-                yield file
+            if key == LONE:
+                with self.path.open("rb") as lone:
+                    yield lone
+            else:
+                with ZipFile(self.path) as archive, archive.open(f"{key}.npy") as file:
+                    yield file
         except (ValueError, OSError, EOFError, RuntimeError, BadZipFile, zlib.error) as error:
             pickled = "is pickled, which can run code and is never loaded: save it as plain numbers"
             raise InputError(f"{self.path}: {key} {pickled if 'pickle' in str(error) else 'is damaged'}") from None
+
+
+def refuse_if_large(path: Path, key: str, shape: Sequence[int], item_size: int = 8) -> None:
+    """Raises an InputError for an array that would take too much memory."""
+    if (size := math.prod(shape) * max(item_size, 8)) > LARGEST_ARRAY:
+        limit = f"the limit is {LARGEST_ARRAY // 10**6} MB. Cut it into shorter clips"
+        raise InputError(f"{path}: {key} would take {size // 10**6} MB of memory, and {limit}")
+
+
+def finite_rows(path: Path, key: str, values: Array) -> Array:
+    """Each frame's values as a row of floats. Raises an InputError unless all are finite numbers."""
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"{path}: {key} should hold numbers, not {values.dtype}")
+    values = values.reshape(len(values), -1).astype(float, copy=False)
+    if not (is_sound := ((values > -LARGEST_NUMBER) & (values < LARGEST_NUMBER)).all(1)).all():
+        raise InputError(f"{path}: frame {is_sound.argmin()} of {key} holds something that is not a finite number")
+    return values
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], int]:

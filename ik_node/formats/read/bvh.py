@@ -36,6 +36,8 @@ class Bone:
 class BvhFile:
     """Reads the header at once, and the frames on demand. Lengths and axes stay the file's own."""
 
+    body = None
+
     def __init__(self, path: Path, rate: float | None = None) -> None:
         """`rate` is in Hz, and replaces the file's Frame Time."""
         self.path, self.bones = path, list[Bone]()
@@ -46,7 +48,6 @@ class BvhFile:
         if not _FRAME_TIMES[0] <= self.frame_time <= _FRAME_TIMES[1]:
             raise InputError(f"{path}: a Frame Time of {self.frame_time:g} is not in seconds. Set input.rate, in Hz")
         self.names, self.parents = [bone.name for bone in self.bones], [bone.parent for bone in self.bones]
-        self.fingertips: dict[str, int] = {}  # as `AmassFile` has them
         first = next(self.chunks())[0]
         # Most programs write a joint's whole offset in its position channels. Some write only the change.
         channels = [(bone, *channel) for bone in self.bones[1:] for channel in bone.position_channels]

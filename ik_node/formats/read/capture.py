@@ -1,21 +1,24 @@
-"""A BVH or SMPL file as a performer who wears every tracker: upright, of a typical size, and on the floor."""
+"""A captured motion as a performer who wears every tracker: upright, of a typical size, and on the floor."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.formats.read.amass import AmassFile
 from ik_node.formats.read.bvh import BvhFile
+from ik_node.formats.read.fingertips import find_fingertips
 from ik_node.formats.read.floor import find_floor
+from ik_node.formats.read.positions import TENSORS, PositionsFile, holds_positions
 from ik_node.formats.read.recording import InputSettings, Recording
 from ik_node.formats.read.up_axis import UP_AXES, UpFinder
 from ik_node.frame import Frame
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Array, any_normal, from_x_and_z, unit
+from ik_node.geometry.rotations import Array, from_x_and_z, unit
 from ik_node.model.bone_axes import Poses, t_pose_frames
 from ik_node.model.proportions import TYPICAL, Proportions
 from ik_node.model.roles import ROLES, SIDES
@@ -24,29 +27,53 @@ from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
 
 _log = logging.getLogger(__name__)
 
-CAPTURES = (".bvh", ".npz")
+CAPTURES = (".bvh", ".npz", ".npy", *TENSORS)
 _SURVEYED = 100  # frames at least, spread over the file
 _FLOOR_STEP = 0.05  # seconds between the frames that the floor is found from
 _MOST_FLOOR_STEPS = 5000  # so that a file of any length takes the same memory
 _JUMP = 0.2  # metres by which the first frame must be further from the second than that is from the third
+_HAND_LENGTHS = (0.15, 0.23)  # metres from a person's wrist to their furthest fingertip; a cartoon's is made so
+
+
+class CaptureFile(Protocol):
+    """A tree of bones and its motion, in the file's own lengths and axes. A row is whatever stands for one frame."""
+
+    names: list[str]
+    parents: list[int]
+    frame_count: int
+    frame_time: float
+
+    @property
+    def body(self) -> Humanoid | None:
+        """Which bone is which, if the file says so."""
+
+    def chunks(self, stride: int = 1) -> Iterator[Array]:
+        """The rows of every `stride`th frame, a few hundred at a time."""
+
+    def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
+        """The bones' poses in these frames. Those that are not in `only` may be left unset."""
+
+    def rest(self) -> Poses:
+        """The rest pose, as a single frame."""
 
 
 class Capture(Recording):
     """Frames with all eleven roles at their joint centres, in metres and ROS axes, scaled to a typical leg.
 
-    They have the fingertips too, if the file does.
+    They have the fingertips too, if the file does. `to_world` places whatever else was captured with the person.
     """
 
     def __init__(self, path: str | Path, settings: InputSettings | None = None) -> None:
         self.path = path = Path(path)
         settings = settings or InputSettings()
-        self._file = file = AmassFile(path, settings) if path.suffix.lower() == ".npz" else BvhFile(path, settings.rate)
-        self.names = (*ROLES, *file.fingertips)
+        self._file = file = _open(path, settings)
         rest = file.rest()
         motion = file.poses(np.vstack(list(file.chunks(max(file.frame_count // _SURVEYED, 1)))))
         skeleton, body = self._humanoid(rest, motion)
         self._body = body
-        ends = body.head, *(limb[2] for limb in body.arms + body.legs), *file.fingertips.values()
+        self._tips = find_fingertips(skeleton, body, rest)
+        self.names = (*ROLES, *self._tips)
+        ends = body.head, *(limb[2] for limb in body.arms + body.legs), *(tip.bone for tip in self._tips.values())
         self._needed = {bone for end in ends for bone in skeleton.ancestry(end)}
         own = self._measured(motion)
         axis = settings.up
@@ -54,16 +81,15 @@ class Capture(Recording):
             axis = self._up_axis(UpFinder(skeleton, body, motion, own.leg), rest)
         up = UP_AXES[axis]
         self._frames = t_pose_frames(skeleton, body, rest, motion, up)
-        for name, tip in file.fingertips.items():  # with x along the last bone
-            along = rest.vector(file.parents[tip], tip)[0]
-            self._frames[name] = tip, from_x_and_z(along.tolist(), any_normal(along).tolist())
+        self._frames |= {name: (tip.bone, tip.frame) for name, tip in self._tips.items()}
         # A y-up file faces +z. A z-up file keeps its axes.
-        self._to_ros = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
-        self._scale = TYPICAL.leg / own.leg
+        self.rotation = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
+        self.scale = TYPICAL.leg / own.leg  # metres for each unit of the file
+        self._hand_scale = self._scale_of_hands(skeleton)
         stride = max(round(_FLOOR_STEP / file.frame_time), file.frame_count // _MOST_FLOOR_STEPS, 1)
         joints = [self._points(file.poses(rows, self._needed))[:, : len(ROLES)] for rows in file.chunks(stride)]
-        self._floor = find_floor(np.vstack(joints), stride * file.frame_time)
-        person = replace(own.with_head_height(own.head_height * self._scale), ankle=TYPICAL.ankle)
+        self._floor = find_floor(np.vstack(joints) @ self.rotation.T * self.scale, stride * file.frame_time)
+        person = replace(own.with_head_height(own.head_height * self.scale), ankle=TYPICAL.ankle)
         self.calibration = Calibration(person, {role: Mount(role, AT_JOINT) for role in ROLES}, trusted=True)
 
     def __len__(self) -> int:
@@ -73,10 +99,9 @@ class Capture(Recording):
         count = 0
         for rows in self._file.chunks():
             motion = self._file.poses(rows, self._needed)
-            points = self._points(motion)
-            points[..., 2] -= self._floor.under(points)
+            points = self.to_world(self._points(motion))
             frames = map(self._frames.__getitem__, self.names)
-            rotations = np.stack([self._to_ros @ motion.rotations[:, bone] @ frame for bone, frame in frames], 1)
+            rotations = np.stack([self.rotation @ motion.rotations[:, bone] @ frame for bone, frame in frames], 1)
             if not count and len(rows) > 2 and _opens_with_t_pose(points):
                 points[0], rotations[0] = points[1], rotations[1]
             for parts in zip(points, rotations, strict=True):
@@ -85,31 +110,48 @@ class Capture(Recording):
                 )
                 count += 1
 
+    def to_world(self, points: Array) -> Array:
+        """Points (..., 3) in the file's units and axes, as the frames have them: turned, scaled, and on the floor."""
+        placed: Array = points @ self.rotation.T * self.scale
+        placed[..., 2] -= self._floor.under(placed)
+        return placed
+
     def _humanoid(self, rest: Poses, motion: Poses) -> tuple[Skeleton, Humanoid]:
         """Bones that were fitted to a video change length from frame to frame, so no one frame is trusted."""
         names, parents = self._file.names, self._file.parents
         for points in (_with_usual_lengths(parents, motion), rest.positions[0]):
-            if body := (skeleton := Skeleton(names, parents, points)).humanoid():
+            skeleton = Skeleton(names, parents, points)
+            if body := self._file.body or skeleton.humanoid():
                 return skeleton, body
         raise InputError(f"{self.path} holds no humanoid: two arms, two legs and a head were not found")
 
     def _up_axis(self, finder: UpFinder, rest: Poses) -> str:
-        axis, doubt = finder.of_smpl() if isinstance(self._file, AmassFile) else finder.of_bvh(rest)
+        axis, doubt = finder.of_smpl() if isinstance(self._file, AmassFile | PositionsFile) else finder.of_bvh(rest)
         if doubt:
             _log.warning("%s: %s is taken as up, %s", self.path, axis, doubt)
         return axis
 
     def _points(self, motion: Poses) -> Array:
-        """(frames, names, 3), in metres and ROS axes, but not yet on the floor."""
+        """(frames, names, 3), in the file's units and axes."""
         body = self._body
         points = {"pelvis": motion.middle(body.legs), "chest": motion.middle(body.arms)}
-        points |= {
-            name: motion.positions[:, bone] for name, bone in ({"head": body.head} | self._file.fingertips).items()
-        }
+        points["head"] = motion.positions[:, body.head]
+        for name, (wrist, bone, offset) in self._tips.items():
+            from_wrist = motion.vector(wrist, bone) + motion.rotations[:, bone] @ offset
+            points[name] = motion.positions[:, wrist] + self._hand_scale * from_wrist
         for side, arm, leg in zip(SIDES, body.arms, body.legs, strict=True):
             for part, bone in zip(("elbow", "hand", "knee", "foot"), arm[1:] + leg[1:], strict=True):
                 points[f"{side}_{part}"] = motion.positions[:, bone]
-        return np.asarray(np.stack([points[name] for name in self.names], 1) @ self._to_ros.T * self._scale)
+        return np.stack([points[name] for name in self.names], 1)
+
+    def _scale_of_hands(self, skeleton: Skeleton) -> float:
+        """The factor that gives the hands a person's size, as pinches and grips are judged in metres."""
+        lengths = []
+        for wrist, bone, offset in self._tips.values():
+            joints = skeleton.points[skeleton.ancestry(bone)[len(skeleton.ancestry(wrist)) - 1 :]]
+            lengths.append(np.linalg.norm([*np.diff(joints, axis=0), offset], axis=1).sum())
+        longest = self.scale * max(lengths, default=0.0)
+        return float(np.clip(longest, *_HAND_LENGTHS) / longest) if longest else 1.0
 
     def _measured(self, motion: Poses) -> Proportions:
         """In the file's units. It says nothing of the ankle's height."""
@@ -125,6 +167,13 @@ class Capture(Recording):
         chest = motion.middle(body.arms)
         trunk, neck = size(chest - motion.middle(body.legs)), size(motion.positions[:, body.head] - chest)
         return Proportions(0.0, shin, thigh, trunk, neck, hip, shoulder, upper_arm, forearm)
+
+
+def _open(path: Path, settings: InputSettings) -> CaptureFile:
+    if (suffix := path.suffix.lower()) == ".bvh":
+        return BvhFile(path, settings.rate)
+    is_smpl = suffix == ".npz" and not holds_positions(path)
+    return AmassFile(path, settings) if is_smpl else PositionsFile(path, settings)
 
 
 def _with_usual_lengths(parents: list[int], motion: Poses) -> Array:

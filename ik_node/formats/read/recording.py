@@ -23,8 +23,8 @@ class InputSettings:
     )
     time: str = setting("s", "A table's unit of time, likewise.", choices=tuple(SECONDS))
     angle: str = setting("rad", "The unit of angle of a joint table or an SMPL file, likewise.", choices=tuple(RADIANS))
-    up: str = setting("auto", "The axis of a BVH or SMPL file that points up.", choices=("auto", *UP_AXES))
-    rate: float | None = setting(None, "Frames a second of a BVH or SMPL file, in place of its own.", within=RATES)
+    up: str = setting("auto", "The axis of a capture that points up.", choices=("auto", *UP_AXES))
+    rate: float | None = setting(None, "Frames a second of a capture, in place of its own.", within=RATES)
     check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")
 
 

@@ -19,7 +19,7 @@ _WHOLE = ("poses", "pose_world", "pose", "pose_aa")
 _ROOT, _BODY = ("root_orient", "global_orient"), ("pose_body", "body_pose")
 _BOTH_HANDS, _EACH_HAND = "pose_hand", ("left_hand_pose", "right_hand_pose")
 _TRAVEL = ("trans_world", "trans", "transl", "Th")
-_RATES = ("mocap_framerate", "mocap_frame_rate", "fps")
+RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps")
 _FACE = ("pose_jaw", "pose_eye", "jaw_pose", "leye_pose", "reye_pose", "expression", "expressions", "face_expr")
 _NO_MOTION = re.compile("betas|shape|dmpl|marker|label")  # the person's build, and what the pose was fitted to
 
@@ -65,9 +65,9 @@ def read_parameters(arrays: Arrays) -> SmplParameters:
 
 def read_rate(arrays: Arrays) -> float:
     """Frames a second."""
-    if not arrays.find(*_RATES):
-        raise InputError(f"{arrays.path} has no array {' or '.join(map(repr, _RATES))}: set input.rate, in Hz")
-    return arrays.rate(*_RATES)
+    if not arrays.find(*RATE_KEYS):
+        raise InputError(f"{arrays.path} has no array {' or '.join(map(repr, RATE_KEYS))}: set input.rate, in Hz")
+    return arrays.rate(*RATE_KEYS)
 
 
 def _rotations(arrays: Arrays, key: str, widths: tuple[int, ...], count: int | None = None) -> Array:

@@ -11,6 +11,7 @@ from ik_node.model.skeleton import Humanoid, Limb, Skeleton
 
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
 _PHALANGES = ("Metacarpal", "Proximal", "Intermediate", "Distal")
+LAST_PHALANX = 0.8  # of the length of the one before it
 _UPRIGHT = 0.6  # the cosine between a biped's legs and its trunk
 
 
@@ -39,7 +40,7 @@ def map_body(skeleton: Skeleton, vrm: dict[str, int], is_weighted: list[bool]) -
     collars = [_between(skeleton, body.chest, arm[0])[:-1] for arm in body.arms]
     ahead = np.cross(skeleton.across(body.arms), _trunk(skeleton, body))
     fingers = [
-        _vrm_fingers(vrm, side) if vrm else _fingers(skeleton, arm[2], ahead, is_weighted)
+        _vrm_fingers(vrm, side) if vrm else find_fingers(skeleton, arm[2], ahead, is_weighted)
         for side, arm in zip(SIDES, body.arms, strict=True)
     ]
     spine, neck = sorted({*trunk[:1], *trunk[len(trunk) // 2 :][:1]}), sorted({*neck[:1], body.head})
@@ -62,7 +63,7 @@ def _vrm_fingers(vrm: dict[str, int], side: str) -> dict[str, list[int]]:
     return {name: list(filter(None, bones))[:3] for name, bones in found.items() if any(bones)}
 
 
-def _fingers(skeleton: Skeleton, hand: int, ahead: Vector, is_weighted: list[bool]) -> dict[str, list[int]]:
+def find_fingers(skeleton: Skeleton, hand: int, ahead: Vector, is_weighted: list[bool]) -> dict[str, list[int]]:
     """The runs of bones that end the hand. One with no skin is only a tip, and a fourth is in the palm."""
     runs = []
     for tip in (bone for bone in skeleton.below(hand) if not skeleton.children[bone]):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import ORIGIN, Array, Vector, length
+from ik_node.model.avatar.body_map import LAST_PHALANX
 from ik_node.model.avatar.character import Character, claim_name
 from ik_node.model.avatar.hinges import Hinge
 from ik_node.model.roles import SIDES
@@ -15,7 +16,6 @@ from ik_node.model.urdf_elements import add_inertial, add_joint, add_motion, add
 
 _DENSITY = 600.0  # kg/m3 of the ellipsoid that a link's skin spans; hair and clothes are mostly air
 _SPEED, _EFFORT = 20.0, 150.0  # rad/s and Nm
-_LAST_PHALANX = 0.8  # of the one before it
 
 
 def describe(character: Character) -> Element:
@@ -78,7 +78,7 @@ def _ends(character: Character) -> Iterable[tuple[str, int, Vector]]:
         for finger, (*_, last) in fingers.items():
             bone = positions[last] - positions[character.armature.parents[last]]
             beyond = [positions[child] - positions[last] for child in children[last]]
-            yield f"{side}_{finger}_tip", last, positions[last] + max(beyond or [_LAST_PHALANX * bone], key=length)
+            yield f"{side}_{finger}_tip", last, positions[last] + max(beyond or [LAST_PHALANX * bone], key=length)
 
 
 def _add_mass(link: Element, points: Array) -> None:
