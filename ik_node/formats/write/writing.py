@@ -1,7 +1,7 @@
 """Takes solved poses to a file, in the format of its extension."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,25 +49,48 @@ def write_motion(
 
     Without `force`, it replaces only an earlier motion of the same format.
     """
-    kind, suffix = kind_of(path), path.suffix.lower()
-    joints, rate = chosen_joints(model, settings), rate_of(path, settings)
-    if suffix == ".glb":
-        skin_of(model)  # before anything is solved
-    with atomic_path(path, None if force else kind) as draft:
-        motion = collected(samples, model, draft.parent.parent)
+    left = 0
+
+    def timed(folder: Path) -> Trajectory:
+        nonlocal left
+        motion, rate, suffix = collected(samples, model, folder), rate_of(path, settings), path.suffix.lower()
         if rate or suffix not in _TABLES:
             motion = in_order(motion)
         if suffix == ".pkl":
-            rate = rate or float(max(round(motion.rate), 1))
+            rate = rate or _whole_rate(motion)
         if rate:
             motion = resampled(motion, rate, keep_out)
-        is_corrected = settings.layout != "none" and settings.ballistic
-        written = Written(*with_ballistic_flights(motion, keep_out)) if is_corrected else Written(motion)
+        if settings.layout != "none" and settings.ballistic:
+            motion, left = with_ballistic_flights(motion, keep_out)
+        return motion
+
+    return Written(write_trajectory(path, timed, model, settings, world, force=force), left)
+
+
+def write_trajectory(
+    path: Path, make: Callable[[Path], Trajectory], model: Model, settings: OutputSettings, world: str, *, force: bool
+) -> Trajectory:
+    """Checks that it can write, and only then calls `make`, with a folder for the motion's arrays.
+
+    The motion must have the timing that the format and the settings ask for. It is written as it is.
+    """
+    kind, suffix = kind_of(path), path.suffix.lower()
+    joints, rate = chosen_joints(model, settings), rate_of(path, settings)
+    if suffix == ".glb":
+        skin_of(model)
+    with atomic_path(path, None if force else kind) as draft:
+        motion = make(draft.parent.parent)
+        if suffix == ".pkl":
+            rate = rate or _whole_rate(motion)
         try:
-            _write(draft, written.motion, joints, rate, settings, world)
+            _write(draft, motion, joints, rate, settings, world)
         except sqlite3.Error as error:
             raise InputError(f"cannot write {path}: {error}") from None
-    return written
+    return motion
+
+
+def _whole_rate(motion: Trajectory) -> float:
+    return float(max(round(motion.rate), 1))
 
 
 def _write(
