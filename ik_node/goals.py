@@ -154,5 +154,7 @@ class Goals:
 
     def granted(self) -> list[Goal]:
         """The goals whose owners have the first claim to their bodies."""
+        if not self.claims and len({goal.owner for goal in self.poses}) < 2:
+            return self.poses
         owners = self.owners()
         return [goal for goal in self.poses if owners[goal.site.body] is goal.owner]

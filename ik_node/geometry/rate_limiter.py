@@ -53,7 +53,7 @@ class RateLimiter:
 
 
 def velocity_bounds(
-    rooms: Array | tuple[Array, Array], velocities: Array, speed: Array, acceleration: Array, dt: float
+    rooms: Array, velocities: Array, speed: Array, acceleration: Array, dt: float
 ) -> tuple[Array, Array]:
     """The lowest and highest velocity that each joint may have for the next `dt` seconds.
 

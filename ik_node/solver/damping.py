@@ -2,7 +2,7 @@
 
 import math
 
-from ik_node.geometry.rotations import Array, length
+from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import decay_factor
 from ik_node.solver.stack import Layout
 
@@ -47,8 +47,9 @@ class Damping:
         dampings = []
         total = 0.0
         for level, number in zip(layout.levels[first:], layout.numbers[first:], strict=True):
+            error = weighted_error[level]
             multiplier = _PER_MULTIPLIER * min(self.multiplier_norms.get(number, 0.0), _LARGEST_MULTIPLIER)
-            self._peaks[number] = max(length(weighted_error[level]), multiplier, held.get(number, 0.0))
+            self._peaks[number] = max(math.sqrt(error.dot(error)), multiplier, held.get(number, 0.0))
             total += self._peaks[number]
             dampings.append(_REGULARISATION + self._scale * total)
         return dampings

@@ -11,7 +11,7 @@ from ik_node.geometry.rotations import Array, length
 from ik_node.geometry.smoothing import clip
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.model import Model
-from ik_node.solver.bounds import APPROACH, UNBOUNDED, Bounds, Ranges, StepBounds, by_range
+from ik_node.solver.bounds import APPROACH, UNBOUNDED, Bounds, Ranges, StepBounds
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.damping import NOMINAL_DT, Damping
 from ik_node.solver.hierarchical_qp import Problem, solve_levels
@@ -46,7 +46,8 @@ class Solver:
         self.model = model
         self._limit_speed = limit_speed
         self._bounds = StepBounds(model)
-        self._kinematics, self._for_solutions = (model.kinematics(model.neutral()) for _ in range(2))
+        self._kinematics = model.kinematics(model.neutral())
+        self._for_solutions = model.kinematics(model.neutral())
         self.reset(start or model.neutral())
 
     @property
@@ -96,7 +97,7 @@ class Solver:
             guess += lead - self._last_lead * trust
             self._last_lead = lead
         rooms = self._bounds.rooms(self.configuration, ranges)
-        bounds = by_range(rooms)
+        bounds = self._bounds.by_range(rooms)
         if not self._limit_speed:
             extra = min(int(dt / _EXTRA_DT), _MOST_EXTRA)
             return self._step(tasks, dt, constraints, bounds, guess, reachable, extra=extra)
@@ -117,7 +118,7 @@ class Solver:
     ) -> Solution:
         """Go all the way at once, with no regard to speed. It stops once no joint moves by `within` radians."""
         for _ in range(steps):
-            bounds = by_range(self._bounds.rooms(self.configuration, ranges))
+            bounds = self._bounds.by_range(self._bounds.rooms(self.configuration, ranges))
             solution = self._step(tasks, _SETTLING_DT, constraints, bounds, np.zeros(self.model.step_size))
             if _largest(self._last_step) < within:
                 break

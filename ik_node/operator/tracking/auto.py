@@ -29,7 +29,8 @@ class AutoCalibration:
 
     def __init__(self, shape: Proportions, controllers: str, seated: bool = False) -> None:
         """A `seated` head's height says nothing of the operator's size, which then stays typical."""
-        self._shape, self._is_seated = shape, seated
+        self._shape = shape
+        self._is_seated = seated
         self._controllers = ControllerKind(controllers)
         self._mounts = standard_mounts(self._controllers.pointing)
         self._seconds = defaultdict[int, float](float)  # by bin of height
@@ -47,7 +48,7 @@ class AutoCalibration:
             self._mounts = standard_mounts(smoothstep(self._controllers.pointing))
             self.calibration = replace(self.calibration, mounts=self._mounts)
         if (headset := devices.get("head")) and not self._is_seated:
-            self._observe(headset @ self._mounts["head"].joint, dt)
+            self._observe(headset, dt)
         size, floor = self.calibration.operator.head_height, self.calibration.floor
         if abs(size - self._goal[0]) + abs(floor - self._goal[1]) > 1e-4:
             share = 1 - decay_factor(_HALF_LIFE, dt)
@@ -55,8 +56,10 @@ class AutoCalibration:
             self.calibration = self._calibration(size, floor)
         return self.calibration
 
-    def _observe(self, head: Pose, dt: float) -> None:
-        height, is_upright = head.position.item(2), head.rotation.item(2, 2) > UPRIGHT_HEAD
+    def _observe(self, headset: Pose, dt: float) -> None:
+        up = headset.rotation[2]  # the world's, in the headset's axes, which are the head's too
+        height = headset.position.item(2) + float(up.dot(self._mounts["head"].joint.position))
+        is_upright = up.item(2) > UPRIGHT_HEAD
         if self._last_height is None:
             if is_upright:
                 self._goal = _size_and_floor(height)
