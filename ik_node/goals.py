@@ -15,7 +15,7 @@ from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.support import Support
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask, RelativePositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
 from ik_node.solver.tasks.task import EXACT, Level, Residual, Task, Weights
 
 RESTING_HALF_LIFE = 0.3  # seconds
@@ -89,7 +89,7 @@ class Goal(NamedTuple):
         if position is None:
             task = OrientationTask(site, target.rotation, orientation, root=root)
         elif root:
-            task = RelativePositionTask(site, root, target.position, position)
+            task = PositionTask(site, target.position, position, root=root)
         else:
             task = PoseTask(site, target, position, orientation, orientation_level, height_level)
         task.name, task.level, task.tolerance = name, level, tolerance

@@ -17,7 +17,7 @@ from ik_node.operator.tracking.calibration import Calibration
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.solver.solution import Solution, Status
 from ik_node.solver.tasks.chained import ChainedTask
-from ik_node.solver.tasks.frame import PoseTask, PositionTask, RelativePositionTask
+from ik_node.solver.tasks.frame import PoseTask, PositionTask
 from ik_node.solver.tasks.task import Residual
 
 
@@ -103,9 +103,7 @@ class Result:
         for each in self.solution.tasks:
             task = each.at(kinematics) if isinstance(each, ChainedTask) else each
             if isinstance(task, PositionTask):
-                wanted = task.target
-            elif isinstance(task, RelativePositionTask):
-                wanted = kinematics.pose(task.root).apply(task.target)
+                wanted = kinematics.pose(task.root).apply(task.target) if task.root else task.target
             elif isinstance(task, PoseTask) and np.all(task.position_weights):
                 wanted = task.target.position
             else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import LEFT, UP, Array, Vector, length, swing
+from ik_node.geometry.rotations import IDENTITY, LEFT, ORIGIN, UP, Array, Vector, length, swing
 from ik_node.geometry.smoothing import smoothstep
 from ik_node.goals import Goal, Goals, Owner, Priority
 from ik_node.model.kinematics import Kinematics
@@ -16,8 +16,8 @@ from ik_node.model.roles import OUTWARD
 from ik_node.model.tree import Site, joint_moving
 from ik_node.rig.terrain import Terrain
 from ik_node.solver.constraints.obstacles import Obstacle
+from ik_node.solver.tasks.frame import OrientationTask, PositionTask
 from ik_node.solver.tasks.task import Level
-from ik_node.solver.tasks.tie import TieTask
 
 _PALM = (0.14, 0.04)  # arm lengths from the wrist: along the hand, and to its inner face
 _HOLD = Priority(Level.CONTACT, orientation_level=Level.REACH)
@@ -36,11 +36,14 @@ class Contacts:
     """The holds that are in force, each of which fades in and out over `fade` seconds."""
 
     def __init__(self, model: Model, surfaces: Sequence[Obstacle], fade: float) -> None:
-        self._model, self._surfaces, self._fade = model, surfaces, fade
+        self._model = model
+        self._surfaces = surfaces
+        self._fade = fade
         self._holds: dict[str, _Hold] = {}
-        self._ties: dict[tuple[str, str], TieTask] = {}
+        self._ties: dict[tuple[str, str], tuple[Site, Site]] = {}
         self._letting_go: list[int] = []  # joints
-        self._speed, self._before = 0.0, model.neutral().positions
+        self._speed = 0.0
+        self._before = model.neutral().positions
 
     @property
     def names(self) -> list[str]:
@@ -65,8 +68,7 @@ class Contacts:
         one, two = self._model.site(link), self._model.site(other)
         if one.body == two.body:
             raise InputError(f"{link} and {other} are one body already")
-        two = two.moved(kinematics.pose(two).inverse() @ kinematics.pose(one))
-        self._ties[link, other] = TieTask(one, two, name=f"tie:{link}", level=Level.CONTACT)
+        self._ties[link, other] = one, two.moved(kinematics.pose(two).inverse() @ kinematics.pose(one))
 
     def release(self, link: str = "") -> None:
         """Of one link, or of all."""
@@ -80,8 +82,12 @@ class Contacts:
 
     def add_goals(self, goals: Goals, positions: Array, dt: float) -> None:
         """A limb that lets go gathers speed, and does not leap to where it is wanted."""
-        goals.tasks += self._ties.values()
-        goals.claims += [(site.body, Owner.OPERATOR) for tie in self._ties.values() for site in (tie.site, tie.other)]
+        for (link, _), (one, two) in self._ties.items():
+            goals.tasks += (
+                PositionTask(one, ORIGIN, root=two, name=f"tie:{link}", level=_HOLD.level),
+                OrientationTask(one, IDENTITY, _HOLD.orientation, root=two, name=f"tie:{link}", level=_HOLD.level),
+            )
+            goals.claims += (one.body, Owner.OPERATOR), (two.body, Owner.OPERATOR)
         for link, hold in self._holds.items():
             hold.progress += dt / self._fade
             target = hold.start.toward(hold.goal, smoothstep(hold.progress))

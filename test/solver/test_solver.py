@@ -22,7 +22,6 @@ from ik_node import (
 from ik_node.solver import hierarchical_qp, qp
 from ik_node.solver.constraints.floor import FloorPoints
 from ik_node.solver.tasks.aim import AimTask
-from ik_node.solver.tasks.frame import RelativePositionTask
 from test.urdfs import PLANAR_ARM, load, turn
 
 DT = 0.01
@@ -58,7 +57,7 @@ def test_every_jacobian_matches_finite_differences(robot):
     pose = kinematics.pose(hand)
     tasks = [
         PositionTask(hand, np.ones(3)),
-        RelativePositionTask(hand, robot.site("right_foot"), np.ones(3)),
+        PositionTask(hand, np.ones(3), root=robot.site("right_foot")),
         OrientationTask(hand, pose.rotation),
         PoseTask(hand, pose),
         AimTask(hand, np.ones(3), pose.apply(np.ones(3))),

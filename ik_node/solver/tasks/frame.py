@@ -13,32 +13,22 @@ from ik_node.solver.tasks.task import Residual, Rows, Task, VectorTask, Weights,
 
 @dataclass(slots=True)
 class PositionTask(VectorTask):
-    """Moves a site to a point in the world."""
+    """Moves a site to a point in the world, or in the frame of `root`, by the joints between the two."""
 
     site: Site
     target: Vector
     weights: Weights = 1.0
+    root: Site | None = field(default=None, kw_only=True)
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        """error = target - position, in metres along the world's axes."""
-        return self.target - kinematics.placement(self.site).translation, kinematics.jacobian(self.site)[:3]
-
-
-@dataclass(slots=True)
-class RelativePositionTask(VectorTask):
-    """Moves a site to a point in the frame of `root`. Only the joints between the two can serve it."""
-
-    site: Site
-    root: Site
-    target: Vector
-    weights: Weights = 1.0  # along the root's axes
-
-    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        """error = target - R_root' (position - root's position), in metres along the root's axes."""
-        root = kinematics.placement(self.root)
-        to_root, carried = root.rotation.T, kinematics.jacobian(self.root)
-        lever_arm = kinematics.placement(self.site).translation - root.translation
-        jacobian = kinematics.jacobian(self.site)[:3] - carried[:3] + skew(lever_arm).dot(carried[3:])
+        """error = target - R_root' (position - root's position), in metres along the world's axes or the root's."""
+        position, jacobian = kinematics.placement(self.site).translation, kinematics.jacobian(self.site)[:3]
+        if self.root is None:
+            return self.target - position, jacobian
+        root, carried = kinematics.placement(self.root), kinematics.jacobian(self.root)
+        to_root = root.rotation.T
+        lever_arm = position - root.translation
+        jacobian = jacobian - carried[:3] + skew(lever_arm).dot(carried[3:])
         return self.target - to_root.dot(lever_arm), to_root.dot(jacobian)
 
 
