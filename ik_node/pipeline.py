@@ -37,18 +37,11 @@ _SETTLED = 0.004  # radians a step
 class Pipeline:
     """Trackers and targets in, a model's pose out: operator, goals, tasks, solver."""
 
-    def __init__(self, model: Model, settings: Settings | None = None, calibration: Calibration | None = None) -> None:
-        """A `calibration` takes the place of the one that the settings name."""
-        self._assemble(resolve(settings or Settings(), model), calibration)
-
-    @staticmethod
-    def of(profile: Profile, calibration: Calibration | None = None) -> "Pipeline":
-        """The pipeline for a profile that is resolved already, such as one that commands a robot."""
-        pipeline = Pipeline.__new__(Pipeline)
-        pipeline._assemble(profile, calibration)
-        return pipeline
-
-    def _assemble(self, profile: Profile, calibration: Calibration | None) -> None:
+    def __init__(
+        self, model: Model | Profile, settings: Settings | None = None, calibration: Calibration | None = None
+    ) -> None:
+        """A `calibration` takes the place of the one that the settings name. A profile has its own settings."""
+        profile = model if isinstance(model, Profile) else resolve(settings or Settings(), model)
         self.profile = profile
         self.model = model = profile.model
         self.settings = settings = profile.settings
@@ -73,6 +66,11 @@ class Pipeline:
         self._last: Result | None = None
         self._control = FOLLOWING
         self._dt = _FIRST_DT
+
+    @staticmethod
+    def of(profile: Profile, calibration: Calibration | None = None) -> "Pipeline":
+        """The pipeline for a profile that is resolved already, such as one that commands a robot."""
+        return Pipeline(profile, calibration=calibration)
 
     def step(self, frame: Frame, control: Control = FOLLOWING) -> Result:
         """Solve one frame. `control` is what a commanded robot's supervisor and operator want."""

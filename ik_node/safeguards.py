@@ -6,9 +6,9 @@ import numpy as np
 
 from ik_node.config.profile import Legs, Profile
 from ik_node.control import FOLLOWING, Control, Phase
-from ik_node.goals import Goal
+from ik_node.geometry.pose import Pose
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.tree import joint_moving
+from ik_node.model.tree import Site, joint_moving
 from ik_node.motion.approach import Approach
 from ik_node.motion.clearance import Clearance
 from ik_node.motion.rest import unflipped_ranges
@@ -43,15 +43,14 @@ class Safeguards:
         self._ranges = {
             Leader.NOTHING: unflipped_ranges(model, knees if profile.legs is Legs.WALKING else {}),
             # An avatar's link targets are taken as given, so they may bend an elbow either way.
-            Leader.TARGETS: unflipped_ranges(model, limbs if profile.least_bend else knees),
+            Leader.TARGETS: unflipped_ranges(model, limbs if profile.pace else knees),
             Leader.OPERATOR: unflipped_ranges(model, limbs),
         }
         hips = [joint for leg in legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._carrying = [*hips, *model.anatomy.spine_joints] if model.anatomy else []  # the trunk
         self._approach: Approach | None = None
         is_free = model.floating and profile.settings.rig.root == "free"
-        self._free_pelvis = model.anatomy.pelvis if model.anatomy and is_free else None
-        self._inertia: Inertia | None = None
+        self._inertia = Inertia(model.anatomy.pelvis) if model.anatomy and is_free else None
 
     def limits(
         self, plan: Plan, control: Control, kinematics: Kinematics, dt: float
@@ -61,7 +60,9 @@ class Safeguards:
         if support := plan.goals.support:  # a step is planned to be slow enough, but a reach is not
             constraints.append(support.capturable(kinematics, dt) if plan.targets else support)
         if self._hand_speed is None:
-            return constraints, ranges, math.inf, self._reachable(plan, kinematics, dt)
+            inertia = self._inertia
+            reachable = inertia.reachable(_placement(plan, inertia.site), kinematics, dt) if inertia else None
+            return constraints, ranges, math.inf, reachable
         # An operator's gestures are paced before they become tasks.
         task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
         if control.engagement:
@@ -75,21 +76,9 @@ class Safeguards:
     def static_limits(self, plan: Plan, kinematics: Kinematics) -> tuple[list[Constraint], Ranges]:
         """Those that hold for a pose that is taken up at once."""
         support = [plan.goals.support] if plan.goals.support else []
-        pelvis = self._pelvis_goal(plan)
-        self._inertia = Inertia(pelvis.site, pelvis.target) if pelvis else None
+        if self._inertia:
+            self._inertia.start(_placement(plan, self._inertia.site))
         return self._constraints(plan) + support, self._narrowed(plan, FOLLOWING, kinematics, 0.0)
-
-    def _reachable(self, plan: Plan, kinematics: Kinematics, dt: float) -> Reachable | None:
-        pelvis = self._pelvis_goal(plan)
-        if pelvis and self._inertia:
-            return self._inertia.reachable(pelvis.target, kinematics, dt)
-        self._inertia = Inertia(pelvis.site, pelvis.target) if pelvis else None
-        return None
-
-    def _pelvis_goal(self, plan: Plan) -> Goal | None:
-        """The operator's, if it places a free body. A link target is taken as given, whatever that does."""
-        goals = () if plan.targets else plan.goals.poses
-        return next((goal for goal in goals if goal.site is self._free_pelvis and goal.priority.position), None)
 
     def _constraints(self, plan: Plan) -> list[Constraint]:
         constraints = [*plan.goals.constraints, *plan.goals.floor]
@@ -130,3 +119,9 @@ class Safeguards:
         asked = {joint_moving(above) for body in plan.goals.owners() for above in tree.ancestry(body)}
         limbs = (*(arm.joints for arm in anatomy.arms), anatomy.neck_joints)
         return [joint for joints in limbs if asked.isdisjoint(joints) for joint in joints]
+
+
+def _placement(plan: Plan, site: Site) -> Pose | None:
+    """The operator's goal for a site, if it has a position. A link target is taken as given, whatever that does."""
+    goals = () if plan.targets else plan.goals.poses
+    return next((goal.target for goal in goals if goal.site is site and goal.priority.position), None)

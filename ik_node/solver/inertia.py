@@ -37,17 +37,23 @@ class Inertia:
     At a cut in the motion, as when a clip loops, the body is far from its goal. It is then free until it has caught up.
     """
 
-    def __init__(self, site: Site, goal: Pose) -> None:
-        """`goal` is the pose that the site was last asked to take."""
-        self._site = site
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.start(None)
+
+    def start(self, goal: Pose | None) -> None:
+        """Go on from rest. `goal` is the pose that the site was last asked to take, if any."""
         self._goal = goal
         self._centre: Pose | None = None  # where the last step would have ended, had the offset not changed
         self._dt = 1.0
         self._is_catching_up = False
 
-    def reachable(self, goal: Pose, kinematics: Kinematics, dt: float) -> Reachable | None:
+    def reachable(self, goal: Pose | None, kinematics: Kinematics, dt: float) -> Reachable | None:
         """For the step of `dt` seconds toward `goal` that starts at `kinematics`."""
-        position, rotation = kinematics.pose(self._site)
+        if not (goal and self._goal):
+            self.start(goal)
+            return None
+        position, rotation = kinematics.pose(self.site)
         last = self._centre or Pose(position, rotation)
         changes = (position - last.position).tolist() + to_rotation_vector(rotation.dot(last.rotation.T)).tolist()
         if self._is_catching_up:
@@ -65,4 +71,4 @@ class Inertia:
         self._dt = dt
         if self._is_catching_up:
             return None
-        return Reachable(PoseTask(self._site, self._centre), np.array(lower), np.array(upper))
+        return Reachable(PoseTask(self.site, self._centre), np.array(lower), np.array(upper))
