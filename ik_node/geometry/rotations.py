@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pinocchio as pin
 from numpy.typing import NDArray
-from transforms3d.euler import euler2mat
 
 Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = Array  # (3,)
@@ -21,6 +20,7 @@ W_FIRST, W_LAST = [3, 0, 1, 2], [1, 2, 3, 0]  # they reorder a quaternion to the
 
 from_rotation_vector: Callable[[Vector], Rotation] = pin.exp3
 to_rotation_vector: Callable[[Rotation], Vector] = pin.log3
+to_roll_pitch_yaw: Callable[[Rotation], Vector] = pin.rpy.matrixToRpy
 skew: Callable[[Vector], Array] = pin.skew  # skew(a) @ b is the cross product of a and b
 
 
@@ -38,7 +38,7 @@ def to_quaternion(rotation: Rotation) -> Array:
 
 def from_roll_pitch_yaw(roll: float, pitch: float, yaw: float) -> Rotation:
     """Rotates by these radians about the fixed x, y and z axes, in that order, as in a URDF."""
-    return np.asarray(euler2mat(roll, pitch, yaw, "sxyz"))
+    return np.asarray(pin.rpy.rpyToMatrix(float(roll), float(pitch), float(yaw)))
 
 
 def from_heading(angle: float) -> Rotation:

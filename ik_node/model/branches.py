@@ -13,9 +13,9 @@ from ik_node.model.tree import Tree
 _FEWEST_JOINTS = 3
 _HAND_SHARE = 0.17  # of a branch's length, per prong; a fork nearer its end than this is fingers or toes
 _HANGING = 0.9  # a cosine, which allows for legs that are drawn 25 degrees apart from upright
-SAME_POINT = 1e-4  # metres
+SAME_POINT = 1e-4  # metres; joints this near to each other are one ball joint
 SLIGHT = 1 / 3  # of a link's mass or inertia; beside it, so little is a rod, a gear, a jaw or a sensor
-_LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|femur|tibia", re.IGNORECASE)
+LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|calf|coxa|femur|tibia", re.IGNORECASE)
 _HEAD_WORDS = re.compile("head|neck|skull", re.IGNORECASE)
 _THE_HEAD = re.compile("(?<![a-z])head(_?link)?$", re.IGNORECASE)
 _FACE_WORDS = re.compile("jaw|eye", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Pair:
 
 def has_named_legs(tree: Tree) -> bool:
     """Whether any joint, or the link that it moves, is named as part of a leg."""
-    return any(_LEG_WORDS.search(f"{joint.name} {joint.child}") for joint in tree.joints)
+    return any(LEG_WORDS.search(f"{joint.name} {joint.child}") for joint in tree.joints)
 
 
 class Branches:
@@ -67,18 +67,18 @@ class Branches:
             legs, arms = sorted(pairs, key=lambda pair: float(pair.centre[2]))
             is_upright = unit(arms.centre - legs.centre) @ UP > 0.7  # a quadruped's pairs are level
             return (arms, legs) if is_upright else (None, None)
-        if pairs and self._mentions(pairs[0].chains[0], _LEG_WORDS):
+        if pairs and self._mentions(pairs[0].chains[0], LEG_WORDS):
             return None, pairs[0]
         return (pairs[0] if pairs else None), None
 
     def plainly_stands(self) -> bool:
         """Whether it has arms above legs that hang straight down, and only those are named as legs."""
         arms, legs = self.arms_and_legs()
-        if not (arms and legs) or self._mentions(arms.chains[0][:_FEWEST_JOINTS], _LEG_WORDS):
+        if not (arms and legs) or self._mentions(arms.chains[0][:_FEWEST_JOINTS], LEG_WORDS):
             return False
         leg = legs.chains[0]
         hangs = float(unit(self._points[leg[0]] - self._points[leg[-1]]) @ UP) > _HANGING
-        return hangs and self._mentions(leg, _LEG_WORDS)
+        return hangs and self._mentions(leg, LEG_WORDS)
 
     def pair_ending_at(self, first: int, second: int) -> Pair | None:
         """The two branches from where the paths to these bodies part."""

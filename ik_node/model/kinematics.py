@@ -42,11 +42,10 @@ class Kinematics:
     """
 
     def __init__(self, tree: Tree, configuration: Configuration) -> None:
+        self._tree = tree
         self._model = tree.pinocchio
         self._data = self._model.createData()
         self._bodies = list(self._data.oMi)  # live views, which cost less to keep than to look up
-        self._moved_by = tree.moved_by
-        self._has_mass = tree.mass > 0
         self.update(configuration)
 
     def update(self, configuration: Configuration) -> None:
@@ -70,6 +69,10 @@ class Kinematics:
         """The pose in the world of a rigid body, by Pinocchio's number for it."""
         return from_se3(self._bodies[body])
 
+    def axis(self, body: int) -> Vector:
+        """The unit axis in the world of the joint that moves this body."""
+        return np.asarray(self.body_pose(body).rotation.dot(self._tree.joint_of(body).axis))
+
     def body_poses(self) -> Array:
         """Every body's homogeneous transform in the world, as (bodies, 4, 4), with the world itself first."""
         if self._body_poses is None:
@@ -79,7 +82,7 @@ class Kinematics:
     def rates_along(self, directions: Array, points: Array, bodies: Array, others: Array) -> Array:
         """(n, 6 + joints): how fast each point of a body moves along its direction, as seen from the other body."""
         moments = (points[:, :, None] * directions[:, None]).reshape(-1, 9).dot(_CROSS)
-        moved_by = self._moved_by.take(bodies, 0) - self._moved_by.take(others, 0)
+        moved_by = self._tree.moved_by.take(bodies, 0) - self._tree.moved_by.take(others, 0)
         return np.asarray(np.concatenate((directions, moments), 1).dot(self._twists) * moved_by)
 
     def pose(self, site: Site) -> Pose:
@@ -101,7 +104,7 @@ class Kinematics:
 
     def centre_of_mass(self) -> Vector:
         """In the world, in metres. For a model without masses, the base's position."""
-        if not self._has_mass:
+        if not self._tree.mass:
             return self.configuration.q[:3]
         if self._centre is None:
             self._centre = np.array(pin.centerOfMass(self._model, self._data, _POSITIONS_ONLY, False))

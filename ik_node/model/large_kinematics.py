@@ -31,15 +31,12 @@ class LargeKinematics(Kinematics):
     """The same results as `Kinematics`."""
 
     def __init__(self, tree: Tree, configuration: Configuration) -> None:
-        model, self._moved_by = tree.pinocchio, tree.moved_by
-        self._parents, self._origins = (
-            np.array(model.parents),
-            np.array([each.homogeneous for each in model.jointPlacements]),
-        )
-        axes, slides = (
-            np.array([joint.axis for joint in tree.joints]),
-            [[each.kind == "prismatic"] for each in tree.joints],
-        )
+        self._tree = tree
+        model = tree.pinocchio
+        self._parents = np.array(model.parents)
+        self._origins = np.array([each.homogeneous for each in model.jointPlacements])
+        axes = np.array([joint.axis for joint in tree.joints])
+        slides = [[each.kind == "prismatic"] for each in tree.joints]
         self._slides, self._turns = axes * slides, axes * np.logical_not(slides)
         self._skews = np.array(list(map(skew, self._turns)))
         self._centres = np.array([[*each.lever, 1.0] for each in model.inertias])
@@ -67,7 +64,7 @@ class LargeKinematics(Kinematics):
         return pin.SE3(self.body_poses()[site.body]).act(site.placement)
 
     def jacobian(self, site: Site) -> Array:
-        jacobian: Array = self._twists * self._moved_by[site.body]
+        jacobian: Array = self._twists * self._tree.moved_by[site.body]
         jacobian[:3] -= skew(self.placement(site).translation) @ jacobian[3:]
         return jacobian
 
@@ -75,7 +72,7 @@ class LargeKinematics(Kinematics):
         return np.asarray(self._moments().sum(0)) if self._shares.any() else self.configuration.q[:3]
 
     def centre_of_mass_jacobian(self) -> Array:
-        carried, moments = self._shares @ self._moved_by, self._moved_by.T @ self._moments()
+        carried, moments = self._shares @ self._tree.moved_by, self._tree.moved_by.T @ self._moments()
         return np.asarray(self._twists[:3] * carried + np.cross(self._twists[3:].T, moments).T)
 
     def _moments(self) -> Array:

@@ -1,15 +1,13 @@
 """Tells a model that walks on more than two legs from one that is bolted down."""
 
-import re
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ik_node.geometry.rotations import Array, length
+from ik_node.model.branches import LEG_WORDS
 from ik_node.model.large_kinematics import kinematics_at_zero
 from ik_node.model.tree import BASE_BODY, Tree
 
-_LEG_WORDS = re.compile("hip|knee|leg|ankle|foot|thigh|shin|calf|coxa|femur|tibia", re.IGNORECASE)
 _FEWEST_NAMED, _FEWEST_UNNAMED = 3, 4  # a delta robot has three limbs that hang down
 _MIRRORED = 0.05  # of the hips' spread
 
@@ -18,7 +16,7 @@ def has_many_legs(tree: Tree) -> bool:
     """Whether its limbs are named as legs, or hang down from hips that are laid out as a quadruped's are."""
     limbs = _limbs(tree)
     names = [" ".join(f"{joint.name} {joint.child}" for joint in map(tree.joint_of, limb)) for limb in limbs]
-    if sum(bool(_LEG_WORDS.search(name)) for name in names) >= _FEWEST_NAMED:
+    if sum(bool(LEG_WORDS.search(name)) for name in names) >= _FEWEST_NAMED:
         return True
     kinematics, hips = kinematics_at_zero(tree), []
     for limb in limbs:

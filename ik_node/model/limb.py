@@ -62,7 +62,7 @@ class LimbLayout:
         """`points` are its joints, by body from the trunk. `given` has the links named as its root, middle or end."""
         self._tree, self._kinematics = tree, kinematics
         self._points, chain = points, list(points)
-        self._axes = {body: kinematics.body_pose(body).rotation @ tree.joint_of(body).axis for body in chain}
+        self._axes = {body: kinematics.axis(body) for body in chain}
         bodies = {part: tree.site(link).body for part, link in given.items()}
         for part, body in bodies.items():
             if body not in (chain[1:] if part == "middle" else chain):
@@ -135,7 +135,7 @@ class LimbLayout:
 
     def _swings(self, body: int) -> bool:
         bone = across(self.middle - self._points[body], self._axes[self.hinge])  # its origin is anywhere on its axis
-        return length(bone) > 1e-6 and abs(unit(bone) @ self._axes[body]) < _ALONG_THE_BONE
+        return length(bone) > 1e-6 and abs(float(unit(bone) @ self._axes[body])) < _ALONG_THE_BONE
 
     def _wrist(self, below: Chain, tip: Vector) -> tuple[int, Vector]:
         upper = length(self.middle - self.root)

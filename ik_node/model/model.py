@@ -12,7 +12,8 @@ from ik_node.errors import ModelError, SettingsError, unknown
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, Array
 from ik_node.model import source
-from ik_node.model.anatomy import Anatomy, AnatomySettings, find_anatomy
+from ik_node.model.anatomy import Anatomy, AnatomySettings
+from ik_node.model.anatomy_finder import find_anatomy
 from ik_node.model.avatar.character import Character
 from ik_node.model.avatar.skin import Skin
 from ik_node.model.avatar.urdf import describe

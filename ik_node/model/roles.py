@@ -15,3 +15,16 @@ FINGERS = ("thumb", "index", "middle", "ring", "little")
 FINGER_WORDS = {name: re.compile(name.replace("little", "little|pinky"), re.IGNORECASE) for name in FINGERS}
 # Poses of a tracked hand, with x along the last bone. They move fingers, and are no roles of the body.
 FINGERTIPS = {f"{side}_{finger}_tip": (side, finger) for side in SIDES for finger in FINGERS}
+_SIDE_WORDS = [
+    re.compile(
+        rf"(?i:{side}|(^|[_.:\- ]){side[0]}($|[_.\- \d]))"
+        rf"|^{side[0].upper()}[A-Z][a-z]|^{side[0]}[A-Z]|[a-z]{side[0].upper()}$"
+    )
+    for side in SIDES
+]
+
+
+def leftness(names: list[str]) -> int:
+    """How many more of these links or bones are named as left, such as `l_hip` or `HandL`, than as right."""
+    left, right = (sum(bool(words.search(name)) for name in names) for words in _SIDE_WORDS)
+    return left - right

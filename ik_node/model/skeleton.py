@@ -12,18 +12,12 @@ from itertools import combinations
 import numpy as np
 
 from ik_node.geometry.rotations import Array, Vector, cross, length, unit
+from ik_node.model.roles import leftness
 
 _LIMB_WORDS = re.compile("arm|hand|wrist|elbow|leg|thigh|knee|foot|ankle|calf|shin", re.IGNORECASE)
 _HELPER_WORDS = re.compile(r"hair|skirt|tail|cape|cloth|wing|ribbon|pole|target|(^|[^a-z])ik([^a-z]|$)", re.IGNORECASE)
 TWIST_WORDS = re.compile("twist|roll", re.IGNORECASE)
 _HEAD_WORDS = re.compile("head(?!.*(end|top|nub|tip))|skull", re.IGNORECASE)
-_SIDE_WORDS = [
-    re.compile(
-        rf"(?i:{side}|(^|[_.:\- ]){side[0]}($|[_.\- \d]))"
-        rf"|^{side[0].upper()}[A-Z][a-z]|^{side[0]}[A-Z]|[a-z]{side[0].upper()}$"
-    )
-    for side in ("left", "right")
-]
 _COINCIDENT = 0.02  # of a limb's length
 _OUTER_BIAS = 1.15  # a collar can be as long as a forearm, but no hand is
 _ALIKE = 0.7  # the least ratio of a pair's bones; a fitted skeleton's sides differ, but less than an arm and a leg
@@ -49,7 +43,9 @@ class Skeleton:
     """A tree of bones, parents before children; a root's parent is -1. `points` are the joints in any one pose."""
 
     def __init__(self, names: Sequence[str], parents: Sequence[int], points: Array) -> None:
-        self.names, self.parents, self.points = names, parents, points
+        self.names = names
+        self.parents = parents
+        self.points = points
         self.children: list[list[int]] = [[] for _ in names]
         self._reach = [0.0] * len(names)  # from the parent's joint to the furthest tip
         for bone in reversed(range(len(names))):
@@ -147,10 +143,8 @@ class Skeleton:
         """By the names, or else by the toes and knees, which point forward."""
         across = unit(self.across(legs))
         for pair in (legs, arms):
-            words = [self.names[bone] for bone in pair[0]]
-            left, right = (sum(bool(side.search(word)) for word in words) for side in _SIDE_WORDS)
-            if left != right:
-                return np.asarray(across * np.sign(left - right) * np.sign(self.across(pair) @ across))
+            if named := leftness([self.names[bone] for bone in pair[0]]):
+                return np.asarray(across * np.sign(named) * np.sign(self.across(pair) @ across))
         ahead = np.zeros(3)
         for hip, knee, ankle in legs:
             ahead += self.points[self.chain(ankle)[-1]] - self.points[ankle]

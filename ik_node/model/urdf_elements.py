@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement
 
-from transforms3d.euler import mat2euler
-
 from ik_node.geometry.pose import Pose
-from ik_node.geometry.rotations import Vector
+from ik_node.geometry.rotations import Vector, to_roll_pitch_yaw
 
 
 def add_joint(robot: Element, name: str, kind: str, parent: str, child: str, origin: Pose) -> Element:
@@ -33,7 +31,7 @@ def add_inertial(link: Element, mass: float, frame: Pose, moments: Vector) -> No
 def add_placed(parent: Element, tag: str, origin: Pose, **given: str) -> Element:
     """Adds an element that has an <origin>."""
     element = SubElement(parent, tag, given)
-    SubElement(element, "origin", xyz=as_text(origin.position), rpy=as_text(mat2euler(origin.rotation)))
+    SubElement(element, "origin", xyz=as_text(origin.position), rpy=as_text(to_roll_pitch_yaw(origin.rotation)))
     return element
 
 

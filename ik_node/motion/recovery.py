@@ -41,7 +41,6 @@ class _BallJoint:
         self.limb = limb
         self.joints = joints
         self.site = site
-        self._axes = [(body_moved_by(joint), model.tree.joints[joint].axis) for joint in joints]
         self._ranges = list(zip(model.limits.lower[joints].tolist(), model.limits.upper[joints].tolist(), strict=True))
         self._rest = rest[joints].tolist()
         self.is_swinging = False
@@ -53,7 +52,7 @@ class _BallJoint:
         wanted = kinematics.pose(goal.root).rotation.dot(goal.target.rotation) if goal.root else goal.target.rotation
         turn = wanted.dot(kinematics.placement(self.site).rotation.T)
         now = kinematics.configuration.positions[self.joints].tolist()
-        axes = [kinematics.body_pose(body).rotation.dot(axis) for body, axis in self._axes]
+        axes = [kinematics.axis(body_moved_by(joint)) for joint in self.joints]
         ways = hinge_angles(axes, turn, lambda index, angle: self._allowed(index, now[index] + angle) - now[index])
         costs = [(self._cost(map(add, now, way), error), way) for way, error in ways]
         cost, way = min(costs, key=lambda each: each[0] + (_BETTER * math.hypot(*each[1])) ** 2)

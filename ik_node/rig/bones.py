@@ -7,11 +7,10 @@ import numpy as np
 from ik_node.chains.chain import Chain, Cone, Hinge
 from ik_node.errors import SettingsError
 from ik_node.geometry.rotations import Array, length
+from ik_node.model.branches import SAME_POINT
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.tree import Site, joint_moving
-
-_COINCIDENT = 1e-4  # metres; joints this near to each other are one ball joint
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,11 @@ class Bones:
             lower, upper = self._limits.lower[joints], self._limits.upper[joints]
             if len(joints) == 1:
                 now = kinematics.configuration.positions[joints[0]]
-                limits.append(Hinge(self.axis(bone.turning[0], kinematics), lower[0] - now, upper[0] - now))
+                limits.append(Hinge(kinematics.axis(bone.turning[0]), lower[0] - now, upper[0] - now))
             else:  # the solver that fits the joints to the bones has their true ranges
                 centre = kinematics.body_pose(self._tree.parent(bone.turning[0])).rotation @ at_zero
                 limits.append(Cone(float(np.abs([lower, upper]).max()), centre))
         return Chain(self.points(kinematics), limits, [bone.start for bone in self.bones])
-
-    def axis(self, body: int, kinematics: Kinematics) -> Array:
-        """Of the joint that moves this body, in the world."""
-        return np.asarray(kinematics.body_pose(body).rotation @ self._tree.joint_of(body).axis)
 
     def _add_path(self, path: list[int], end: Site, points: dict[int, int], zero: Kinematics) -> int:
         tree, point, turning, slider = self._tree, -1, list[int](), None
@@ -77,7 +72,7 @@ class Bones:
                 slider = slider or body
                 continue
             site = tree.site(tree.joint_of(body).child) if body else end
-            if point < 0 or length(zero.pose(site).position - zero.pose(self.sites[point]).position) > _COINCIDENT:
+            if point < 0 or length(zero.pose(site).position - zero.pose(self.sites[point]).position) > SAME_POINT:
                 key = body or -len(self.ends) - 1
                 if key not in points:
                     points[key] = len(self.sites)

@@ -194,9 +194,7 @@ class RigChain:
         if shape.scales is not None and self.settings.stretch > 1:
             for bone, way, scale in zip(self.bones.bones, self.bones.chain(now).bones, shape.scales, strict=True):
                 if bone.slider:
-                    self._fixed[joint_moving(bone.slider)] += (
-                        share * (scale - 1) * float(way @ self.bones.axis(bone.slider, now))
-                    )
+                    self._fixed[joint_moving(bone.slider)] += share * (scale - 1) * float(way @ now.axis(bone.slider))
 
     def _parent_pose(self, settings: ChainSettings, kinematics: Kinematics) -> Pose:
         return kinematics.pose(self._model.site(settings.parent)) if settings.parent else Pose()

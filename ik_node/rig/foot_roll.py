@@ -29,8 +29,7 @@ class FootRoll:
         self._toe: tuple[int, float] | None = None  # the joint, and the way that it turns to lift the toes
         if settings.toe_joint:
             joint, zero = model.joint_index(settings.toe_joint), model.kinematics(model.neutral())
-            axis = zero.body_pose(body_moved_by(joint)).rotation @ model.tree.joints[joint].axis
-            self._toe = joint, -float(np.sign(axis @ zero.pose(ankle).rotation @ LEFT))
+            self._toe = joint, -float(np.sign(zero.axis(body_moved_by(joint)) @ zero.pose(ankle).rotation @ LEFT))
 
     def rolled(self, target: Pose, roll: float) -> tuple[Pose, dict[int, float]]:
         """The target, and the toe joint's position."""
