@@ -10,6 +10,7 @@ from ik_node.devices.performer import Performer
 from ik_node.errors import CalibrationError, InputError, unknown
 from ik_node.extras import require_extra
 from ik_node.formats.read.capture import CAPTURES, Capture
+from ik_node.formats.read.gltf_capture import holds_animation
 from ik_node.formats.read.gltf_motion import GltfMotion
 from ik_node.formats.read.layered import Layered
 from ik_node.formats.read.motion import is_motion, open_motion
@@ -37,7 +38,7 @@ from ik_node.operator.tracking.t_pose import TPoseCalibrator
 from ik_node.pipeline import Pipeline
 
 BAGS = (".mcap", ".db3")
-RECORDINGS = (".csv", ".tsv", ".bvh", ".npz", *BAGS)
+RECORDINGS = (".csv", ".tsv", ".bvh", ".npz", ".vrma", *BAGS)
 _T_POSE_WITHIN = 15.0  # seconds from a recording's start
 _SAVE_AS_NPZ = "If it holds SMPL parameters, save them with numpy.savez as a .npz file of poses, trans and fps"
 # Files in which other tools keep a person's motion. Only joint positions are read from them.
@@ -45,10 +46,6 @@ OTHER_MOTIONS = {
     ".npy": f"it is one NumPy array, and not of joint positions as (frames, joints, 3). {_SAVE_AS_NPZ}",
     **dict.fromkeys(TENSORS, f"it is a PyTorch file, and not one plain tensor of joint positions. {_SAVE_AS_NPZ}"),
     ".pkl": f"a pickle can run code, so none is ever loaded. {_SAVE_AS_NPZ}",
-}
-_NOT_READ = {
-    ".glb": "give an animation as --layer, and a character as --robot",
-    ".bag": "it is from ROS 1",
 }
 _SAMPLES = 100  # frames whose poses are judged
 _log = logging.getLogger(__name__)
@@ -61,7 +58,9 @@ def is_bag(path: Path) -> bool:
 
 def is_recording(path: Path) -> bool:
     """Whether a file or a bag in a folder of inputs is one of them."""
-    return is_bag(path) or (path.is_file() and (path.suffix.lower() in RECORDINGS or holds_positions(path)))
+    if not path.is_file():
+        return is_bag(path)
+    return path.suffix.lower() in RECORDINGS or holds_positions(path) or holds_animation(path)
 
 
 def unread_motion(path: Path) -> str:
@@ -77,8 +76,7 @@ def open_recording(path: str | Path, settings: Settings | None = None) -> Record
     path, settings = Path(path), settings or Settings()
     recording: Recording
     refuse_pipe(path)
-    refuse_vrm_animation(path)
-    if reason := _NOT_READ.get(path.suffix.lower()) or unread_motion(path):
+    if reason := "it is from ROS 1" if path.suffix.lower() == ".bag" else unread_motion(path):
         raise InputError(f"{path} cannot be an input: {reason}")
     if path.suffix.lower() == ".npz" and is_motion(path):
         raise InputError(f"{path} is a solved motion, and holds no trackers: look at it with `view` or `check`")

@@ -41,7 +41,7 @@ def bones(angles, fingers=False):
             for name, pose in limb:
                 found[side + name], parent = (parent, pose), side + name
         for finger, x in (
-            (("Thumb", 0.04), ("Index", 0.02), ("Middle", 0), ("Ring", -0.015), ("Pinky", -0.03)) if fingers else ()
+            (("Thumb", 0.08), ("Index", 0.02), ("Middle", 0), ("Ring", -0.015), ("Pinky", -0.03)) if fingers else ()
         ):
             parent = f"{side}Hand"
             for place, name in enumerate(side + finger + end for end in ("1", "2", "3", "Tip")):

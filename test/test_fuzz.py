@@ -90,6 +90,7 @@ def solve_gltf(path, _):
     model = solve_model(path)
     assert all(np.isfinite(each).all() for each in model.skin.vertices(model.kinematics(model.neutral())))
     solve_layer(path, model)
+    solve_recording(path, model)
 
 
 ARM = urdf(

@@ -32,6 +32,7 @@ class Reading(NamedTuple):
     poses: Mapping[str, Pose]  # in ROS axes, by role, or by serial where the role is not known
     gamepad: Gamepad | None = None
     is_view_frozen: bool = False  # the operator has been looking through the robot's camera, and no longer can
+    face: Mapping[str, float] = {}  # the newest weight of each blend shape, which is only passed on
 
 
 class Source(ABC):

@@ -1,10 +1,10 @@
-"""The `ik_node_bridge` node: publishes a live source on `trackers` and `joy`."""
+"""The `ik_node_bridge` node: publishes a live source on `trackers`, `joy` and `face`."""
 
 import threading
 from collections.abc import Callable
 
 from rclpy.node import Node
-from sensor_msgs.msg import Joy
+from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
@@ -29,6 +29,7 @@ class BridgeNode(Node):
         self._source, self._world = open_source(settings.source), settings.node.world_frame
         self._trackers = self.create_publisher(TFMessage, "trackers", NEWEST)
         self._joy = self.create_publisher(Joy, "joy", 10)
+        self._face = self.create_publisher(JointState, "face", NEWEST)
         self.create_subscription(String, "ik_node/prompt", self._on_prompt, LATCHED)
         self._freezes = self.create_publisher(Bool, "view_frozen", LATCHED)
         self._is_frozen: bool | None = None
@@ -65,6 +66,8 @@ class BridgeNode(Node):
                 if reading and (is_frozen := reading.is_view_frozen or self._awaits_picture) != self._is_frozen:
                     self._is_frozen = is_frozen
                     self._freezes.publish(Bool(data=self._is_frozen))
+                if reading and (face := reading.face):
+                    self._face.publish(JointState(name=list(face), position=list(face.values())))
                 if reading and reading.poses:
                     self._trackers.publish(to_frame(reading.poses, self._world, stamp))
                 if reading and (pad := reading.gamepad):

@@ -49,7 +49,7 @@ def is_refused_until_forced(path, command, capsys):
     return command("--force") == 0 and Path(path).read_bytes() != before and command() == 0
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "glb"])
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind not in ("glb", "bvh", "vrma")])
 def test_a_recording_under_any_outputs_name_is_kept_and_an_earlier_output_is_replaced(kind, capsys):
     if kind in ("mcap", "db3"):
         pytest.importorskip("rosbags")

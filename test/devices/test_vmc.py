@@ -40,8 +40,13 @@ def bundle(*parts):
     return b"#bundle\0" + bytes(8) + b"".join(struct.pack(">i", len(part)) + part for part in parts)
 
 
-def send(port, *packets):
+def blend_shape(name, weight):
+    return text("/VMC/Ext/Blend/Val") + text(",sf") + text(name) + struct.pack(">f", weight)
+
+
+def send(port, *packets, host="127.0.0.1"):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
+        sender.bind((host, 0))
         for packet in packets:
             sender.sendto(packet, ("127.0.0.1", port))
 
@@ -124,6 +129,15 @@ def test_a_sender_of_only_bones_gives_eleven_trackers_at_human_size(source, port
     assert_same(found, {role: pose @ STANDARD_DEVICES.get(role, Pose()) for role, pose in expected.items()})
 
 
+def test_a_face_from_another_device_rides_on_the_poses_and_does_not_take_the_operators_place(source, port):
+    send(port, bundle(blend_shape("Blink", 0.25), blend_shape("A", np.inf)), host="127.0.0.2")
+    assert source.read(1) is None
+    send(port, message("Hmd", "H", Pose()), blend_shape("Joy", 1))
+    send(port, blend_shape("Blink", 0.5), message("Tra", "stranger", Pose()), host="127.0.0.2")
+    reading = source.read(1)
+    assert reading.face == {"Blink": 0.5, "Joy": 1} and list(reading.poses) == ["head"]
+
+
 def test_junk_is_passed_over(source, port):
     good, random = bundle(message("Hmd", "H", Pose(np.ones(3)))), np.random.default_rng(0)
     nested = good
@@ -158,18 +172,18 @@ def start(*words):
     return process
 
 
-def test_a_forwarded_source_keeps_its_roles_and_buttons(source, port):
+def test_a_forwarded_source_keeps_its_roles_buttons_and_face(source, port):
     from ik_node.devices.vmc.sender import VmcSender
 
     poses, pad = Actor().worn(SQUATTING), Gamepad((0.5, 0, 0, 0, -1, 0), (True,) + (False,) * 10, ("left",))
     first = free_port(socket.SOCK_DGRAM)
     with start("forward", "--source", "vmc", f"--set=source.port={first}", f"--to=127.0.0.1:{port}") as process:
         with closing(VmcSender(f"127.0.0.1:{first}")) as sender:
-            sender.send_reading(Reading(poses, pad))
+            sender.send_reading(Reading(poses, pad, face={"Joy": 0.5}))
         reading = source.read(10)
         process.terminate()
     assert_same(reading.poses, poses)
-    assert reading.gamepad == pad
+    assert reading.gamepad == pad and reading.face == {"Joy": 0.5}
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -1,7 +1,8 @@
 """VMC's addresses, and its packets as messages."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
@@ -10,9 +11,12 @@ from pythonosc.osc_message_builder import build_msg
 
 from ik_node.geometry.axes import from_ros, to_ros
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.units import LARGEST_NUMBER
 
 PORT = 39539
 HEADSET, CONTROLLER, TRACKER, ROOT, BONE = (f"/VMC/Ext/{kind}/Pos" for kind in ("Hmd", "Con", "Tra", "Root", "Bone"))
+BLEND_SHAPE, APPLY_FACE = "/VMC/Ext/Blend/Val", "/VMC/Ext/Blend/Apply"
+MOST_BLEND_SHAPES = 256  # so that a frame fits in one packet; ARKit has 52
 # VMC sends buttons as events, and a lost one could leave a dead-man held. This has their whole state.
 GAMEPAD = "/ik_node/gamepad"
 LOST = -1.0  # in that message, a button whose controller is away
@@ -53,6 +57,21 @@ def named_pose(arguments: Sequence[Any]) -> tuple[str, Pose] | None:
         return None
     name, pose = arguments[0], Pose.from_values(arguments[1:8])
     return (name, to_ros(pose, "unity")) if pose and isinstance(name, str) and 0 < len(name) <= _LONGEST_NAME else None
+
+
+def blend_shape(arguments: Sequence[Any]) -> tuple[str, float] | None:
+    """A blend shape's name and weight, or None if they are invalid."""
+    name, weight, *_ = (*arguments, None, None)
+    is_named = isinstance(name, str) and 0 < len(name.encode()) <= _LONGEST_NAME and name.isprintable()
+    return (
+        (name, float(weight)) if is_named and isinstance(weight, float | int) and abs(weight) < LARGEST_NUMBER else None
+    )
+
+
+def face_messages(face: Mapping[str, float]) -> list[Message]:
+    """A message for each valid blend shape, and then the one that makes a receiver show them."""
+    shapes = islice(filter(None, map(blend_shape, face.items())), MOST_BLEND_SHAPES)
+    return [*((BLEND_SHAPE, list(shape)) for shape in shapes), (APPLY_FACE, [])] if face else []
 
 
 def pose_message(address: str, name: str, pose: Pose) -> Message:

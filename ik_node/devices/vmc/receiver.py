@@ -53,6 +53,7 @@ class VmcSource(Source):
         self._bones_heard: dict[str, float] = {}
         self._fresh: set[str] = set()  # serials, and "" for any bone
         self._gamepad: Gamepad | None = None
+        self._face: dict[str, float] = {}
 
     def read(self, timeout: float) -> Reading | None:
         self._fresh, self._gamepad, deadline = set(), None, math.inf
@@ -60,17 +61,25 @@ class VmcSource(Source):
             packet, (sender, _) = self._socket.recvfrom(65535)
             now, timeout = time.monotonic(), 0
             deadline = min(deadline, now + _LONGEST_READ)
-            if sender == self._sender or now - self._sender_heard > _TIMEOUT:  # one operator at a time
-                for address, arguments in protocol.unpacked(packet):
+            is_followed = sender == self._sender or now - self._sender_heard > _TIMEOUT  # one operator at a time
+            for address, arguments in protocol.unpacked(packet):
+                if address in (protocol.BLEND_SHAPE, protocol.APPLY_FACE):  # these may come from the operator's phone
+                    self._take_blend_shape(arguments)
+                elif is_followed:
                     self._sender, self._sender_heard = sender, now
                     self._take(address, arguments, now)
         now = time.monotonic()
         self._devices = {serial: device for serial, device in self._devices.items() if now - device[2] < _TIMEOUT}
         poses = self._poses()
-        return Reading(poses, self._gamepad) if poses or self._gamepad else None
+        return Reading(poses, self._gamepad, face=dict(self._face)) if poses or self._gamepad else None
 
     def close(self) -> None:
         self._socket.close()
+
+    def _take_blend_shape(self, arguments: list[Any]) -> None:
+        shape = protocol.blend_shape(arguments)
+        if shape and (shape[0] in self._face or len(self._face) < protocol.MOST_BLEND_SHAPES):
+            self._face[shape[0]] = shape[1]
 
     def _take(self, address: str, arguments: list[Any], now: float) -> None:
         if address == protocol.GAMEPAD:

@@ -36,7 +36,7 @@ class VmcSender:
         if pad := reading.gamepad:
             buttons = [protocol.LOST if pad.is_lost(index) else down for index, down in enumerate(pad.buttons)]
             messages.append((protocol.GAMEPAD, [*map(float, [*pad.axes, *buttons])]))
-        self.send(messages)
+        self.send(messages + protocol.face_messages(reading.face))
 
     def close(self) -> None:
         """Releases the socket."""

@@ -13,6 +13,7 @@ from ik_node.formats.read.amass import AmassFile
 from ik_node.formats.read.bvh import BvhFile
 from ik_node.formats.read.fingertips import find_fingertips
 from ik_node.formats.read.floor import find_floor
+from ik_node.formats.read.gltf_capture import ANIMATIONS, GltfFile
 from ik_node.formats.read.positions import TENSORS, PositionsFile, holds_positions
 from ik_node.formats.read.recording import InputSettings, Recording
 from ik_node.formats.read.up_axis import UP_AXES, UpFinder
@@ -27,7 +28,7 @@ from ik_node.operator.tracking.calibration import AT_JOINT, Calibration, Mount
 
 _log = logging.getLogger(__name__)
 
-CAPTURES = (".bvh", ".npz", ".npy", *TENSORS)
+CAPTURES = (".bvh", ".npz", ".npy", *TENSORS, *ANIMATIONS)
 _SURVEYED = 100  # frames at least, spread over the file
 _FLOOR_STEP = 0.05  # seconds between the frames that the floor is found from
 _MOST_FLOOR_STEPS = 5000  # so that a file of any length takes the same memory
@@ -71,7 +72,7 @@ class Capture(Recording):
         motion = file.poses(np.vstack(list(file.chunks(max(file.frame_count // _SURVEYED, 1)))))
         skeleton, body = self._humanoid(rest, motion)
         self._body = body
-        self._tips = find_fingertips(skeleton, body, rest)
+        self._tips = find_fingertips(skeleton, body, rest, motion)
         self.names = (*ROLES, *self._tips)
         ends = body.head, *(limb[2] for limb in body.arms + body.legs), *(tip.bone for tip in self._tips.values())
         self._needed = {bone for end in ends for bone in skeleton.ancestry(end)}
@@ -172,6 +173,8 @@ class Capture(Recording):
 def _open(path: Path, settings: InputSettings) -> CaptureFile:
     if (suffix := path.suffix.lower()) == ".bvh":
         return BvhFile(path, settings.rate)
+    if suffix in ANIMATIONS:
+        return GltfFile(path, settings)
     is_smpl = suffix == ".npz" and not holds_positions(path)
     return AmassFile(path, settings) if is_smpl else PositionsFile(path, settings)
 

@@ -21,7 +21,7 @@ from ik_node.solver.tasks.aim import AimTask
 from ik_node.solver.tasks.frame import OrientationTask, PoseTask
 from ik_node.solver.tasks.task import Task
 
-_LEAST_RATE, _MOST_RATE = 60, 240
+_LEAST_RATE = 60  # Hz
 _ROLL_WEIGHT = 0.001  # a forearm's roll is the wrist's to give
 _FAR = 1000.0  # metres, so that only the direction counts
 _log = logging.getLogger(__name__)
@@ -36,10 +36,8 @@ class GltfMotion(Recording):
         if model.skin is None:
             raise InputError(f"{path} animates a skinned character, and {model.name} is a URDF")
         self._path, self._model, self._character = path, model, model.skin.character
-        self._animation = animation = Animation(Gltf(path), name, self._character.armature, self._character.gltf)
-        span = animation.end - animation.start
-        steps = int(np.clip(animation.keys - 1, np.floor(span * _LEAST_RATE), span * _MOST_RATE))
-        self._times = np.linspace(animation.start, animation.end, steps + 1)
+        self._animation = Animation(Gltf(path), name, self._character.armature, self._character.gltf)
+        self._times = self._animation.times(_LEAST_RATE)
         if not model.floating:
             _log.warning("%s keeps its trunk in place; set model.base to floating for the animation's own", model.name)
 
@@ -57,7 +55,7 @@ class GltfMotion(Recording):
 
     def _wanted(self, time: float) -> tuple[Pose, list[Task]]:
         character, site = self._character, self._model.site
-        placed = character.space @ self._animation.at(time)
+        placed = character.space @ self._animation.at(np.array([time]))[0]
         rotations = nearest_rotation((placed @ np.linalg.inv(character.space @ character.armature.rest))[:, :3, :3])
         rotations = rotations @ character.to_t_pose.swapaxes(1, 2)
         trunk = Pose(placed[character.base, :3, 3], rotations[character.base])

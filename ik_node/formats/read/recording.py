@@ -17,7 +17,7 @@ class InputSettings:
 
     trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
     layer: str = setting("", "An authored motion to solve over: a joint table, a .npz motion, or a glTF animation.")
-    animation: str = setting("", "Which animation of a glTF layer. The default is its first.")
+    animation: str = setting("", "Which animation of a glTF input or layer. The default is its first.")
     length: str = setting(
         "m", "The unit of length of a table or an SMPL file, unless its header has one.", choices=tuple(METRES)
     )

@@ -9,23 +9,28 @@ from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
 from ik_node.formats.output import Kind, atomic_path
 from ik_node.formats.output_settings import OutputSettings
+from ik_node.formats.write.bvh import is_our_bvh, write_bvh
 from ik_node.formats.write.glb import is_our_glb, skin_of, write_glb
 from ik_node.formats.write.gmr import is_our_gmr, write_gmr
 from ik_node.formats.write.joint_table import is_our_table, write_bare_table, write_table
 from ik_node.formats.write.layouts import LAYOUTS, write_arrays
 from ik_node.formats.write.npz import is_our_npz, write_npz
 from ik_node.formats.write.samples import Sample, collected
+from ik_node.formats.write.vrma import is_our_vrma, write_vrma
+from ik_node.model.human.of_model import human_skeleton
 from ik_node.model.model import Model
 from ik_node.trajectory.flight import with_ballistic_flights
 from ik_node.trajectory.keep_out import NOTHING, KeepOut
 from ik_node.trajectory.resampling import in_order, resampled
 from ik_node.trajectory.trajectory import Trajectory
 
-FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb")
+FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb", "bvh", "vrma")
 _TABLES = ".csv", ".tsv", ".txt", ""
 _KINDS = dict.fromkeys(_TABLES, Kind("a joint table", is_our_table))
 _KINDS |= {".npz": Kind("a motion", is_our_npz), ".pkl": Kind("a motion", is_our_gmr)}
-_KINDS[".glb"] = Kind("an animation", is_our_glb)
+_KINDS |= {".glb": Kind("an animation", is_our_glb), ".bvh": Kind("an animation", is_our_bvh)}
+_KINDS[".vrma"] = Kind("an animation", is_our_vrma)
+_EVENLY_TIMED = ".pkl", ".bvh"  # they state a rate, and no times
 
 
 class Written(NamedTuple):
@@ -56,7 +61,7 @@ def write_motion(
         motion, rate, suffix = collected(samples, model, folder), rate_of(path, settings), path.suffix.lower()
         if rate or suffix not in _TABLES:
             motion = in_order(motion)
-        if suffix == ".pkl":
+        if suffix in _EVENLY_TIMED:
             rate = rate or _whole_rate(motion)
         if rate:
             motion = resampled(motion, rate, keep_out)
@@ -78,9 +83,11 @@ def write_trajectory(
     joints, rate = chosen_joints(model, settings), rate_of(path, settings)
     if suffix == ".glb":
         skin_of(model)
+    elif suffix in (".bvh", ".vrma"):
+        human_skeleton(model, f"a {suffix}")
     with atomic_path(path, None if force else kind) as draft:
         motion = make(draft.parent.parent)
-        if suffix == ".pkl":
+        if suffix in _EVENLY_TIMED:
             rate = rate or _whole_rate(motion)
         try:
             _write(draft, motion, joints, rate, settings, world)
@@ -108,6 +115,10 @@ def _write(
         write_npz(path, motion, joints)
     elif suffix == ".glb":
         write_glb(path, motion)
+    elif suffix == ".bvh" and rate:
+        write_bvh(path, motion, rate)
+    elif suffix == ".vrma":
+        write_vrma(path, motion)
     else:
         from ik_node.formats.write.bag import write_bag
 

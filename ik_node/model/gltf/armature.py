@@ -11,18 +11,23 @@ from ik_node.model.gltf.gltf import Gltf
 
 MOST_BONES, _MOST_NODES = 1000, 20_000
 _LONGEST_NAME = 100
+VRM_ANIMATION = "VRMC_vrm_animation"
 AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
 
 class Armature:
     """The skins' joints as a tree, parents first. Bone 0 is the scene's origin, and no node of the file."""
 
-    def __init__(self, gltf: Gltf) -> None:
+    def __init__(self, gltf: Gltf, *, with_animated: bool = False) -> None:
+        """`with_animated` takes the animated nodes as the joints of a file that has only a motion."""
         gltf.check_limit(len(gltf.json.get("nodes", [])), _MOST_NODES, "nodes")
         self.node_parents = _node_parents(gltf)
         mapped = _vrm_nodes(gltf.json.get("extensions", {}))
         wanted = [node for skin in gltf.json.get("skins", []) for node in skin["joints"]]
-        if not (wanted or mapped):
+        if with_animated and not (wanted or mapped):
+            targets = (channel["target"] for each in gltf.json["animations"] for channel in each["channels"])
+            wanted = [target["node"] for target in targets if "node" in target]
+        elif not (wanted or mapped):
             raise ModelError(f"{gltf.path} has no skin: export it with its armature and its skin weights")
         self.bone_of = {-1: 0}  # by node
         for node in (*wanted, *mapped.values()):
@@ -42,7 +47,7 @@ class Armature:
         self.rest = self.placed(self.parts)
 
     def placed(self, parts: dict[str, Array]) -> Array:
-        """(bones, 4, 4) in the file's scene, from each bone's translation, rotation and scale."""
+        """(bones, ..., 4, 4) in the file's scene, from each bone's translations, rotations and scales."""
         matrices = trs_matrices(**parts)
         for bone, parent in enumerate(self.parents[1:], 1):
             matrices[bone] = matrices[parent] @ matrices[bone]
@@ -61,8 +66,9 @@ class Armature:
 
 def trs_matrices(translation: Array, rotation: Array, scale: Array) -> Array:
     """The (..., 4, 4) matrices T R S, from translations, x, y, z, w quaternions and scales."""
+    turns = Rotations.from_quat(rotation.reshape(-1, 4)).as_matrix().reshape(*scale.shape, 3)
     matrices = np.zeros((*translation.shape[:-1], 4, 4))
-    matrices[..., :3, :3] = Rotations.from_quat(rotation).as_matrix() * scale[..., None, :]
+    matrices[..., :3, :3] = turns * scale[..., None, :]
     matrices[..., :3, 3], matrices[..., 3, 3] = translation, 1
     return matrices
 
@@ -92,8 +98,8 @@ def _node_parents(gltf: Gltf) -> list[int]:
 
 
 def _vrm_nodes(extensions: dict[str, Any]) -> dict[str, int]:
-    if "VRMC_vrm" in extensions:
-        return {name: bone["node"] for name, bone in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
+    for key in filter(extensions.__contains__, ("VRMC_vrm", VRM_ANIMATION)):
+        return {name: bone["node"] for name, bone in extensions[key]["humanoid"]["humanBones"].items() if bone}
     bones = extensions.get("VRM", {}).get("humanoid", {}).get("humanBones", [])
     return {bone["bone"]: bone["node"] for bone in bones if bone.get("node", -1) >= 0}
 

@@ -26,10 +26,9 @@ _COMPRESSIONS = {"draco": "Draco", "meshopt": "meshopt", "basisu": "Basis Univer
 
 
 def refuse_vrm_animation(path: Path, kind: type[IkError] = InputError) -> None:
-    """Raises for a .vrma file, which is glTF too, and so is easily taken for a character or a motion."""
+    """Raises for a .vrma file, which is glTF too, and so is easily taken for a character or its motion."""
     if path.suffix.lower() == ".vrma":
-        remedy = "export it on your avatar as a .glb, for --layer"
-        raise kind(f"{path} is a VRM animation, which has no character and is not read: {remedy}")
+        raise kind(f"{path} is a VRM animation, which has no character of its own: give it as --input")
 
 
 @contextmanager
@@ -146,6 +145,15 @@ class Gltf:
             raise ModelError(f"{path} is not a plain file")
         self.files.append(path)
         return path.read_bytes()
+
+
+def document_of(path: Path) -> dict[str, Any]:
+    """A file's JSON alone, unchecked, to tell what kind of file it is."""
+    with path.open("rb") as file:
+        start = file.read(20)
+        if start.startswith(MAGIC):
+            return dict(json.loads(file.read(min(struct.unpack("<12xI4x", start)[0], _LARGEST_JSON))))
+        return dict(json.loads(start + file.read(_LARGEST_JSON)))
 
 
 def _chunks(content: bytes) -> tuple[bytes, bytes]:

@@ -72,6 +72,23 @@ def test_fingers_are_not_taken_for_arms_when_one_forearm_is_longer(tmp_path):
         open_recording(path)
 
 
+@pytest.mark.parametrize("end_site", [None, "0 0 0", "3 0 0"], ids=["true", "of no length", "the left hand's"])
+def test_fingers_move_a_models_own(handed, end_site, tmp_path):
+    lines = write_bvh(path := tmp_path / "a.bvh", [{}] * 20, fingers=True).read_text().splitlines()
+    joints = [line.split()[1] for line in lines if line.startswith(("ROOT", "JOINT"))]
+    rows = np.loadtxt(lines[-20:])
+    rows[:, [3 + 3 * joints.index(f"LeftIndex{joint}") for joint in "123"]] = -70  # about z, toward the palm
+    header = "\n".join(lines[:-20])
+    header = re.sub(r"(End Site\n{\nOFFSET )-?[23]\.\d+ .*", rf"\g<1>{end_site}", header) if end_site else header
+    np.savetxt(path, rows, header=header, comments="")
+    capture = open_recording(path)
+    last = list(map(pipeline_for(handed, Settings(), capture).step, capture))[-1]
+    left, middle, right = (
+        last.positions[handed.joint_index(f"{name}_curl")] for name in ("left_index", "left_middle", "right_index")
+    )
+    assert left > 1.1 and max(middle, right) < 0.1
+
+
 def test_an_offset_with_six_numbers_is_read_by_its_first_three(tmp_path):
     write_bvh(path := tmp_path / "a.bvh", [STANDING] * 2)
     clean = [pose.values() for frame in open_recording(path) for pose in frame.poses.values()]

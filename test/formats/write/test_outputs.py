@@ -80,7 +80,7 @@ def test_a_failure_midway_leaves_what_was_there(kind, tmp_path):
         raise IkError("line 42")
 
     (path := tmp_path / f"a.{kind}").write_text("precious")
-    with pytest.raises(IkError, match=r"line 42|skinned character"):
+    with pytest.raises(IkError, match=r"line 42|skinned character|needs a humanoid"):
         write_motion(path, failing(), ARM, OutputSettings(), force=True)
     assert path.read_text() == "precious" and list(tmp_path.iterdir()) == [path]
 

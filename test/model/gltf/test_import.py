@@ -99,7 +99,7 @@ def test_convert_writes_a_urdf_whose_meshes_are_the_skin_and_whose_names_stay_te
     assert main(["convert", str(source), str(tmp_path / "my out")]) == 1
 
 
-@pytest.mark.parametrize("option", ["--robot", "--input", "--layer"])
+@pytest.mark.parametrize("option", ["--robot", "--layer"])
 def test_a_vrm_animation_is_called_what_it_is(option, tmp_path, capsys):
     path = write_figure(tmp_path / "wave.vrma")
     assert main(["view", option, str(path)]) == 1 and "is a VRM animation" in capsys.readouterr().err

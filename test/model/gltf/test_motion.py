@@ -87,6 +87,21 @@ def test_vmc_bones_put_the_hand_where_it_was_solved(tmp_path, kind):
     assert "RightThumbIntermediate" in bones
 
 
+def test_vmc_out_has_the_face_in_the_same_bundle_as_the_bones_of_any_humanoid(avatar):
+    osc = pytest.importorskip("pythonosc.osc_bundle")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(2)
+        sender = avatar_sender(avatar, f"127.0.0.1:{listener.getsockname()[1]}")
+        sender.face = {"あ": 0.5, "broken": np.nan} | {f"{number:0100}": 1.0 for number in range(1000)}
+        sender.send(avatar.kinematics(avatar.neutral()), 0)
+        messages = [(each.address, *each.params[:2]) for each in osc.OscBundle(listener.recv(65536))]
+    shapes = [message[1:] for message in messages if message[0] == "/VMC/Ext/Blend/Val"]
+    assert shapes[0] == ("あ", 0.5) and len(shapes) == 256 and "broken" not in dict(shapes)
+    assert ("/VMC/Ext/Bone/Pos", "LeftUpperArm") in [message[:2] for message in messages]
+    assert messages[-1] == ("/VMC/Ext/Blend/Apply",)
+
+
 @pytest.mark.parametrize(("lift", "bend"), [(0.0, 0.6), (0.3, 0.0)])
 def test_toes_lie_on_the_floor_under_a_raised_heel_and_are_straight_in_the_air(tmp_path, lift, bend):
     model = Model.load(write_glb(tmp_path / "me.vrm", *figure(vrm=1, toes=True)))
