@@ -60,8 +60,10 @@ class LimbLayout:
         self, tree: Tree, kinematics: Kinematics, points: dict[int, Vector], given: Mapping[str, str], forward: Vector
     ) -> None:
         """`points` are its joints, by body from the trunk. `given` has the links named as its root, middle or end."""
-        self._tree, self._kinematics = tree, kinematics
-        self._points, chain = points, list(points)
+        self._tree = tree
+        self._kinematics = kinematics
+        self._points = points
+        chain = list(points)
         self._axes = {body: kinematics.axis(body) for body in chain}
         bodies = {part: tree.site(link).body for part, link in given.items()}
         for part, body in bodies.items():
@@ -80,7 +82,8 @@ class LimbLayout:
         self.root = given_points.get("root", self._points[self.root_body])
         self.end_body, self.end = (bodies["end"], tip) if "end" in given else self._wrist(below, tip)
         self.chain = chain[: chain.index(self.end_body) + 1]
-        self.collar, self.below = above[:-3], [body for body in below if body in self.chain]
+        self.collar = above[:-3]
+        self.below = [body for body in below if body in self.chain]
 
         self.axis = self._axes[self.hinge]
         upper, lower = (across(bone, self.axis) for bone in (self.middle - self.root, self.end - self.middle))

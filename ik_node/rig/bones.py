@@ -29,7 +29,8 @@ class Bones:
     def __init__(self, model: Model, ends: list[Site], count: int) -> None:
         """`count` joints above each end, or all if it is 0."""
         self._tree = tree = model.tree
-        self._limits, self.end_sites = model.limits, ends
+        self._limits = model.limits
+        self.end_sites = ends
         paths = [tree.ancestry(end.body)[1:][-count:] for end in ends]
         self.bodies = sorted({body for path in paths for body in path})
         self.joints = [joint_moving(body) for body in self.bodies]

@@ -33,7 +33,9 @@ class RigChain:
     """Turns the chain's targets into goals, blended with the authored motion by its weight."""
 
     def __init__(self, model: Model, name: str, settings: ChainSettings, fade: float) -> None:
-        self._model, self.name, self._fade = model, name, fade
+        self._model = model
+        self.name = name
+        self._fade = fade
         if not settings.end or (len(settings.end) > 1 and settings.solver != "fabrik"):
             raise SettingsError(f"rig.chains.{name}.end must name one link, or several under fabrik")
         self.ends = [model.site(link).moved(Pose(np.array(settings.offset, float))) for link in settings.end]
@@ -54,7 +56,9 @@ class RigChain:
         self.controls = {each: RigTarget(fade) for each in self._targets + poles}
         self._now, self._authored = (model.kinematics(model.neutral()) for _ in range(2))
         self._last: list[Pose] = []  # in the world, for fading out after a release
-        self.settings, self._weight, self._roll = settings, 0.0, self._checked(settings)
+        self.settings = settings
+        self._weight = 0.0
+        self._roll = self._checked(settings)
         self._blending, self._progress = (0.0, 0.0), 1.0  # from and to
         self._fixed: dict[int, float] = {}  # the positions of the joints that it sets outright
 

@@ -25,7 +25,8 @@ class FootRoll:
         else:
             raise SettingsError(f"to roll {end.link}, its chain needs a `sole`")
         heel, ball, toe = (np.array([x, 0, height]) for x in along)
-        self._foot, self._ankle = Foot(heel, ball, toe), from_se3(end.placement.inverse() * ankle.placement)
+        self._foot = Foot(heel, ball, toe)
+        self._ankle = from_se3(end.placement.inverse() * ankle.placement)
         self._toe: tuple[int, float] | None = None  # the joint, and the way that it turns to lift the toes
         if settings.toe_joint:
             joint, zero = model.joint_index(settings.toe_joint), model.kinematics(model.neutral())
