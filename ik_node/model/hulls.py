@@ -38,7 +38,7 @@ class HullPair:
     first: Hull
     second: Hull
     lever_arms: dict[int, float]  # by joint between them: the most that its radian or metre changes their distance
-    margin: float = 0.0  # metres to keep between them
+    margin: float = 0.0  # metres to keep between them, which is negative if they may overlap
 
 
 class DistanceQuery:
@@ -63,12 +63,12 @@ class DistanceQuery:
 
 
 def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
-    """Those collision shapes, a few joints apart, that some pose would make overlap.
+    """Those collision shapes, a few joints apart, that are clear at rest and that some pose would make overlap.
 
-    Shapes that overlap at rest or in a plain stride are only drawn too large, and are left out.
+    Shapes that overlap in a plain stride are drawn too large. They may overlap by as much, and half as much again.
     """
     tree, kinematics = model.tree, model.kinematics(rest)
-    strides = _strides(model, kinematics)
+    strides = list(map(model.kinematics, _strides(model, kinematics)))
     limb_ends = {limb.end.body for limb in model.anatomy.arms + model.anatomy.legs} if model.anatomy else set()
     hulls = [
         Hull(site.moved(shape.origin), geometry, _extent(site, shape))
@@ -82,8 +82,9 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
         if len(between) in CLOSE and not _is_one_joint(model, between):
             lever_arms = _lever_arms(model, first, between) | _lever_arms(model, second, between)
             query = DistanceQuery(HullPair(first, second, lever_arms))
-            if (least := min(query.distance(kinematics.at(pose)) for pose in (rest, *strides))) > 0:
-                unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, least / 2))))
+            if query.distance(kinematics) > 0:
+                least = min(query.distance(pose) for pose in (kinematics, *strides))
+                unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, least - abs(least) / 2))))
 
     pairs, random = [], np.random.default_rng(0)
     lower, upper = np.maximum(model.limits.lower, -np.pi), np.minimum(model.limits.upper, np.pi)

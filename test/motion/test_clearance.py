@@ -175,17 +175,20 @@ def test_links_that_sit_close_together_are_kept_apart_by_their_true_shapes(libra
     assert -0.002 < max(deepest_overlap(bars, result, "upper", "hand") for result in results) < 0.0005
 
 
-def test_a_pelvis_that_is_drawn_in_the_way_of_a_stride_does_not_stop_the_thigh(robot):
+@pytest.mark.parametrize(
+    ("flexion", "least", "most"), [(0.5, 0.45, 0.6), (1.5, 0.45, 1.3)], ids=["stride", "knee raised"]
+)
+def test_a_pelvis_that_is_drawn_in_the_way_of_a_stride_stops_the_thigh_only_beyond_it(robot, flexion, least, most):
     description = ElementTree.fromstring(robot.tree.description.portable_xml())
-    housing = '<collision><origin xyz="0.105 0.095 -0.1"/><geometry><box size="0.04 0.04 0.04"/></geometry></collision>'
+    housing = '<collision><origin xyz="0.14 0.095 -0.03"/><geometry><box size="0.1 0.16 0.16"/></geometry></collision>'
     description.find("link[@name='pelvis']").append(ElementTree.fromstring(housing))
     model = load(ElementTree.tostring(description, encoding="unicode"))
-    stride = STANDING | {"left_hip_flexion": 0.5}
+    stride = STANDING | {"left_hip_flexion": flexion}
     last = play(model, lambda time: Actor().poses(mix(STANDING, stride, 2 * time)), 0.7, rate=30, calibration="exact")[
         -1
     ]
     hip, knee = (last.solution.kinematics.pose(site) for site in (model.anatomy.pelvis, model.anatomy.legs[0].middle))
-    assert angle_between(hip.rotation, knee.rotation) > 0.45
+    assert least < angle_between(hip.rotation, knee.rotation) < most
 
 
 @pytest.mark.parametrize(
