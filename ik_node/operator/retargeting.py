@@ -14,6 +14,7 @@ from ik_node.operator.estimation.features import PARTS
 from ik_node.operator.estimation.limbs import BONE_TO_T_POSE
 
 _HANDS_APART = (0.2, 0.45)  # operator's arm lengths, between which hands go from meeting to independent
+_HALF_FOOT = 0.045  # metres from a person's ankle to the inner edge of their sole
 _ON_UPPER_BONE = (-0.35, -0.15)  # radians by which a tracker lies nearer to the upper bone than to the lower
 
 
@@ -32,6 +33,7 @@ class Retargeter:
         self._chest_ahead = float((chest.position - pelvis.position) @ pelvis.rotation[:, 0])
         head = rest.pose(anatomy.head) if anatomy.head else chest
         self._head_ahead = float((head.position - chest.position) @ pelvis.rotation[:, 0])
+        self._half_foot = -float(anatomy.soles[0].outline[:, 1].min()) if anatomy.soles and follows_bones else -np.inf
         self._scale, self._shift = 1.0, np.zeros(3)
         self._operator: Proportions | None = None
         self._is_alike = False  # one scale fits all of the model
@@ -65,7 +67,9 @@ class Retargeter:
         poses[PELVIS], poses[CHEST] = Pose(hips, pelvis.rotation), Pose(shoulders, chest.rotation)
         poses[HEAD] = Pose(skull + chest.rotation[:, 0] * self._head_ahead, head.rotation)
 
-        wider = pelvis.rotation[:, 1] * LEVEL * (shape.hip - scale * operator.hip)
+        # Wider hips need a wider stance, and so do wider feet, or one would have to climb over the other to pass it.
+        aside = max(shape.hip - scale * operator.hip, self._half_foot - scale * _HALF_FOOT)
+        wider = pelvis.rotation[:, 1] * LEVEL * aside
         for foot, outward in zip(FEET, OUTWARD, strict=True):
             position, rotation = poses[foot]
             taller = rotation[:, 2] * (shape.ankle - scale * operator.ankle)

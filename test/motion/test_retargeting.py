@@ -129,6 +129,17 @@ def test_a_leg_is_straight_by_its_pitch_axes_though_the_ankles_roll_motor_sits_b
     assert (leg.straight, leg.lower) == pytest.approx((0, 0.33), abs=1e-9)
 
 
+def test_wide_feet_are_set_wide_enough_to_pass_each_other():
+    wide = [x for corner in ((0.1, 0.09), (-0.1, 0.09), (-0.1, -0.09), (0.1, -0.09)) for x in (*corner, -0.06)]
+    model = Model.load("robot", Settings().updated({"model.anatomy.soles": {"left": wide, "right": wide}}).model)
+    poses = Actor().poses(STANDING)
+    for side, y in (("left", 0.05), ("right", -0.05)):  # a person's feet then nearly touch
+        poses[f"{side}_foot"] = Pose(poses[f"{side}_foot"].position * [1, 0, 1] + [0, y, 0])
+    pipeline = Pipeline(model, calibration=replace(exact_calibration(measure(Actor().model)), exact=False))
+    last = [pipeline.step(Frame(time, poses)) for time in np.arange(5) / 30][-1]
+    assert last.link_pose("left_foot").position[1] - last.link_pose("right_foot").position[1] > 2 * 0.09
+
+
 def test_a_robots_shape_keeps_its_stated_speeds_as_an_avatar():
     slow = Model.load("robot", Settings().updated({"model.joints.left_elbow.speed": 1.0}).model)
     results = play(slow, lambda time: Actor().devices(mix(STANDING, HANDS_AHEAD, 4 * time - 2)), 2, controllers="grip")
