@@ -1,7 +1,8 @@
-"""Opens a live source by its name. Each needs libraries of its own, so it is imported only then."""
+"""Opens a live source by its name. One that needs libraries of its own is imported only then."""
 
 from typing import TYPE_CHECKING, Any
 
+from ik_node.devices.pico.server import PicoSource
 from ik_node.devices.source import SOURCES, Source, SourceSettings
 from ik_node.errors import InputError, SettingsError, unknown
 from ik_node.extras import require_extra
@@ -26,6 +27,8 @@ def open_source(settings: SourceSettings) -> Source:
             from ik_node.devices.vmc.receiver import VmcSource
 
             return VmcSource(settings.host, settings.port, roles)
+        if settings.name == "pico":
+            return PicoSource(settings.host, settings.port, roles)
     except OSError as error:
         raise InputError(f"{settings.name} cannot listen on {settings.host}: {error.strerror or error}") from None
     if settings.name == "steamvr":

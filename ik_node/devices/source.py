@@ -11,7 +11,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.operator.gamepad import Gamepad
 from ik_node.schema import setting
 
-SOURCES = ("webxr", "vmc", "steamvr")
+SOURCES = ("webxr", "vmc", "steamvr", "pico")
 MOST_DEVICES = 64
 _TIMEOUT = 0.05  # seconds
 
@@ -22,7 +22,9 @@ class SourceSettings:
 
     name: str = setting("none", "The live source that launch files and commands start.", choices=("none", *SOURCES))
     host: str = setting("127.0.0.1", "The address to listen on. 0.0.0.0 opens it to the network.")
-    port: int = setting(0, "The port to listen on. 0 means 8443 for webxr, and 39539 for vmc.", within=(0, 65535))
+    port: int = setting(
+        0, "The port to listen on. 0 means 8443 for webxr, 39539 for vmc, and 63901 for pico.", within=(0, 65535)
+    )
     roles: dict[str, str] = setting({}, "The serial of the device that has the role NAME.")
 
 

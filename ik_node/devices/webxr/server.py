@@ -12,11 +12,11 @@ from pathlib import Path
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from ik_node.devices.camera import Picture
+from ik_node.devices.room import Room
 from ik_node.devices.source import Reading, Source
 from ik_node.devices.webxr.message import parse
 from ik_node.devices.webxr.newest import Newest
 from ik_node.devices.webxr.pairing import pairing_token, tls_context
-from ik_node.devices.webxr.room import Room
 from ik_node.model.roles import SIDES
 from ik_node.operator.gamepad import Gamepad
 
