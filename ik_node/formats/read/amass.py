@@ -72,7 +72,8 @@ class AmassFile:
         self._convert_units(str(path), settings)
         if turns_about_origin:
             self._rows[:, :3] += Rotation.from_rotvec(self._rows[:, 3:6]).apply(self._offsets[0]) - self._offsets[0]
-        self._rows[:, :3] *= self._travel_scale()
+        self.travel_scale = self._travel_scale()
+        self._rows[:, :3] *= self.travel_scale
 
     def chunks(self, stride: int = 1) -> Iterator[Array]:
         """Every `stride`th frame's translation and rotation vectors, as rows, up to 256 at a time."""

@@ -86,6 +86,8 @@ class Capture(Recording):
         # A y-up file faces +z. A z-up file keeps its axes.
         self.rotation = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
         self.scale = TYPICAL.leg / own.leg  # metres for each unit of the file
+        # The same for what was captured with the person, as an SMPL file's travel is fitted to the neutral skeleton.
+        self.scene_scale = self.scale * (file.travel_scale if isinstance(file, AmassFile) else 1.0)
         self._hand_scale = self._scale_of_hands(skeleton)
         stride = max(round(_FLOOR_STEP / file.frame_time), file.frame_count // _MOST_FLOOR_STEPS, 1)
         joints = [self._points(file.poses(rows, self._needed))[:, : len(ROLES)] for rows in file.chunks(stride)]
