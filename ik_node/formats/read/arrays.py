@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
@@ -16,6 +17,8 @@ from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import LARGEST_NUMBER, RATES
 
 LARGEST_ARRAY = 200_000_000  # bytes in memory, where a number takes eight; 150,000 frames of SMPL-X
+# NumPy reads an array's header as a Python literal.
+_DAMAGE = ValueError, OSError, EOFError, RuntimeError, BadZipFile, zlib.error, SyntaxError, TokenError
 LONE = "its array"  # the key of a .npy file
 
 
@@ -89,7 +92,7 @@ class Arrays:
             else:
                 with ZipFile(self.path) as archive, archive.open(f"{key}.npy") as file:
                     yield file
-        except (ValueError, OSError, EOFError, RuntimeError, BadZipFile, zlib.error) as error:
+        except _DAMAGE as error:
             pickled = "is pickled, which can run code and is never loaded: save it as plain numbers"
             raise InputError(f"{self.path}: {key} {pickled if 'pickle' in str(error) else 'is damaged'}") from None
 

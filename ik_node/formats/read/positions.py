@@ -78,6 +78,7 @@ class PositionsFile:
         points, own_rate = _read(path)
         sample = points[:: max(len(points) // _SURVEYED, 1)]
         order = _order_of(sample, path)
+        _refuse_lost_frames(points, order, path)
         self.names, self.parents = names_and_parents(has_fingers=bool(order.knuckles[0]))
         self.frame_count = len(points)
         self.frame_time = 1 / (settings.rate or own_rate or order.rate)
@@ -134,7 +135,21 @@ def _order_of(sample: Array, path: Path) -> JointOrder:
     if not misfits or min(misfits.values()) > _MISFIT:
         known = ", ".join(f"{order.name} ({order.joints})" for order in _ORDERS)
         raise InputError(f"{path}: its {sample.shape[1]} joints are not in a known order. Those are {known}")
-    return min(misfits, key=misfits.__getitem__)
+    order = min(misfits, key=misfits.__getitem__)
+    # A capture without gloves has its fingers all in one place.
+    has_fingers = all(_is_spread(sample, hand).any() for hand in order.knuckles if hand)
+    return order if has_fingers else order._replace(knuckles=((), ()))
+
+
+def _refuse_lost_frames(points: Array, order: JointOrder, path: Path) -> None:
+    """Capture systems write zeros for a person, or a hand, that they have lost."""
+    is_whole = np.all([_is_spread(points, part) for part in (order.trunk, *order.sides, *order.knuckles) if part], 0)
+    if not is_whole.all():
+        raise InputError(f"{path}: frame {is_whole.argmin()} has joints that are all in one place. Fill it, or cut it")
+
+
+def _is_spread(points: Array, joints: tuple[int, ...]) -> Array:
+    return np.asarray(np.ptp(points[:, list(joints)], axis=1).any(1))
 
 
 def _limb_bones(points: Array) -> Array:

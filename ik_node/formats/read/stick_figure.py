@@ -27,6 +27,7 @@ _FOOT_ANGLES = (0.6, 0.9)  # likewise from the shin to the toes, as a pointed fo
 _AGREEING = (-0.5, 0.2)  # cosines between a knee and its foot: when it is overstretched, and when it is bent
 _ANKLE_ROLL = 0.45  # radians by which a foot may roll from its shin to lie level
 _SOLE_DOWN = (0.3, 0.7)  # cosines of a foot's tilt: at which it cannot be stood on, and at which it can
+_FAINTLY = 1e-3  # a weight that counts only beside a vector of no length
 _LAST_BEND = 2 / 3  # of a finger's middle joint; one tendon bends both
 
 
@@ -87,11 +88,13 @@ class StickFigure:
         return poses
 
     def _pelvis_and_chest(self, points: Array) -> tuple[Array, Array]:
-        """Each is rigid with the three joints that it carries."""
+        """Each is rigid with the three joints that it carries. Where those coincide, the next ones decide."""
         left_hip, right_hip = (points[:, leg[0]] for leg in BODY.legs)
-        left_collar, right_collar = (points[:, arm[0] - 1] for arm in BODY.arms)
-        pelvis = _from_y_and_z(left_hip - right_hip, points[:, _SPINE] - (left_hip + right_hip) / 2)
-        chest = _from_y_and_z(left_collar - right_collar, points[:, _NECK] - points[:, _CHEST])
+        left, right = (points[:, arm[0] - 1] + _FAINTLY * points[:, arm[0]] for arm in BODY.arms)
+        hips = (left_hip + right_hip) / 2
+        trunk = _FAINTLY * (points[:, _NECK] - hips)
+        pelvis = _from_y_and_z(left_hip - right_hip, points[:, _SPINE] - hips + trunk)
+        chest = _from_y_and_z(left - right, points[:, _NECK] - points[:, _CHEST] + trunk)
         leans = self._build.pelvis_lean, self._build.chest_lean
         return pelvis @ from_rotation_vector(-leans[0] * LEFT), chest @ from_rotation_vector(-leans[1] * LEFT)
 

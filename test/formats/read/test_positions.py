@@ -90,6 +90,24 @@ def test_the_bones_turn_as_the_performers_did(tmp_path):
             assert angle_between(frame.poses[role].rotation, pose.rotation) < 0.1 or role == "head", role
 
 
+def test_collars_a_spine_and_fingers_of_no_length_leave_the_body_as_it_was(tmp_path):
+    points, names = joints("mocap", [STANDING] * 2), ORDERS["mocap"].split()
+    points[:, [names.index("LeftShoulder"), names.index("RightShoulder")]] = points[:, [names.index("Neck")]]
+    points[:, names.index("Spine")] = points[:, [names.index("LeftUpLeg"), names.index("RightUpLeg")]].mean(1)
+    points[:, [name[-1].isdigit() for name in names]] = 0
+    poses = next(iter(open_recording(saved(tmp_path / "a.npy", points)))).poses
+    assert (
+        len(poses) == 11 and max(angle_between(poses[role].rotation, np.eye(3)) for role in ("pelvis", "chest")) < 0.05
+    )
+
+
+def test_a_npy_with_a_broken_header_is_refused(tmp_path):
+    path = saved(tmp_path / "a.npy", joints("smplx"))
+    path.write_bytes(path.read_bytes().replace(b"3), }", b"3 ,  "))
+    with pytest.raises(IkError, match="not of joint positions"):
+        open_recording(path)
+
+
 def test_a_straight_arm_keeps_the_twist_that_it_had_when_bent(tmp_path):
     motion = [{"shoulder_twist": -1.0, "elbow": bend} for bend in (1.2, 0.5, 0, 0, 0.5, 1.2)]
     for frame, angles in zip(open_recording(saved(tmp_path / "a.npy", joints("lafan", motion))), motion, strict=True):
@@ -137,6 +155,7 @@ def test_any_other_pickle_is_not_run_and_is_told_how_to_convert(change, tmp_path
         (lambda points: 0 * points, "not in a known order"),
         (lambda points: points[:0], "should have .frames, joints, 3"),
         (lambda points: np.where(np.arange(18)[:, None, None] == 5, np.nan, points), "frame 5"),
+        (lambda points: np.where(np.arange(18)[:, None, None] == 5, 0, points), "frame 5 .* all in one place"),
         (lambda points: points.astype(object), "pickled"),
     ],
 )
