@@ -11,12 +11,14 @@ from ik_node.geometry.rotations import Array
 from ik_node.goals import Goals
 from ik_node.model.kinematics import Configuration, Kinematics
 from ik_node.model.roles import ROLES
+from ik_node.motion.approach import SPEED_UP_TIME
 from ik_node.motion.avatar import AvatarBehaviour
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.feet.terrain_following import TerrainFollowing
 from ik_node.motion.grasping import Grasping
 from ik_node.motion.homing import Homing, homed_joints
 from ik_node.motion.humanoid import HumanoidGoals
+from ik_node.motion.imitated.behaviour import PolicyBehaviour
 from ik_node.motion.links import LinkTargets
 from ik_node.motion.mounted import RestingBehaviour, UpperBodyBehaviour
 from ik_node.motion.recovery import LocalMinimumRecovery
@@ -89,7 +91,10 @@ class Planner:
             return
         gesture_speed = profile.pace.gesture_speed if profile.pace else None
         humanoid = HumanoidGoals(model, model.anatomy, self._rest, profile.priorities, gesture_speed)
-        if profile.legs.balances:
+        if profile.envelope:
+            wait = 0.0 if positions is None else profile.settings.command.blend + SPEED_UP_TIME
+            self._behaviour = PolicyBehaviour(humanoid, profile.envelope, wait)
+        elif profile.legs.balances:
             self._behaviour = RobotBehaviour(humanoid, profile.settings.balance, profile.legs is not Legs.STANDING)
         else:
             self._behaviour = AvatarBehaviour(humanoid) if profile.legs is Legs.FREE else UpperBodyBehaviour(humanoid)

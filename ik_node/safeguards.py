@@ -69,6 +69,8 @@ class Safeguards:
             occasion = control.engagement.number, plan.leader, plan.targets
             if not (self._approach and self._approach.occasion == occasion):
                 self._approach = Approach(self._model, occasion)
+            if self._profile.legs is Legs.LEARNED and plan.goals.destination:  # a step cannot be slowed
+                self._approach.finish()
             seconds = math.inf if control.phase is Phase.HOMING else self._profile.settings.command.blend
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
         return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, None

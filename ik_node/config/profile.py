@@ -5,6 +5,7 @@ from enum import Enum
 
 from ik_node.config.settings import Settings
 from ik_node.geometry.rotations import Array
+from ik_node.model.envelope import Envelope
 from ik_node.model.model import Model
 from ik_node.model.tree import Site
 from ik_node.motion.priorities import Priorities
@@ -19,11 +20,17 @@ class Legs(Enum):
     STANDING = "standing"  # the weight stays over the feet, which stay where they are
     STEPPING = "stepping"  # the same, but it follows the operator by slow, static steps
     WALKING = "walking"  # the solver's pose stands, and the controller walks it
+    LEARNED = "learned"  # the feet step inside an envelope, and a learned controller balances as it imitates them
 
     @property
     def balances(self) -> bool:
         """Whether the solver keeps the centre of mass over the feet."""
-        return self not in (Legs.MOUNTED, Legs.FREE)
+        return self not in (Legs.MOUNTED, Legs.FREE, Legs.LEARNED)
+
+    @property
+    def are_driven(self) -> bool:
+        """Whether the sticks and `cmd_vel` walk them."""
+        return self in (Legs.WALKING, Legs.LEARNED)
 
 
 @dataclass(frozen=True)
@@ -54,3 +61,4 @@ class Profile:
     least_knee_bend: float
     handover: Handover  # between a tracker and the estimate
     is_relative: bool  # an engaged robot adds the operator's motion to its own pose, so that it can be clutched
+    envelope: Envelope | None = None  # of legs that are LEARNED

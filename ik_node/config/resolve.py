@@ -12,12 +12,14 @@ from ik_node.config.settings import Settings
 from ik_node.formats.read.recording import Recording
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX
 from ik_node.model.commanded import commands_legs
+from ik_node.model.envelope import Envelope, with_human_joints
 from ik_node.model.hands import hand_sites, palm_sites
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
 from ik_node.model.roles import ROLES
 from ik_node.model.tree import BASE_BODY
 from ik_node.motion.feet.biped import why_not_walk
+from ik_node.motion.imitated.behaviour import IMITATED
 from ik_node.motion.priorities import BALANCED, FREE, MOUNTED
 from ik_node.operator.tracking.drivers import check_drivers
 from ik_node.operator.tracking.tracker import GENTLE, QUICK
@@ -57,6 +59,8 @@ def resolve(settings: Settings, model: Model, purpose: Purpose = SOLVING) -> Pro
     settings = settings.updated(values)
     if values.get("model.base") == "floating":
         model = model.with_base("floating")
+    if settings.profile == "policy":
+        model = with_human_joints(model, settings.envelope)
     if not (purpose.commands or purpose.simulator):
         return _profile(model, settings, walks=False)
     # Without the legs the base is fixed, as something else keeps the robot up. With them it walks only if asked.
@@ -162,6 +166,11 @@ def _profile(model: Model, settings: Settings, walks: bool) -> Profile:
         least_knee_bend=0.12,
         handover=GENTLE,
     )
+    if settings.profile == "policy":
+        envelope = Envelope.of(model, settings.envelope)
+        # A bound on the hands in the room would be met by throwing the pelvis, whose speed the envelope bounds.
+        pace = Pace([], settings.hand_speed, settings.hand_speed)
+        return replace(robot, legs=Legs.LEARNED, priorities=IMITATED, pace=pace, is_relative=False, envelope=envelope)
     if not walks:
         return robot
     return replace(

@@ -15,6 +15,7 @@ from ik_node.formats.read.recording import InputSettings
 from ik_node.geometry.axes import AXES
 from ik_node.goals import TargetSettings
 from ik_node.model.commanded import CommandSettings
+from ik_node.model.envelope import EnvelopeSettings
 from ik_node.model.model import ModelSettings
 from ik_node.motion.clearance import CollisionSettings
 from ik_node.motion.feet.stepping import BalanceSettings
@@ -24,7 +25,7 @@ from ik_node.recording.folder import EpisodeSettings
 from ik_node.rig.settings import RigSettings
 from ik_node.schema import setting
 
-PROFILES = ("avatar", "robot")
+PROFILES = ("avatar", "robot", "policy")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ class Settings:
         "", "A URDF, xacro, MJCF, glTF or VRM file, `avatar` or `robot`. If empty, the node reads `robot_description`."
     )
     profile: str = setting(
-        "avatar", "`avatar` follows anywhere. `robot` stays balanced and within speed limits.", choices=PROFILES
+        "avatar",
+        "`avatar` follows anywhere. `robot` keeps balance and speed limits. `policy` is for a learned controller.",
+        choices=PROFILES,
     )
     hand_speed: float = setting(
         2.0, "Top speed of a hand in the room under the robot profile, in m/s.", within=(0.05, 10)
@@ -98,6 +101,7 @@ class Settings:
     targets: dict[str, TargetSettings] = setting({}, "")
     rig: RigSettings = field(default_factory=RigSettings)
     balance: BalanceSettings = field(default_factory=BalanceSettings)
+    envelope: EnvelopeSettings = field(default_factory=EnvelopeSettings)
     collision: CollisionSettings = field(default_factory=CollisionSettings)
     command: CommandSettings = field(default_factory=CommandSettings)
     simulation: SimulationSettings = field(default_factory=SimulationSettings)

@@ -12,7 +12,7 @@ from ik_node.model.model import Model
 
 _SLOW_SPEED, _FASTEST_HAND, _FASTEST_JOINT = 0.3, 0.33, 1.5  # m/s, m/s and rad/s
 _CATCHING_UP, _CREEP = 1.4, 0.1  # times those speeds; and the share of time that then counts toward full speed
-_START_TIME, _SPEED_UP_TIME = 0.5, 1.5  # seconds
+_START_TIME, SPEED_UP_TIME = 0.5, 1.5  # seconds
 _GAIN_TIME, _LEAST_GAIN = 0.02, 0.1  # the time constant in seconds of the feedback on the pace, and its lower bound
 
 
@@ -29,10 +29,14 @@ class Approach:
         self._last: tuple[Array, list[Array], float] | None = None
         self._elapsed, self._gain = 0.0, 1.0
 
+    def finish(self) -> None:
+        """Go on at full speed from now on."""
+        self._elapsed = math.inf
+
     def task_speed(self, seconds: float, kinematics: Kinematics, is_solved: Array, dt: float) -> float:
         """In m/s. After `seconds` it rises without bound, but hardly while the robot is still catching up."""
         self._elapsed += dt
-        if not (restraint := 1 - smoothstep((self._elapsed - seconds) / _SPEED_UP_TIME)):
+        if not (restraint := 1 - smoothstep((self._elapsed - seconds) / SPEED_UP_TIME)):
             return math.inf
         excess = self._excess(kinematics, is_solved, dt)
         self._gain = clamp(self._gain / (excess * restraint + 1e-9) ** min(dt / _GAIN_TIME, 0.5), _LEAST_GAIN, 1)

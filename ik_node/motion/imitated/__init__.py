@@ -1,0 +1,1 @@
+"""The motion of a body that a learned controller imitates, and keeps up."""
