@@ -22,7 +22,7 @@ SETTINGS = {
     "profile": "avatar (the default) or robot.",
     "calibration": "auto (the default), t-pose, exact, or a saved calibration.",
     "axes": "Of the incoming poses: ros (the default), openxr or unity.",
-    "source": "Live trackers: webxr, vmc or steamvr. By default, poses come from topics.",
+    "source": "Live trackers: webxr, vmc, steamvr or pico. By default, poses come from topics.",
     "listen": "The address that the source listens on. 0.0.0.0 opens it to the network.",
     "camera": "An Image or CompressedImage topic, to show in the headset and to record.",
     "task": "What the operator is to do in each episode, in words.",

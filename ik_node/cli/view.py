@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: ArgumentParser) -> None:
-    inputs = "a tracker table, a BVH or AMASS file or a ROS 2 bag; or a solved motion, or a folder of those"
+    inputs = "a tracker table, a capture, an animation or a ROS 2 bag; or a solved motion, or a folder of those"
     parser.add_argument("--input", type=Path, metavar="FILE", help=inputs)
     beside = "a second model that follows the same recording; with no other choice, the bundled robot"
     parser.add_argument("--beside", metavar="ROBOT", help=f"{beside}. `none` leaves it out.")
