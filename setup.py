@@ -32,7 +32,7 @@ setup(
         ("share/ik_node", ["package.xml"]),
         *((f"share/ik_node/{folder}", glob(f"{folder}/*.*")) for folder in ("config", "hook", "launch", "urdf")),
     ],
-    # For pip only. A system's older scipy and transforms3d work with its own numpy, but not with numpy 2.
+    # For pip only. A system's older scipy works with its own numpy, but not with numpy 2.
     install_requires=[
         "beautifulsoup4>=4.10",
         "daqp>=0.11",
@@ -42,7 +42,6 @@ setup(
         "pyyaml",
         "scipy>=1.13",
         "tqdm",
-        "transforms3d>=0.4.2",
         "xacro",
     ],
     extras_require={

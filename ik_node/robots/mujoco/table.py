@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from transforms3d.euler import mat2euler
 
 from ik_node.errors import ModelError
 from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import to_roll_pitch_yaw
 from ik_node.model.anatomy import Anatomy
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
@@ -60,7 +60,7 @@ def table_values(model: Model) -> dict[str, Any]:
     top = table_for(model).fixed[0]
     top = replace(top, origin=top.origin @ Pose(np.array([0, 0, -_GIVE])))
     obstacle = {"position": top.origin.position.tolist(), "size": top.size.tolist()}
-    obstacle["turn"] = list(mat2euler(top.origin.rotation))
+    obstacle["turn"] = to_roll_pitch_yaw(top.origin.rotation).tolist()
     values: dict[str, Any] = {f"collision.obstacles.table.{name}": value for name, value in obstacle.items()}
     for arm in _anatomy(model).arms:
         bent = np.clip(arm.straight + arm.flexion * _ELBOW_BEND, *(ends[arm.hinge] for ends in model.limits.stated))
