@@ -12,6 +12,7 @@ from ik_node.errors import SettingsError
 from ik_node.formats.output_settings import OutputSettings
 from ik_node.formats.read.parameter_file import ROS_OWN, ParameterFile
 from ik_node.formats.read.recording import InputSettings
+from ik_node.formats.read.scene_settings import SceneSettings
 from ik_node.geometry.axes import AXES
 from ik_node.goals import TargetSettings
 from ik_node.model.commanded import CommandSettings
@@ -93,6 +94,7 @@ class Settings:
     source: SourceSettings = field(default_factory=SourceSettings)
     trackers: dict[str, DriverSettings] = setting({}, "")
     input: InputSettings = field(default_factory=InputSettings)
+    scene: SceneSettings = field(default_factory=SceneSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
     controls: ControlSettings = field(default_factory=ControlSettings)
     camera: CameraSettings = field(default_factory=CameraSettings)
