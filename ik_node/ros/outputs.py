@@ -15,7 +15,7 @@ from ik_node.pipeline import Pipeline
 from ik_node.ros.collision_markers import collision_markers
 from ik_node.ros.markers import to_markers
 from ik_node.ros.messages import to_transform, write_pose
-from ik_node.ros.qos import LATCHED
+from ik_node.ros.qos import LATCHED, NEWEST
 
 
 class Outputs:
@@ -34,6 +34,8 @@ class Outputs:
         self._collision_markers.publish(collision_markers(pipeline, self._world))
         self.diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._sender = avatar_sender(model, vmc) if (vmc := pipeline.settings.output.vmc) else None
+        if self._sender:
+            node.create_subscription(JointState, "face", self._on_face, NEWEST)
         self._joints = model.tree.urdf_joints
         self._message = JointState(name=[model.joint_names[index] for index in self._joints])
 
@@ -55,6 +57,10 @@ class Outputs:
         """Sends a result's RViz markers, if anything subscribes to them."""
         if result and self._markers.get_subscription_count():
             self._markers.publish(to_markers(result, self._world))
+
+    def _on_face(self, message: JointState) -> None:
+        if self._sender:
+            self._sender.face = dict(zip(message.name, message.position, strict=False))
 
     def _edges(self, result: Outcome) -> list[tuple[Pose, str, str]]:
         anchor = self._tree.anchor_link or self._world

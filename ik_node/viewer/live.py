@@ -44,6 +44,8 @@ class Live(Window):
         for now, reading in self._source.readings():
             if reading:
                 self._session.see(reading.is_view_frozen)
+            if reading and self._sender:
+                self._sender.face = reading.face
             if reading and reading.gamepad:
                 yield reading.gamepad
             if self._is_asked:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from ik_node import Frame, Pipeline, Pose, open_recording
+from ik_node import Frame, Pipeline, Pose, Settings, open_recording
 from ik_node.devices.live import open_source
 from ik_node.devices.source import Reading, SourceSettings
 from ik_node.operator.gamepad import Gamepad
@@ -199,6 +199,20 @@ def test_a_recording_keeps_what_it_has_however_it_is_stopped(stop, port, tmp_pat
     frames = list(open_recording(path))
     assert len(frames) >= 5
     assert_same(frames[-1].poses, {"head": head})
+
+
+def test_the_viewer_passes_on_the_face(source, port, avatar):
+    live = pytest.importorskip("ik_node.viewer.live")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as renderer:
+        renderer.bind(("127.0.0.1", 0))
+        renderer.settimeout(2)
+        settings = Settings().updated({"output.vmc": f"127.0.0.1:{renderer.getsockname()[1]}"})
+        session = Session(Pipeline(avatar, settings))
+        window = live.Live(live.Stage(session.pipeline, "vmc", "127.0.0.1", free_port()), session, source)
+        send(port, bundle(message("Hmd", "H", Pose(np.array([0, 0, 1.65]))), blend_shape("Blink", 0.5)))
+        window.advance(0.02)
+        window.server.stop()
+        assert blend_shape("Blink", 0.5) in renderer.recv(65536)
 
 
 def test_the_viewer_follows_a_live_source_and_names_a_device_without_a_role(source, port, avatar):

@@ -1,5 +1,6 @@
 """From a device, a driver or a file to a moving body, by the launch files."""
 
+import select
 import signal
 import socket
 import subprocess
@@ -37,9 +38,9 @@ def port():
     return free_port(socket.SOCK_DGRAM)
 
 
-def with_source(name, namespace, port, folder):
+def with_source(name, namespace, port, folder, more=""):
     pytest.importorskip({"webxr": "aiohttp", "vmc": "pythonosc"}[name])
-    (folder / "settings.yaml").write_text(f"source: {{port: {port}}}\nnode: {{countdown: 0}}")
+    (folder / "settings.yaml").write_text(f"source: {{port: {port}}}\nnode: {{countdown: 0}}\n{more}")
     return including("teleop", namespace=namespace, source=name, params_file=str(folder / "settings.yaml"))
 
 
@@ -73,6 +74,31 @@ def test_vmc_moves_the_body(probe, port, avatar):
     devices, hand = Actor().devices(HANDS_AHEAD | {"y": 1}), Actor().poses(HANDS_AHEAD | {"y": 1})["left_hand"]
     with closing(VmcSender(f"127.0.0.1:{port}")) as sender:
         probe.until(probe.is_at(avatar, "left_hand", hand, 0.02), lambda: sender.send_reading(Reading(devices)))
+
+
+@pytest.fixture
+def renderer():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        yield listener
+
+
+@launch_pytest.fixture
+def vmc_in_and_out(namespace, port, renderer, tmp_path):
+    return with_source("vmc", namespace, port, tmp_path, f"output: {{vmc: '127.0.0.1:{renderer.getsockname()[1]}'}}")
+
+
+@pytest.mark.launch(fixture=vmc_in_and_out)
+def test_a_face_that_comes_in_by_vmc_goes_out_with_the_bones(probe, port, renderer):
+    from ik_node.devices.vmc.sender import VmcSender
+
+    def has_face_and_bones():
+        packet = renderer.recv(65536) if select.select([renderer], [], [], 0)[0] else b""
+        return b"Blink" in packet and b"LeftUpperArm" in packet
+
+    reading = Reading(Actor().devices(HANDS_AHEAD), face={"Blink": 0.5})
+    with closing(VmcSender(f"127.0.0.1:{port}")) as sender:
+        probe.until(has_face_and_bones, lambda: sender.send_reading(reading))
 
 
 @launch_pytest.fixture(params=["libsurvive", "vrpn_mocap"])
