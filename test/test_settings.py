@@ -176,7 +176,7 @@ def test_the_bundled_robots_hands_are_a_default_for_no_other_model(launched, tmp
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: Settings(profile="robbot"), "setting profile must be one of avatar, robot, not 'robbot'"),
+        (lambda: Settings(profile="robbot"), "setting profile must be one of avatar, robot, policy, not 'robbot'"),
         (lambda: replace(Settings(), hand_speed=math.nan), "setting hand_speed must be a number"),
         (lambda: Settings(seated="no"), "setting seated must be true or false"),
         (lambda: Settings(node=NodeSettings(rate=0)), "setting node.rate must be a number from 1"),

@@ -18,7 +18,8 @@ from ik_node.geometry.rotations import (
 from ik_node.geometry.smoothing import clamp, smoothstep
 from ik_node.model.envelope import Envelope
 
-_CROUCH_PACE, _LEAN_PACE = (1.1, 9.0), (3.0, 30.0)  # speed and acceleration, in metres and in radians
+_CROUCH_PACE = 3.5, 28.0  # speed and acceleration, in deepest crouches
+_LEAN_PACE = 3.0, 30.0  # in radians
 _SMOOTHING = 0.03  # seconds
 # These are in radians.
 _WAIST_BEND, _WAIST_TWIST = 0.5, 1.0
@@ -32,14 +33,15 @@ class Trunk:
     def __init__(self, envelope: Envelope, pelvis: Pose, chest: Pose) -> None:
         """It starts at these poses, at rest."""
         self._envelope = envelope
-        self._height = RateLimiter(*_CROUCH_PACE, pelvis.position[2:])
+        speed, acceleration = (each * (envelope.highest - envelope.lowest) for each in _CROUCH_PACE)
+        self._height = RateLimiter(speed, acceleration, pelvis.position[2:])
         facing = heading(pelvis.rotation)
         self._leans = [RateLimiter(*_LEAN_PACE, _lean(pose.rotation, facing)) for pose in (pelvis, chest)]
 
     @property
     def depth(self) -> float:
         """Of the crouch, from 0 to 1."""
-        return smoothstep(self._height.positions[0], self._envelope.highest, self._envelope.lowest - 1e-6)
+        return smoothstep(self._height.positions[0], self._envelope.highest, self._envelope.lowest)
 
     def follow(self, pelvis: Pose, chest: Pose, twist: float, highest: float, dt: float) -> tuple[Pose, Pose]:
         """Gives both above the origin, for feet that face +x. The operator has turned by `twist` radians from those."""
