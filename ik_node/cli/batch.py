@@ -23,7 +23,7 @@ from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.formats.output import atomic_path, check_replaceable, refuse_to_overwrite
 from ik_node.formats.read.motion import is_motion
 from ik_node.formats.write.writing import chosen_joints, kind_of
-from ik_node.inputs import OTHER_MOTIONS, RECORDINGS, is_bag
+from ik_node.inputs import RECORDINGS, is_bag, is_recording, unread_motion
 from ik_node.model.model import Model
 
 _MANIFESTS = ".ik_node"  # a folder of what each output was made from
@@ -129,13 +129,13 @@ def _size(job: Job) -> int:
 
 def _recordings_in(folder: Path, output: Path) -> Iterator[Path]:
     paths = sorted(folder.iterdir())
-    for suffix, reason in OTHER_MOTIONS.items():
-        if others := [path for path in paths if path.suffix.lower() == suffix]:
-            _log.warning("%s is passed over, like every %s file in its folder: %s", others[0], suffix, reason)
+    unread = {path.suffix.lower(): path for path in reversed(paths) if unread_motion(path)}
+    for path in unread.values():
+        _log.warning("%s is passed over, like any such file in its folder: %s", path, unread_motion(path))
     for path in paths:
         if path.name.startswith(".") or path.resolve() == output:
             continue
-        if is_bag(path) or (path.is_file() and path.suffix.lower() in RECORDINGS and not _is_no_capture(path)):
+        if is_recording(path) and not _is_no_capture(path):
             yield path
         elif path.is_dir() and not path.is_symlink():
             yield from _recordings_in(path, output)
