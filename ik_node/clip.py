@@ -1,27 +1,42 @@
 """Solves one recording into one file."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ik_node.checking.summary import Solving, Summary
+from ik_node.config.profile import Legs, Profile
 from ik_node.config.settings import Settings
-from ik_node.errors import InputError
+from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.formats.output import refuse_to_overwrite
-from ik_node.formats.write.samples import Sample
-from ik_node.formats.write.writing import rate_of, write_motion
-from ik_node.frame import Frame
+from ik_node.formats.output_settings import OutputSettings
+from ik_node.formats.read.capture import Capture
+from ik_node.formats.read.recording import Recording
+from ik_node.formats.read.scene_file import with_scene
+from ik_node.formats.read.scene_settings import SceneSettings, scene_files
+from ik_node.formats.write.samples import Sample, collected
+from ik_node.formats.write.writing import rate_of, write_motion, write_trajectory
+from ik_node.frame import TARGET_PREFIXES, Frame
 from ik_node.inputs import frames_for, pipeline_for
 from ik_node.model.gltf.gltf import SUFFIXES, Gltf
 from ik_node.model.mjcf import mjcf_files
 from ik_node.model.model import Model
 from ik_node.pipeline import Pipeline
+from ik_node.rig.settings import RigSettings
 from ik_node.session import Session, run
-from ik_node.trajectory.keep_out import KeepOut
+from ik_node.trajectory.keep_out import NOTHING, KeepOut
+from ik_node.trajectory.optimiser.optimiser import Rules
+from ik_node.trajectory.resampling import in_order, resampled
+from ik_node.trajectory.scene import Fixed
+from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
+from ik_node.trajectory.whole import Clip, captured_clip, followed_clip, solve_whole
+
+_ROUNDING = 1e-6  # seconds
 
 
 def retarget_file(
@@ -29,7 +44,9 @@ def retarget_file(
 ) -> Summary:
     """Solves a recording into a motion file, as `ik-node solve` does. `force` replaces any file but an input."""
     settings = settings or Settings()
-    refuse_to_overwrite([Path(source), *files_read(model, settings)], [Path(output)])
+    refuse_to_overwrite(
+        [Path(source), *files_read(model, settings), *scene_files(settings.scene, Path(source))], [Path(output)]
+    )
     return solve_clip(model, settings, Path(source), Path(output), None, quiet=True, force=force)
 
 
@@ -57,11 +74,20 @@ def solve_clip(
     """Solves `source` into `output`, and saves the calibration if given a file. `force` replaces any file."""
     recording = frames_for(source, settings, model)
     pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
-    solving = Solving()
-    session = session_for(pipeline, scene)
+    is_whole, solving = _is_solved_whole(pipeline.profile, recording, scene), Solving()
+    model, world, rate = pipeline.model, settings.node.world_frame, rate_of(output, settings.output)
 
-    def samples(frames: Iterable[Frame]) -> Iterator[Sample]:
-        for result in run(frames, session):
+    def frames() -> Iterator[Frame]:
+        shown: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
+        trimmed = _trimmed(shown, settings.output, source)
+        return (
+            _thinned(trimmed, rate)
+            if (is_whole or settings.output.layout != "none") and recording.calibration
+            else trimmed
+        )
+
+    def samples() -> Iterator[Sample]:
+        for result in run(frames(), session_for(pipeline, scene)):
             solving.add(result)
             yield Sample(result.time, result.configuration, (0 in result.planted, 1 in result.planted))
         if not solving.followed:
@@ -69,14 +95,26 @@ def solve_clip(
         if calibration:
             save_calibration(result.calibration, calibration, force)
 
-    frames: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
-    if settings.output.layout != "none" and recording.calibration:
-        frames = _thinned(frames, rate_of(output, settings.output))
-    clearance = pipeline.safeguards.clearance.fresh()
-    keep_out = KeepOut(clearance.from_itself if pipeline.profile.avoids_itself else (), clearance.from_obstacles)
-    model, world = pipeline.model, settings.node.world_frame
-    written = write_motion(output, samples(frames), model, settings.output, world, keep_out=keep_out, force=force)
-    return Summary(solving, written, settings)
+    if not is_whole:
+        clearance = pipeline.safeguards.clearance.fresh()
+        keep_out = KeepOut(clearance.from_itself if pipeline.profile.avoids_itself else (), clearance.from_obstacles)
+        motion = write_motion(output, samples(), model, settings.output, world, keep_out=keep_out, force=force).motion
+        return Summary(solving, motion, settings)
+
+    misses = []
+
+    def solved(folder: Path) -> Trajectory:
+        if isinstance(recording, Capture) and _needs_no_first_pass(settings):
+            clip = _captured(recording, frames(), pipeline.profile, rate)
+        else:
+            clip = _followed(in_order(collected(samples(), model, folder)), rate)
+        with tqdm(desc="optimising", total=len(clip.person), unit=" frames", disable=quiet or None, leave=False) as bar:
+            motion, left = solve_whole(model, clip, _rules(pipeline.profile), bar.update)
+        misses.append(left)
+        return replace(motion, folder=folder)
+
+    motion = write_trajectory(output, solved, model, settings.output, world, force=force)
+    return Summary(solving, motion, settings, *misses)
 
 
 def files_read(model: Model, settings: Settings, scene: str | None = None) -> list[Path]:
@@ -89,6 +127,72 @@ def files_read(model: Model, settings: Settings, scene: str | None = None) -> li
     if scene and Path(scene) in files:
         files += mjcf_files(Path(scene))
     return files
+
+
+def _is_solved_whole(profile: Profile, recording: Recording, simulated: str | None) -> bool:
+    """Raises if the settings need that, and it cannot be."""
+    settings, anatomy = profile.settings, profile.model.anatomy
+    has_scene = settings.scene != SceneSettings()
+    if has_scene and not (isinstance(recording, Capture) and _needs_no_first_pass(settings)):
+        raise SettingsError("a scene needs a motion capture, with all its trackers and its own calibration")
+    hindrances = {
+        "a humanoid with arms, legs and a free base, under the avatar profile": profile.legs is not Legs.FREE
+        or not (anatomy and anatomy.arms),
+        "a motion that is not simulated": simulated is not None,
+        "a person alone, with no layer, rig or link target": settings.input.layer
+        or settings.rig != RigSettings()
+        or any(name.startswith(TARGET_PREFIXES) for name in recording.names),
+        "output.solve to allow it": settings.output.solve == "causal",
+    }
+    need = next((need for need, is_lacking in hindrances.items() if is_lacking), None)
+    is_asked = has_scene or settings.output.solve == "whole"
+    if need and is_asked:
+        raise SettingsError(f"solving a clip whole{', as a scene is,' * has_scene} needs {need}")
+    return not need and (is_asked or settings.output.layout != "none")
+
+
+def _needs_no_first_pass(settings: Settings) -> bool:
+    """Whether a capture's poses are taken as they are, which no stage of the pipeline would change."""
+    return settings.calibration == "auto" and not (settings.seated or settings.one_to_one or settings.trackers)
+
+
+def _captured(capture: Capture, frames: Iterator[Frame], profile: Profile, rate: float | None) -> Clip:
+    opening = [frame.time for frame in islice(capture, 2)]
+    own_rate = 1 / (opening[1] - opening[0]) if len(opening) > 1 else 1 / USUAL_STEP
+    first = next(frames)
+    clip = captured_clip(profile.model, chain([first], frames), rate or max(round(own_rate), 1))
+    return with_scene(clip, capture, profile.settings.scene, first.time, own_rate)
+
+
+def _followed(first_pass: Trajectory, rate: float | None) -> Clip:
+    rate = rate or max(round(first_pass.rate), 1)
+    return followed_clip(resampled(first_pass, rate, NOTHING), rate)
+
+
+def _rules(profile: Profile) -> Rules:
+    collision = profile.settings.collision
+    return Rules(
+        speeds=profile.stated_speeds,
+        self_margin=collision.margin if profile.avoids_itself else None,
+        obstacles=[Fixed(obstacle.distances) for obstacle in collision.obstacles.values()],
+        obstacle_margin=collision.margin,
+        is_ballistic=profile.settings.output.ballistic,
+    )
+
+
+def _trimmed(frames: Iterable[Frame], settings: OutputSettings, source: Path | None) -> Iterator[Frame]:
+    """Those from `start` to `end`, which count from the first frame."""
+    first, elapsed, is_empty = None, 0.0, True
+    for frame in frames:
+        first = frame.time if first is None else first
+        elapsed = frame.time - first
+        if settings.end is not None and elapsed > settings.end + _ROUNDING:
+            break
+        if not is_empty or elapsed >= settings.start - _ROUNDING:
+            is_empty = False
+            yield frame
+    if is_empty and first is not None:
+        raise InputError(f"{source} has no frame from {settings.start:g} s on: it was read to {elapsed:.2f} s")
 
 
 def _thinned(frames: Iterable[Frame], rate: float | None) -> Iterator[Frame]:

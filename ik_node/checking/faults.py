@@ -18,6 +18,7 @@ from ik_node.trajectory.trajectory import Trajectory
 
 LOOK_AROUND = 1.1 * measures.HALF_STRIDE  # seconds to either side of a frame that its measures depend on
 _LONGEST_STEP = 0.25  # seconds; across a longer gap, speeds mean nothing
+_ONE_STRETCH = 0.5  # seconds between two bad frames that are reported together
 _FLESH = 60  # mm that a person's parts may overlap, as flesh gives where an arm lies against the chest
 _SCALES = {"deg": math.degrees(1), "mm": 1000, "cm": 100, "cm/s": 100}  # from SI units
 
@@ -102,11 +103,7 @@ class Checker:
         findings = dict.fromkeys(CHECKS, Finding())
         for times, found in self.measured(motion):
             for name, (values, places) in found.items():
-                so_far, worst = findings[name], values.argmax()
-                if values[worst] > so_far.worst:
-                    so_far = so_far._replace(worst=float(values[worst]), place=places[worst], time=float(times[worst]))
-                bad_frames = so_far.bad_frames + int((values > self.bounds[name]).sum())
-                findings[name] = so_far._replace(mean=so_far.mean + values.sum() / len(motion), bad_frames=bad_frames)
+                findings[name] = findings[name].joined(times, Measure(values, places), self.bounds[name], len(motion))
         return findings
 
 
@@ -118,6 +115,23 @@ class Finding(NamedTuple):
     time: float = 0.0
     mean: float = 0.0
     bad_frames: int = 0
+    spans: tuple[tuple[float, float], ...] = ()  # the first and the last time of each stretch of those
+
+    def joined(self, times: Array, measure: Measure, bound: float, count: int) -> "Finding":
+        """With these later frames too, of a motion that has `count` in all."""
+        values, worst, spans = measure.values, measure.values.argmax(), list(self.spans)
+        for time in (bad_times := times[values > bound].tolist()):
+            goes_on = spans and 0 <= time - spans[-1][1] < _ONE_STRETCH
+            spans.append((spans.pop()[0] if goes_on else time, time))
+        result = self._replace(mean=self.mean + values.sum() / count, bad_frames=self.bad_frames + len(bad_times))
+        if values[worst] > self.worst:
+            result = result._replace(worst=float(values[worst]), place=measure.places[worst], time=float(times[worst]))
+        return result._replace(spans=tuple(spans))
+
+    def when(self, most: int | None = None) -> str:
+        """Its stretches in seconds, such as "1.20-1.44 3.00", or the first few of them."""
+        words = [f"{first:.2f}" + f"-{last:.2f}" * (last > first) for first, last in self.spans[:most]]
+        return " ".join(words) + " ..." * (len(words) < len(self.spans))
 
 
 def severity(value: float, bound: float) -> float:

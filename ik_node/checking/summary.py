@@ -11,12 +11,15 @@ from ik_node.checking.targets import MISS, bone_errors, is_end, misses
 from ik_node.command.watchdog import FALLEN
 from ik_node.config.settings import Settings
 from ik_node.control import Phase
-from ik_node.formats.write.writing import Written
 from ik_node.model.tree import joint_moving
 from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.solver.solution import Status
+from ik_node.trajectory.measures import Measure
+from ik_node.trajectory.optimiser.optimiser import Misses
+from ik_node.trajectory.person.contacts import PARTS
 from ik_node.trajectory.trajectory import Trajectory
+from ik_node.trajectory.whole import KEPT_WITHIN
 
 _STRIDE = 20  # frames between samples of all residuals, which cost half as much as solving does
 _AT_LIMIT = 0.005  # radians or metres from an end of a joint's range
@@ -28,6 +31,13 @@ _DOUBTS = (
     Check(10, "deg", "that the limbs point off, on average", "limb_direction_deg"),
     Check(10, "cm/s", "that the feet slip, on average", "slip_cm_s"),
 )
+# What a clip that was solved whole can be left with.
+_WHOLE_CHECKS = {
+    "contact": Check(1000 * KEPT_WITHIN, "mm", "from what the person rested on", "contact_gap_mm"),
+    "flight": Check(2, "m/s2", "from free fall, in the air", "flight_error_m_s2"),
+    "scene": Check(10, "mm", "of a link in the terrain, the object or an obstacle", "scene_penetration_mm"),
+}
+_MOST_SPANS = 8  # of bad frames that are printed. A batch's report has all.
 
 
 @dataclass
@@ -102,6 +112,8 @@ class Solving:
 
     def table(self) -> list[str]:
         """The lines that show the statuses and the residuals."""
+        if not self.statuses:
+            return []
         samples, width = self.statuses.total(), max(map(len, ["residual", *self.residuals]))
         shares = ", ".join(f"{status.value} {count / samples:.0%}" for status, count in self.statuses.most_common())
         lines = [
@@ -116,30 +128,37 @@ class Solving:
 class Summary:
     """Measures every frame that was written. `figures` are a report's columns, whose names end in their units."""
 
-    def __init__(self, solving: Solving, written: Written, settings: Settings) -> None:
-        self.frames = solving.frames  # that were solved
+    def __init__(self, solving: Solving, motion: Trajectory, settings: Settings, left: Misses | None = None) -> None:
+        """`left` is what is left of the targets, if the clip was solved whole."""
+        self.frames = len(motion) if left else solving.frames  # that were solved
         self.failure = solving.failure
         self._solving = solving
-        checker = Checker(written.motion.model, settings.profile, bool(settings.rig.terrain.file))
-        findings = checker.findings(written.motion)
+        checker = Checker(motion.model, settings.profile, bool(settings.rig.terrain.file or settings.scene.terrain))
+        findings = checker.findings(motion)
+        self._checks = {name: replace(CHECKS[name], bound=bound) for name, bound in checker.bounds.items()}
+        if left:
+            self._checks |= _WHOLE_CHECKS
+            findings |= _whole_findings(motion, left)
+        bones = left.bones.mean() if left else solving.bones.mean if solving.bones.count else None
         self._faults = {name: finding for name, finding in findings.items() if finding.bad_frames}
-        at_limit, joint = _at_limit(written.motion)
+        at_limit, joint = _at_limit(motion)
         figures: dict[str, float | str] = {
-            "frames": len(written.motion),
+            "frames": len(motion),
             "failed_frames": solving.failed,
             "residual_mean_mm": solving.misses.mean,
             MISS.column: solving.worst_miss.worst,
-            "limb_direction_deg": math.degrees(solving.bones.mean) if solving.bones.count else "",
+            "limb_direction_deg": "" if bones is None else math.degrees(bones),
             "at_limit_percent": 100 * at_limit,
             "at_limit_joint": joint,
             "slip_cm_s": float(findings["slip"].mean),
-            **{CHECKS[name].column: finding.worst for name, finding in findings.items()},
+            **{self._checks[name].column: finding.worst for name, finding in findings.items()},
             "floor_link": findings["floor"].place,
-            "uncorrected_flights": written.uncorrected_flights,
+            "uncorrected_flights": len(findings["flight"].spans) if left else 0,
         }
         figures |= {"holds": len(solving.holds)} if solving.command_state else {}
-        judged = [(replace(CHECKS[name], bound=checker.bounds[name]), finding) for name, finding in findings.items()]
+        judged = [(self._checks[name], finding) for name, finding in findings.items()]
         verdict = _verdict([*judged, (MISS, solving.worst_miss)], figures) | {"faults": " ".join(self._faults)}
+        verdict["fault_times_s"] = "; ".join(f"{name} {fault.when()}" for name, fault in self._faults.items())
         self.figures = {
             name: each if isinstance(each, str) else round(each, 2) for name, each in (verdict | figures).items()
         }
@@ -147,19 +166,31 @@ class Summary:
     def text(self, seconds: float) -> str:
         """What `solve` prints, for a recording that took `seconds`."""
         figures, frames = self.figures, int(self.figures["frames"])
-        limbs = "limbs point {limb_direction_deg} deg off; " * bool(self._solving.bones.count)
+        limbs = "limbs point {limb_direction_deg} deg off; " * (figures["limb_direction_deg"] != "")
         limits = "a joint is at a limit in {at_limit_percent:.0f}% of frames"
         limits += ", most often {at_limit_joint}" * bool(figures["at_limit_joint"])
         floor = "in the floor by {floor_penetration_mm} mm" + " ({floor_link})" * bool(figures["floor_penetration_mm"])
         text = f"{limbs}{limits}\nslip {{slip_cm_s}} cm/s; {floor}, in itself by {{self_penetration_mm}} mm"
         lines = [f"{frames} frames in {seconds:.1f} s, {frames / seconds:.0f} a second", *self._solving.table()]
         lines.append(text.format(**figures))
-        if left := figures["uncorrected_flights"]:
-            lines.append(f"flights that the robot could not make ballistic within its limits: {left}")
         for name, fault in self._faults.items():
-            words = CHECKS[name].words(fault.worst, fault.place)
+            words = self._checks[name].words(fault.worst, fault.place)
             lines.append(f"{name} is at fault in {fault.bad_frames} frames, worst at {fault.time:.2f} s: {words}")
+            lines.append(f"  at {fault.when(_MOST_SPANS)} s")
         return "\n".join(lines + [f"held at {time:.2f} s: {cause}" for time, cause in self._solving.holds])
+
+
+def _whole_findings(motion: Trajectory, left: Misses) -> dict[str, Finding]:
+    parts, nowhere = np.array([part.name for part in PARTS], object), np.full(len(motion), "", object)
+    found = {
+        "contact": Measure(1000 * left.gaps.max(1), parts[left.gaps.argmax(1)]),
+        "flight": Measure(left.flight, nowhere),
+        "scene": Measure(1000 * left.depths, nowhere),
+    }
+    return {
+        name: Finding().joined(motion.times, found[name], check.bound, len(motion))
+        for name, check in _WHOLE_CHECKS.items()
+    }
 
 
 def _verdict(findings: list[tuple[Check, Finding]], figures: dict[str, float | str]) -> dict[str, float | str]:

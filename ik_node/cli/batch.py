@@ -22,6 +22,7 @@ from ik_node.config.settings import Settings
 from ik_node.errors import IkError, InputError, os_errors_as
 from ik_node.formats.output import atomic_path, check_replaceable, refuse_to_overwrite
 from ik_node.formats.read.motion import is_motion
+from ik_node.formats.read.scene_settings import SceneSettings, scene_files
 from ik_node.formats.write.writing import chosen_joints, kind_of
 from ik_node.inputs import RECORDINGS, is_bag, is_recording, unread_motion
 from ik_node.model.model import Model
@@ -38,11 +39,16 @@ class Job:
     source: Path
     output: Path
     manifest: Path
+    scene_files: tuple[Path, ...] = ()  # that belong to the source
 
     @property
     def relative_source(self) -> str:
         """The source as seen from the output's folder, so that both can be moved together."""
         return os.path.relpath(self.source.resolve(), self.output.parent.resolve())
+
+    def recipe(self, shared: str) -> str:
+        """The digest of all that the output depends on but the source, from that of what all jobs share."""
+        return recipe_of(shared, filter(Path.is_file, self.scene_files)) if self.scene_files else shared
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +59,21 @@ class _Config:
     force: bool
 
 
-def jobs_for(inputs: Sequence[Path], folder: Path, extension: str) -> list[Job]:
+def jobs_for(inputs: Sequence[Path], folder: Path, extension: str, scene: SceneSettings) -> list[Job]:
     """A job for each recording in these files and folders. Outputs in `folder` mirror an input folder's layout."""
     jobs: dict[Path, Job] = {}
     for given in inputs:
         if given.resolve() == folder.resolve():
             raise InputError(f"{folder} is both an input and the output, so results would be taken for recordings")
         is_many = given.is_dir() and not is_bag(given)
-        for source in _recordings_in(given, folder.resolve()) if is_many else [given]:
+        sources = list(_recordings_in(given, folder.resolve())) if is_many else [given]
+        beside = {
+            path.resolve() for each in sources for path in scene_files(scene, each) if path.resolve() != each.resolve()
+        }
+        for source in (each for each in sources if each.resolve() not in beside):
             name = source.relative_to(given) if is_many else Path(source.resolve().name)
             name = name.with_name(f"{name.name if source.is_dir() else name.stem}.{extension}")
-            job = Job(source, folder / name, folder / _MANIFESTS / f"{name}.json")
+            job = Job(source, folder / name, folder / _MANIFESTS / f"{name}.json", tuple(scene_files(scene, source)))
             if (other := jobs.setdefault(name, job)).source.resolve() != source.resolve():
                 raise InputError(f"{other.source} and {source} would both be written to {job.output}")
     if not jobs:
@@ -82,7 +92,7 @@ def solve_all(
     model = model_from(settings)
     chosen_joints(model, settings.output)
     files, outputs = files_read(model, settings, scene), [folder / REPORT, *(job.output for job in jobs)]
-    refuse_to_overwrite([*others, *files, *(job.source for job in jobs)], outputs)
+    refuse_to_overwrite([*others, *files, *(path for job in jobs for path in (job.source, *job.scene_files))], outputs)
     check_replaceable(folder / REPORT, None if force else A_REPORT)
     config = _Config(settings, scene, recipe_of((settings, scene, model.tree.description.portable_xml()), files), force)
     rows = {job: row for job in jobs if (row := _earlier_row(job, config))}
@@ -115,7 +125,7 @@ def _earlier_row(job: Job, config: _Config) -> dict[str, Any]:
         is_unchanged = False
     if not (config.force or is_unchanged or origin == job.source.resolve()):
         raise InputError(f"{job.output} was made from {origin}, not from {job.source}: {_REMEDY}")
-    if not (is_unchanged and (manifest.recipe, manifest.output) == (config.recipe, output)):
+    if not (is_unchanged and (manifest.recipe, manifest.output) == (job.recipe(config.recipe), output)):
         return {}
     if manifest.input != job.relative_source:  # it was moved
         manifest._replace(input=job.relative_source).save(job.manifest)
@@ -196,7 +206,9 @@ def _solve(job: Job, config: _Config, model: Model) -> dict[str, Any]:
             # An output that has lost its manifest shows where it came from by being the same.
             if (output := digest_of(draft)) != replaced and not may_replace:
                 raise InputError(f"{job.output} is no batch's output for this input: {_REMEDY}")
-            Manifest(job.relative_source, source, config.recipe, output, replaced, figures).save(job.manifest)
+            Manifest(job.relative_source, source, job.recipe(config.recipe), output, replaced, figures).save(
+                job.manifest
+            )
     except Exception as error:  # whatever one file does, the others go on
         cause = str(error) if isinstance(error, IkError) else repr(error)
         is_left = os.path.exists(job.output) and str(job.output) not in cause

@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
     with os_errors_as("cannot write a temporary file"):
         motion = collected((Sample(frame.time, configuration_of(frame, model, base)) for frame in frames), model)
     findings = checker.findings(motion)
-    for name, (value, where, time, _, bad_frames) in findings.items():
+    for name, (value, where, time, _, bad_frames, _) in findings.items():
         passed = "ok" if checker.bounds[name] < math.inf else "not judged"
         verdict = f"FAULT in {bad_frames} frames" if bad_frames else passed
         place = f", at {time:.2f} s{', ' * bool(where)}{where}" if round(value, 2) else ""

@@ -16,9 +16,16 @@ from ik_node.errors import InputError
 from ik_node.formats.calibration_file import CALIBRATION
 from ik_node.formats.output import check_replaceable, printable, refuse_to_overwrite
 from ik_node.formats.read.capture import CAPTURES
+from ik_node.formats.read.scene_settings import scene_files
 from ik_node.formats.write.layouts import LAYOUTS
 from ik_node.formats.write.writing import FORMATS, rate_of
 from ik_node.inputs import is_bag
+
+_SCENE = {
+    "terrain": "a mesh of what the person climbs; {} stands for each input's path without its extension",
+    "object": "a mesh of what the person handles",
+    "poses": "the object's, if the capture does not hold them",
+}
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -34,6 +41,14 @@ def add_options(parser: ArgumentParser) -> None:
         "--rate", type=float, dest="output.rate", metavar="HZ", help="default: the input's frames, or the layout's"
     )
     parser.add_argument("--joints", type=names, dest="output.joints", metavar="A,B,...", help="to write, in this order")
+    whole = "optimise all frames together, as a layout does"
+    parser.add_argument("--whole", action="store_const", const="whole", dest="output.solve", help=whole)
+    for end, which in (("start", "before"), ("end", "after")):
+        parser.add_argument(
+            f"--{end}", type=float, dest=f"output.{end}", metavar="S", help=f"leave out what is {which}"
+        )
+    for name, about in _SCENE.items():
+        parser.add_argument(f"--{name}", dest=f"scene.{name}", metavar="FILE", help=about)
     parser.add_argument("--jobs", type=int, default=0, metavar="N", help="files at a time; default: one for each core")
     parser.add_argument("--save-calibration", metavar="FILE", help="also write the calibration, as YAML")
     add_shared(parser, "--force", *PIPELINE_OPTIONS)
@@ -53,7 +68,12 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"--save-calibration takes a file, and {arguments.save_calibration} is a folder")
         check_replaceable(calibration := Path(arguments.save_calibration), None if arguments.force else CALIBRATION)
     model, take = model_from(settings), Path(settings.command.take) if settings.command.take else None
-    inputs = [first, arguments.settings, *files_read(model, settings, arguments.simulate)]
+    inputs = [
+        first,
+        arguments.settings,
+        *files_read(model, settings, arguments.simulate),
+        *scene_files(settings.scene, first),
+    ]
     refuse_to_overwrite(inputs, [output, calibration, take])
     if arguments.save_calibration and (settings.calibration == "exact" or str(first).lower().endswith(CAPTURES)):
         raise InputError("exact poses and motion captures are not measured, so there is no calibration to save")
@@ -76,7 +96,7 @@ def _solve_many(arguments: Namespace, settings: Settings) -> None:
         raise InputError(f"for many inputs, give a folder: --output {folder.stem} --format {folder.suffix[1:]}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     usual = next(iter(layout.rates)) if (layout := LAYOUTS.get(settings.output.layout)) else "csv"
-    jobs = jobs_for(arguments.input, folder, arguments.format or usual)
+    jobs = jobs_for(arguments.input, folder, arguments.format or usual, settings.scene)
     rate_of(jobs[0].output, settings.output)
     others = [arguments.settings] if arguments.settings else []
     rows = solve_all(jobs, folder, settings, arguments.simulate, others, arguments.jobs or cores, arguments.force)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ik_node.errors import SettingsError
 from ik_node.schema import setting
 
 _LAYOUTS = "none", "beyondmimic", "mjlab", "holosoma", "protomotions", "gmr"
@@ -18,5 +19,17 @@ class OutputSettings:
         (), "Write these joints, in this order. The default is all, from the root outward."
     )
     layout: str = setting("none", "Write a trainer's arrays, at its rate and in its order.", choices=_LAYOUTS)
-    ballistic: bool = setting(True, "Whether a layout's flights are made to obey gravity.")
+    solve: str = setting(
+        "auto",
+        "`whole` optimises all of a clip's frames together; `causal` solves each from those before it. `auto` is "
+        "`whole` for a layout.",
+        choices=("auto", "whole", "causal"),
+    )
+    ballistic: bool = setting(True, "Whether the flights of a clip that is solved whole are made to obey gravity.")
+    start: float = setting(0.0, "Leave out the frames before this many seconds into the input.", within=(0, 1e6))
+    end: float | None = setting(None, "Leave out the frames after this many seconds into the input.", within=(0, 1e6))
     vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
+
+    def __post_init__(self) -> None:
+        if self.end is not None and self.end <= self.start:
+            raise SettingsError(f"output.end, {self.end:g} s, must be later than output.start, {self.start:g} s")

@@ -36,9 +36,14 @@ def in_order(motion: Trajectory) -> Trajectory:
     return Trajectory.joined(motion.model, pieces(), motion.folder)
 
 
+def frames_within(seconds: float, rate: float) -> int:
+    """How many frames at `rate` Hz a motion of that length has."""
+    return int(seconds * rate + _ROUNDED) + 1
+
+
 def resampled(motion: Trajectory, rate: float, keep_out: KeepOut) -> Trajectory:
     """A motion that is `in_order`, at `rate` Hz."""
-    count = int(motion.times[-1] * rate + _ROUNDED) + 1
+    count = frames_within(motion.times[-1], rate)
 
     def pieces() -> Iterator[Trajectory]:
         last = motion.q[0]

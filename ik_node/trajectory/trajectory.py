@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -32,12 +33,14 @@ class Trajectory:
     q: Array  # each frame's `Configuration.q`
     contacts: Array  # (frames, 2): whether the left and the right foot bear weight
     folder: Path | None = None  # for arrays on disk; the default is the system's temporary one
+    beside: Mapping[str, Any] = field(default_factory=dict)  # what a file of arrays holds too, such as contact labels
 
     @staticmethod
     def joined(model: Model, pieces: Iterable["Trajectory"], folder: Path | None) -> "Trajectory":
         """The pieces, one after another, on disk. There must be one at least."""
         arrays = ({"times": each.times, "q": each.q, "contacts": each.contacts} for each in pieces)
-        return Trajectory(model, **spooled(arrays, folder), folder=folder)
+        times, q, contacts = spooled(arrays, folder).values()
+        return Trajectory(model, times, q, contacts, folder)
 
     def __len__(self) -> int:
         return len(self.times)

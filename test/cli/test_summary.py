@@ -4,7 +4,6 @@ import pytest
 from ik_node import Pose, Settings
 from ik_node.checking.summary import Solving, Summary
 from ik_node.formats.write.samples import Sample, stacked
-from ik_node.formats.write.writing import Written
 from test.actor import HANDS_AHEAD, Actor, play
 from test.urdfs import PLANAR_ARM, joint, load, turn, urdf
 
@@ -14,7 +13,7 @@ def summary_of(results):
     for result in results:
         solving.add(result)
     motion = stacked([Sample(each.time, each.configuration) for each in results], results[0].solution.model)
-    return Summary(solving, Written(motion), Settings())
+    return Summary(solving, motion, Settings())
 
 
 def test_the_share_of_frames_at_a_limit_and_its_joint_are_given():

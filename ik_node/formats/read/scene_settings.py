@@ -1,6 +1,7 @@
 """Which files hold what was captured with a person, apart from their reader, so that a pipeline need not import it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ik_node.schema import setting
 
@@ -13,3 +14,15 @@ class SceneSettings:
     object: str = setting("", "A mesh of what the person handles, in the capture's own units.")
     poses: str = setting("", "The object's pose in each frame of the capture. The default is in the capture's file.")
     keep_size: bool = setting(False, "Whether the object keeps its real size, and is not scaled with the person.")
+
+
+def scene_file(name: str, capture: Path) -> Path:
+    """The file that a setting names for this capture."""
+    return Path(name.replace("{}", str(capture.with_suffix(""))))
+
+
+def scene_files(settings: SceneSettings, capture: Path | None) -> list[Path]:
+    """All that the settings name for this capture."""
+    return [
+        scene_file(name, capture) for name in (settings.terrain, settings.object, settings.poses) if name and capture
+    ]

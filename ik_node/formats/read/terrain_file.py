@@ -47,11 +47,17 @@ def _heights_in(path: Path, settings: TerrainSettings) -> Array:
     return heights
 
 
-def _mesh_in(path: Path, settings: TerrainSettings) -> tuple[Array, Array]:
-    """Its vertices in metres with z up, and its faces."""
+def read_mesh(path: Path) -> tuple[Array, Array]:
+    """Its vertices and its triangles, as the file has them."""
     mesh = coal.MeshLoader().load(str(path))
     faces = np.array([[mesh.tri_indices(index)[corner] for corner in range(3)] for index in range(mesh.num_tris)])
-    vertices = METRES[settings.length] * np.array(mesh.vertices())
+    return np.array(mesh.vertices()), faces
+
+
+def _mesh_in(path: Path, settings: TerrainSettings) -> tuple[Array, Array]:
+    """Its vertices in metres with z up, and its faces."""
+    vertices, faces = read_mesh(path)
+    vertices = METRES[settings.length] * vertices
     if settings.up == "y":
         return vertices[:, [0, 2, 1]] * [1, -1, 1], faces
     first, second, third = vertices[faces.T]

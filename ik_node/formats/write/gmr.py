@@ -15,7 +15,7 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """numpy 2 pickles arrays by a private name that older versions lack, and trainers often have one of those."""
         if isinstance(value, np.ndarray):
-            return np.ndarray, (value.shape, value.dtype.str, pickle.PickleBuffer(value.data))
+            return np.ndarray, (value.shape, value.dtype.str, pickle.PickleBuffer(np.ascontiguousarray(value).data))
         return NotImplemented
 
 
@@ -25,7 +25,8 @@ def write_gmr(path: Path, motion: Trajectory, joints: list[int], rate: float) ->
         lambda piece: {"root_pos": piece.q[:, :3], "root_rot": piece.q[:, 3:7], "dof_pos": piece.positions[:, joints]}
     )
     with path.open("wb") as file:
-        _Pickler(file, protocol=5).dump({"fps": rate, **arrays, "local_body_pos": None, "link_body_list": None})
+        usual = {"fps": rate, **arrays, "local_body_pos": None, "link_body_list": None}
+        _Pickler(file, protocol=5).dump({**usual, **motion.beside})
 
 
 def is_our_gmr(path: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ik_node.geometry.rotations import W_FIRST, Array
+from ik_node.geometry.rotations import W_FIRST, W_LAST, Array
 from ik_node.model.model import Model
 from ik_node.model.tree import BASE_BODY, joint_moving
 from ik_node.trajectory.trajectory import Trajectory, continuous, quaternions_of
@@ -15,18 +15,29 @@ from ik_node.trajectory.trajectory import Trajectory, continuous, quaternions_of
 def _tracking(motion: Trajectory, rate: float, joints: list[int], links: list[str], at_centres: bool) -> dict[str, Any]:
     """With `at_centres`, a link's linear velocity is that of the centre of mass of its rigid body."""
     sites = list(map(motion.model.site, links))
-    poses = motion.poses(sites)
-    moving = motion.body_centres[:, [site.body for site in sites]] if at_centres else poses[..., :3, 3]
+
+    def of_bodies(piece: Trajectory) -> dict[str, Array]:
+        poses = piece.poses(sites)
+        moving = piece.body_centres[:, [site.body for site in sites]] if at_centres else poses[..., :3, 3]
+        arrays = {
+            "body_pos_w": poses[..., :3, 3],
+            "body_quat_w": quaternions_of(poses)[..., W_FIRST],
+            "body_lin_vel_w": piece.rate_of(moving),
+            "body_ang_vel_w": piece.angular_velocity(poses[..., :3, :3]),
+        }
+        return {key: each.astype(np.float32) for key, each in arrays.items()}
+
+    bodies = motion.derived(of_bodies)
+    for quaternions in bodies["body_quat_w"].swapaxes(0, 1):
+        quaternions[:] = continuous(quaternions[:, W_LAST])[:, W_FIRST]
     return {
         "fps": [round(rate) if rate % 1 == 0 else rate],
         "joint_pos": motion.positions[:, joints],
         "joint_vel": motion.velocities[:, joints],
-        "body_pos_w": poses[..., :3, 3],
-        "body_quat_w": continuous(quaternions_of(poses))[..., W_FIRST],
-        "body_lin_vel_w": motion.rate_of(moving),
-        "body_ang_vel_w": motion.angular_velocity(poses[..., :3, :3]),
+        **bodies,
         "joint_names": [motion.model.joint_names[joint] for joint in joints],
         "body_names": links,
+        **motion.beside,
     }
 
 
@@ -45,15 +56,20 @@ def _holosoma(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, A
     """It finds bodies by name, so it gets every link. Its joints' arrays are MuJoCo's qpos and qvel."""
     tree = motion.model.tree
     arrays = _tracking(motion, rate, joints, [link for link in tree.links if tree.site(link).body], at_centres=True)
-    linear, angular = motion.base_velocity
+    twists = motion.derived(lambda piece: {"base": _base_twists(piece)})["base"]
     arrays["joint_pos"] = np.hstack((motion.q[:, :3], _base_quaternions(motion), arrays["joint_pos"]))
-    return arrays | {"joint_vel": np.hstack((linear, motion.in_base(angular), arrays["joint_vel"]))}
+    return arrays | {"joint_vel": np.hstack((twists, arrays["joint_vel"]))}
+
+
+def _base_twists(motion: Trajectory) -> Array:
+    linear, angular = motion.base_velocity
+    return np.hstack((linear, motion.in_base(angular)))
 
 
 def _protomotions(motion: Trajectory, rate: float, joints: list[int]) -> dict[str, Any]:
     base = {"base_frame_pos": motion.q[:, :3], "base_frame_wxyz": _base_quaternions(motion)}
     names = [motion.model.joint_names[joint] for joint in joints]
-    return {"fps": rate, **base, "joint_angles": motion.positions[:, joints], "joint_names": names}
+    return {"fps": rate, **base, "joint_angles": motion.positions[:, joints], "joint_names": names, **motion.beside}
 
 
 def _base_quaternions(motion: Trajectory) -> Array:
@@ -88,6 +104,7 @@ LAYOUTS = {
 def write_arrays(path: Path, name: str, arrays: dict[str, Any]) -> None:
     """In single precision, as trainers use them. The first array names the layout, and marks the file as ours."""
     named: dict[str, Any] = {"ik_node_layout": name}
-    named |= {key: each.astype(np.float32) if isinstance(each, np.ndarray) else each for key, each in arrays.items()}
+    for key, each in arrays.items():
+        named[key] = each.astype(np.float32) if isinstance(each, np.ndarray) and each.dtype == float else each
     with path.open("wb") as file:
         np.savez(file, **named)

@@ -17,6 +17,7 @@ def write_npz(path: Path, motion: Trajectory, joints: list[int]) -> None:
     named: dict[str, Any] = {"joint_names": np.array([model.joint_names[joint] for joint in joints], str)}
     named |= {"link_names": model.tree.links, "contact_names": [f"{side}_foot" for side in SIDES]}
     named |= motion.derived(lambda piece: _arrays(piece, joints))
+    named |= motion.beside
     with path.open("wb") as file:
         np.savez(file, **named)
 

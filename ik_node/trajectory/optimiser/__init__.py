@@ -1,0 +1,1 @@
+"""One least-squares problem over all frames of a clip. Each term is arrays over the frames."""

@@ -1,0 +1,155 @@
+"""What a person's motion asks of a model, at the model's size. Travel is scaled by the length of the legs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ik_node.geometry.rotations import LEVEL, UP, Array, directions
+from ik_node.model.model import Model
+from ik_node.model.proportions import TYPICAL, measure
+from ik_node.model.roles import CHEST, FEET, OUTWARD, PELVIS
+from ik_node.trajectory.person.contacts import (
+    FOOT_PARTS,
+    NOISE_TIME,
+    PARTS,
+    Contacts,
+    add_slides,
+    find_contacts,
+    slowest_speeds,
+)
+from ik_node.trajectory.person.flights import find_flights
+from ik_node.trajectory.person.person import Person
+from ik_node.trajectory.scene import FLOOR, Scene, Support
+from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, norms, smoothed
+
+_APPROACH = 0.04  # seconds from a contact in which its weight falls by a factor of e
+_FLAT, _TILTED = np.radians([8, 20])  # a foot that is down lies flat below the first, and is left as it is above both
+_LIFT, _SWINGING = 0.02, (0.3, 1.5)  # metres that a foot clears the ground by, as its speed grows between these m/s
+_PIVOTING = 1.2  # rad/s, of a part that turns on the spot
+_CLASPED, _UNCLASPED = 0.12, 0.3  # metres between a person's palms
+
+
+@dataclass(frozen=True, eq=False)
+class ContactTargets(PerFrame):
+    """Arrays of (frames, parts, ...). A part's nearest point should be on the plane normal . x = level."""
+
+    supports: Array
+    nearness: Array  # 1 in a contact, and falling off before and after it
+    normals: Array
+    levels: Array
+    rests: Array  # it should not slide
+    steadies: Array  # nor turn about the normal
+    carried: Array  # metres that its support moves by the next frame
+    lifts: Array  # metres that it should keep from everything, so that a foot that swings does not scuff
+
+
+@dataclass(frozen=True, eq=False)
+class Targets(PerFrame):
+    """Arrays with a row for each frame, in the model's world."""
+
+    rate: float
+    scene: Scene
+    pelvis: Array
+    joints: Array  # the person's, only scaled, in the order of `joint_sites`
+    bones: Array  # (frames, 9, 3): the directions of the limbs' upper bones, their lower ones, and the trunk
+    rotations: Array  # by role
+    places: Array  # (frames, 4, 3): the middles of the soles and the palms
+    holds: Array  # (frames, 4): from 0 to 1, how much that place is one on the terrain or the object
+    between_palms: Array  # from the right to the left
+    clasp: Array  # from 0 to 1, where one hand is on the other
+    contacts: ContactTargets
+    is_flying: Array
+
+
+def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
+    """For a humanoid with arms and legs. The scene is at the person's size."""
+    shape = measure(model)
+    scale = shape.leg / TYPICAL.leg
+    own_scene = scene.scaled(scale)
+    found = find_contacts(person, scene)
+    is_flying = find_flights(person, found)
+    add_slides(found, ~is_flying, person.rate)
+    contacts = _contact_targets(person, found, scene, own_scene, scale)
+    trunk = directions(person.positions[:, CHEST] - person.positions[:, PELVIS])
+    rotations = person.rotations.copy()
+    for side, role in enumerate(FEET):
+        rotations[:, role] = _flattened(rotations[:, role], contacts.normals[:, side], contacts.nearness[:, side])
+    places, holds = _places(person, found, scene, own_scene, scale)
+    wider = person.rotations[:, PELVIS, :, 1] * LEVEL * (shape.hip - scale * TYPICAL.hip)
+    places[:, FOOT_PARTS] += (1 - holds[:, FOOT_PARTS, None]) * wider[:, None] * np.array(OUTWARD)[:, None]
+    between_palms = person.palm(0) - person.palm(1)
+    return Targets(
+        person.rate,
+        own_scene,
+        scale * person.positions[:, PELVIS] + UP * (shape.ankle - scale * TYPICAL.ankle),
+        scale * person.joints,
+        np.concatenate([person.upper_bones, person.lower_bones, trunk[:, None]], 1),
+        rotations,
+        places,
+        holds,
+        between_palms * shape.arm / TYPICAL.arm,
+        np.interp(norms(between_palms), [_CLASPED, _UNCLASPED], [1, 0]) ** 2,
+        contacts,
+        is_flying,
+    )
+
+
+def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: Scene, scale: float) -> ContactTargets:
+    """Before and after a contact, a part is as far from that surface as the person's is, so that it lands gently."""
+    depths = np.array([part.depth for part in PARTS])
+    on_support = found.points - found.normals * (found.gaps + depths)[..., None]
+    anchors, carried = scale * on_support, np.zeros_like(on_support)
+    is_carried = np.zeros_like(found.touches)
+    if scene.handled and own_scene.handled:
+        is_carried = found.supports == Support.OBJECT
+        frames = np.nonzero(is_carried)[0]
+        local = scene.handled.local(on_support[is_carried], frames)
+        anchors[is_carried] = own_scene.handled.in_world(local, frames)
+        following = np.minimum(frames + 1, len(person) - 1)
+        carried[is_carried] = own_scene.handled.in_world(local, following) - anchors[is_carried]
+    nearness, levels, normals = np.zeros(found.gaps.shape), np.zeros(found.gaps.shape), found.normals.copy()
+    lifts = np.zeros_like(nearness)
+    for side, part in enumerate(PARTS[: len(FEET)]):
+        swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, _LIFT])
+        lifts[:, side] = scale * swing * ~found.touches[:, side]
+    steadies = found.rests & ~is_carried
+    for index, part in enumerate(PARTS):
+        frames_away, nearest = nearest_true(found.touches[:, index])
+        nearness[:, index] = np.exp(-frames_away / (_APPROACH * person.rate))
+        nearness[is_carried[nearest, index] & (frames_away > 0), index] = 0  # that surface has moved on
+        normals[:, index] = normal = found.normals[nearest, index]
+        risen = dots(normal, found.points[:, index] - found.points[nearest, index]).clip(0)
+        levels[:, index] = dots(normal, anchors[nearest, index]) + np.maximum(scale * risen, lifts[:, index])
+        steadies[:, index] &= np.abs(dots(normal, _spin(person.rotations[:, part.role], person.rate))) < _PIVOTING
+    return ContactTargets(found.supports, nearness, normals, levels, found.rests, steadies, carried, lifts)
+
+
+def _places(person: Person, found: Contacts, scene: Scene, own_scene: Scene, scale: float) -> tuple[Array, Array]:
+    """Where the soles and the palms belong, and how much that matters, which it does on and around a mesh."""
+    soles = [person.point(role, TYPICAL.sole.mean(0)) for role in FEET]
+    points = np.stack([*soles, person.palm(0), person.palm(1)], 1)
+    places, holds = scale * points, np.zeros(points.shape[:2])
+    frames = np.arange(len(person))
+    for index, supports in enumerate(found.supports.T[: points.shape[1]]):
+        frames_away, nearest = nearest_true(np.isin(supports, list(scene.solids)[1:]))
+        holds[:, index] = np.exp(-frames_away / (3 * _APPROACH * person.rate))
+        if scene.handled and own_scene.handled:
+            on_object = own_scene.handled.in_world(scene.handled.local(points[:, index], frames), frames)
+            share = holds[:, index] * (supports[nearest] == Support.OBJECT)
+            places[:, index] += share[:, None] * (on_object - places[:, index])
+    return places, holds
+
+
+def _flattened(rotations: Array, normals: Array, nearness: Array) -> Array:
+    """A foot's rotations, with a slight tilt from its support taken out. Soft soles and loose markers cause that."""
+    axes = np.cross(rotations[..., 2], normals)
+    tilts = np.arctan2(norms(axes), dots(rotations[..., 2], normals))
+    turns = (tilts - np.interp(tilts, [_FLAT, _TILTED, np.pi], [0, _TILTED, np.pi])) * np.sqrt(nearness)
+    return np.asarray(Rotation.from_rotvec(directions(axes) * turns[:, None]).as_matrix() @ rotations)
+
+
+def _spin(rotations: Array, rate: float) -> Array:
+    """Angular velocity: w = sum over the axes of (a x da/dt) / 2."""
+    axes = rotations.swapaxes(1, 2)
+    return np.asarray(np.cross(axes, derivative(smoothed(axes, NOISE_TIME * rate), rate)).sum(1) / 2)

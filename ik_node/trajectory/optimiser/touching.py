@@ -1,0 +1,127 @@
+"""The terms that keep a person's contacts: a part touches its support, and neither slides nor turns on it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ik_node.geometry.rotations import Array
+from ik_node.model.limb import Limb
+from ik_node.model.model import Model
+from ik_node.model.proportions import measure
+from ik_node.model.tree import Site, body_moved_by
+from ik_node.motion.rest import rest_configuration
+from ik_node.trajectory.optimiser.least_squares import Cost, PoseRows, StepRows
+from ik_node.trajectory.optimiser.linearised import Linearised
+from ik_node.trajectory.optimiser.surface import surface_of
+from ik_node.trajectory.optimiser.targets import ContactTargets
+from ik_node.trajectory.scene import Support
+from ik_node.trajectory.series import dots, norms, turned
+
+_TOUCH = 25.0  # per leg length, so that a gap of a millimetre costs about as much as 2 degrees of a bone
+_SLIDE = 2.5  # per leg length a second, so that it takes seconds for the other terms to drag a part along
+_SPIN_RADIUS = 0.08  # leg lengths: about that of a sole, whose rim slides as it turns
+_SOFTNESS = 0.002  # leg lengths above a part's lowest point, within which its points share the load
+_REACH = 0.35  # leg lengths from a wrist or from between the hips, within which a point is the hand or the seat
+
+
+class _Touch(NamedTuple):
+    """Where a part is nearest to its support, in each frame."""
+
+    gaps: Array  # metres
+    bodies: Array
+    points: Array  # in those bodies' frames: the middle of the points that are nearest
+
+
+class Touching:
+    """The model's feet, hands, shins and seat. Each touches with whichever of its points is nearest, so it can roll."""
+
+    def __init__(self, model: Model) -> None:
+        anatomy, tree = model.anatomy, model.tree
+        assert anatomy
+        self._model, self._leg = model, measure(model).leg
+
+        def below(site: Site) -> list[int]:
+            return list(tree.pinocchio.subtrees[site.body])
+
+        hips = [body_moved_by(joint) for leg in anatomy.legs for joint in leg.root_joints]
+        self._parts = [self._points(below(leg.end)) for leg in anatomy.legs]
+        self._parts += [self._points(below(arm.end), arm.end) for arm in anatomy.arms]
+        self._parts += [self._points(_shin(leg)) for leg in anatomy.legs]
+        self._parts += [self._points([anatomy.pelvis.body, *hips], anatomy.pelvis)]
+        self.members = np.array([np.isin(range(tree.pinocchio.njoints), list(part)) for part in self._parts])
+
+    def costs(self, now: Linearised, targets: ContactTargets, rate: float) -> Iterator[Cost]:
+        """All of them, at these poses."""
+        if not len(parts := np.flatnonzero(targets.nearness.max(0) * _TOUCH > 0.01)):
+            return
+        gaps, bodies, in_body = (
+            np.stack(each, 1)
+            for each in zip(*(self._touch(now, targets, part) for part in parts.tolist()), strict=True)
+        )
+        frames, normals = np.arange(len(now))[:, None], targets.normals[:, parts, None]
+        poses = now.motion.body_poses[frames, bodies]
+        points = turned(poses[..., :3, :3], in_body) + poses[..., :3, 3]
+        jacobians = now.point_jacobians(points, bodies)
+
+        # r = normal . p - level
+        weights: Array = _TOUCH / self._leg * targets.nearness[:, parts]
+        yield PoseRows(weights * gaps, weights[..., None] * (normals @ jacobians)[:, :, 0])
+
+        # r = p_t+1 - p_t - carried, along the support, for the one point of the body that touches at t
+        next_poses = now.motion.body_poses[frames[1:], bodies[:-1]]
+        moved = turned(next_poses[..., :3, :3], in_body[:-1]) + next_poses[..., :3, 3]
+        after = now.point_jacobians(np.concatenate([points[:1], moved]), np.concatenate([bodies[:1], bodies[:-1]]))[1:]
+        weights = _SLIDE * rate / self._leg * (targets.rests[:-1, parts] & targets.rests[1:, parts])
+        along = weights[..., None, None] * (np.eye(3) - normals[:-1].swapaxes(2, 3) * normals[:-1])
+        slides = (
+            turned(along, moved - points[:-1] - targets.carried[:-1, parts]),
+            -along @ jacobians[:-1],
+            along @ after,
+        )
+
+        # r = normal . the turn from t to t + 1
+        turns = next_poses[..., :3, :3] @ poses[:-1, :, :3, :3].swapaxes(2, 3)
+        angles = (turns[..., [2, 0, 1], [1, 2, 0]] - turns[..., [1, 2, 0], [2, 0, 1]]) / 2
+        weights = _SLIDE * rate * _SPIN_RADIUS * (targets.steadies[:-1, parts] & targets.steadies[1:, parts])
+        about = weights[..., None, None] * normals[:-1]
+        turning = now.turn_jacobians(bodies), now.turn_jacobians(np.concatenate([bodies[:1], bodies[:-1]]))
+        spins = turned(about, angles), -about @ turning[0][:-1], about @ turning[1][1:]
+        residuals, before, after = (np.concatenate(each, 2) for each in zip(slides, spins, strict=True))
+        shape = len(now) - 1, 4 * len(parts)
+        yield StepRows(residuals.reshape(shape), *(each.reshape(*shape, each.shape[-1]) for each in (before, after)))
+
+    def gaps(self, now: Linearised, targets: ContactTargets) -> Array:
+        """(frames, parts): metres from a part to the support that it should touch, or else zero."""
+        gaps = [self._touch(now, targets, part).gaps for part in range(len(self._parts))]
+        return np.asarray(np.abs(gaps).T * (targets.supports != Support.NOTHING))
+
+    def _touch(self, now: Linearised, targets: ContactTargets, part: int) -> _Touch:
+        touches, normals = [], targets.normals[:, part]
+        for body, points in self._parts[part].items():
+            poses = now.motion.body_poses[:, body, :3]
+            heights = (normals[:, None] @ poses[..., :3])[:, 0] @ points.T
+            lowest = heights.min(1)
+            shares = np.maximum(1 + (lowest[:, None] - heights) / (2 * _SOFTNESS * self._leg), 0)
+            gaps = lowest + dots(normals, poses[..., 3]) - targets.levels[:, part]
+            touches.append((gaps, np.full(len(now), body), shares @ points / shares.sum(1, keepdims=True)))
+        gaps, bodies, points = map(np.array, zip(*touches, strict=True))
+        nearest = gaps.argmin(0), np.arange(len(now))
+        return _Touch(gaps[nearest], bodies[nearest], points[nearest])
+
+    def _points(self, bodies: list[int], near: Site | None = None) -> dict[int, Array]:
+        """By body, the points of the surface that are within reach of `near` at rest."""
+        surface, at_rest = surface_of(self._model), self._model.kinematics(rest_configuration(self._model))
+        found = {}
+        for body, patches in zip(surface.bodies.tolist(), surface.points, strict=True):
+            points = np.unique(patches.reshape(-1, 3), axis=0)
+            if near and body in bodies:
+                distances = norms(at_rest.body_pose(body).apply(points) - at_rest.pose(near).position)
+                points = points[distances <= max(_REACH * self._leg, distances.min() * (body == near.body))]
+            if body in bodies and len(points):
+                found[body] = points
+        return found
+
+
+def _shin(leg: Limb) -> list[int]:
+    return list(map(body_moved_by, leg.middle_joints))
