@@ -29,7 +29,7 @@ _SCENE = {
 
 
 def add_options(parser: ArgumentParser) -> None:
-    inputs = "tracker tables, BVH and AMASS files, ROS 2 bags, or folders of them"
+    inputs = "tracker tables, captures, animations, ROS 2 bags, or folders of them"
     outputs = f"by its extension: {', '.join(FORMATS)}. For many inputs, a folder."
     parser.add_argument("--input", type=Path, nargs="+", default=[], metavar="FILE", help=inputs)
     parser.add_argument("--output", required=True, metavar="FILE", help=outputs)

@@ -12,6 +12,8 @@ from ik_node.geometry.rotations import UP, Array, directions
 from ik_node.trajectory.series import PerFrame, dots, norms, turned
 
 _MOST_SAMPLES = 1_000_000  # a larger surface is sampled more thinly
+_NEIGHBOURS = 16  # samples that show which way the surface faces around one
+_FOLDED = 0.3  # the cosine from that way, below which a sample is on a fold. One at the corner of a box has 0.58.
 _ROUGHLY = 0.1  # the share by which a sample that is found may be further than the nearest; exact searches are slow
 
 
@@ -44,7 +46,7 @@ class Mesh:
         corners = vertices[faces]
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         areas = norms(normals) / 2 * np.logical_not(is_hidden)
-        count = int(np.clip(areas.sum() / spacing**2, len(faces), _MOST_SAMPLES))
+        count = int(np.clip(areas.sum() / spacing**2, _NEIGHBOURS, _MOST_SAMPLES))
         self._gap = 2 * np.sqrt(areas.sum() / count)  # few points of the surface are further from a sample
         chosen = np.searchsorted(np.cumsum(areas), (np.arange(count) + 0.5) / count * areas.sum())
         shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
@@ -52,12 +54,23 @@ class Mesh:
         self._normals = directions(normals[chosen])
 
     def distances(self, points: Array) -> tuple[Array, Array]:
-        """As a solid's, in its own units. A point beside its nearest sample, and not under it, is outside an edge."""
+        """As a solid's, in its own units.
+
+        A point beside its nearest sample, and not under it, is outside an edge. A scan has folds that face inward, so a
+        point is inside only if the samples around that one agree.
+        """
         apart, nearest = self._samples.query(points, eps=_ROUGHLY)
-        normals = self._normals[nearest]
-        above = dots(points - self._samples.data[nearest], normals)
+        samples, normals = self._samples.data[nearest], self._normals[nearest]
+        above = dots(points - samples, normals)
         beyond = np.sqrt(np.maximum(apart**2 - above**2, 0)) - self._gap
-        return np.where(beyond > np.maximum(-above, 0), np.hypot(above, beyond), above), normals
+        distances = np.where(beyond > np.maximum(-above, 0), np.hypot(above, beyond), above)
+        inside = np.flatnonzero(distances < 0)
+        around = directions(self._normals[self._samples.query(samples[inside], _NEIGHBOURS)[1]].sum(1))
+        is_fold = dots(normals[inside], around) < _FOLDED
+        is_fold |= dots(points[inside] - samples[inside], around) > self._gap / 2
+        normals[inside[is_fold]] = around[is_fold]
+        distances[inside[is_fold]] = dots(points - samples, normals)[inside[is_fold]]
+        return distances, normals
 
 
 @dataclass(frozen=True, eq=False)

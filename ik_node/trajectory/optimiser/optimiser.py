@@ -28,6 +28,7 @@ _FORESIGHT = 1.0  # seconds beyond those that they are decided by
 _HISTORY = 2  # frames that an acceleration looks back
 _ITERATIONS = 12  # at most
 _SETTLED = 0.04  # radians or leg lengths; a frame whose step is smaller is left alone
+_FREE_FALL = 0.5  # m/s2 within which a flight is settled
 _GIVE = 0.2  # seconds around an unsettled frame that move with it
 _DAMPING = 0.15  # the weight of a step itself, which grows with each iteration so that the steps must end
 _DAMPING_GROWTH = 1.4
@@ -114,10 +115,9 @@ class Optimiser:
             step = best_step(costs, bounds, ~is_moving[is_taken], self._coordinates.size, rounds)
             sizes = np.abs(step * self._units).max(1)
             q[frames] = self._coordinates.advanced(q[frames], step / np.maximum(sizes / _LARGEST_STEP, 1)[:, None])
-            is_broken = clearances.after(step) < -_GRAZING * self._leg
-            is_unsettled = may_move & np.isin(
-                window, np.append(frames[sizes > _SETTLED], frames[clearances.frames[is_broken]])
-            )
+            is_wrong = (sizes > _SETTLED) | (self._flight_errors(now, wanted) > _FREE_FALL)
+            is_wrong[clearances.frames[clearances.after(step) < -_GRAZING * self._leg]] = True
+            is_unsettled = np.isin(window, frames[is_wrong & is_moving[is_taken]])
             if not is_unsettled.any():
                 break
             is_moving = may_move & binary_dilation(is_unsettled, iterations=max(round(_GIVE * targets.rate), 1))
@@ -161,19 +161,21 @@ class Optimiser:
         q[first : frames.stop, 7:] += (kept - solved) @ self._coordinates.coupling.T
 
     def _misses(self, q: Array, targets: Targets, frames: slice) -> Misses:
-        around = np.arange(frames.start - 1, frames.stop + 1)
-        now, wanted = self._linearised(q[around.clip(0, len(q) - 1)]), targets[around.clip(0, len(q) - 1)]
-        is_judged = wanted.is_flying[1:-1] & (around[:-2] >= 0) & (around[2:] < len(q)) & self._rules.is_ballistic
+        around = slice(max(frames.start - 1, 0), frames.stop + 1)  # for the accelerations
+        own = slice(frames.start - around.start, frames.stop - around.start)
+        now, wanted = self._linearised(q[around]), targets[around]
         depths, margins = np.zeros(len(now)), np.zeros(now.motion.body_poses.shape[:2])
         for solid in [*list(wanted.scene.solids.values())[1:], *self._rules.obstacles]:
             inside = from_solid(now, surface_of(self._model), solid, 0.0, margins)
             np.maximum.at(depths, inside.frames, -inside.values)
-        return Misses(
-            self._imitation.bone_errors(now, wanted).mean(1)[1:-1],
-            self._touching.gaps(now, wanted.contacts)[1:-1],
-            norms(dynamics.flight_errors(now, targets.rate)) * is_judged,
-            depths[1:-1],
-        )
+        bones, gaps = self._imitation.bone_errors(now, wanted).mean(1), self._touching.gaps(now, wanted.contacts)
+        return Misses(bones[own], gaps[own], self._flight_errors(now, wanted)[own], depths[own])
+
+    def _flight_errors(self, now: Linearised, targets: Targets) -> Array:
+        errors = np.zeros(len(now))
+        if self._rules.is_ballistic and targets.is_flying.any():
+            errors[1:-1] = norms(dynamics.flight_errors(now, targets.rate)) * targets.is_flying[1:-1]
+        return errors
 
     def _linearised(self, q: Array) -> Linearised:
         return Linearised(Trajectory(self._model, np.zeros(len(q)), q, np.zeros((len(q), 2), bool)), self._coordinates)

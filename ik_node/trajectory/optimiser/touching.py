@@ -19,6 +19,7 @@ from ik_node.trajectory.scene import Support
 from ik_node.trajectory.series import dots, norms, turned
 
 _TOUCH = 25.0  # per leg length, so that a gap of a millimetre costs about as much as 2 degrees of a bone
+_HOPELESS = 0.05  # leg lengths
 _SLIDE = 2.5  # per leg length a second, so that it takes seconds for the other terms to drag a part along
 _SPIN_RADIUS = 0.08  # leg lengths: about that of a sole, whose rim slides as it turns
 _SOFTNESS = 0.002  # leg lengths above a part's lowest point, within which its points share the load
@@ -64,8 +65,10 @@ class Touching:
         points = turned(poses[..., :3, :3], in_body) + poses[..., :3, 3]
         jacobians = now.point_jacobians(points, bodies)
 
-        # r = normal . p - level
-        weights: Array = _TOUCH / self._leg * targets.nearness[:, parts]
+        # r = normal . p - level. A large gap costs only in proportion, so one that cannot be closed wrecks nothing else.
+        weights: Array = (
+            _TOUCH / self._leg * targets.nearness[:, parts] / np.sqrt(1 + np.abs(gaps) / (_HOPELESS * self._leg))
+        )
         yield PoseRows(weights * gaps, weights[..., None] * (normals @ jacobians)[:, :, 0])
 
         # r = p_t+1 - p_t - carried, along the support, for the one point of the body that touches at t

@@ -1,7 +1,7 @@
 """Finds when each part of a person rests on something, and on what.
 
 A part rests where it is still. That is a contact if it is at the floor, the terrain or the object. Higher up, with no
-mesh to go by, it is one if nothing else bears the body then, or if another part has shown that there is a surface.
+mesh to go by, it is one if nothing else bears the body then, or if it lies level with another part that rests.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ik_node.geometry.rotations import FORWARD, LEVEL, ORIGIN, UP, Array
+from ik_node.geometry.rotations import FORWARD, LEVEL, ORIGIN, UP, Array, directions
 from ik_node.geometry.segments import nearest_points
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import CHEST, FEET, HANDS, KNEES, PELVIS
@@ -21,6 +21,7 @@ NOISE_TIME = 0.02  # seconds over which a capture is smoothed before its speeds 
 _STILL = 0.25  # m/s
 _STILL_SHARE = 0.15  # of the pelvis's speed, which adds to that: a runner's foot is never quite still
 _LEAST_STAY, _LEAST_UNSEEN_STAY = 0.07, 0.15  # seconds. A foot at the top of a jump is still for 0.05.
+_ROUGHNESS_TIME = 0.06  # seconds over which a normal is smoothed, as that of a scan flickers
 _STEEPEST = 0.5  # the least z of the normal of a surface that bears a foot, a knee or the seat
 _SAME_LEVEL, _SAME_SURFACE = 0.05, 0.5  # metres up and across, within which two parts are on one unseen surface
 _OFF_BALANCE = 0.2  # metres from the trunk's middle to the supports below it, beyond which a still person sits
@@ -76,9 +77,8 @@ def find_contacts(person: Person, scene: Scene) -> Contacts:
     for index, part in enumerate(PARTS):
         for support, solid in scene.solids.items():
             points, gaps, normals = nearest_to(solid, person, part)
-            can_bear = (normals[:, 2] > _STEEPEST) | (part.role in HANDS)
             is_nearer = ~contacts.rests[:, index] | (gaps < contacts.gaps[:, index])
-            is_down = (gaps < part.doubt) & can_bear & is_nearer
+            is_down = (gaps < part.doubt) & _can_bear(person, part, normals) & is_nearer
             rests = np.zeros(len(person), bool)
             for stay in runs(is_down & is_still(person, part, solid), _LEAST_STAY * person.rate):
                 rests[stay] = True
@@ -106,7 +106,8 @@ def nearest_to(solid: Solid, person: Person, part: Part) -> tuple[Array, Array, 
     points, frames = _points_of(person, part), np.arange(len(person))
     distances, normals = map(np.array, zip(*(solid.distances(each, frames) for each in points), strict=True))
     nearest = distances.argmin(0), frames
-    return points[nearest], distances[nearest] - part.depth, normals[nearest]
+    normal = directions(smoothed(normals[nearest], _ROUGHNESS_TIME * person.rate))
+    return points[nearest], distances[nearest] - part.depth, normal
 
 
 def is_still(person: Person, part: Part, solid: Solid) -> Array:
@@ -143,21 +144,30 @@ def _add_unseen(contacts: Contacts, person: Person) -> None:
         for stay in runs(is_still(person, part, FLOOR) & ~contacts.rests[:, index], least)
         if not contacts.rests[max(stay.start - 1, 0) : stay.stop + 1, index].any()
     ]
-    surfaces = np.empty((0, 3))  # where they have been shown
-    for adds_by_level in (False, True):
+    heights = contacts.gaps.copy()
+    for is_second_pass in (False, True):
         for level, index, stay in sorted(stays, key=lambda each: each[0]):
-            place = contacts.points[stay, index].mean(0) * LEVEL + UP * level
-            if contacts.rests[stay, index].any() or np.ptp(contacts.gaps[stay, index]) > 2 * _SAME_LEVEL:
+            if contacts.rests[stay, index].any() or np.ptp(heights[stay, index]) > 2 * _SAME_LEVEL:
                 continue
-            if adds_by_level:
-                offsets = surfaces - place
-                bears = ((np.abs(offsets[:, 2]) < _SAME_LEVEL) & (norms(offsets) < _SAME_SURFACE)).any()
-            elif bears := _is_unsupported(contacts[stay], person[stay], index).sum() >= least:
-                surfaces = np.vstack([surfaces, place])
-            if bears:
+            if is_second_pass:
+                is_level = np.abs(heights[stay] - level) < _SAME_LEVEL
+                is_near = norms(contacts.points[stay] - contacts.points[stay, index, None]) < _SAME_SURFACE
+                bears = (contacts.rests[stay] & is_level & is_near).any(1)
+            else:
+                bears = _is_unsupported(contacts[stay], person[stay], index)
+            if (bears & _can_bear(person[stay], PARTS[index], UP)).sum() >= least:
                 contacts.supports[stay, index] = Support.TERRAIN
                 contacts.rests[stay, index] = True
                 contacts.gaps[stay, index] -= level
+
+
+def _can_bear(person: Person, part: Part, normals: Array) -> Array:
+    """A hand presses on anything, and other parts on what is level. A knee does only if its shin does not hang down."""
+    is_level = np.broadcast_to((normals[..., 2] > _STEEPEST) | (part.role in HANDS), len(person))
+    if part.role not in KNEES:
+        return is_level
+    shin = person.positions[:, FEET[KNEES.index(part.role)]] - person.positions[:, part.role]
+    return np.asarray(is_level & (dots(shin, normals) > -2 * _SAME_LEVEL))
 
 
 def _is_unsupported(contacts: Contacts, person: Person, index: int) -> Array:

@@ -14,18 +14,18 @@ from ik_node.trajectory.scene import FLOOR
 from ik_node.trajectory.series import derivative, runs, smoothed
 
 _LEAST_STEP = 0.08  # metres. A lesser change of level from one footfall to the next is drift.
-_FASTEST = 0.1  # m/s. What rises or sinks faster does not drift.
+_USUAL, _FASTEST = 0.01, 0.1  # m/s of drift: while the person does not stand, and at most
 _UPRIGHT = 0.7 * TYPICAL.leg  # metres from an ankle up to the pelvis, of a leg that is stood on and does not dangle
 _LEAST_STAND = 0.1  # seconds
 _DRIFT_TIME = 0.5  # seconds over which it is smoothed
 
 
 def without_drift(person: Person) -> Person:
-    """The height of the foot that is stood on is a sum of sudden steps, which are kept, and of drift."""
+    """The drift is the height of a foot that stands on the floor. A step onto something higher is sudden, and is kept."""
     heights = _standing_heights(person)
-    if not len(frames := np.flatnonzero(np.isfinite(heights))):
+    if not (frames := _on_floor(heights, person.rate)):
         return person
-    drift = np.interp(np.arange(len(person)), frames, heights[frames] - _levels(heights[frames]))
+    drift = np.interp(np.arange(len(person)), frames, heights[frames])
     width = _DRIFT_TIME * person.rate
     drift = smoothed(median_filter(drift, 2 * round(width) + 1, mode="nearest"), width)
     return replace(person, positions=person.positions - drift[:, None, None] * UP)
@@ -43,14 +43,15 @@ def _standing_heights(person: Person) -> Array:
     return np.where(heights.min(0) < soles.min(0) + _LEAST_STEP / 2, heights.min(0), np.inf)
 
 
-def _levels(heights: Array) -> Array:
-    """What each height would be without drift. The lowest level is the floor, and a step returns to a known level."""
-    changes, known = np.diff(heights, prepend=heights[0]), [0.0]
-    levels = np.zeros(len(heights))
-    for step in np.flatnonzero(np.abs(changes) > _LEAST_STEP):
-        level = levels[step] + changes[step]
-        nearest = min(known, key=lambda each: abs(each - level))
-        if abs(nearest - level) > _LEAST_STEP:
-            known.append(nearest := level)
-        levels[step:] = nearest
-    return np.asarray(levels - levels.min())
+def _on_floor(heights: Array, rate: float) -> list[int]:
+    """The frames in which the person stands on the lowest level, which is followed from one footfall to the next."""
+    standing = np.flatnonzero(np.isfinite(heights))
+    unseen = np.diff(standing, prepend=standing[:1]) / rate
+    frames: list[int] = []
+    for frame, allowed in zip(standing.tolist(), (_LEAST_STEP + _USUAL * unseen).tolist(), strict=True):
+        rise = heights[frame] - heights[frames[-1]] if frames else 0.0
+        if rise < -allowed:  # what seemed to be the floor was a box
+            frames.clear()
+        if rise < allowed:
+            frames.append(frame)
+    return frames
