@@ -25,7 +25,7 @@ from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, 
 
 _APPROACH = 0.04  # seconds from a contact in which its weight falls by a factor of e
 _FLAT, _TILTED = np.radians([8, 20])  # a foot that is down lies flat below the first, and is left as it is above both
-_LIFT, _SWINGING = 0.02, (0.3, 1.5)  # metres that a foot clears the ground by, as its speed grows between these m/s
+_LIFT, _SWINGING = 0.02, (0.25, 0.8)  # metres that a foot clears the ground by, as its speed grows between these m/s
 _PIVOTING = 1.2  # rad/s, of a part that turns on the spot
 _CLASPED, _UNCLASPED = 0.12, 0.3  # metres between a person's palms
 
