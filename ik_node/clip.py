@@ -136,7 +136,8 @@ def _is_solved_whole(profile: Profile, recording: Recording, simulated: str | No
     if has_scene and not (isinstance(recording, Capture) and _needs_no_first_pass(settings)):
         raise SettingsError("a scene needs a motion capture, with all its trackers and its own calibration")
     hindrances = {
-        "a humanoid with arms, legs and a free base, under the avatar profile": profile.legs is not Legs.FREE
+        "a humanoid with arms, legs and a free base, under the avatar profile": settings.profile != "avatar"
+        or profile.legs is not Legs.FREE
         or not (anatomy and anatomy.arms),
         "a motion that is not simulated": simulated is not None,
         "a person alone, with no layer, rig or link target": settings.input.layer

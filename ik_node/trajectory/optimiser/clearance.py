@@ -116,14 +116,15 @@ class _HullDistance:
 
     def rows(self, now: Linearised, near: float) -> Clearances:
         """Large cells tell in which frames the hulls are near, and small ones measure those."""
-        bodies, frames = [self._pair.first.site.body, self._pair.second.site.body], np.arange(len(now))
+        bodies = self._pair.first.site.body, self._pair.second.site.body
+        frames: Array = np.arange(len(now))
         for size, within in ((_LARGE_CELL, near), (_SMALL_CELL, _HULLS_NEAR * near)):
             on_one, on_other, ways = self._witnesses(now.motion.positions[frames][:, self._joints], size)
             one, other = (now.motion.body_poses[frames, body, :3] for body in bodies)
             points, normals = turned(one, on_one), turned(other, ways)
             values = dots(normals, points - turned(other, on_other)) - self._pair.margin
-            frames, points, normals, values = (each[values < within] for each in (frames, points, normals, values))
-        return Clearances(frames, values, now.rates_along(frames, normals, points, *bodies))
+            frames = frames[is_near := values < within]
+        return Clearances(frames, values[is_near], now.rates_along(frames, normals[is_near], points[is_near], *bodies))
 
     def _witnesses(self, angles: Array, size: float) -> Array:
         """(3, frames, 4), from the middle of each frame's cell."""

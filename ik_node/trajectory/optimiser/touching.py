@@ -65,7 +65,7 @@ class Touching:
         points = turned(poses[..., :3, :3], in_body) + poses[..., :3, 3]
         jacobians = now.point_jacobians(points, bodies)
 
-        # r = normal . p - level. A large gap costs only in proportion, so one that cannot be closed wrecks nothing else.
+        # r = normal . p - level. A large gap costs only in proportion, so a hopeless one wrecks nothing else.
         weights: Array = (
             _TOUCH / self._leg * targets.nearness[:, parts] / np.sqrt(1 + np.abs(gaps) / (_HOPELESS * self._leg))
         )

@@ -21,7 +21,7 @@ _DRIFT_TIME = 0.5  # seconds over which it is smoothed
 
 
 def without_drift(person: Person) -> Person:
-    """The drift is the height of a foot that stands on the floor. A step onto something higher is sudden, and is kept."""
+    """The drift is the height of a foot that stands on the floor. A step up is sudden, and is kept."""
     heights = _standing_heights(person)
     if not (frames := _on_floor(heights, person.rate)):
         return person
