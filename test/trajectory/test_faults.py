@@ -65,9 +65,10 @@ def test_a_persons_arms_may_press_against_their_sides_but_not_pass_through_them(
     def overlap(radians):
         q = rest_configuration(avatar).q.copy()
         q[7 + avatar.joint_index("left_shoulder_sweep")] += radians
+        q[7 + avatar.joint_index("left_shoulder_raise")] -= radians
         return Checker(avatar, "avatar").findings(stacked([Sample(0, Configuration(q))], avatar))["self"]
 
-    assert overlap(0.45).worst > 30 and (overlap(0.45).bad_frames, overlap(0.9).bad_frames) == (0, 1)
+    assert overlap(0.28).worst > 30 and (overlap(0.28).bad_frames, overlap(0.6).bad_frames) == (0, 1)
 
 
 def test_a_timeline_has_runs_of_missed_targets_and_of_faults_however_often_it_is_read(avatar):
