@@ -7,6 +7,7 @@ EXTRAS = {
     "viewer": ["viser>=1.1,<1.2", "trimesh>=4", "pycollada"],  # viewer/page.js reaches into viser's page
     "simulation": ["mujoco>=3.3.7"],
     "sources": ["aiohttp>=3.8", "cryptography>=3.4", "python-osc>=1.9"],
+    "policy": ["redis>=4.1", "onnxruntime"],
     "plots": ["matplotlib"],
     "bags": ["rosbags>=0.11"],
 }
@@ -50,7 +51,7 @@ setup(
         "lerobot": ["lerobot[dataset]>=0.4"],  # before 0.6 it has no such extra, which pip only warns of
         "all": [package for packages in EXTRAS.values() for package in packages],
         "test": TEST,
-        "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support"],
+        "dev": [*TEST, *LINT, "pytest-xdist", "playwright", "mcap-ros2-support", "onnx"],
     },
     entry_points={
         "console_scripts": [

@@ -61,7 +61,7 @@ class Session:
         self._pacer = Pacer(clock, settings.command.period) if self.commander and clock else None
         self.t_pose = TPoseRoutine(settings)
         self.controls = OperatorControls(settings.controls, self.supervisor.dead_man if self.supervisor else -1)
-        self.can_drive = profile.legs is Legs.WALKING  # or else something takes `velocity`
+        self.can_drive = profile.legs.are_driven  # or else something takes `velocity`
         self.episodes: EpisodeRecorder | None = None
         if self.commander and settings.episodes.folder:
             self.episodes = EpisodeRecorder(model, settings, self.commander.joint_names)
@@ -117,6 +117,8 @@ class Session:
             stance = point.real, point.imag, facing
             walk = Walk(self.velocity(frame.time) or (), stance, bool(gait.footsteps), gait.is_stumbling)
             control = replace(control, walk=walk)
+        elif self.pipeline.profile.legs is Legs.LEARNED:
+            control = replace(control, walk=Walk(self.velocity(frame.time) or ()))
         if self.take:
             self.take.add_step(frame, control)
         if self.episodes:

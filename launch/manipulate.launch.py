@@ -13,14 +13,17 @@ CONFIG = Path(get_package_share_directory("ik_node"), "config")
 
 
 def generate_launch_description() -> LaunchDescription:
-    hardware = "sim is MuJoCo, unitree is a G1 or an H1-2, and own is whatever takes your command settings."
+    hardware = "sim is MuJoCo, unitree a G1 or an H1-2, twist2 a G1 under TWIST2, and own takes your command settings."
     return LaunchDescription(
         [
             DeclareLaunchArgument(
-                "hardware", default_value="sim", choices=["sim", "unitree", "own"], description=hardware
+                "hardware", default_value="sim", choices=["sim", "unitree", "twist2", "own"], description=hardware
             ),
             DeclareLaunchArgument(
                 "mjcf", default_value="", description="For sim. By default one is made from the URDF."
+            ),
+            DeclareLaunchArgument(
+                "policy", default_value="", description="For sim: TWIST2's ONNX file, to balance a G1."
             ),
             DeclareLaunchArgument(
                 "record", default_value="false", choices=["true", "false"], description="Whether to keep a bag."
@@ -29,7 +32,10 @@ def generate_launch_description() -> LaunchDescription:
                 "bag", default_value=time.strftime("ik_node_%Y-%m-%d_%H-%M-%S"), description="A new folder for it."
             ),
             DeclareLaunchArgument(
-                "hands", default_value="", choices=["", "none", "dex3", "inspire"], description="For unitree."
+                "hands",
+                default_value="",
+                choices=["", "none", "dex3", "inspire"],
+                description="For unitree and twist2.",
             ),
             DeclareLaunchArgument(
                 "walk",
@@ -46,7 +52,8 @@ def generate_launch_description() -> LaunchDescription:
 def refuse_unused(given: dict[str, str]) -> None:
     if given["walk"] == "true" and "scene" in given:
         raise RuntimeError("walk:=true cannot be used here, as the robot is fixed at its table")
-    for name, kinds in {"walk": ("sim", "unitree"), "hands": ("sim", "unitree"), "mjcf": ("sim",)}.items():
+    uses = {"walk": ("sim", "unitree"), "hands": ("sim", "unitree", "twist2"), "mjcf": ("sim",), "policy": ("sim",)}
+    for name, kinds in uses.items():
         if given[name] not in ("", "false", "none") and given["hardware"] not in kinds:
             raise RuntimeError(f"{name}:= is for hardware:={' or '.join(kinds)}, and not for {given['hardware']}")
 
@@ -64,6 +71,10 @@ def choose(context: LaunchContext) -> list[Action]:
         chosen["adapter"] = "ik_node_unitree"
         chosen["defaults"] += os.pathsep + str(CONFIG / "unitree.yaml")
         chosen["assignments"] = " ".join(f"unitree.{name}={given[name]}" for name in ("hands", "walk") if given[name])
+    elif given["hardware"] == "twist2":
+        chosen["adapter"] = ""  # the solver starts it
+        chosen["defaults"] += os.pathsep + str(CONFIG / "twist2.yaml")
+        chosen["assignments"] = f"unitree.hands={given['hands']}" if given["hands"] else ""
     if given["record"] == "true":
         if Path(given["bag"]).exists():
             raise RuntimeError(f"{given['bag']} exists, and a recording is never written over")

@@ -19,7 +19,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 # These override params_file when they are given.
 SETTINGS = {
     "robot": "A URDF, xacro, MJCF, glTF or VRM file, or a bundled model: avatar (the default) or robot.",
-    "profile": "avatar (the default) or robot.",
+    "profile": "avatar (the default), robot or policy.",
     "calibration": "auto (the default), t-pose, exact, or a saved calibration.",
     "axes": "Of the incoming poses: ros (the default), openxr or unity.",
     "source": "Live trackers: webxr, vmc, steamvr or pico. By default, poses come from topics.",
@@ -64,7 +64,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     if "recorded" in given:
         model["parameters"].setdefault("command.take", f"{given['recorded'].rstrip('/')}.take")
     ours = ["ik_node", "ik_node_simulator"] if "simulated" in given else ["ik_node"]
-    ours += [given["adapter"]] if "adapter" in given else []
+    ours += [given["adapter"]] if given.get("adapter") else []
     if has_source := model["parameters"].get("source.name", "none") != "none":
         ours.append("ik_node_bridge")
     started = [node("ik_node", name, model["parameters"], output="screen", on_exit=stop_if_failed) for name in ours]
@@ -112,6 +112,7 @@ def describe(given: dict[str, str]) -> dict[str, Any]:
     options += [f"--namespace={given['namespace']}"]
     options += [f"--defaults={file}" for file in given.get("defaults", "").split(os.pathsep) if file]
     options += [f"--simulate={given['mjcf']}"] if "simulated" in given else []
+    options += [f"--policy={given['policy']}"] if "simulated" in given and given.get("policy") else []
     options += [
         f"--{name}={given[name]}" for name in ("input", "trackers", "layer") if "played" in given and given[name]
     ]

@@ -8,11 +8,25 @@ from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
 
-from ik_node.cli import check, convert, export, forward, inspect, practice, record, replay, settings, solve, urdf, view
+from ik_node.cli import (
+    check,
+    convert,
+    export,
+    forward,
+    inspect,
+    practice,
+    record,
+    replay,
+    settings,
+    solve,
+    twist2,
+    urdf,
+    view,
+)
 from ik_node.errors import IkError
 from ik_node.model.source import share_folder
 
-_MODULES = (solve, view, check, practice, export, record, replay, forward, inspect, convert, urdf, settings)
+_MODULES = (solve, view, check, practice, twist2, export, record, replay, forward, inspect, convert, urdf, settings)
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 

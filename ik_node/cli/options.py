@@ -20,7 +20,16 @@ from ik_node.schema import flatten
 # These options, and any whose `dest` has a dot, set the setting of that name.
 _SHORTHANDS = ("robot", "profile", "calibration", "axes")
 _SIMULATE_HELP = "in physics: on this MuJoCo model, or else on the robot's own, or one made from its URDF"
-PIPELINE_OPTIONS = ("--trackers", "--layer", "--robot", "--profile", "--calibration", "--axes", "--simulate")
+PIPELINE_OPTIONS = (
+    "--trackers",
+    "--layer",
+    "--robot",
+    "--profile",
+    "--calibration",
+    "--axes",
+    "--simulate",
+    "--policy",
+)
 SOURCE_OPTIONS = ("--source", "--listen")
 
 
@@ -42,6 +51,11 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--listen": {"dest": "source.host", "metavar": "HOST", "help": "for the source; 0.0.0.0 opens it to the network"},
     "--task": {"dest": "episodes.task", "metavar": "TEXT", "help": "what the operator is to do in each episode"},
     "--simulate": {"nargs": "?", "const": "", "metavar": "MJCF", "help": _SIMULATE_HELP},
+    "--policy": {
+        "dest": "simulation.policy",
+        "metavar": "ONNX",
+        "help": "simulate a G1 that this TWIST2 file balances",
+    },
     "--force": {"action": "store_true", "help": "replace a file that is no earlier output of this kind"},
 }
 
@@ -69,12 +83,15 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     options = {name: value for name, value in vars(arguments).items() if value is not None}
     values |= {name: value for name, value in options.items() if name in _SHORTHANDS or "." in name}
     defaults = {name: value for file in options.get("defaults", ()) for name, value in read_settings(file).items()}
+    if values.get("simulation.policy") and "simulate" in arguments:
+        arguments.simulate = options.setdefault("simulate", "")
+        defaults |= {"profile": "policy"}
     if "simulate" in options:
         defaults = {"robot": "robot", "profile": "robot"} | defaults
     if (defaults | values).get("robot") != "robot":  # the defaults' xacro arguments are the bundled robot's
         defaults = {name: value for name, value in defaults.items() if not name.startswith("model.xacro.")}
     values = defaults | values
-    if "simulate" in options and values.get("simulation.table"):
+    if "simulate" in options and values.get("simulation.table") and not values.get("simulation.policy"):
         values = table_values(model_from(Settings().updated(values))) | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:
         values = {"model.base": "floating"} | values  # an animation moves the trunk too

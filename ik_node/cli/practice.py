@@ -10,7 +10,7 @@ from ik_node.model.source import share_folder
 
 def add_options(parser: ArgumentParser) -> None:
     add_window_options(parser)
-    add_shared(parser, "--robot", "--calibration", "--task", "--source", "--listen")
+    add_shared(parser, "--robot", "--calibration", "--task", "--source", "--listen", "--policy")
 
 
 def run(arguments: Namespace) -> None:

@@ -2,7 +2,6 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
@@ -15,6 +14,7 @@ from ik_node.formats.write.meshes import cached
 from ik_node.inputs import frames_for, pipeline_for
 from ik_node.motion.rest import rest_configuration
 from ik_node.pipeline import Pipeline
+from ik_node.robots.twist2.link import check_link
 from ik_node.robots.unitree.hands import with_hands
 
 
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
             parameters["calibration"] = arguments.input
     if arguments.simulate is not None:
         require_extra("simulation", "mujoco")
-        from ik_node.robots.mujoco.robot import SimulatedRobot
+        from ik_node.robots.mujoco.choice import simulation_of
 
         scene = arguments.simulate or settings.simulation.mjcf
         parameters = {name: value for name, value in parameters.items() if not name.startswith("command.hands.")}
@@ -57,10 +57,10 @@ def run(arguments: Namespace) -> None:
         parameters |= {"simulation.mjcf": scene}
         if settings.simulation.camera:
             parameters["camera.topic"] = "simulator_camera"
-        robot = SimulatedRobot(model, replace(settings.simulation, mjcf=scene))
+        robot = simulation_of(model, settings.updated({"simulation.mjcf": scene}))
         parameters |= implied_values(settings, model, Purpose(simulator=robot))
         settings = Settings().updated(parameters)
-    if settings.unitree.hands != "none" and arguments.simulate is None:
+    if settings.unitree.hands != "none" and arguments.simulate is None and settings.profile != "policy":
         parameters["command.joints"] = with_hands(model, settings)
         settings = Settings().updated(parameters)
     is_commanding = settings.command.is_on
@@ -69,6 +69,7 @@ def run(arguments: Namespace) -> None:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:
         Commander(pipeline.profile)
+        check_link(pipeline.profile)
     topics = [settings.command.topic, *settings.command.hand_topics.values()]
     topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
     frame = settings.node.world_frame if arguments.simulate is not None else pipeline.frame

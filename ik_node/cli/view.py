@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, settings_from
 from ik_node.clip import session_for
+from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.config.settings import Settings
 from ik_node.devices.live import open_source
 from ik_node.errors import InputError, SettingsError
@@ -17,6 +18,7 @@ from ik_node.extras import require_extra
 from ik_node.formats.read.motion import is_motion
 from ik_node.inputs import frames_for, is_bag, pipeline_for
 from ik_node.pipeline import Pipeline
+from ik_node.robots.twist2.link import open_twist2
 from ik_node.session import Session
 
 if TYPE_CHECKING:
@@ -95,14 +97,18 @@ def _review(arguments: Namespace, settings: Settings) -> None:
     _show(Player(_stage(arguments, Session(pipeline), str(given)), clips, "Playing a solved motion"), arguments)
 
 
-def follow(arguments: Namespace, settings: Settings) -> None:
-    """Shows a live source, until interrupted."""
+def follow(arguments: Namespace, settings: Settings, is_twist2: bool = False) -> None:
+    """Shows a live source, until interrupted. It commands a real robot only if `is_twist2`."""
     from ik_node.viewer.live import Live
 
     if settings.camera.topic or settings.episodes.cameras:
         raise SettingsError("a camera's topic needs ROS: use a launch file, or leave it out")
-    session = session_for(Pipeline(model_from(settings), settings), arguments.simulate)
     with ExitStack() as stack:
+        if is_twist2:
+            profile = resolve(settings, model_from(settings), COMMANDING)
+            session = Session(Pipeline(profile), stack.enter_context(closing(open_twist2(profile))))
+        else:
+            session = session_for(Pipeline(model_from(settings), settings), arguments.simulate)
         source = stack.enter_context(closing(open_source(settings.source)))
         if episodes := session.episodes:
             stack.callback(lambda: print(episodes.close()))

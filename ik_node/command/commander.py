@@ -1,11 +1,12 @@
 """From the solver's reference to what the motors are told. It reads no clock: time is passed in."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from ik_node.command.imitation import Imitation
 from ik_node.command.limiter import HandRates, JointLimiter
 from ik_node.command.reference import Reference
 from ik_node.command.servos import Servos
@@ -44,6 +45,12 @@ class Command:
     engagement: int  # the number of the one that it belongs to
     has_blended: bool  # the offset from the pose in which it was engaged is gone
     gait: GaitState | None = None  # of a robot that walks
+    is_braking: bool = False  # in a hold
+    channels: Mapping[str, float] = field(default_factory=dict)  # for a learned controller: the pelvis and the neck
+
+    def by_name(self) -> dict[str, float]:
+        """The joints' positions, and then the channels."""
+        return {**dict(zip(self.joint_names, self.positions.tolist(), strict=True)), **self.channels}
 
 
 class Commander:
@@ -51,8 +58,10 @@ class Commander:
 
     def __init__(self, profile: Profile) -> None:
         model, settings = profile.model, profile.settings
-        if settings.profile != "robot":
-            raise SettingsError("commands need `profile: robot`: an avatar keeps neither balance nor speed limits")
+        if settings.profile == "avatar":
+            raise SettingsError(
+                "commands need `profile: robot` or `policy`: an avatar keeps neither balance nor speed limits"
+            )
         if model.assumed_speed:
             raise SettingsError("an MJCF states no joint speeds, and a guess must not drive motors: set model.speed")
         if (has_legs := commands_legs(model, settings.command)) != model.floating:
@@ -71,7 +80,7 @@ class Commander:
         limits = model.limits
         self.joints = joints = commanded_joints(model, settings.command)
         self.joint_names = [model.joint_names[joint] for joint in joints]
-        self._servos = Servos(model, joints, settings.command, walks) if has_legs else None
+        self._servos = Servos(model, joints, settings.command, walks) if profile.legs.balances else None
         self._stabiliser = Stabiliser(model, self._servos) if self._servos else None
         hand_speed = settings.hand_speed - min(_JOLT, settings.hand_speed / 2) * walks
         usual_speed = math.inf if settings.command.simulated else _CAREFUL_WALK
@@ -86,7 +95,10 @@ class Commander:
         self._hands = HandRates(model, sites, joints, hand_speed)
         self._planned = JointLimiter(limits, (limits.lower, limits.upper), joints, self._hands)
         # The stabiliser's offset may pass a range that the settings narrow, but not the URDF's.
-        self._output = JointLimiter(limits, limits.stated, joints) if has_legs else self._planned
+        self._output = JointLimiter(limits, limits.stated, joints) if self._servos else self._planned
+        self._imitation = Imitation(model, profile.envelope, joints) if profile.envelope else None
+        if self._imitation:
+            self._planned.is_spared = self._imitation.is_leg
         self._engagement: Engagement | None = None
         self._gap: Array | None = None  # from the reference to the pose in which it was engaged
         self._now = -math.inf
@@ -114,7 +126,9 @@ class Commander:
         # After a delay of d seconds the command catches up over 2 d, so that the joints do not jerk.
         self._catch_up = max(self._catch_up - dt / 2, 2 * max(dt, now - reference.time if reference else 0))
         if dt := min(dt, max(2 * self._settings.period, _NO_LEAP)):
-            if reference:
+            if self._imitation:
+                self._imitate(self._imitation, reference, control.phase, dt)
+            elif reference:
                 self._follow(reference, dt)
             else:
                 self._planned.brake(dt)
@@ -124,11 +138,17 @@ class Commander:
         planned, gait = self._planned.positions, self._walker.report() if self._walker else None
         expected = self._walker.pose[self._indices] if self._walker and gait else planned
         sent = self._output.positions.copy(), self._output.velocities.copy()  # a driver may convert them in place
-        return Command(tuple(self.joint_names), *sent, planned, expected, control.engagement.number, has_blended, gait)
+        number, is_braking = control.engagement.number, not control.phase.is_engaged
+        channels = self._imitation.channels if self._imitation else {}
+        return Command(
+            tuple(self.joint_names), *sent, planned, expected, number, has_blended, gait, is_braking, channels
+        )
 
     def _start(self, engagement: Engagement) -> None:
         self._engagement = engagement
         self._gap = None
+        if self._imitation:
+            self._imitation.restart()
         start = np.array(engagement.positions)[self.joints]
         if not np.array_equal(start, self._planned.positions):  # or else it goes on from its own last command
             self._planned.start_at(start)
@@ -162,9 +182,21 @@ class Commander:
             assert measured.velocities is not None
             self._hands.allow_for(finite(measured.velocities[joints]) - planned.velocities, dt)
 
+    def _imitate(self, imitation: Imitation, reference: Reference | None, phase: Phase, dt: float) -> None:
+        """Only following moves the legs. On the way home, as in a hold, they stand."""
+        planned = self._planned
+        if reference and phase is Phase.FOLLOWING:
+            imitation.follow(reference, self._settings.blend if self._gap is None else self._blend_left, dt)
+        else:
+            imitation.stand(planned.positions, dt)
+        if reference:
+            self._follow(reference, dt)
+        else:
+            planned.follow(imitation.goal(planned.positions, planned.velocities)[0], dt)
+
     def _follow(self, reference: Reference, dt: float) -> None:
         self._hands.others = reference.positions
-        if reference.planted and self._model.anatomy and not self._walker:
+        if reference.planted and self._model.anatomy and self._stabiliser and not self._walker:
             self._hands.fixed_body = self._model.anatomy.legs[min(reference.planted)].end.body
         age, velocities = max(self._now - reference.time, 0), reference.velocities[self._indices]
         goal = reference.positions[self._indices] + velocities * min(age, _LONGEST_GUESS)
@@ -177,4 +209,6 @@ class Commander:
         self._blend_left -= dt
         if self._blend_left > 0:
             goal += self._gap * smoothstep(self._blend_left / self._blend_time)
+        if self._imitation:
+            goal, velocities = self._imitation.goal(goal, velocities)
         self._planned.follow(goal, dt, velocities if age < _LONGEST_GUESS else 0.0, self._catch_up)

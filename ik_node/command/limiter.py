@@ -79,6 +79,7 @@ class JointLimiter(RateLimiter):
     def __init__(self, limits: Limits, ranges: Ranges, joints: list[int], hands: HandRates | None = None) -> None:
         """For these `joints`. `ranges` are over all of the model's."""
         self._speeds, self._usual_acceleration, self._hands = limits.speed[joints], limits.acceleration[joints], hands
+        self.is_spared: Array | bool = False  # joints that move no hand, and are not slowed for their sake
         self._ends = np.array(ranges)[:, joints]
         super().__init__(self._speeds, self._usual_acceleration, np.zeros(len(joints)))
 
@@ -108,7 +109,8 @@ class JointLimiter(RateLimiter):
             ticks_to_stop = max((np.abs(self.velocities) / (self._acceleration * dt)).max(), 1)
             braked = clip(self.velocities * (1 - 1 / ticks_to_stop), *bounds)
             starts, ends = self._hands.shares(halfway, braked, wanted)
-            wanted = braked + min(map(_share_within, starts, ends), default=1) * (wanted - braked)
+            share = min(map(_share_within, starts, ends), default=1)
+            wanted = np.where(self.is_spared, wanted, braked + share * (wanted - braked))
         ranges = np.minimum(self._ends[0], self.positions), np.maximum(self._ends[1], self.positions)
         self.velocities, self.positions = wanted, clip(self.positions + wanted * dt, *ranges)
 

@@ -1,5 +1,6 @@
 """All that the controller knows of the pipeline."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.model.kinematics import Configuration
+from ik_node.model.roles import CHEST, HEAD
+from ik_node.operator.body import Body
 from ik_node.operator.tracking.tracker import TrackerState
 from ik_node.result import Result
 
@@ -29,6 +32,7 @@ class Reference:
     trackers: Mapping[str, TrackerState]  # by role
     unseen: Mapping[str, float]  # by role, the seconds since its last good sample
     targeted: frozenset[str]  # the roles whose parts follow a target, and so need no tracker
+    gaze: tuple[float, float] = (0.0, 0.0)  # radians by which the operator looks left and down from their chest
 
     @staticmethod
     def of(result: Result) -> "Reference":
@@ -48,6 +52,7 @@ class Reference:
             trackers=result.trackers,
             unseen=result.unseen,
             targeted=result.targeted,
+            gaze=_gaze(result.operator.own) if result.operator else (0.0, 0.0),
         )
 
     @property
@@ -59,3 +64,8 @@ class Reference:
     def velocities(self) -> Array:
         """Of all joints."""
         return self.velocity[6:]
+
+
+def _gaze(body: Body) -> tuple[float, float]:
+    forward, left, up = body.poses[HEAD].rotation[:, 0].dot(body.poses[CHEST].rotation).tolist()
+    return math.atan2(left, forward), math.atan2(-up, math.hypot(forward, left))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ik_node.command.agreement import Agreement
 from ik_node.command.watchdog import Measured
+from ik_node.config.profile import Legs
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, Array, Rotation, length, to_rotation_vector
 from ik_node.geometry.smoothing import clamp, decay_factor, finite
@@ -56,14 +57,15 @@ class SensorCheck:
     What is left is `trusted`, so that the legs can go on balancing without that sensor.
     """
 
-    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, walks: bool) -> None:
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, legs: Legs) -> None:
         self._model = model
-        self._walks = walks
+        self._walks = legs is Legs.WALKING
+        self._balances = legs.balances  # or else the IMU is only watched for a fall
         self._legs, count = np.array(balancing_joints(model), int), len(model.joint_names)
         self._positions = slice(_IMU.stop, _IMU.stop + count)
         self._velocities = slice(self._positions.stop, None)
         self._period = settings.period
-        self._fresh_for = min(settings.state_timeout, _FRESH_TICKS * settings.period if model.floating else math.inf)
+        self._fresh_for = min(settings.state_timeout, _FRESH_TICKS * settings.period if self._balances else math.inf)
 
         is_leg, is_commanded = np.isin(range(count), self._legs), np.isin(range(count), joints)
         timeouts = np.where(is_leg, self._fresh_for, settings.state_timeout)
@@ -110,7 +112,7 @@ class SensorCheck:
         positions, attitude = values[self._positions], values[_ORIENTATION].reshape(3, 3)
         self.latest = Measured(measured.time, positions, imu_time=measured.imu_time, attitude=attitude)
         silence = self._silence(now, measured) or self._first_lack(is_stale)
-        if not self._model.floating or is_stale[self._positions][self._legs].any():
+        if not self._balances or is_stale[self._positions][self._legs].any():
             self.fault, self.trusted = silence, None
             self._now = -math.inf  # so that no motion is compared across the gap
             return
@@ -159,7 +161,7 @@ class SensorCheck:
             is_good[self._positions.start + self._legs] &= not is_frozen
         self._values, self._times = np.where(is_good, sample, self._values), np.where(is_good, stamps, self._times)
         self._has_changed |= has_changed
-        if self._model.floating:
+        if self._balances:
             legs = self._values[self._positions][self._legs]
             self._same_imu.update(has_changed[_IMU].any(), measured.imu_time, legs)
             self._turned = self._turned + finite(self._values[_GYROSCOPE]) * clamp(dt, 0, self._fresh_for)

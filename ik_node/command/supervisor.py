@@ -35,8 +35,9 @@ class Supervisor:
         self._model = model = profile.model
         self._settings = settings = profile.settings.command
         self._joints = joints
-        self.watchdog = Watchdog(model, joints, settings)
-        self.sensors = SensorCheck(model, joints, settings, walks=profile.legs is Legs.WALKING)
+        self.watchdog = Watchdog(model, joints, settings, profile.legs)
+        self.sensors = SensorCheck(model, joints, settings, profile.legs)
+        self._is_learned = profile.legs is Legs.LEARNED
         self._unfit = _guessed_sole(model) if model.floating and not settings.simulated else ""
         self.phase, self.reason = Phase.IDLE, _NOT_ENGAGED
         self.engagement: Engagement | None = None
@@ -48,6 +49,7 @@ class Supervisor:
         self._dead_man_time = -math.inf
         self._now = 0.0
         self._rested = 0.0  # seconds
+        self._lagged = 0.0  # seconds
         self._epoch = 0
 
     @property
@@ -98,7 +100,7 @@ class Supervisor:
         self.phase = phase
         self.reason = ""
         self._now = now
-        self._rested = 0.0
+        self._rested = self._lagged = 0.0
         self._epoch = reference.epoch
 
     def hold(self, reason: str) -> None:
@@ -125,7 +127,9 @@ class Supervisor:
         elif last and reference and measured and self.engagement and last.engagement == self.engagement.number:
             is_still = self.phase is Phase.HOMING and np.abs(reference.velocities[self._joints]).max() < _AT_REST
             self._rested = self._rested + dt if is_still else 0.0
-            if lag := self.watchdog.lag(measured, last.expected):
+            lag = self.watchdog.lag(measured, last.expected)
+            self._lagged = self._lagged + dt if lag else 0.0
+            if lag and self._lagged >= self.watchdog.lag_time:
                 self.hold(lag)
             elif self._rested > _REST_TIME and last.has_blended:
                 distance = distance_from_home(self._model, self._joints, measured.positions)
@@ -135,6 +139,8 @@ class Supervisor:
         self.sensors.update(now, measured)
         if self.watchdog.has_fallen(self.sensors.latest):
             return FALLEN
+        if measured and measured.fault:
+            return measured.fault
         return self._unfit or self.sensors.fault or _LIFTED * bool(last and last.gait and last.gait.is_lifted)
 
     def _fault(self, now: float, reference: Reference | None, last: Command | None) -> str:
@@ -143,7 +149,7 @@ class Supervisor:
         return self._operator_fault(now, reference, last)
 
     def _operator_fault(self, now: float, reference: Reference | None, last: Command | None) -> str:
-        is_contested = bool(last and last.gait and reference and reference.has_foot_target)
+        is_contested = bool((self._is_learned or (last and last.gait)) and reference and reference.has_foot_target)
         own = FROZEN_VIEW * self.is_view_frozen or _OWN_FEET * is_contested
         return own or self.watchdog.operator_fault(now, reference)
 

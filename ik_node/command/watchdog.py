@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ik_node.command.reference import Reference
+from ik_node.config.profile import Legs
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Rotation, Vector, length, unit
 from ik_node.geometry.smoothing import finite
-from ik_node.model.commanded import CommandSettings
+from ik_node.model.commanded import CommandSettings, balancing_joints
 from ik_node.model.hands import hands_of
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
@@ -21,6 +22,7 @@ _LOST_FOR = GENTLE.coast  # seconds without a head, a hand or the solver
 _FALLEN_LEAN = math.radians(35)  # of the line from between the ankles to the centre of mass
 _FALL_PERIOD = 0.018  # seconds between looks for a fall, which takes far longer
 _METRES_PER_RADIAN = 0.1
+_LEARNED_LAG_TIME = 1.0  # seconds. Its soft servos trail any quick arm, so only a lag that lasts is a fault.
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,13 @@ class Measured:
     velocities: Array | None = None  # as `positions`
     accelerometer: Vector | None = None  # along the base's axes. At rest it reads g upward.
     imu_link: str = ""  # if that is not the base link
+    fault: str = ""  # of the way to the robot. While there is one, it holds.
 
 
 class Watchdog:
     """Each check gives the first reason not to move, or an empty text."""
 
-    def __init__(self, model: Model, joints: list[int], settings: CommandSettings) -> None:
+    def __init__(self, model: Model, joints: list[int], settings: CommandSettings, legs: Legs) -> None:
         self._names = [model.joint_names[joint] for joint in joints]
         self._joints = np.array(joints)
         slides = np.array([model.tree.joints[joint].kind == "prismatic" for joint in joints])
@@ -49,6 +52,9 @@ class Watchdog:
         # A finger that presses on something is meant to lag.
         self.fingers = np.isin(joints, [joint for hand in hands_of(model).values() for joint in hand.joints])
         self._most_lag[self.fingers] = np.inf
+        if legs is Legs.LEARNED:  # it puts its feet wherever balance needs them
+            self._most_lag[np.isin(joints, balancing_joints(model))] = np.inf
+        self.lag_time = _LEARNED_LAG_TIME if legs is Legs.LEARNED else 0.0  # seconds for which a lag is borne
         self._model = model
         self._needed_roles = _roles_that_move(model, joints)
         self._kinematics = model.kinematics(model.neutral()) if model.floating else None
@@ -78,7 +84,7 @@ class Watchdog:
             return CALIBRATING
         if reference is None or not reference.has_leader:
             return "there is no operator or target to follow"
-        if reference.has_failed or not length(reference.positions) < math.inf:
+        if reference.has_failed or not length(reference.configuration.q) < math.inf:
             return "the solver has failed"
         age = now - reference.time
         if not abs(age) <= _LOST_FOR:  # one from the future is no fresher: the clock has jumped

@@ -9,6 +9,7 @@ import numpy as np
 
 from ik_node.config.profile import Legs, Pace, Profile
 from ik_node.config.settings import Settings
+from ik_node.errors import SettingsError
 from ik_node.formats.read.recording import Recording
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX
 from ik_node.model.commanded import commands_legs
@@ -59,12 +60,12 @@ def resolve(settings: Settings, model: Model, purpose: Purpose = SOLVING) -> Pro
     settings = settings.updated(values)
     if values.get("model.base") == "floating":
         model = model.with_base("floating")
-    if settings.profile == "policy":
-        model = with_human_joints(model, settings.envelope)
     if not (purpose.commands or purpose.simulator):
         return _profile(model, settings, walks=False)
     # Without the legs the base is fixed, as something else keeps the robot up. With them it walks only if asked.
     model = model.for_motors(settings.model.speed)
+    if settings.profile == "policy":
+        return _for_policy(model.with_base("floating"), settings)
     has_legs = commands_legs(model, settings.command)
     base = "floating" if has_legs else "fixed"
     model = model.with_base(base)
@@ -98,6 +99,19 @@ def why_it_stands(settings: Settings, model: Model) -> str:
     return ""
 
 
+def _for_policy(model: Model, settings: Settings) -> Profile:
+    """A learned controller takes the whole body, and does the balancing."""
+    hands = ("hands",) * (settings.unitree.hands != "none")
+    joints = settings.command.joints or ("legs", "spine", "neck", "arms", *hands)
+    values = {"model.base": "floating", "command.joints": joints, "command.steps": False}
+    settings = replace(settings, model=model.settings).updated(values)
+    if not commands_legs(model, settings.command):
+        raise SettingsError("the policy profile commands the whole body, and command.joints leaves out the legs")
+    if settings.collision.obstacles or settings.rig.terrain.file:
+        raise SettingsError("a learned controller does not say where it has walked to, so it can avoid no obstacle")
+    return _profile(model, settings, walks=False)
+
+
 def _for_recording(settings: Settings, model: Model, recording: Recording) -> dict[str, Any]:
     """Which roles and targets have only a position, a capture's axes, and a free base if the root has a target."""
     links = {name: name.removeprefix(LINK_PREFIX) for name in recording.names if name.startswith(LINK_PREFIX)}
@@ -128,6 +142,8 @@ def _for_simulator(settings: Settings, model: Model, servos: Servos) -> dict[str
 
 
 def _profile(model: Model, settings: Settings, walks: bool) -> Profile:
+    if settings.profile == "policy":
+        model = with_human_joints(model.with_base("floating"), settings.envelope)
     stands = model.floating and model.anatomy and model.anatomy.legs
     is_carried = settings.command.is_on and not model.floating
     # People touch themselves, but a robot's shape must not, even as an avatar. Its motion trains controllers.

@@ -48,6 +48,7 @@ class SimulationSettings:
     mjcf: str = setting("", "The simulator node's MuJoCo model. If empty, one is made from the URDF.")
     engage: bool = setting(True, "Whether a simulated robot is engaged without an operator's button.")
     noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
+    policy: str = setting("", "TWIST2's ONNX file, which then balances the simulated G1 under the policy profile.")
     table: bool = setting(False, "Whether the model that is made from the URDF stands at a table, with things on it.")
     camera: str = setting("", "The MuJoCo camera to show in the headset. If there is none named `head`, that adds one.")
     camera_size: tuple[float, ...] = setting(
@@ -58,13 +59,21 @@ class SimulationSettings:
 
 @dataclass(frozen=True)
 class UnitreeSettings:
-    """The `unitree.*` settings, which the Unitree adapter node reads."""
+    """The `unitree.*` settings, for a Unitree robot's adapter."""
 
     mode_machine: int | None = setting(
         None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
     )
-    hands: str = setting("none", "The hands that the adapter drives.", choices=("none", "dex3", "inspire"))
+    hands: str = setting("none", "The hands that the adapter, or TWIST2, drives.", choices=("none", "dex3", "inspire"))
     walk: bool = setting(False, "Whether `cmd_vel` walks the robot, through Unitree's own controller.")
+
+
+@dataclass(frozen=True)
+class Twist2Settings:
+    """The `twist2.*` settings: the Redis server that TWIST2's low-level controller reads."""
+
+    host: str = setting("127.0.0.1", "Its address. Keep it on this computer, so that no network can fail between.")
+    port: int = setting(6379, "Its port.", within=(1, 65535))
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,7 @@ class Settings:
     command: CommandSettings = field(default_factory=CommandSettings)
     simulation: SimulationSettings = field(default_factory=SimulationSettings)
     unitree: UnitreeSettings = field(default_factory=UnitreeSettings)
+    twist2: Twist2Settings = field(default_factory=Twist2Settings)
     node: NodeSettings = field(default_factory=NodeSettings)
 
     def __post_init__(self) -> None:

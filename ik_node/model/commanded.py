@@ -9,6 +9,7 @@ from ik_node.model.roles import SIDES
 from ik_node.schema import setting
 
 MESSAGES = ("none", "array", "trajectory", "joint_state")
+TWIST2 = "twist2"
 _UPPER_BODY = ("spine", "neck", "arms")
 
 
@@ -25,11 +26,15 @@ class CommandSettings:
     """The `command.*` settings: what is sent to a robot's controllers, and the safety limits on it."""
 
     message: str = setting(
-        "none", "Send commands as a Float64MultiArray, a JointTrajectory or a JointState.", choices=MESSAGES
+        "none",
+        "Send commands as a Float64MultiArray, a JointTrajectory or a JointState, or to TWIST2's Redis server.",
+        choices=(*MESSAGES, TWIST2),
     )
     topic: str = setting("joint_commands", "Where commands go.")
     joints: tuple[str, ...] = setting(
-        (), "Joints, or `arms`, `neck`, `spine`, `hands` and `legs`, in order. The default is the first three."
+        (),
+        "Joints, or `arms`, `neck`, `spine`, `hands` and `legs`, in order. The default is the first three, "
+        "and under the policy profile the legs too.",
     )
     hands: dict[str, HandCommandSettings] = setting({}, "")
     steps: bool = setting(False, "Whether commanded legs walk. This has been tried only in simulation.")

@@ -33,7 +33,7 @@ class Frames:
         self._pictures = {name.removeprefix(CAMERA): self._sampled(name) for name in cameras}
 
         # Only what a real robot could sense is named an observation, as a policy takes all of those for its input.
-        actions = ["command", *{"drive"} & streams.keys()]
+        actions: list[str] = [name for name in ("command", "channels", "drive") if name in streams]
         self._vectors = {"observation.state": self._joined(["state"], streams["command"].columns)}
         self._vectors |= {"action": self._joined(actions), "following": self._joined(["following"])}
         if objects:

@@ -7,7 +7,6 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, String
 
-from ik_node.config.profile import Legs
 from ik_node.ros.joy import from_joy
 from ik_node.ros.qos import LATCHED, NEWEST
 from ik_node.ros.services import add_trigger, seconds
@@ -33,7 +32,7 @@ class Controls:
         twist = TwistStamped if settings.controls.stamped else Twist
         if settings.command.is_on and settings.controls.enabled and not model.floating:
             self._velocities = node.create_publisher(twist, "cmd_vel", 1)
-        if session.pipeline.profile.legs is Legs.WALKING:
+        if session.pipeline.profile.legs.are_driven:
             node.create_subscription(twist, "cmd_vel", self._on_velocity, NEWEST)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
             node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)

@@ -10,6 +10,7 @@ from visualization_msgs.msg import MarkerArray
 
 from ik_node.devices.live import avatar_sender
 from ik_node.geometry.pose import Pose
+from ik_node.model.commanded import TWIST2
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.ros.collision_markers import collision_markers
@@ -27,7 +28,8 @@ class Outputs:
         # With a real or simulated robot, joint_states and TF are the robot's own.
         has_robot = pipeline.settings.command.is_on
         self._joint_states = node.create_publisher(JointState, "~/reference" if has_robot else "joint_states", 10)
-        self._tf = None if has_robot else node.create_publisher(TFMessage, "/tf", 100)
+        knows_its_place = has_robot and pipeline.settings.command.message != TWIST2
+        self._tf = None if knows_its_place else node.create_publisher(TFMessage, "/tf", 100)
         self._odometry = node.create_publisher(Odometry, "~/odometry", 10)
         self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
         self._collision_markers = node.create_publisher(MarkerArray, "~/collision_markers", LATCHED)

@@ -10,8 +10,9 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ik_node.command.commander import Command
-from ik_node.config.profile import Legs, Profile
+from ik_node.config.profile import Profile
 from ik_node.model.commanded import commanded_joints, hand_joints
+from ik_node.robots.twist2.link import check_link
 from ik_node.ros.robot_state import RobotState
 
 _KINDS = {"array": Float64MultiArray, "trajectory": JointTrajectory, "joint_state": JointState}
@@ -22,10 +23,11 @@ class RosRobot(RobotState):
     """A `Robot` that is read from its state's topics, and written to on the command topics."""
 
     def __init__(self, node: Node, profile: Profile) -> None:
+        check_link(profile)
         self._settings = profile.settings.command
         self._commanded = commanded_joints(profile.model, self._settings)
         super().__init__(node, profile.model, self._commanded)
-        self._walks = profile.legs is Legs.WALKING
+        self._walks = profile.legs.are_driven
         self._publishers = list(self._new_publishers())
 
     def write(self, command: Command) -> None:
@@ -52,7 +54,7 @@ class RosRobot(RobotState):
             due = Duration(nanoseconds=round(1e9 * _PERIODS_AHEAD * self._settings.period)).to_msg()
             point = JointTrajectoryPoint(positions=positions, time_from_start=due)
             return JointTrajectory(joint_names=names, points=[point])
-        message = JointState(name=names, position=positions)
+        message = JointState(name=[*names, *command.channels], position=[*positions, *command.channels.values()])
         if not self._walks:  # a walking robot's targets hold the velocity already
             message.velocity = command.velocities[indices].tolist()
         message.header.stamp = self._node.get_clock().now().to_msg()

@@ -24,7 +24,8 @@ class SimulatedScene:
 
     def __init__(self, node: Node, robot: Simulation, settings: Settings) -> None:
         self._robot = robot
-        self._world = robot.model.tree.base_link if robot.table else settings.node.world_frame
+        is_at_table = robot.table and not robot.model.floating
+        self._world = robot.model.tree.base_link if is_at_table else settings.node.world_frame
         self._due = 0.0
         self._camera = None
         if settings.simulation.camera:

@@ -16,7 +16,8 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import UP, to_quaternion
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
-from ik_node.robots.mujoco.simulation import TICK, Simulation
+from ik_node.robots.mujoco.choice import simulation_of
+from ik_node.robots.mujoco.simulation import TICK
 from ik_node.ros.messages import to_transform
 from ik_node.ros.parameters import declare_settings
 from ik_node.ros.qos import NEWEST
@@ -37,7 +38,7 @@ class SimulatorNode(Node):
         super().__init__("ik_node_simulator", automatically_declare_parameters_from_overrides=True)
         settings = declare_settings(self)
         model = Model.load(settings.robot or "robot", settings.model)
-        self._robot = Simulation(model, settings.simulation)
+        self._robot = simulation_of(model, settings)
         self._robot.place(rest_configuration(model))
         self._joints = list(map(model.joint_index, self._robot.joint_names))
         self._answered = 0.0  # the last command's stamp
@@ -89,7 +90,7 @@ class SimulatorNode(Node):
         self._clock_topic.publish(Clock(clock=stamp))  # last, as it starts the controller's tick
         self._scene.publish(stamp)
         if self._base != self._world:
-            base = Pose(-UP * robot.table.floor) if robot.table else robot.true_base()
+            base = Pose(-UP * robot.table.floor) if robot.table and not robot.model.floating else robot.true_base()
             self._tf.publish(TFMessage(transforms=[to_transform(base, self._world, self._base, stamp)]))
 
     def _try_to_engage(self) -> None:

@@ -12,6 +12,7 @@ from std_msgs.msg import String
 from ik_node.config.resolve import Purpose, resolve
 from ik_node.errors import IkError, SettingsError
 from ik_node.frame import Frame
+from ik_node.model.commanded import TWIST2
 from ik_node.model.model import Model
 from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
@@ -28,6 +29,7 @@ from ik_node.ros.rigging import RigTopics
 from ik_node.ros.robot import RosRobot
 from ik_node.ros.running import run_node
 from ik_node.ros.services import add_trigger
+from ik_node.ros.twist2 import RosTwist2
 from ik_node.session import Session
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
@@ -48,6 +50,7 @@ class SolverNode(Node):
         self._description: str | None = None
         self._result: Outcome | None = None
         self._episodes: EpisodeTopics | None = None
+        self._twist2: RosTwist2 | None = None
         self._steps = 0
         self._busy = 0.0
         self._counted_since = time.monotonic()
@@ -58,6 +61,8 @@ class SolverNode(Node):
             self.get_logger().info("waiting for robot_description, as the `robot` parameter is not set")
 
     def destroy_node(self) -> None:
+        if self._twist2:
+            self._twist2.close()
         if self._episodes:
             self._episodes.close()
         super().destroy_node()
@@ -76,7 +81,9 @@ class SolverNode(Node):
         self._pipeline = pipeline = Pipeline.of(resolve(settings, model, purpose))
         self._inputs = Inputs(self, pipeline, settings.axes, self._step)
         self._outputs = Outputs(self, pipeline)
-        robot = RosRobot(self, pipeline.profile) if settings.command.is_on else None
+        if settings.command.message == TWIST2:
+            self._twist2 = RosTwist2(self, pipeline.profile)
+        robot = self._twist2 or (RosRobot(self, pipeline.profile) if settings.command.is_on else None)
         self._session = Session(pipeline, robot, clock=None)
         if robot:
             Commanding(self, self._session)

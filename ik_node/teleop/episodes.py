@@ -118,6 +118,8 @@ class EpisodeRecorder:
         writer.add("following", now, ["following"], [is_following])
         if command:
             writer.add("command", now, self._commanded, command.positions)
+        if command and command.channels:
+            writer.add("channels", now, list(command.channels), list(command.channels.values()))
         if measured and measured.time != self._measured_at:
             self._measured_at = measured.time
             writer.add("state", measured.time, self._joints, measured.positions)

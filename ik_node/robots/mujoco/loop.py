@@ -15,6 +15,7 @@ from ik_node.outcome import Outcome
 from ik_node.pipeline import Pipeline
 from ik_node.recording.folder import HEAD_CAMERA
 from ik_node.robots.mujoco.camera import SimulatedCamera
+from ik_node.robots.mujoco.choice import simulation_of
 from ik_node.robots.mujoco.simulation import Simulation
 from ik_node.session import Session
 
@@ -28,7 +29,7 @@ class SimulatedSession(Session):
     robot: Simulation
 
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
-        robot = Simulation(pipeline.model, replace(pipeline.settings.simulation, mjcf=str(scene)))
+        robot = simulation_of(pipeline.model, pipeline.settings.updated({"simulation.mjcf": str(scene)}))
         profile = resolve(pipeline.settings, pipeline.model, Purpose(simulator=robot))
         super().__init__(Pipeline.of(profile, pipeline.given_calibration), robot, clock=robot)
         self._engages_itself = profile.settings.simulation.engage

@@ -1,6 +1,6 @@
 """A simulated robot. Like a real one, it takes joint positions. `Sensors` tells what it would sense."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import mujoco
@@ -73,6 +73,17 @@ class SimulatedRobot:
             name: -physics.actuator_biasprm[servo, 2] * self._gears[servo] ** 2 for name, servo in self._servos.items()
         }
         return {name: float(gain + physics.dof_damping[physics.joint(name).dofadr[0]]) for name, gain in gains.items()}
+
+    def tune(self, gains: Mapping[str, tuple[float, float]]) -> None:
+        """Gives these joints' servos a stiffness and a damping. Their targets may then lie beyond their ranges."""
+        physics = self.physics
+        for name, (stiffness, damping) in gains.items():
+            if (servo := self._servos.get(name)) is None:
+                raise ModelError(f"the MuJoCo model has no position actuator on {name}")
+            scale = self._gears[servo] ** -2
+            physics.actuator_gainprm[servo, 0] = stiffness * scale
+            physics.actuator_biasprm[servo, 1:3] = -stiffness * scale, -damping * scale
+            physics.actuator_ctrllimited[servo] = False
 
     def place(self, configuration: Configuration) -> None:
         """Set it down at rest, with its servos holding this pose."""

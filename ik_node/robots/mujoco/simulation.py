@@ -33,7 +33,8 @@ class Simulation(SimulatedRobot):
 
     def write(self, command: Command) -> None:
         """It reaches the servos at the next tick."""
-        self.send(command.joint_names, command.positions.tolist())
+        values = command.by_name()
+        self.send(list(values), list(values.values()))
 
     def now(self) -> float:
         """The time of the last tick."""

@@ -1,4 +1,4 @@
-"""A table with things to pick up, sized to a humanoid that stands fixed before it."""
+"""A table with things to pick up, sized to a humanoid that stands before it: fixed, or else a few steps away."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ik_node.model.shapes import Shape
 
 _ELBOW_BEND = 1.7  # radians, at rest, which holds the hands over the table
 _BELOW_ELBOWS, _NEAR_EDGE = 0.11, 0.17  # metres: of the top, and of its edge from the shoulders
+_WALK_UP = 0.5  # metres that a robot on its own feet starts from its place at the table
 _TOP, _LEG = np.array([0.6, 1.1, 0.03]), 0.04  # metres
 _GIVE = 0.025  # metres by which the solver's table is lower. Hands are fatter to it than they are, and must get close.
 _CUBE, _CAN, _MAT = np.full(3, 0.045), np.array([0.02, 0.02, 0.09]), np.array([0.11, 0.11, 0.001])
@@ -23,7 +24,7 @@ _WOOD, _RED, _GREEN, _BLUE = (0.72, 0.58, 0.42, 1), (0.85, 0.1, 0.1, 1), (0.15, 
 
 
 class Table(NamedTuple):
-    """In the frame of the robot's base."""
+    """In the frame of a fixed base, or else in the world."""
 
     floor: float  # its height
     fixed: list[Shape]  # the top is the first
@@ -36,6 +37,8 @@ def table_for(model: Model) -> Table:
     chest = model.kinematics(model.neutral()).pose(anatomy.chest).position
     surface = Pose(chest, anatomy.facing) @ Pose(np.array([0, 0, -size.upper_arm - _BELOW_ELBOWS]))
     height = size.hip_height + size.trunk - size.upper_arm - _BELOW_ELBOWS
+    if model.floating:  # it starts with its arms down, which must clear the table as they rise
+        surface = Pose(np.array([_WALK_UP, 0, height]))
     reach = size.forearm + float(np.linalg.norm(next(iter(hands_of(model).values())).grasp))
 
     def shape(kind: str, sides: np.ndarray, x: float, y: float, bottom: float, colour: tuple[float, ...]) -> Shape:

@@ -16,6 +16,7 @@ from ik_node.model.roles import SIDES
 from ik_node.robots.unitree.arm_sdk import MotorCommand
 
 _DEX3 = ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")  # on both sides
+DEX3_JOINTS = {side: tuple(f"{side}_hand_{part}_joint" for part in _DEX3) for side in SIDES}
 _DEX3_GAINS, _DEX3_ENABLED = {"kp": 1.5, "kd": 0.2}, 1 << 4
 # Radians when open, which its motor calls 1, and when closed, which is 0.
 _INSPIRE = {f"{finger}_proximal": (0.0, 1.7) for finger in ("pinky", "ring", "middle", "index")}
@@ -32,7 +33,7 @@ class HandMotor(NamedTuple):
 
 def _motors_by_topic(kind: str) -> dict[str, list[HandMotor]]:
     if kind == "dex3":
-        return {f"/dex3/{side}": [HandMotor(f"{side}_hand_{part}_joint") for part in _DEX3] for side in SIDES}
+        return {f"/dex3/{side}": list(map(HandMotor, joints)) for side, joints in DEX3_JOINTS.items()}
     parts = [(f"{side}_{part}_joint", *ends) for side in "RL" for part, ends in _INSPIRE.items()]
     return {"/inspire": [HandMotor(joint, closed, opened - closed) for joint, opened, closed in parts]}
 

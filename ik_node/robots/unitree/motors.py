@@ -12,6 +12,7 @@ from ik_node.model.roles import SIDES
 MOTOR_COUNT = 35
 _LEG_MOTORS = 12
 _ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
+_G1_HIPS, _G1_WAIST = ("pitch", "roll", "yaw"), ["waist_yaw", "waist_roll", "waist_pitch"]
 _OLDER_NAMES = {"elbow_pitch_joint": "elbow_joint", "elbow_roll_joint": "wrist_roll_joint"}  # in some H1-2 URDFs
 _WAIST_TILT = frozenset({"waist_roll", "waist_pitch"})
 _WRIST_BEND = frozenset(f"{side}_wrist_{axis}" for side in SIDES for axis in ("pitch", "yaw"))
@@ -21,6 +22,16 @@ _G1_VARIANTS = {
     **dict.fromkeys((3, 6, 12, 14, 16), ("a locked waist", _WAIST_TILT)),
     **dict.fromkeys((1, 4, 10), ("23 joints", _WAIST_TILT | _WRIST_BEND)),
 }
+
+
+def _parts(hips: tuple[str, ...], waist: list[str]) -> list[str]:
+    """In the order of the motors."""
+    leg = [*(f"hip_{axis}" for axis in hips), "knee", "ankle_pitch", "ankle_roll"]
+    legs, arms = ([f"{side}_{part}" for side in SIDES for part in limb] for limb in (leg, _ARM))
+    return legs + waist + arms
+
+
+G1_JOINTS = tuple(f"{part}_joint" for part in _parts(_G1_HIPS, _G1_WAIST))
 
 
 @dataclass(frozen=True)
@@ -56,16 +67,14 @@ def layout_of(model: Model) -> Layout:
     joints = {_usual_name(name): index for index, name in enumerate(model.joint_names)}
     hips: tuple[str, ...]
     if {"waist_yaw_joint", "left_wrist_roll_joint", "left_ankle_roll_joint"} <= joints.keys():
-        name, hips, waist = "G1", ("pitch", "roll", "yaw"), ["waist_yaw", "waist_roll", "waist_pitch"]
+        name, hips, waist = "G1", _G1_HIPS, _G1_WAIST
         upper = [(300.0, 3.0)] * 3 + ([(80.0, 3.0)] * 4 + [(40.0, 1.5)] * 3) * 2
     elif {"torso_joint", "left_wrist_yaw_joint", "left_ankle_roll_joint"} <= joints.keys():
         name, hips, waist = "H1-2", ("yaw", "pitch", "roll"), ["torso"]
         upper = [(200.0, 2.0)] + ([(120.0, 2.0)] * 2 + [(80.0, 1.5)] + [(50.0, 1.0)] * 4) * 2
     else:
         raise ModelError(f"{model.name} has the joints of neither Unitree's G1 nor its H1-2: give Unitree's own URDF")
-    leg = [*(f"hip_{axis}" for axis in hips), "knee", "ankle_pitch", "ankle_roll"]
-    legs, arms = ([f"{side}_{part}" for side in SIDES for part in limb] for limb in (leg, _ARM))
-    parts = zip(legs + waist + arms, [*[None] * _LEG_MOTORS, *upper], strict=True)
+    parts = zip(_parts(hips, waist), [*[None] * _LEG_MOTORS, *upper], strict=True)
     return Layout(name, [Motor(i, part, joints.get(f"{part}_joint"), gains) for i, (part, gains) in enumerate(parts)])
 
 

@@ -1,0 +1,27 @@
+import re
+from contextlib import closing
+
+import pytest
+
+from ik_node import Model
+from test.command.unitree.robots import unitree_urdf
+from test.twist2.stand_in import Server
+
+
+@pytest.fixture
+def server(tmp_path):
+    with closing(Server(tmp_path).start()) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def g1_file(tmp_path_factory):
+    ball = '<collision><geometry><sphere radius="0.01"/></geometry></collision>'
+    urdf = re.sub(r'(<link name="\w+_hand_\w+_tip")/>', rf"\1>{ball}</link>", unitree_urdf(hands="dex3"))
+    (path := tmp_path_factory.mktemp("g1") / "g1.urdf").write_text(urdf)
+    return path
+
+
+@pytest.fixture(scope="session")
+def g1(g1_file):
+    return Model.load(g1_file)
