@@ -18,8 +18,8 @@ CLOSE = (2, 3)  # joints; a link and its parent overlap by design
 _TRIALS = 400
 _LONGEST_SLIDE = 10.0  # metres, for a joint without a range
 _DEPTH = 0.001  # metres of overlap that make a pair worth watching
-_MARGIN = 0.002  # metres, for the error of a linearised step. A pair that is closer in a stride gets less.
-_STRIDE = 0.5  # radians that a thigh swings each way in a walk
+_MARGIN = 0.002  # metres, for the error of a linearised step. A pair that is closer in a stride or a squat gets less.
+_STRIDE, _SQUAT = 0.5, 2.1  # radians that a thigh swings each way in a walk, and forward in a deep squat
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     Shapes that overlap in a plain stride are drawn too large. They may overlap by as much, and half as much again.
     """
     tree, kinematics = model.tree, model.kinematics(rest)
-    strides = list(map(model.kinematics, _strides(model, kinematics)))
+    strides = [*_swung(model, kinematics, _STRIDE), *_swung(model, kinematics, -_STRIDE)]
+    squats = _swung(model, kinematics, _SQUAT)
     limb_ends = {limb.end.body for limb in model.anatomy.arms + model.anatomy.legs} if model.anatomy else set()
     hulls = [
         Hull(site.moved(shape.origin), geometry, _extent(site, shape))
@@ -84,6 +85,7 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
             query = DistanceQuery(HullPair(first, second, lever_arms))
             if query.distance(kinematics) > 0:
                 least = min(query.distance(pose) for pose in (kinematics, *strides))
+                least = min([least, *(gap for gap in map(query.distance, squats) if gap > 0)])
                 unproven.append(DistanceQuery(replace(query.pair, margin=min(_MARGIN, least - abs(least) / 2))))
 
     pairs, random = [], np.random.default_rng(0)
@@ -98,14 +100,15 @@ def close_pairs(model: Model, rest: Configuration) -> list[HullPair]:
     return pairs
 
 
-def _strides(model: Model, rest: Kinematics) -> list[Configuration]:
-    """The pose at rest, with each thigh in turn swung forward and back by the joint that is best placed to."""
+def _swung(model: Model, rest: Kinematics, radians: float) -> list[Kinematics]:
+    """The pose at rest, with each thigh in turn swung forward by the joint that is best placed to."""
     poses = []
     for leg in model.anatomy.legs if model.anatomy else ():
         pitch_rates = rest.pose(leg.middle).rotation[:, 1] @ rest.jacobian(leg.middle)[3:, 6:]
-        swing = np.eye(len(pitch_rates))[np.abs(pitch_rates).argmax()] * _STRIDE
-        base, positions = rest.configuration.base, rest.configuration.positions
-        poses += [Configuration.of(base, model.limits.clipped(positions + each)) for each in (swing, -swing)]
+        joint = np.abs(pitch_rates).argmax()
+        positions = rest.configuration.positions.copy()
+        positions[joint] -= radians * np.sign(pitch_rates[joint])
+        poses.append(model.kinematics(Configuration.of(rest.configuration.base, model.limits.clipped(positions))))
     return poses
 
 

@@ -9,6 +9,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter
 from ik_node.geometry.rotations import (
     LEVEL,
+    ORIGIN,
     UP,
     Vector,
     angle_between,
@@ -24,16 +25,19 @@ from ik_node.goals import Goal, Goals, Owner
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
-from ik_node.model.tree import body_moved_by
+from ik_node.model.tree import body_moved_by, from_se3
 from ik_node.motion.behaviour import Behaviour
+from ik_node.motion.clearance import capsules_of
 from ik_node.motion.feet.destination import Destination, Settling, place_of
 from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor, midway
+from ik_node.motion.stooping import Stoop, can_bow
 from ik_node.operator.body import Body
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
+from ik_node.solver.constraints.joint_reserve import JointReserve
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
 from ik_node.solver.tasks.task import HINT, Level
@@ -41,9 +45,11 @@ from ik_node.solver.tasks.task import HINT, Level
 # These are in leg lengths.
 _DEEPEST_CROUCH, _SOFT_KNEES = 0.6, 0.025
 _STEPPING_KNEES, _READY_KNEES = 0.08, 0.035  # the second is for a robot that walks, whose knees never straighten
-_CLEAR_OF_FLOOR = 0.06
+_KNEE_RADIUS = 0.06
+_CLEAR_OF_FLOOR, _CLEAR_IN_A_STOOP = 0.02, 0.12  # a robot that walks stoops lower than its solved pose, by half of that
 # These are in radians.
 _STEPPING_LEAN = 0.8  # for each leg length that the weight is to one side
+_HIP_RESERVE = 0.2  # for a robot that walks, which cannot balance with a hip on its stop
 _TWIST = 0.5  # of the chest against the feet
 
 _SURELY_MOVED = 0.35, 1.1  # leg lengths and radians: the most that a lean or a twist moves the estimated feet
@@ -70,12 +76,12 @@ class RobotBehaviour(Behaviour):
         self._travels = travels
         self._standing = Standing(humanoid.model, self._anatomy)
         self._chest_height = float(humanoid.at_rest["chest"].position[2])
-        radius, parts = _CLEAR_OF_FLOOR * humanoid.shape.leg, self._anatomy.parts()
-        low = [site for part, site in parts.items() if part.endswith(("knee", "hand"))]
-        tree, knees = humanoid.model.tree, {body_moved_by(leg.hinge) for leg in self._anatomy.legs}
-        above_feet = [body for body in tree.moving_bodies if knees.isdisjoint(tree.ancestry(body))]
-        hulls = FloorHulls(tree, above_feet, 2 * radius)
-        self._floor: list[Constraint] = [hulls, *(FloorPoints(site, np.zeros((1, 3)), radius) for site in low)]
+        self._crouched = self._chest_height - _DEEPEST_CROUCH * humanoid.shape.leg
+        self._floor = _above_floor(humanoid, _CLEAR_OF_FLOOR)
+        self._stooping_floor = _above_floor(humanoid, _CLEAR_IN_A_STOOP)
+        hips = [joint for leg in self._anatomy.legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
+        self._hip_reserve = JointReserve(humanoid.model, hips, _HIP_RESERVE)
+        self._can_bow = can_bow(humanoid.model, humanoid.shape)
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._control = FOLLOWING
@@ -126,8 +132,10 @@ class RobotBehaviour(Behaviour):
         goals.support = Support(footing.support, footing.margin)
         goals.contacts = footing.contacts
         priorities = self._humanoid.priorities
-        if kinematics.placement(self._anatomy.chest).translation[2] < self._low_chest:
-            goals.floor += self._floor
+        chest_height = float(kinematics.placement(self._anatomy.chest).translation[2])
+        if chest_height < self._low_chest:
+            goals.floor += self._stooping_floor if self._control.walk.stance and not placed else self._floor
+            goals.constraints += [self._hip_reserve] if self._control.walk.stance else []
         for side, leg in enumerate(self._anatomy.legs):
             priority = priorities.planted_foot if side in footing.contacts else priorities.lifted_foot
             name, priority = ("", priority._replace(tolerance=HINT)) if is_walking else (ROLES[FEET[side]], priority)
@@ -142,8 +150,10 @@ class RobotBehaviour(Behaviour):
             return
         for hand in self._humanoid.steady_hands if footing.is_stepping or is_walking else ():
             hand.let_go(dt)
-        goals.poses += self._humanoid.from_chest(body, placed, kinematics, dt)
-        goals.poses += self._trunk(body, footing, kinematics, dt) if placed.keys().isdisjoint((CHEST, PELVIS)) else []
+        stoop = Stoop.of(body, self._humanoid.shape, self._crouched)
+        goals.poses += self._humanoid.from_chest(stoop.reaching(body, chest_height), placed, kinematics, dt)
+        if placed.keys().isdisjoint((CHEST, PELVIS)):
+            goals.poses += self._trunk(body, stoop, footing, kinematics, dt)
         goals.posture = self._humanoid.posture
 
     def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
@@ -175,7 +185,7 @@ class RobotBehaviour(Behaviour):
             if (goal := placed.get(role)) and (not stepper.is_ready or _has_moved(stepper.ankles[side], goal)):
                 stepper.step_to(side, goal)
 
-    def _trunk(self, body: Body, footing: Footing, kinematics: Kinematics, dt: float) -> list[Goal]:
+    def _trunk(self, body: Body, stoop: Stoop, footing: Footing, kinematics: Kinematics, dt: float) -> list[Goal]:
         """The chest takes the operator's height, lean and twist, over the robot's own feet."""
         left, right = footing.ankles
         feet = heading(left.rotation + right.rotation)
@@ -188,6 +198,8 @@ class RobotBehaviour(Behaviour):
             lean = np.array((-_STEPPING_LEAN * aside / leg, 0.0, 0.0))
         else:
             height, lean = self._operators_height(body, kinematics, dt), _lean_and_twist(body)
+            if self._can_bow:
+                height, lean = stoop.trunk(height, lean)
         position = self._heights.follow(UP * height, dt)
         lean = self._leans.follow(lean, dt)
         hips = Pose(rotation=from_heading(feet).dot(from_rotation_vector(lean * _HIP_SHARE)))
@@ -204,7 +216,32 @@ class RobotBehaviour(Behaviour):
         highest = self._chest_height - (_READY_KNEES if self._control.walk.stance else _SOFT_KNEES) * leg
         if body.grasps:  # steered hands stay in the room, so the elbows would have to make up for a quick drop
             highest = max(highest, kinematics.placement(self._anatomy.chest).translation[2] - _SOFTENING_SPEED * dt)
-        return clamp(body.poses[CHEST].position[2], self._chest_height - _DEEPEST_CROUCH * leg, highest)
+        return clamp(body.poses[CHEST].position[2], self._crouched, highest)
+
+
+def _above_floor(humanoid: HumanoidGoals, leg_lengths: float) -> list[Constraint]:
+    """For all but the shins and the feet. A hand that touched the floor would push a stooping robot over."""
+    anatomy, tree = humanoid.anatomy, humanoid.model.tree
+    margin, knee = leg_lengths * humanoid.shape.leg, _KNEE_RADIUS * humanoid.shape.leg
+    knees = {body_moved_by(leg.hinge) for leg in anatomy.legs}
+    hulls = FloorHulls(
+        tree, (body for body in tree.moving_bodies if knees.isdisjoint(tree.ancestry(body))), 2 * knee, margin
+    )
+    constraints: list[Constraint] = [
+        hulls,
+        *(FloorPoints(leg.middle, np.zeros((1, 3)), knee) for leg in anatomy.legs),
+    ]
+    capsules = capsules_of(humanoid.model)
+    for hand in (arm.end for arm in anatomy.arms):
+        if (
+            hulls.bodies.issuperset(tree.pinocchio.subtrees[hand.body])
+            and not tree.description.missing_collision_meshes
+        ):
+            continue  # or else its capsules know more of its size than its hulls do
+        own = capsules.bodies == hand.body
+        ends = from_se3(hand.placement).inverse().apply(capsules.ends[own].reshape(-1, 3))
+        constraints.append(FloorPoints(hand, np.vstack([ORIGIN, ends]), margin + capsules.radii[own].max(initial=0)))
+    return constraints
 
 
 def _lean_and_twist(body: Body) -> Vector:

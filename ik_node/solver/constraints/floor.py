@@ -35,22 +35,25 @@ class FloorPoints:
 class FloorHulls:
     """Keeps the true shapes of rigid bodies above the floor, by the lowest point of each quarter of each hull."""
 
-    def __init__(self, tree: Tree, bodies: Iterable[int], near: float) -> None:
+    def __init__(self, tree: Tree, bodies: Iterable[int], near: float, margin: float = 0.0) -> None:
         """Only points within `near` metres of the floor are constrained. Bodies without shapes are left out."""
         hulls = {body: outline for body in bodies if (outline := _outline(tree, body)) is not None}
-        self.bodies, self._near = set(hulls), near
+        self.bodies = set(hulls)
+        self._near = near + margin
+        self._margin = margin
         self._owners = np.repeat(np.array(list(hulls), int), len(_QUARTERS))
         self._points = np.reshape(list(hulls.values()), (-1, _QUARTERS.shape[1], 3))
         self._columns, self._numbers = np.ascontiguousarray(self._points.swapaxes(1, 2)), np.arange(len(self._owners))
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
-        """clearance = height, in metres."""
+        """clearance = height - margin, in metres."""
         poses = kinematics.body_poses().take(self._owners, 0)[:, :3]
         lowest = self._points[self._numbers, (poses[:, None, 2, :3] @ self._columns).argmin(2)[:, 0]]
         points = (poses[..., :3] @ lowest[..., None])[..., 0] + poses[..., 3]
         is_near = points[:, 2] < self._near
         points, bodies = points[is_near], self._owners[is_near]
-        return points[:, 2], kinematics.rates_along(np.tile(UP, (len(points), 1)), points, bodies, 0 * bodies)
+        rates = kinematics.rates_along(np.tile(UP, (len(points), 1)), points, bodies, 0 * bodies)
+        return points[:, 2] - self._margin, rates
 
 
 @lru_cache(maxsize=512)  # or each engagement of a robot would wait for it
