@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from importlib import import_module
 
@@ -11,6 +12,7 @@ import pytest
 from ik_node import Performer, rest_configuration
 from ik_node.robots.mujoco.mjcf import to_mjcf
 from test.actor import SQUATTING
+from test.command.unitree.robots import unitree_urdf
 from test.skeletons import bones, write_bvh
 
 
@@ -106,3 +108,13 @@ def test_the_comparison_with_gmr_measures_our_motion(brief, files):
     person = np.array([[bones(SQUATTING)[bone][1].position for _, bone in gmr._POINTS]] * len(motion))
     figures = gmr.figures(model, scene, motion, person)
     assert figures["bone direction, degrees"] < 10 and np.isfinite(list(figures.values())).all()
+
+
+@pytest.mark.slow
+def test_twist2_times_a_pose_on_its_way_to_redis(brief, tmp_path, capsys):
+    pytest.importorskip("redis")
+    if not shutil.which("redis-server"):
+        pytest.skip("it needs redis-server")
+    (tmp_path / "g1.urdf").write_text(unitree_urdf())
+    brief("twist2", tmp_path / "g1.urdf", TURNS=4).main()
+    assert len(re.findall(r"median \d", capsys.readouterr().out)) == 3

@@ -103,7 +103,9 @@ def _for_policy(model: Model, settings: Settings) -> Profile:
     """A learned controller takes the whole body, and does the balancing."""
     hands = ("hands",) * (settings.unitree.hands != "none")
     joints = settings.command.joints or ("legs", "spine", "neck", "arms", *hands)
-    values = {"model.base": "floating", "command.joints": joints, "command.steps": False}
+    values: dict[str, Any] = {"model.base": "floating", "command.joints": joints, "command.steps": False}
+    if walk_speed := settings.command.walk_speed:
+        values["envelope.speed"] = min(walk_speed, settings.envelope.speed or walk_speed)
     settings = replace(settings, model=model.settings).updated(values)
     if not commands_legs(model, settings.command):
         raise SettingsError("the policy profile commands the whole body, and command.joints leaves out the legs")

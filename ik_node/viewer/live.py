@@ -35,7 +35,9 @@ class Live(Window):
         while time.monotonic() < end:
             self.result = next(self._outcomes)
         self._source.show(prompt := prompt_for(self._session), self._problem)
-        _state, *advice = prompt.splitlines()
+        state, *advice = prompt.splitlines()
+        if self._session.robot and not self.result.command_state:  # a simulated one's is on the page already
+            advice.insert(0, state)
         self.draw(self.result, "\n".join([self._problem, *advice]).strip())
         self._problem = ""
 

@@ -112,7 +112,7 @@ def test_it_starts_slowly_from_the_measured_pose_and_takes_no_step_meanwhile(rob
 
 
 def test_a_wild_operator_cannot_take_the_commands_past_any_limit(robot):
-    imitator = Imitator(robot, dt=0.01, **{"envelope.speed": 0.6, "hand_speed": 1.0})
+    imitator = Imitator(robot, dt=0.01, **{"command.walk_speed": 0.6, "hand_speed": 1.0})
     imitator.session.engage(imitator.now)
     imitator.run(2)
 

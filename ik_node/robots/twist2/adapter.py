@@ -28,6 +28,7 @@ _TIMEOUT = 0.1  # for an answer from Redis
 _QUIET = 0.5, 0.7  # without another sender, before we send. It is random, or two adapters would take turns for ever.
 _LAST_TRIES = 5.0  # for which a server that does not answer is still offered the stand
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT
+STARTING = "the TWIST2 adapter is starting"
 STOPPING = "the TWIST2 adapter was told to stop: start ik_node again"
 _OTHER_SENDER = "another program is sending to TWIST2: stop it"
 
@@ -62,6 +63,7 @@ class Adapter:
         self._is_sending = False
         self._action: tuple[bytes | None, ...] | None = None if is_heir else ()  # the last body and time that we know
         self._yield_until = -math.inf
+        self._yield_reason = ""
         self._state: list[bytes | None] = []
         self._report = Report()
 
@@ -100,9 +102,10 @@ class Adapter:
         self._observe(state, now)
         if actions[0] and self._action not in (None, (actions[0], stamp)):
             self._yield_until = now + random.uniform(*_QUIET)
+            self._yield_reason = _OTHER_SENDER if self._action else STARTING  # at first it may be only a leftover
         self._action = actions[0], stamp
         if now < self._yield_until:
-            return _OTHER_SENDER
+            return self._yield_reason
         if not self._is_sending:  # what is there may be a stride that someone left behind
             self.relay.stand(protocol.decoded(actions, self.relay.message))
             self._is_sending = True

@@ -1,6 +1,7 @@
 """A G1 that TWIST2 keeps up, as a `Robot`."""
 
 import json
+import logging
 import math
 import socket
 import subprocess
@@ -21,9 +22,10 @@ from ik_node.robots.unitree.hands import DEX3_JOINTS
 from ik_node.robots.unitree.motors import G1_JOINTS
 
 _STALLED = 1.0  # seconds without a report, after which the adapter is given up
-_STARTING, _GONE = "the TWIST2 adapter is starting", "the TWIST2 adapter has stopped: start ik_node again"
+_GONE = "the TWIST2 adapter has stopped: start ik_node again"
 _NO_STATE = "TWIST2 sends no state: start its low-level server"
 _LAPSED = "commands were late, so the adapter has brought the robot to a stand"
+_log = logging.getLogger(__name__)
 
 
 class Twist2Robot:
@@ -36,7 +38,7 @@ class Twist2Robot:
         self._address = profile.settings.twist2.host, profile.settings.twist2.port
         parts = (G1_JOINTS, *DEX3_JOINTS.values())
         self._joints = [[model.joint_index(name) for name in names if name in model.joint_names] for names in parts]
-        self._report = adapter.Report(_STARTING)
+        self._report = adapter.Report(adapter.STARTING)
         self._heard = math.inf
         self._measured = Measured(-math.inf, np.full(len(model.joint_names), math.nan))
         self._moving = 0  # the number of the engagement that is being followed, if any
@@ -55,7 +57,10 @@ class Twist2Robot:
         report = self._report
         is_cut_off = 0 < self._moving <= report.lapsed
         fault = _GONE if self._rescue else report.fault or _LAPSED * is_cut_off or _NO_STATE * (not report.state)
-        return replace(self._measured, fault=fault)
+        if fault != self._measured.fault and fault not in ("", adapter.STARTING):
+            _log.warning("%s", fault)
+        self._measured = replace(self._measured, fault=fault)
+        return self._measured
 
     def write(self, command: Command) -> None:
         """It reaches Redis at once."""
@@ -76,7 +81,7 @@ class Twist2Robot:
             last, self._report = self._report, adapter.Report(*json.loads(reports[-1]))
             self._heard = time.monotonic()
             if self._report.state and self._report.time != last.time:
-                self._measured = self._to_measured(self._report)
+                self._measured = replace(self._to_measured(self._report), fault=self._measured.fault)
         if b"" in arrived and self._report.fault == adapter.STOPPING:  # it is doing so by itself
             return
         if b"" in arrived or time.monotonic() - self._heard > _STALLED:
