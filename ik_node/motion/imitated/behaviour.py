@@ -36,9 +36,10 @@ IMITATED = FREE._replace(
 _INSIDE = 0.92  # of the envelope that goals use. The solver needs the rest, for swaying and counterbalancing.
 _CHEST_SHARE = 0.35  # of the way from a person's pelvis to their chest, where their weight is
 _CROUCHED_PACE = 0.3  # of the top speeds, in the deepest crouch
+_RAISED = -0.4, 0.4  # arm lengths of the hands above the shoulders, between which the arms come to topple a lean
+_RAISED_LEAN = 0.25  # of the envelope's, which is then left
 _STRIDE_DROP = 0.05  # leg lengths by which the hips sink at the top speed, so that the legs reach
 # These are in seconds.
-_GIVING_WAY = 0.5  # for which the legs go on by themselves, before they try the operator's steps again
 _SETTLING = 0.1, 0.4  # on both feet, between which the weight goes over them
 _WEIGHT_HALF_LIFE = 0.12  # which hides a swinging leg from the pelvis
 
@@ -103,7 +104,6 @@ class PolicyBehaviour(Behaviour):
         self._travel = Travel(self._envelope, shape.leg, place)
         self._trunk = Trunk(self._envelope.shrunk(_INSIDE), pelvis, chest)
         self._strider = Strider(anatomy, [kinematics.pose(leg.end) for leg in anatomy.legs], width)
-        self._giving_way = 0.0  # seconds that are left of it
         self._stood = 0.0  # seconds on both feet
         self._lever = place.offset_to(Place.below(pelvis).point)  # from the weight to the hips
         self._shift = self._shift_rate = 0j  # of the weight, to over the feet
@@ -116,14 +116,11 @@ class PolicyBehaviour(Behaviour):
         travel.lead(seen if is_followed else None, guessed, drive, dt)
         share = _INSIDE * (1 - self._trunk.depth * (1 - _CROUCHED_PACE))
         has_kept_up = travel.advance(share, None if strider.is_following else strider.place, dt)
-        self._giving_way = self._giving_way - dt if is_followed and has_kept_up and not drive else _GIVING_WAY
-        if self._giving_way <= 0 and not guessed:
-            carried = travel.wanted.pose() @ seen.pose().inverse()
-            was_following = strider.is_following
-            if strider.follow([carried @ body.poses[foot] for foot in FEET], body.contacts, travel.place, dt):
-                return
-            self._giving_way = _GIVING_WAY * was_following
-        strider.walk(travel, dt, is_urged=bool(drive), squares_up=not is_present)
+        carried = travel.wanted.pose() @ seen.pose().inverse()
+        feet = [carried @ body.poses[foot] for foot in FEET]
+        is_fit = is_followed and has_kept_up and not drive and not guessed
+        if not strider.follow(feet if is_fit else None, body.contacts, travel.place, dt):
+            strider.walk(travel, dt, is_urged=bool(drive), squares_up=not is_present)
 
     def _weight(self, kinematics: Kinematics, dt: float) -> Place:
         """Where the hips must be for the model's own weight to be where the operator's is, and over standing feet."""
@@ -143,7 +140,9 @@ class PolicyBehaviour(Behaviour):
         hips = self._weight(kinematics, dt).pose()
         drop = _STRIDE_DROP * humanoid.shape.leg * abs(travel.velocity / self._envelope.speed) ** 2
         wanted = (body.poses[PELVIS], body.poses[CHEST]) if is_present else (rest["pelvis"], rest["chest"])
-        own = self._trunk.follow(*wanted, travel.twist, rest["pelvis"].position[2] - drop, dt)
+        rise = sum(body.poses[hand].position[2] for hand in HANDS) / 2 - body.poses[CHEST].position[2]
+        share = 1 - (1 - _RAISED_LEAN) * smoothstep(rise / humanoid.shape.arm, *_RAISED)
+        own = self._trunk.follow(*wanted, travel.twist, rest["pelvis"].position[2] - drop, share, dt)
         pelvis, chest = (hips @ pose for pose in own)
 
         seen = body.poses[CHEST]

@@ -25,12 +25,16 @@ _HIGHEST, _OFF_FLOOR = 0.3, 0.07  # of a sole: in any walk, and while it still c
 _TRAILING = 0.25, 0.6  # behind the body, between which a heel rises
 # These are in radians.
 _HEEL = 0.4
+_FLAT, _ON_TIPTOE = 0.3, 0.6  # the tilt of a sole
 _WRUNG = 1.0  # the most that a foot is turned out: from the other one, or from the body
 _TWIST, _SPLAY = 0.5, 0.3  # of a foot from the body: before a stand must step, and within which a walk may end
 
 _NARROWEST = 0.75  # of a stand's width
 _MIDDLE = 0.3  # of the line between the feet. Weight that rests any nearer to one foot reads as the start of a step.
-_CLOSING_HALF_LIFE = 0.08  # seconds, of whatever is left over when one kind of step takes over from the other
+# These are in seconds.
+_LONGEST_SWING = 1.0  # of an operator's foot. Any longer, and they are balancing on the other.
+_GIVING_WAY = 1.0  # for which they must have walked or stood, before their steps are taken up again
+_CLOSING_HALF_LIFE = 0.08  # of whatever is left over when one kind of step takes over from the other
 
 
 @dataclass
@@ -53,7 +57,7 @@ class _Gap(NamedTuple):
 
 
 class Strider:
-    """Keeps both ankles' poses in the world. Each frame calls `follow`, or else `walk`."""
+    """Keeps both ankles' poses in the world. Each frame calls `follow`, and `walk` if that gives way."""
 
     def __init__(self, anatomy: Anatomy, ankles: list[Pose], width: float) -> None:
         """`width` is the metres between the ankles in a stand."""
@@ -65,6 +69,8 @@ class Strider:
         self._time_constant = math.sqrt(self._leg / GRAVITY)
         self._step: _Step | None = None
         self._gaps: list[_Gap] = []
+        self._giving_way = 0.0  # seconds that are left of it
+        self._on_one_leg = 0.0  # seconds for which the operator has been
         self._own_share = 1.0  # of the heels' roll, which the operator's feet have already
 
     @property
@@ -106,12 +112,19 @@ class Strider:
         share = ((point - right) / (left - right or 1)).real
         return right + (left - right) * clamp(share, (1 - _MIDDLE) / 2, (1 + _MIDDLE) / 2)
 
-    def follow(self, wanted: list[Pose], contacts: tuple[bool, ...], body: Place, dt: float) -> bool:
-        """Goes with the operator's ankles, unless no walk has such a stance. Gives whether it did.
+    def follow(self, wanted: list[Pose] | None, contacts: tuple[bool, ...], body: Place, dt: float) -> bool:
+        """Goes with the operator's ankles, if any, unless no walk has such a stance. Gives whether it did.
 
         A foot that is somewhere else than theirs stays that far off until they lift it.
         """
-        if self._step and self._step.progress < 1:
+        is_on_one_leg = wanted and max(self._heights(wanted)) > _OFF_FLOOR
+        self._on_one_leg = self._on_one_leg + dt if is_on_one_leg else 0.0
+        self._giving_way -= dt
+        if not (wanted and self._is_a_walk(wanted, body) and self._on_one_leg < _LONGEST_SWING):
+            self._giving_way = _GIVING_WAY
+            return False
+        all_stand = all(self.contacts) and not is_on_one_leg and max(map(_tilt, wanted)) < _FLAT
+        if not (self._gaps or (self._giving_way <= 0 and all_stand)):
             return False
         kept, gaps = decay_factor(_CLOSING_HALF_LIFE, dt), []
         for gap, is_down in zip(self._gaps or map(_gap, wanted, self._ankles), contacts, strict=True):
@@ -119,6 +132,7 @@ class Strider:
             gaps.append(_Gap(gap.level * share, gap.up * kept, gap.turn * share))
         ankles = [gap.added_to(ankle) for gap, ankle in zip(gaps, wanted, strict=True)]
         if not self._is_a_walk(ankles, body):
+            self._giving_way = _GIVING_WAY
             return False
         self.contacts = list(contacts)
         self._ankles = ankles
@@ -190,16 +204,21 @@ class Strider:
         return [float(ankle.apply(sole.outline)[:, 2].min()) / self._leg for ankle, sole in pairs]
 
     def _is_a_walk(self, ankles: list[Pose], body: Place) -> bool:
-        """One foot is down, and neither is high, far out, wrung, or across the other."""
+        """One sole is down, and neither is high, far out, wrung, or across the other."""
         heights, feet = self._heights(ankles), [Place.below(ankle) for ankle in ankles]
         left, right = (body.offset_to(foot.point) / self._leg for foot in feet)
         return (
             min(heights) < _OFF_FLOOR
             and max(heights) < _HIGHEST
+            and min(map(_tilt, ankles)) < _ON_TIPTOE
             and max(abs(left), abs(right)) < _REACH
             and left.imag > right.imag - _OFF_FLOOR
             and all(abs(wrap_angle(foot.heading - body.heading)) < _WRUNG for foot in feet)
         )
+
+
+def _tilt(ankle: Pose) -> float:
+    return math.acos(clamp(ankle.rotation[2, 2], -1, 1))
 
 
 def _gap(start: Pose, end: Pose) -> _Gap:

@@ -43,18 +43,25 @@ class Trunk:
         """Of the crouch, from 0 to 1."""
         return smoothstep(self._height.positions[0], self._envelope.highest, self._envelope.lowest)
 
-    def follow(self, pelvis: Pose, chest: Pose, twist: float, highest: float, dt: float) -> tuple[Pose, Pose]:
-        """Gives both above the origin, for feet that face +x. The operator has turned by `twist` radians from those."""
+    def follow(
+        self, pelvis: Pose, chest: Pose, twist: float, highest: float, share: float, dt: float
+    ) -> tuple[Pose, Pose]:
+        """Gives both above the origin, for feet that face +x. The operator has turned by `twist` radians from those.
+
+        It leans by no more than that `share` of what the envelope allows.
+        """
         envelope, facing, depth = self._envelope, heading(pelvis.rotation), self.depth
         height = clamp(pelvis.position[2], envelope.lowest, max(highest, envelope.lowest))
         position = UP * self._height.follow(np.array([height]), dt, catch_up=_SMOOTHING)[0]
-        tilt = envelope.tilt * (1 - depth / 2)
-        backward = min(-envelope.tilt + depth * (envelope.tilt + _CROUCHED_LEAN), envelope.lean)
+        tilt = share * envelope.tilt
+        backward = min(-tilt + depth * (tilt + _CROUCHED_LEAN), envelope.lean)
+        tilt *= 1 - depth / 2
         rotations = []
         parts = zip(self._leans, (pelvis, chest), (0.0, _WAIST_BEND), (_HIP_SHARE, 1.0), strict=True)
-        for limiter, pose, bend, share in parts:
-            lean = _lean(pose.rotation, facing) + UP * (share * twist)
-            lean = np.clip(lean, (-tilt, backward, -_WAIST_TWIST), (tilt, envelope.lean + bend, _WAIST_TWIST))
+        for limiter, pose, bend, twisted in parts:
+            lean = _lean(pose.rotation, facing) + UP * (twisted * twist)
+            forward = max(share * (envelope.lean + bend), backward)
+            lean = np.clip(lean, (-tilt, backward, -_WAIST_TWIST), (tilt, forward, _WAIST_TWIST))
             lean = limiter.follow(lean, dt, catch_up=_SMOOTHING)
             rotations.append(from_heading(lean[2]).dot(from_rotation_vector(lean * LEVEL)))
         spine = (chest.position - pelvis.position).dot(chest.rotation)
