@@ -18,6 +18,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "mjcf", default_value="", description="A MuJoCo model. By default one is made from the URDF."
             ),
+            DeclareLaunchArgument("policy", default_value="", description="TWIST2's ONNX file, to balance a G1."),
             DeclareLaunchArgument("performer", default_value="true", description="False waits for your own trackers."),
             SetLaunchConfiguration("simulated", "true"),
             SetLaunchConfiguration("use_sim_time", "true"),

@@ -14,6 +14,7 @@ from ik_node.cli.main import main
 from ik_node.devices.source import Reading
 from ik_node.robots.mujoco.mjcf import to_mjcf
 from test.actor import STANDING
+from test.command.unitree.robots import unitree_urdf, with_fingertips
 from test.figures import write_figure
 from test.network import free_port
 from test.robots import ObedientRobot
@@ -48,6 +49,8 @@ def files(tmp_path_factory, robot):
         write_bvh(folder / name, [STANDING] * 3)
     for name in ("my_robot.urdf", "g1.urdf"):
         (folder / name).write_text(robot.tree.description.portable_xml())
+    (folder / "g1_29dof_rev_1_0.urdf").write_text(unitree_urdf())
+    (folder / "g1_29dof_with_hand_rev_1_0.urdf").write_text(with_fingertips(unitree_urdf(hands="dex3")))
     for name in ("my_scene.xml", "g1.xml"):
         (folder / name).write_text(to_mjcf(robot))
     batch = ["solve", "--robot", folder / "g1.xml", "--input", folder / "captures", "--output", folder / "motions"]
@@ -88,8 +91,9 @@ def run(monkeypatch):
     def run(line):
         line, _, output = line.replace("0.0.0.0", "127.0.0.1").replace("192.168.1.20", "127.0.0.1").partition(" > ")
         words = shlex.split(line, comments=True)[1:]
-        words += ["--no-browser", "--port", str(free_port())] * (words[0] in ("view", "practice"))
-        words += ["--set", f"source.port={free_port()}"] * ("--source" in words or words[0] == "practice")
+        words += ["--no-browser", "--port", str(free_port())] * (words[0] in ("view", "practice", "twist2"))
+        words += ["--set", f"source.port={free_port()}"] * ("--source" in words or words[0] in ("practice", "twist2"))
+        words += ["--set", f"twist2.port={free_port()}"] * (words[0] == "twist2")
         if words[0] == "record":
             monkeypatch.setattr(
                 "ik_node.devices.webxr.server.WebXrSource.read",
@@ -113,6 +117,8 @@ def run(monkeypatch):
 )
 @pytest.mark.slow
 def test_commands_run(line, desk, run, capsys):
+    if "twist2" in line:
+        pytest.importorskip("test.twist2.stand_in").write_policy("twist2_1017_20k.onnx")
     if "steamvr" in line:  # it gets as far as asking for the runtime
         assert run(line) == 1 and "vr" in capsys.readouterr().err.lower()
     elif " export " in line:  # LeRobot is tested apart

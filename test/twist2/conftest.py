@@ -1,10 +1,9 @@
-import re
 from contextlib import closing
 
 import pytest
 
 from ik_node import Model
-from test.command.unitree.robots import unitree_urdf
+from test.command.unitree.robots import unitree_urdf, with_fingertips
 from test.twist2.stand_in import Server
 
 
@@ -16,9 +15,7 @@ def server(tmp_path):
 
 @pytest.fixture(scope="session")
 def g1_file(tmp_path_factory):
-    ball = '<collision><geometry><sphere radius="0.01"/></geometry></collision>'
-    urdf = re.sub(r'(<link name="\w+_hand_\w+_tip")/>', rf"\1>{ball}</link>", unitree_urdf(hands="dex3"))
-    (path := tmp_path_factory.mktemp("g1") / "g1.urdf").write_text(urdf)
+    (path := tmp_path_factory.mktemp("g1") / "g1.urdf").write_text(with_fingertips(unitree_urdf(hands="dex3")))
     return path
 
 

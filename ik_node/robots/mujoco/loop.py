@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from ik_node.config.profile import Legs
 from ik_node.config.resolve import Purpose, resolve
 from ik_node.control import Phase
 from ik_node.devices.camera import Picture
@@ -64,9 +65,12 @@ class SimulatedSession(Session):
         if self.episodes:
             self.episodes.add_poses("object", self.now, objects)
         solution = replace(reference.solution, configuration=Configuration.of(robot.true_base(), robot.joints()[0]))
+        if self.pipeline.profile.legs is Legs.LEARNED:  # it drifts from the reference, so only gestures can be judged
+            solution = replace(solution, tasks=[task for task in solution.tasks if getattr(task, "root", None)])
         planted = reference.planted
-        if reference.gait and (anatomy := solution.model.anatomy):
-            planted = {side: solution.kinematics.pose(anatomy.legs[side].end) for side in reference.gait.planted}
+        if self.pipeline.profile.legs.are_driven and (anatomy := solution.model.anatomy):
+            sides = reference.gait.planted if reference.gait else planted
+            planted = {side: solution.kinematics.pose(anatomy.legs[side].end) for side in sides}
         return replace(
             reference, time=frame.time, solution=solution, planted=planted, command_state=state, objects=objects
         )

@@ -80,6 +80,8 @@ class Adapter:
 
     def leave(self) -> str:
         """Brings the robot to a stand, unless another sender has it. Gives why that failed, or nothing."""
+        if self._action == ():  # it never reached the server
+            return ""
         self.relay.stop()
         start = time.monotonic()
         while True:

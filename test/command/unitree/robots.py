@@ -1,5 +1,7 @@
 """The bundled robot under the joint names of Unitree's."""
 
+import re
+
 from ik_node import Model
 from test.urdfs import without
 
@@ -50,6 +52,12 @@ def unitree_urdf(kind="G1", hands=None):
         if hands
         else text
     )
+
+
+def with_fingertips(urdf):
+    """With shapes, by which a simulated hand can hold something."""
+    ball = '<collision><geometry><sphere radius="0.01"/></geometry></collision>'
+    return re.sub(r'(<link name="\w+_hand_\w+_tip")/>', rf"\1>{ball}</link>", urdf)
 
 
 def bitwise_crc(words):
