@@ -125,11 +125,13 @@ class Commander:
         dt = dt if 0 <= dt <= LONGEST_TICK else self._settings.period
         # After a delay of d seconds the command catches up over 2 d, so that the joints do not jerk.
         self._catch_up = max(self._catch_up - dt / 2, 2 * max(dt, now - reference.time if reference else 0))
+        if self._imitation and dt:
+            self._imitate(self._imitation, reference, control.phase, dt)
         if dt := min(dt, max(2 * self._settings.period, _NO_LEAP)):
-            if self._imitation:
-                self._imitate(self._imitation, reference, control.phase, dt)
-            elif reference:
+            if reference:
                 self._follow(reference, dt)
+            elif self._imitation:
+                self._planned.follow(self._imitation.goal(self._planned.positions, self._planned.velocities)[0], dt)
             else:
                 self._planned.brake(dt)
             if self._stabiliser:
@@ -147,12 +149,12 @@ class Commander:
     def _start(self, engagement: Engagement) -> None:
         self._engagement = engagement
         self._gap = None
-        if self._imitation:
-            self._imitation.restart()
         start = np.array(engagement.positions)[self.joints]
         if not np.array_equal(start, self._planned.positions):  # or else it goes on from its own last command
             self._planned.start_at(start)
             self._output.start_at(np.where(self._is_leg, self._output.positions, start) if self._walker else start)
+            if self._imitation:
+                self._imitation.start_at(np.array(engagement.positions))
 
     def _walk_with(self, walker: Walker | None) -> None:
         """A walking leg's command carries its torque, which must change at once."""
@@ -183,16 +185,11 @@ class Commander:
             self._hands.allow_for(finite(measured.velocities[joints]) - planned.velocities, dt)
 
     def _imitate(self, imitation: Imitation, reference: Reference | None, phase: Phase, dt: float) -> None:
-        """Only following moves the legs. On the way home, as in a hold, they stand."""
-        planned = self._planned
-        if reference and phase is Phase.FOLLOWING:
+        """Only a fresh reference moves the legs. On the way home, as in a hold, they stand."""
+        if reference and phase is Phase.FOLLOWING and self._now - reference.time < LONGEST_TICK:
             imitation.follow(reference, self._settings.blend if self._gap is None else self._blend_left, dt)
         else:
-            imitation.stand(planned.positions, dt)
-        if reference:
-            self._follow(reference, dt)
-        else:
-            planned.follow(imitation.goal(planned.positions, planned.velocities)[0], dt)
+            imitation.stand(self._planned.positions, dt)
 
     def _follow(self, reference: Reference, dt: float) -> None:
         self._hands.others = reference.positions

@@ -10,6 +10,7 @@ from ik_node.model.commanded import balancing_joints
 from ik_node.model.envelope import Envelope
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
+from ik_node.motion.standing import standing_in_place
 
 # Of the base link, in m/s, metres, radians and rad/s. The three velocities are along its own axes.
 PELVIS = tuple(f"pelvis.{part}" for part in ("forward", "leftward", "height", "roll", "pitch", "turning"))
@@ -53,6 +54,7 @@ class Imitation:
         """`joints` are those that are commanded."""
         assert model.anatomy
         rest = rest_configuration(model)
+        self._model = model
         self._envelope = envelope
         self.is_leg = np.isin(joints, balancing_joints(model))
         self._is_stood = self.is_leg | np.isin(joints, model.anatomy.spine_joints)
@@ -73,8 +75,13 @@ class Imitation:
         """The pelvis and the neck, by name."""
         return dict(zip(PELVIS + NECK, [*self._pelvis.tolist(), *self._neck.positions.tolist()], strict=True))
 
-    def restart(self) -> None:
-        """The joints' commands have been put somewhere else, from where a stand must now start."""
+    def start_at(self, positions: Array) -> None:
+        """Goes on from where the pelvis is when it stands with all of the model's joints there, at rest."""
+        model = self._model
+        positions = model.limits.clipped(finite(positions))
+        base = standing_in_place(model, model.kinematics(rest_configuration(model)), positions).base
+        pelvis = np.array([0, 0, base.position[2], *to_roll_pitch_yaw(base.rotation)[:2], 0])
+        self._pelvis = clip(pelvis, self._lowest, self._highest)
         self._easing = None
 
     def follow(self, reference: Reference, blend_left: float, dt: float) -> None:

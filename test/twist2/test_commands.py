@@ -11,6 +11,7 @@ from ik_node.control import Phase
 from ik_node.teleop.take import replay, take_settings
 from test.actor import HANDS_AHEAD, SQUATTING, Actor, mix
 from test.robots import DEAD_MAN, ObedientRobot, trembling
+from test.urdfs import turn
 
 DT = 0.02
 ACTOR = Actor()
@@ -81,6 +82,18 @@ def test_a_hold_in_mid_stride_ends_in_a_still_stand(robot, words):
     imitator.assert_stands()
     imitator.assert_keeps_limits()
     assert np.ptp(imitator.history[-10:], axis=0).max() < 1e-6
+
+
+def test_after_a_fall_it_starts_again_at_rest_and_not_at_the_speed_that_it_had(robot):
+    imitator = Imitator(robot)
+    imitator.stride()
+    imitator.spoil_measured = lambda now: replace(now, attitude=turn(y=1.2))
+    imitator.run(0.1)
+    assert "fallen" in imitator.state
+    imitator.spoil_measured, imitator.positions = lambda now: now, rest_configuration(robot).positions
+    imitator.run(0.2)
+    imitator.session.engage(imitator.now)
+    assert imitator.session.tick(imitator.now + DT).channels["pelvis.forward"] == 0
 
 
 def test_it_stands_on_its_way_home_and_a_take_replays_to_the_same_commands(robot, tmp_path):

@@ -61,7 +61,9 @@ def test_it_walks_and_grasps_and_each_fault_on_the_way_holds_it(g1, server):
 
             twist2.is_frozen = True
             wait_until(lambda: operator.is_refused("stale") and not server.walks(), operator.step)
-            twist2.is_frozen, twist2.pitch = False, 1.2
+            twist2.is_frozen = False
+            wait_until(server.walks, operator.walk)
+            twist2.pitch = 1.2
             wait_until(lambda: operator.is_refused("fallen") and server.stands(), operator.step)
             twist2.pitch = 0.0
             wait_until(server.walks, operator.walk)

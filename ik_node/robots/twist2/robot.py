@@ -9,11 +9,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from ik_node.command.commander import Command
+from ik_node.command.commander import LONGEST_TICK, Command
 from ik_node.command.watchdog import Measured
 from ik_node.config.profile import Profile
 from ik_node.geometry.rotations import from_roll_pitch_yaw
@@ -22,6 +23,7 @@ from ik_node.robots.unitree.hands import DEX3_JOINTS
 from ik_node.robots.unitree.motors import G1_JOINTS
 
 _STALLED = 1.0  # seconds without a report, after which the adapter is given up
+_LONGEST_EXIT = 10.0  # seconds
 _GONE = "the TWIST2 adapter has stopped: start ik_node again"
 _NO_STATE = "TWIST2 sends no state: start its low-level server"
 _LAPSED = "commands were late, so the adapter has brought the robot to a stand"
@@ -42,6 +44,7 @@ class Twist2Robot:
         self._heard = math.inf
         self._measured = Measured(-math.inf, np.full(len(model.joint_names), math.nan))
         self._moving = 0  # the number of the engagement that is being followed, if any
+        self._written = -math.inf
         self._rescue: threading.Thread | None = None
         self._link, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:  # in a session of its own, what kills our process group does not reach it
@@ -55,7 +58,7 @@ class Twist2Robot:
         if not self._rescue and self._link.fileno() >= 0:
             self._listen()
         report = self._report
-        is_cut_off = 0 < self._moving <= report.lapsed
+        is_cut_off = 0 < self._moving <= report.lapsed and time.monotonic() - self._written < LONGEST_TICK
         fault = _GONE if self._rescue else report.fault or _LAPSED * is_cut_off or _NO_STATE * (not report.state)
         if fault != self._measured.fault and fault not in ("", adapter.STARTING):
             _log.warning("%s", fault)
@@ -65,13 +68,17 @@ class Twist2Robot:
     def write(self, command: Command) -> None:
         """It reaches Redis at once."""
         self._moving = 0 if command.is_braking else command.engagement
-        adapter.post(self._link, adapter.Order(time.monotonic(), command.engagement, command.by_name()))
+        self._written = time.monotonic()
+        adapter.post(self._link, adapter.Order(self._written, command.engagement, command.by_name()))
 
     def close(self) -> None:
         """Waits until the robot has been left at a stand."""
         self._link.close()
-        if self.process.wait() < 0:  # a signal has killed it
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(_LONGEST_EXIT)
+        if self.process.returncode not in (0, 1):  # it was killed, or it hangs
             self._take_over()
+        self.process.wait()
         if self._rescue:
             self._rescue.join()
 
@@ -82,9 +89,8 @@ class Twist2Robot:
             self._heard = time.monotonic()
             if self._report.state and self._report.time != last.time:
                 self._measured = replace(self._to_measured(self._report), fault=self._measured.fault)
-        if b"" in arrived and self._report.fault == adapter.STOPPING:  # it is doing so by itself
-            return
-        if b"" in arrived or time.monotonic() - self._heard > _STALLED:
+        is_leaving = self._report.fault == adapter.STOPPING and not self.process.poll()  # with a stand of its own
+        if not is_leaving and (b"" in arrived or time.monotonic() - self._heard > _STALLED):
             self._take_over()
 
     def _take_over(self) -> None:
