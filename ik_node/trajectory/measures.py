@@ -230,6 +230,7 @@ def sole_corners(motion: Trajectory) -> list[Array]:
     ]
 
 
+@lru_cache(maxsize=1)  # several measures ask for it
 def heights(motion: Trajectory) -> Array:
     """(frames, bodies): the height of each body's lowest point; infinite for the world, and for a body with no link."""
     upward = motion.body_poses[:, :, 2]

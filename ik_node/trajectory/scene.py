@@ -12,8 +12,7 @@ from ik_node.geometry.rotations import UP, Array, directions
 from ik_node.trajectory.series import PerFrame, dots, norms, turned
 
 _MOST_SAMPLES = 1_000_000  # a larger surface is sampled more thinly
-_NEIGHBOURS = 16  # samples that show which way the surface faces around one
-_FOLDED = 0.3  # the cosine from that way, below which a sample is on a fold. One at the corner of a box has 0.58.
+_NEIGHBOURS = 8  # samples that a distance is taken from
 _ROUGHLY = 0.1  # the share by which a sample that is found may be further than the nearest; exact searches are slow
 
 
@@ -54,23 +53,17 @@ class Mesh:
         self._normals = directions(normals[chosen])
 
     def distances(self, points: Array) -> tuple[Array, Array]:
-        """As a solid's, in its own units.
+        """As a solid's, in its own units: the mean over the nearest samples of (point - sample) . normal.
 
-        A point beside its nearest sample, and not under it, is outside an edge. A scan has folds that face inward, so a
-        point is inside only if the samples around that one agree.
+        That rounds the edges a little, and outvotes a scan's folds. A point beside those samples, and not under them,
+        is outside an edge.
         """
-        apart, nearest = self._samples.query(points, eps=_ROUGHLY)
-        samples, normals = self._samples.data[nearest], self._normals[nearest]
-        above = dots(points - samples, normals)
-        beyond = np.sqrt(np.maximum(apart**2 - above**2, 0)) - self._gap
+        apart, nearest = self._samples.query(points, _NEIGHBOURS, eps=_ROUGHLY)
+        normals = self._normals[nearest]
+        above = dots(points[:, None] - self._samples.data[nearest], normals).mean(1)
+        beyond = np.sqrt(np.maximum(apart[:, 0] ** 2 - above**2, 0)) - self._gap
         distances = np.where(beyond > np.maximum(-above, 0), np.hypot(above, beyond), above)
-        inside = np.flatnonzero(distances < 0)
-        around = directions(self._normals[self._samples.query(samples[inside], _NEIGHBOURS)[1]].sum(1))
-        is_fold = dots(normals[inside], around) < _FOLDED
-        is_fold |= dots(points[inside] - samples[inside], around) > self._gap / 2
-        normals[inside[is_fold]] = around[is_fold]
-        distances[inside[is_fold]] = dots(points - samples, normals)[inside[is_fold]]
-        return distances, normals
+        return distances, directions(normals.sum(1))
 
 
 @dataclass(frozen=True, eq=False)

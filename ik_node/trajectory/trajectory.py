@@ -36,6 +36,11 @@ class Trajectory:
     beside: Mapping[str, Any] = field(default_factory=dict)  # what a file of arrays holds too, such as contact labels
 
     @staticmethod
+    def of_poses(model: Model, q: Array) -> "Trajectory":
+        """Configurations alone, for their forward kinematics."""
+        return Trajectory(model, USUAL_STEP * np.arange(len(q)), q, np.zeros((len(q), 2), bool))
+
+    @staticmethod
     def joined(model: Model, pieces: Iterable["Trajectory"], folder: Path | None) -> "Trajectory":
         """The pieces, one after another, on disk. There must be one at least."""
         arrays = ({"times": each.times, "q": each.q, "contacts": each.contacts} for each in pieces)

@@ -13,6 +13,7 @@ from ik_node.formats.read.terrain_file import LARGEST_FILE, read_mesh
 from ik_node.formats.tabular.text import refuse_pipe
 from ik_node.geometry.rotations import UP, Array
 from ik_node.geometry.units import METRES
+from ik_node.model.roles import FEET
 from ik_node.trajectory.person.person import Person, interpolated, interpolated_rotations
 from ik_node.trajectory.scene import Mesh, Placed, Scene
 from ik_node.trajectory.series import dots
@@ -57,7 +58,10 @@ def with_scene(clip: Clip, capture: Capture, settings: SceneSettings, start: flo
         positions = scale * interpolated(times, positions, wanted) @ capture.rotation.T - floor * UP
         rotations = capture.rotation @ interpolated_rotations(times, quaternions, wanted)
         handled = Placed(Mesh(vertices, faces, _SPACING / scale), scale, positions, rotations)
-    person = replace(person, positions=person.positions + (floors - floor)[..., None] * UP)
+    rises = floors - floor
+    if abs(rises.mean()) < _SAME_FLOOR:  # then it is the soles that are thicker or thinner than a typical person's
+        rises[:, FEET] = 0
+    person = replace(person, positions=person.positions + rises[..., None] * UP)
     for name, solid in ((settings.terrain, terrain), (settings.object, handled)):
         if solid and (problem := _misfit(solid, person)):
             remedy = (

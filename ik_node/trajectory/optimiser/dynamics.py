@@ -12,7 +12,7 @@ from ik_node.geometry.units import GRAVITY
 from ik_node.trajectory.optimiser.least_squares import Differences
 from ik_node.trajectory.optimiser.linearised import JOINTS, ROTATION, TRANSLATION, Linearised
 
-_JOINT_CORNER = 2 * np.pi * 6.0  # rad/s. Nearly all of a person's motion is slower than 6 Hz.
+_JOINT_CORNER = 2 * np.pi * 5.0  # rad/s. Nearly all of a person's motion is slower than 5 Hz.
 _TURN_CORNER = 2 * np.pi * 3.0  # of the base, whose mass cannot turn so quickly
 _PATH_CORNER = 2 * np.pi * 1.0  # of the base's departure from the person's path, which contacts would jolt
 _FLIGHT = 20.0  # times the path's weight, so that the stances around a flight make up for it

@@ -20,13 +20,13 @@ from ik_node.trajectory.optimiser.least_squares import Cost, Differences, PoseRo
 from ik_node.trajectory.optimiser.linearised import JOINTS, Coordinates, Linearised
 from ik_node.trajectory.optimiser.surface import surface_of
 from ik_node.trajectory.optimiser.targets import Targets
-from ik_node.trajectory.series import norms
+from ik_node.trajectory.series import norms, turned
 
 # A limb's twist shows only while it is straight. A robot's wrist and trunk cannot turn as a person's do.
 _TURNS = {"head": 0.3, "chest": 0.5, "pelvis": 0.7, "elbow": 0.15, "hand": 0.4, "knee": 0.25, "foot": 1.0}
 _PELVIS = np.array([2.0, 2.0, 1.0])  # its height follows from the legs and the contacts
 _FREE_PLACES = np.array([1.0, 1.0, 0.0, 0.0])  # soles and palms. A free hand goes where its arm's bones lead.
-_HELD_PLACE = 6.0  # a miss of 1 cm then costs a bone about 5 degrees
+_HELD_PLACE = 3.0  # so a miss of 1 cm costs about as much as 4 degrees of a bone
 _CLASP = 4.0
 _POSTURE, _UNGUIDED_POSTURE = 0.03, 0.2  # the second is for the joints that no bone of the person decides
 
@@ -103,9 +103,12 @@ class Imitation:
         return _weighted(point - targets.pelvis[:, None], jacobian, _PELVIS / self._leg)
 
     def _place_rows(self, points: Array, jacobians: Array, targets: Targets) -> tuple[Array, Array]:
-        """r = p - p*, of the soles and the palms."""
-        weights = np.maximum(_FREE_PLACES, _HELD_PLACE * targets.holds)
-        return _weighted(points - targets.places, jacobians, weights[..., None] / self._leg)
+        """r = p - p*, of the soles and the palms. Their places on a mesh count along it; contacts say how near it."""
+        normals = targets.contacts.normals[:, : len(_FREE_PLACES), :, None]
+        along = np.eye(3) - normals * normals.swapaxes(2, 3)
+        holds = targets.holds[..., None, None]
+        weights = (np.maximum(_FREE_PLACES[:, None, None], holds) * np.eye(3) + _HELD_PLACE * holds * along) / self._leg
+        return turned(weights, points - targets.places), weights @ jacobians
 
     def _clasp_rows(self, palms: Array, jacobians: Array, targets: Targets) -> tuple[Array, Array]:
         """r = (p_left - p_right) - (p_left - p_right)*, as hands that meet on one body would not on another."""

@@ -32,13 +32,13 @@ _FREE_FALL = 0.5  # m/s2 within which a flight is settled
 _GIVE = 0.2  # seconds around an unsettled frame that move with it
 _DAMPING = 0.15  # the weight of a step itself, which grows with each iteration so that the steps must end
 _DAMPING_GROWTH = 1.4
-_LARGEST_STEP = 0.5  # radians, beyond which a linearisation means nothing
+_LARGEST_STEP = 0.6  # radians, beyond which a linearisation means nothing
 _LIMIT = 100.0  # the weight of a range, a speed or a clearance, per radian or leg length
 # A first guess may have a hand deep in a thigh, where its rows push every way. Soft ones average out, and find the way.
 _FIRST_CLEARANCE, _CLEARANCE_GROWTH = 3.0, 3.0
 _FIRST_ROUNDS, _MOST_ROUNDS = 1, 5  # of finding which bounds bind. That matters little while they are soft.
 _GRAZING = 0.002  # leg lengths by which a clearance may be broken
-_NEAR = 0.04  # leg lengths of clearance, beyond which no row is needed
+_NEAR = 0.03  # leg lengths of clearance, beyond which no row is needed
 _SPEED_SHARE = 0.98  # of a joint's top speed, as a penalty gives a little
 _NOISE_TIME = 0.025  # seconds over which the base's path is smoothed, as a capture's accelerations are mostly noise
 
@@ -81,6 +81,7 @@ class Optimiser:
         )
         self._units = np.ones(coordinates.size)  # of a step's coordinates, in radians or leg lengths
         self._units[TRANSLATION] = 1 / self._leg
+        self._largest = _LARGEST_STEP / self._units
 
     def solve(self, q: Array, targets: Targets, advance: Callable[[int], object]) -> Misses:
         """Changes the first guess `q` into the solution, and tells `advance` of each number of frames that is done.
@@ -114,7 +115,7 @@ class Optimiser:
             rounds = min(_FIRST_ROUNDS + iteration, _MOST_ROUNDS)
             step = best_step(costs, bounds, ~is_moving[is_taken], self._coordinates.size, rounds)
             sizes = np.abs(step * self._units).max(1)
-            q[frames] = self._coordinates.advanced(q[frames], step / np.maximum(sizes / _LARGEST_STEP, 1)[:, None])
+            q[frames] = self._coordinates.advanced(q[frames], step.clip(-self._largest, self._largest))
             is_wrong = (sizes > _SETTLED) | (self._flight_errors(now, wanted) > _FREE_FALL)
             is_wrong[clearances.frames[clearances.after(step) < -_GRAZING * self._leg]] = True
             is_unsettled = np.isin(window, frames[is_wrong & is_moving[is_taken]])
@@ -178,4 +179,4 @@ class Optimiser:
         return errors
 
     def _linearised(self, q: Array) -> Linearised:
-        return Linearised(Trajectory(self._model, np.zeros(len(q)), q, np.zeros((len(q), 2), bool)), self._coordinates)
+        return Linearised(Trajectory.of_poses(self._model, q), self._coordinates)

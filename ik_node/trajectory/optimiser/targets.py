@@ -13,6 +13,7 @@ from ik_node.trajectory.person.contacts import (
     FOOT_PARTS,
     NOISE_TIME,
     PARTS,
+    ROUGHNESS_TIME,
     Contacts,
     add_slides,
     find_contacts,
@@ -21,9 +22,10 @@ from ik_node.trajectory.person.contacts import (
 from ik_node.trajectory.person.flights import find_flights
 from ik_node.trajectory.person.person import Person
 from ik_node.trajectory.scene import FLOOR, Scene, Support
-from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, norms, smoothed
+from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, norms, smoothed, turned
 
 _APPROACH = 0.04  # seconds from a contact in which its weight falls by a factor of e
+_LETTING_GO = 0.2  # of the weight against sliding, just outside a contact, so that a part does not snap to its place
 _FLAT, _TILTED = np.radians([8, 20])  # a foot that is down lies flat below the first, and is left as it is above both
 _LIFT, _SWINGING = 0.02, (0.25, 0.8)  # metres that a foot clears the ground by, as its speed grows between these m/s
 _PIVOTING = 1.2  # rad/s, of a part that turns on the spot
@@ -38,9 +40,9 @@ class ContactTargets(PerFrame):
     nearness: Array  # 1 in a contact, and falling off before and after it
     normals: Array
     levels: Array
-    rests: Array  # it should not slide
-    steadies: Array  # nor turn about the normal
-    carried: Array  # metres that its support moves by the next frame
+    moves: Array  # metres that this point should move by the next frame: none if it rests, or else as the person's does
+    grips: Array  # how much that matters: 1 while it rests, and falling off before and after
+    steadies: Array  # whether it should not turn about the normal either
     lifts: Array  # metres that it should keep from everything, so that a foot that swings does not scuff
 
 
@@ -97,32 +99,42 @@ def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
 
 def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: Scene, scale: float) -> ContactTargets:
     """Before and after a contact, a part is as far from that surface as the person's is, so that it lands gently."""
-    depths = np.array([part.depth for part in PARTS])
-    on_support = found.points - found.normals * (found.gaps + depths)[..., None]
-    anchors, carried = scale * on_support, np.zeros_like(on_support)
-    is_carried = np.zeros_like(found.touches)
-    if scene.handled and own_scene.handled:
-        is_carried = found.supports == Support.OBJECT
-        frames = np.nonzero(is_carried)[0]
-        local = scene.handled.local(on_support[is_carried], frames)
-        anchors[is_carried] = own_scene.handled.in_world(local, frames)
-        following = np.minimum(frames + 1, len(person) - 1)
-        carried[is_carried] = own_scene.handled.in_world(local, following) - anchors[is_carried]
-    nearness, levels, normals = np.zeros(found.gaps.shape), np.zeros(found.gaps.shape), found.normals.copy()
-    lifts = np.zeros_like(nearness)
-    for side, part in enumerate(PARTS[: len(FEET)]):
-        swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, _LIFT])
-        lifts[:, side] = scale * swing * ~found.touches[:, side]
-    steadies = found.rests & ~is_carried
+    nearness, levels, lifts = np.zeros((3, *found.gaps.shape))
+    normals, stays = np.zeros_like(found.normals), found.rests & np.roll(found.rests, -1, 0)
+    grips, steadies = np.zeros_like(nearness), np.zeros_like(stays)
     for index, part in enumerate(PARTS):
         frames_away, nearest = nearest_true(found.touches[:, index])
         nearness[:, index] = np.exp(-frames_away / (_APPROACH * person.rate))
-        nearness[is_carried[nearest, index] & (frames_away > 0), index] = 0  # that surface has moved on
-        normals[:, index] = normal = found.normals[nearest, index]
-        risen = dots(normal, found.points[:, index] - found.points[nearest, index]).clip(0)
-        levels[:, index] = dots(normal, anchors[nearest, index]) + np.maximum(scale * risen, lifts[:, index])
-        steadies[:, index] &= np.abs(dots(normal, _spin(person.rotations[:, part.role], person.rate))) < _PIVOTING
-    return ContactTargets(found.supports, nearness, normals, levels, found.rests, steadies, carried, lifts)
+        point, normal = found.points[nearest, index], found.normals[nearest, index]
+        surface = point - normal * (found.gaps[nearest, index, None] + part.depth)
+        own_surface, is_carried = scale * surface, found.supports[nearest, index] == Support.OBJECT
+        if scene.handled and own_scene.handled:  # that place on it, wherever it is now
+            then, now = nearest[is_carried], np.flatnonzero(is_carried)
+            on_object = smoothed(scene.handled.local(surface, nearest), ROUGHNESS_TIME * person.rate)
+            own_surface[now] = own_scene.handled.in_world(on_object[now], now)
+            point[now] = scene.handled.in_world(scene.handled.local(point[now], then), now)
+            normal[now] = turned(scene.handled.rotations[now] @ scene.handled.rotations[then].swapaxes(1, 2), normal[now])
+        if part.role in FEET:
+            swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, _LIFT])
+            lifts[:, index] = scale * swing * ~found.touches[:, index]
+        risen = scale * dots(normal, found.points[:, index] - point)
+        normals[:, index] = normal
+        levels[:, index] = dots(normal, own_surface) + np.maximum(risen, lifts[:, index])
+        # A hand shifts its grip on an object, so it is kept there by its place.
+        grips[:, index] = np.where(stays[:, index], 1, _LETTING_GO * nearness[:, index]) * ~is_carried
+        is_pivoting = np.abs(dots(normal, _spin(person.rotations[:, part.role], person.rate))) > _PIVOTING
+        steadies[:, index] = stays[:, index] & ~is_pivoting & ~is_carried
+    moves = scale * _moves(person, found.points) * ~stays[..., None]
+    return ContactTargets(found.supports, nearness, normals, levels, moves, grips, steadies, lifts)
+
+
+def _moves(person: Person, points: Array) -> Array:
+    """(frames, parts, 3): how far each of these points of the person's parts has moved by the next frame."""
+    roles, moves = [part.role for part in PARTS], np.zeros_like(points)
+    joints, rotations = person.positions[:, roles], person.rotations[:, roles]
+    offsets = turned(rotations[:-1].swapaxes(2, 3), (points - joints)[:-1])
+    moves[:-1] = joints[1:] + turned(rotations[1:], offsets) - points[:-1]
+    return moves
 
 
 def _places(person: Person, found: Contacts, scene: Scene, own_scene: Scene, scale: float) -> tuple[Array, Array]:

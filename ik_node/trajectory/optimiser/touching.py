@@ -71,14 +71,14 @@ class Touching:
         )
         yield PoseRows(weights * gaps, weights[..., None] * (normals @ jacobians)[:, :, 0])
 
-        # r = p_t+1 - p_t - carried, along the support, for the one point of the body that touches at t
+        # r = p_t+1 - p_t - move, along the support, for the one point of the body that touches at t
         next_poses = now.motion.body_poses[frames[1:], bodies[:-1]]
         moved = turned(next_poses[..., :3, :3], in_body[:-1]) + next_poses[..., :3, 3]
         after = now.point_jacobians(np.concatenate([points[:1], moved]), np.concatenate([bodies[:1], bodies[:-1]]))[1:]
-        weights = _SLIDE * rate / self._leg * (targets.rests[:-1, parts] & targets.rests[1:, parts])
+        weights = _SLIDE * rate / self._leg * targets.grips[:-1, parts]
         along = weights[..., None, None] * (np.eye(3) - normals[:-1].swapaxes(2, 3) * normals[:-1])
         slides = (
-            turned(along, moved - points[:-1] - targets.carried[:-1, parts]),
+            turned(along, moved - points[:-1] - targets.moves[:-1, parts]),
             -along @ jacobians[:-1],
             along @ after,
         )
@@ -86,7 +86,7 @@ class Touching:
         # r = normal . the turn from t to t + 1
         turns = next_poses[..., :3, :3] @ poses[:-1, :, :3, :3].swapaxes(2, 3)
         angles = (turns[..., [2, 0, 1], [1, 2, 0]] - turns[..., [1, 2, 0], [2, 0, 1]]) / 2
-        weights = _SLIDE * rate * _SPIN_RADIUS * (targets.steadies[:-1, parts] & targets.steadies[1:, parts])
+        weights = _SLIDE * rate * _SPIN_RADIUS * targets.steadies[:-1, parts]
         about = weights[..., None, None] * normals[:-1]
         turning = now.turn_jacobians(bodies), now.turn_jacobians(np.concatenate([bodies[:1], bodies[:-1]]))
         spins = turned(about, angles), -about @ turning[0][:-1], about @ turning[1][1:]

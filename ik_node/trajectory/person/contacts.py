@@ -21,7 +21,7 @@ NOISE_TIME = 0.02  # seconds over which a capture is smoothed before its speeds 
 _STILL = 0.25  # m/s
 _STILL_SHARE = 0.15  # of the pelvis's speed, which adds to that: a runner's foot is never quite still
 _LEAST_STAY, _LEAST_UNSEEN_STAY = 0.07, 0.15  # seconds. A foot at the top of a jump is still for 0.05.
-_ROUGHNESS_TIME = 0.06  # seconds over which a normal is smoothed, as that of a scan flickers
+ROUGHNESS_TIME = 0.06  # seconds over which a normal is smoothed, as that of a scan flickers
 _STEEPEST = 0.5  # the least z of the normal of a surface that bears a foot, a knee or the seat
 _SAME_LEVEL, _SAME_SURFACE = 0.05, 0.5  # metres up and across, within which two parts are on one unseen surface
 _OFF_BALANCE = 0.2  # metres from the trunk's middle to the supports below it, beyond which a still person sits
@@ -106,7 +106,7 @@ def nearest_to(solid: Solid, person: Person, part: Part) -> tuple[Array, Array, 
     points, frames = _points_of(person, part), np.arange(len(person))
     distances, normals = map(np.array, zip(*(solid.distances(each, frames) for each in points), strict=True))
     nearest = distances.argmin(0), frames
-    normal = directions(smoothed(normals[nearest], _ROUGHNESS_TIME * person.rate))
+    normal = directions(smoothed(normals[nearest], ROUGHNESS_TIME * person.rate))
     return points[nearest], distances[nearest] - part.depth, normal
 
 
