@@ -93,7 +93,7 @@ def smoothness(model: Model, motion: Array, pelvis: Array) -> dict[str, float]:
 
 
 def contacts(model: Model, motion: Array, person: dict[str, Array]) -> dict[str, float]:
-    """While a joint of the person is low and still: how high the robot's link is, and how fast its lowest point moves."""
+    """While a joint of the person is low and still: the height and the speed of the link's lowest point."""
     assert model.anatomy
     poses, gaps, slides = Trajectory.of_poses(model, motion).body_poses, [], []
     for side, arm, leg in zip(("Left", "Right"), model.anatomy.arms, model.anatomy.legs, strict=True):

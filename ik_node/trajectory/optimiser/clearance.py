@@ -21,6 +21,7 @@ from ik_node.trajectory.series import dots, norms, turned
 
 _LARGE_CELL, _SMALL_CELL = 0.45, 0.15  # radians, across which the nearest points of two hulls are taken as the same
 _HULLS_NEAR = 0.25  # of the clearance that needs a row, as close links move little against each other
+_DEEPEST = 2.0  # times the clearance that needs a row: the most that two links are parted in a step
 _GUIDED = 10.0  # so the side of the person counts for as much as the shortest way, at a tenth of the radii deep
 
 
@@ -70,17 +71,17 @@ class SelfClearance:
         self._joints = joint_sites(model.anatomy)
         self._shares = joint_shares(model, capsules.bodies.repeat(2), capsules.ends.reshape(-1, 3))
 
-    def rows(self, now: Linearised, near: float, person: Array) -> Iterator[Clearances]:
+    def rows(self, now: Linearised, near: float, person: Array | None) -> Iterator[Clearances]:
         """c = the distance between two links - margin, for each pair that is within `near`.
 
         A robot is wider than a person, so a first guess may swing a hand through a thigh. The shortest way out is then
-        forward in one frame and backward in the next. So links part to the side that the person's are on.
+        forward in one frame and backward in the next. With a `person`, links part to the side that theirs are on.
         """
         yield self._capsule_rows(now, near, person)
         for hulls in self._hulls:
             yield hulls.rows(now, near)
 
-    def _capsule_rows(self, now: Linearised, near: float, person: Array) -> Clearances:
+    def _capsule_rows(self, now: Linearised, near: float, person: Array | None) -> Clearances:
         capsules = self._capsules
         ends = capsules.in_world(now.motion.body_poses)
         starts, spans = ends[:, :, 0], ends[:, :, 1] - ends[:, :, 0]
@@ -95,14 +96,16 @@ class SelfClearance:
         distances = norms(points - others) + 1e-12
         kept = np.flatnonzero(distances - self._least[pairs] < near)
         frames, pairs, points, gaps = frames[kept], pairs[kept], points[kept], points[kept] - others[kept]
-        ends += (self._shares @ (person - now.poses(self._joints)[0])).reshape(ends.shape)
-        (start, end), (other_start, other_end) = (ends[frames, each[pairs]].swapaxes(0, 1) for each in capsules.pairs)
-        theirs = np.subtract(*nearest_points(start, end - start, other_start, other_end - other_start))
-        depths = (1 - norms(gaps) / self._least[pairs]).clip(0)
-        ways = directions(gaps) + _GUIDED * depths[:, None] * directions(theirs)
+        ways = directions(gaps)
+        if person is not None:
+            ends += (self._shares @ (person - now.poses(self._joints)[0])).reshape(ends.shape)
+            (start, end), (its_start, its_end) = (ends[frames, each[pairs]].swapaxes(0, 1) for each in capsules.pairs)
+            theirs = np.subtract(*nearest_points(start, end - start, its_start, its_end - its_start))
+            depths = (1 - norms(gaps) / self._least[pairs]).clip(0)
+            ways += _GUIDED * (depths / np.maximum(norms(theirs), self._least[pairs]))[:, None] * theirs
         normals = directions(ways)
         rates = now.rates_along(frames, normals, points, *capsules.bodies[capsules.pairs[:, pairs]])
-        return Clearances(frames, dots(normals, gaps) - self._least[pairs], rates)
+        return Clearances(frames, np.maximum(dots(normals, gaps) - self._least[pairs], -_DEEPEST * near), rates)
 
 
 class _HullDistance:

@@ -36,6 +36,7 @@ _LARGEST_STEP = 0.6  # radians, beyond which a linearisation means nothing
 _LIMIT = 100.0  # the weight of a range, a speed or a clearance, per radian or leg length
 # A first guess may have a hand deep in a thigh, where its rows push every way. Soft ones average out, and find the way.
 _FIRST_CLEARANCE, _CLEARANCE_GROWTH = 3.0, 3.0
+_GUIDED = 2  # iterations in which links part to the side that the person's are on
 _FIRST_ROUNDS, _MOST_ROUNDS = 1, 5  # of finding which bounds bind. That matters little while they are soft.
 _GRAZING = 0.002  # leg lengths by which a clearance may be broken
 _NEAR = 0.03  # leg lengths of clearance, beyond which no row is needed
@@ -109,7 +110,7 @@ class Optimiser:
             frames = window[is_taken]
             now, wanted = self._linearised(q[frames]), targets[frames]
             costs = [*self._costs(now, wanted, path[frames]), self._damping(now, iteration)]
-            clearances = self._clearances(now, wanted)
+            clearances = self._clearances(now, wanted, iteration < _GUIDED)
             weight = min(_FIRST_CLEARANCE * _CLEARANCE_GROWTH**iteration, _LIMIT)
             bounds: list[Bound] = [*self._limits(now, targets.rate), clearances.times(weight / self._leg)]
             rounds = min(_FIRST_ROUNDS + iteration, _MOST_ROUNDS)
@@ -138,12 +139,12 @@ class Optimiser:
         reach = np.append(free, _SPEED_SHARE * self._speeds / rate)
         yield Between(1, np.diff(values, axis=0), -reach, reach, _LIMIT)
 
-    def _clearances(self, now: Linearised, targets: Targets) -> Clearances:
+    def _clearances(self, now: Linearised, targets: Targets, is_guided: bool) -> Clearances:
         surface, near, margin = surface_of(self._model), _NEAR * self._leg, self._rules.obstacle_margin
         lifts = targets.contacts.lifts @ self._touching.members
         rows = [from_solid(now, surface, solid, near, lifts) for solid in targets.scene.solids.values()]
         rows += [from_solid(now, surface, each, near, 0 * lifts + margin) for each in self._rules.obstacles]
-        rows += self._itself.rows(now, near, targets.joints) if self._itself else []
+        rows += self._itself.rows(now, near, targets.joints if is_guided else None) if self._itself else []
         return Clearances.joined(rows)
 
     def _damping(self, now: Linearised, iteration: int) -> Differences:

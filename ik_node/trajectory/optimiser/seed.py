@@ -45,9 +45,8 @@ def seed_of(model: Model, targets: Targets, given: Mapping[int, Array]) -> Array
     def follow(grid: _Grid, frame: Array, axes: Array) -> None:
         """Turns the grid's joints so that its two axes point these ways, as seen from a link with these rotations."""
         for joint, path in zip(grid.joints, grid.best_path((axes @ frame).reshape(len(axes), -1)).T, strict=True):
-            positions[:, joint] = smoothed(
-                np.interp(np.arange(len(q)), stride * np.arange(len(path)), path), stride / 2
-            )
+            between = np.interp(np.arange(len(q)), stride * np.arange(len(path)), path)
+            positions[:, joint] = smoothed(between, stride / 2)
 
     bends = np.arccos(dots(targets.bones[:, :4], targets.bones[:, 4:8]).clip(-1, 1))
     trunks = [(anatomy.chest, CHEST)] * 2 + [(anatomy.pelvis, PELVIS)] * 2
