@@ -244,7 +244,8 @@ def heights(motion: Trajectory) -> Array:
 def _surfaces(model: Model) -> dict[int, Array]:
     """By body, (3, n) points. Of a link without a shape, only its joint's centre is known."""
     tree, anatomy = model.tree, model.anatomy
-    clouds = {body: tree.surface(body) for body in tree.moving_bodies if tree.links_of(body)}
+    kinds = "collisions", "visuals"  # as the solvers have it: the G1's hand has no collision shape
+    clouds = {body: np.unique(tree.surface(body, kinds), axis=0) for body in tree.moving_bodies if tree.links_of(body)}
     for leg, sole in zip(anatomy.legs, anatomy.soles, strict=True) if anatomy else ():
         clouds[leg.end.body] = np.vstack([clouds[leg.end.body], from_se3(leg.end.placement).apply(sole.outline)])
     return {body: np.ascontiguousarray(each.T) if len(each) else np.zeros((3, 1)) for body, each in clouds.items()}

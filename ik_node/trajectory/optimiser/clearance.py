@@ -19,8 +19,10 @@ from ik_node.trajectory.optimiser.surface import Surface
 from ik_node.trajectory.scene import Solid
 from ik_node.trajectory.series import dots, norms, turned
 
-_LARGE_CELL, _SMALL_CELL = 0.45, 0.15  # radians, across which the nearest points of two hulls are taken as the same
-_HULLS_NEAR = 0.25  # of the clearance that needs a row, as close links move little against each other
+# Radians across which the nearest points of two hulls are taken as the same; and the share of the clearance that needs
+# a row, within which a finer cell is looked at. Close links move little against each other.
+_CELLS = ((0.45, 1.0), (0.15, 0.5), (0.05, 0.4))
+_MOST_CELLS = 5000  # that are kept for a pair
 _DEEPEST = 2.0  # times the clearance that needs a row: the most that two links are parted in a step
 _GUIDED = 10.0  # so the side of the person counts for as much as the shortest way, at a tenth of the radii deep
 
@@ -115,18 +117,18 @@ class _HullDistance:
         self._pair = pair
         self._joints = list(pair.lever_arms)
         self._kinematics = model.kinematics(model.neutral())
-        self._cells: dict[tuple[float, ...], Array] = {}
+        self._witness = lru_cache(_MOST_CELLS)(self._measured)
 
     def rows(self, now: Linearised, near: float) -> Clearances:
         """Large cells tell in which frames the hulls are near, and small ones measure those."""
         bodies = self._pair.first.site.body, self._pair.second.site.body
         frames: Array = np.arange(len(now))
-        for size, within in ((_LARGE_CELL, near), (_SMALL_CELL, _HULLS_NEAR * near)):
+        for size, within in _CELLS:
             on_one, on_other, ways = self._witnesses(now.motion.positions[frames][:, self._joints], size)
             one, other = (now.motion.body_poses[frames, body, :3] for body in bodies)
             points, normals = turned(one, on_one), turned(other, ways)
             values = dots(normals, points - turned(other, on_other)) - self._pair.margin
-            frames = frames[is_near := values < within]
+            frames = frames[is_near := values < within * near]
         return Clearances(frames, values[is_near], now.rates_along(frames, normals[is_near], points[is_near], *bodies))
 
     def _witnesses(self, angles: Array, size: float) -> Array:
@@ -136,20 +138,13 @@ class _HullDistance:
         found = np.reshape([self._witness(tuple(middle)) for middle in middles[firsts].tolist()], (-1, 3, 4))
         return found.repeat(np.diff(firsts, append=len(angles)), 0).swapaxes(0, 1)
 
-    def _witness(self, angles: tuple[float, ...]) -> Array:
+    def _measured(self, angles: tuple[float, ...]) -> Array:
         """In homogeneous coordinates of their bodies: each hull's nearest point, and the way to part them."""
-        if angles not in self._cells:
-            q = self._kinematics.configuration.q.copy()
-            q[7:][self._joints] = angles
-            self._kinematics.update(Configuration(q))
-            query = DistanceQuery(self._pair)  # a used one starts from its last answer, which shows in the last digits
-            distance, (way, point) = query.distance(self._kinematics), query.witness()
-            one, other = (self._kinematics.body_pose(hull.site.body) for hull in (query.pair.first, query.pair.second))
-            self._cells[angles] = np.array(
-                [
-                    [*(point - one.position) @ one.rotation, 1],
-                    [*(point - distance * way - other.position) @ other.rotation, 1],
-                    [*way @ other.rotation, 0],
-                ]
-            )
-        return self._cells[angles]
+        q = self._kinematics.configuration.q.copy()
+        q[7:][self._joints] = angles
+        self._kinematics.update(Configuration(q))
+        query = DistanceQuery(self._pair)  # a used one starts from its last answer, which shows in the last digits
+        distance, (way, point) = query.distance(self._kinematics), query.witness()
+        one, other = (self._kinematics.body_pose(hull.site.body) for hull in (query.pair.first, query.pair.second))
+        on_one, on_other = point - one.position, point - distance * way - other.position
+        return np.array([[*on_one @ one.rotation, 1], [*on_other @ other.rotation, 1], [*way @ other.rotation, 0]])

@@ -18,6 +18,7 @@ from ik_node.trajectory.scene import FLOOR, Placed, Scene, Solid, Support
 from ik_node.trajectory.series import PerFrame, derivative, dots, norms, runs, smoothed
 
 NOISE_TIME = 0.02  # seconds over which a capture is smoothed before its speeds are judged
+LEAST_STEP = 0.08  # metres. A lesser difference between two levels is the capture's error.
 _STILL = 0.25  # m/s
 _STILL_SHARE = 0.15  # of the pelvis's speed, which adds to that: a runner's foot is never quite still
 _LEAST_STAY, _LEAST_UNSEEN_STAY = 0.07, 0.15  # seconds. A foot at the top of a jump is still for 0.05.
@@ -96,7 +97,7 @@ def find_contacts(person: Person, scene: Scene) -> Contacts:
 def add_slides(contacts: Contacts, may_slide: Array, rate: float) -> None:
     """In these frames, if no part rests, the lowest one touches the floor if it is near: something bears the body."""
     lowest = contacts.gaps.argmin(1)
-    is_near = contacts.gaps.min(1) < np.array([part.doubt for part in PARTS])[lowest]
+    is_near = contacts.gaps.min(1) < LEAST_STEP
     for slide in runs(may_slide & is_near & ~contacts.touches.any(1), _LEAST_SLIDE * rate):
         contacts.supports[np.r_[slide], lowest[slide]] = Support.FLOOR
 
@@ -156,9 +157,9 @@ def _add_unseen(contacts: Contacts, person: Person) -> None:
             else:
                 bears = _is_unsupported(contacts[stay], person[stay], index)
             if (bears & _can_bear(person[stay], PARTS[index], UP)).sum() >= least:
-                contacts.supports[stay, index] = Support.TERRAIN
+                contacts.supports[stay, index] = Support.TERRAIN if level > LEAST_STEP else Support.FLOOR
                 contacts.rests[stay, index] = True
-                contacts.gaps[stay, index] -= level
+                contacts.gaps[stay, index] -= level * (level > LEAST_STEP)
 
 
 def _can_bear(person: Person, part: Part, normals: Array) -> Array:
@@ -172,9 +173,10 @@ def _can_bear(person: Person, part: Part, normals: Array) -> Array:
 
 def _is_unsupported(contacts: Contacts, person: Person, index: int) -> Array:
     """In each frame, whether the body needs this part: nothing else is down, or it would topple without its seat."""
-    is_down = contacts.rests | (contacts.gaps < [part.doubt for part in PARTS])
+    is_down = contacts.rests | (contacts.gaps < LEAST_STEP)
+    is_down[:, index] = False
     if index != SEAT:
-        return np.asarray(~is_down.any(1))
+        return np.asarray(~is_down.any(1) | (contacts.gaps[:, index] < LEAST_STEP) & ~contacts.rests.any(1))
     middle = person.positions[:, [PELVIS, CHEST]].mean(1) * LEVEL
     first, second = np.triu_indices(len(PARTS))
     frames, pairs = np.nonzero(is_down[:, first] & is_down[:, second])

@@ -8,12 +8,11 @@ from scipy.ndimage import median_filter
 from ik_node.geometry.rotations import UP, Array
 from ik_node.model.proportions import TYPICAL
 from ik_node.model.roles import FEET, PELVIS
-from ik_node.trajectory.person.contacts import PARTS, is_still, nearest_to
+from ik_node.trajectory.person.contacts import LEAST_STEP, PARTS, is_still, nearest_to
 from ik_node.trajectory.person.person import Person
 from ik_node.trajectory.scene import FLOOR
 from ik_node.trajectory.series import derivative, runs, smoothed
 
-_LEAST_STEP = 0.08  # metres. A lesser change of level from one footfall to the next is drift.
 _USUAL, _FASTEST = 0.01, 0.1  # m/s of drift: while the person does not stand, and at most
 _UPRIGHT = 0.7 * TYPICAL.leg  # metres from an ankle up to the pelvis, of a leg that is stood on and does not dangle
 _LEAST_STAND = 0.1  # seconds
@@ -40,7 +39,7 @@ def _standing_heights(person: Person) -> Array:
         is_upright = person.positions[:, PELVIS, 2] - person.positions[:, part.role, 2] > _UPRIGHT
         for stand in runs(is_still(person, part, FLOOR) & is_level & is_upright, _LEAST_STAND * person.rate):
             standing[stand] = sole[stand]
-    return np.where(heights.min(0) < soles.min(0) + _LEAST_STEP / 2, heights.min(0), np.inf)
+    return np.where(heights.min(0) < soles.min(0) + LEAST_STEP / 2, heights.min(0), np.inf)
 
 
 def _on_floor(heights: Array, rate: float) -> list[int]:
@@ -48,7 +47,7 @@ def _on_floor(heights: Array, rate: float) -> list[int]:
     standing = np.flatnonzero(np.isfinite(heights))
     unseen = np.diff(standing, prepend=standing[:1]) / rate
     frames: list[int] = []
-    for frame, allowed in zip(standing.tolist(), (_LEAST_STEP + _USUAL * unseen).tolist(), strict=True):
+    for frame, allowed in zip(standing.tolist(), (LEAST_STEP + _USUAL * unseen).tolist(), strict=True):
         rise = heights[frame] - heights[frames[-1]] if frames else 0.0
         if rise < -allowed:  # what seemed to be the floor was a box
             frames.clear()
