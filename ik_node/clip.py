@@ -1,5 +1,6 @@
 """Solves one recording into one file."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -44,9 +45,8 @@ def retarget_file(
 ) -> Summary:
     """Solves a recording into a motion file, as `ik-node solve` does. `force` replaces any file but an input."""
     settings = settings or Settings()
-    refuse_to_overwrite(
-        [Path(source), *files_read(model, settings), *scene_files(settings.scene, Path(source))], [Path(output)]
-    )
+    inputs = [Path(source), *files_read(model, settings), *scene_files(settings.scene, Path(source))]
+    refuse_to_overwrite(inputs, [Path(output)])
     return solve_clip(model, settings, Path(source), Path(output), None, quiet=True, force=force)
 
 
@@ -79,12 +79,8 @@ def solve_clip(
 
     def frames() -> Iterator[Frame]:
         shown: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
-        trimmed = _trimmed(shown, settings.output, source)
-        return (
-            _thinned(trimmed, rate)
-            if (is_whole or settings.output.layout != "none") and recording.calibration
-            else trimmed
-        )
+        is_resampled = recording.calibration and (is_whole or settings.output.layout != "none")
+        return _thinned(_trimmed(shown, settings.output, source), rate if is_resampled else None)
 
     def samples() -> Iterator[Sample]:
         for result in run(frames(), session_for(pipeline, scene)):
@@ -121,6 +117,7 @@ def files_read(model: Model, settings: Settings, scene: str | None = None) -> li
     """Every file that a result depends on, but for the recording itself."""
     layer = Path(settings.input.layer)
     named = [Path(settings.calibration), layer, Path(settings.rig.terrain.file), Path(scene or "")]
+    named.append(Path(settings.simulation.policy))
     files = [*model.files, *filter(Path.is_file, named)]
     if layer in files and layer.suffix.lower() in SUFFIXES:
         files += Gltf(layer).files
@@ -131,25 +128,28 @@ def files_read(model: Model, settings: Settings, scene: str | None = None) -> li
 
 def _is_solved_whole(profile: Profile, recording: Recording, simulated: str | None) -> bool:
     """Raises if the settings need that, and it cannot be."""
-    settings, anatomy = profile.settings, profile.model.anatomy
+    settings = profile.settings
     has_scene = settings.scene != SceneSettings()
     if has_scene and not (isinstance(recording, Capture) and _needs_no_first_pass(settings)):
         raise SettingsError("a scene needs a motion capture, with all its trackers and its own calibration")
-    hindrances = {
-        "a humanoid with arms, legs and a free base, under the avatar profile": settings.profile != "avatar"
-        or profile.legs is not Legs.FREE
-        or not (anatomy and anatomy.arms),
-        "a motion that is not simulated": simulated is not None,
-        "a person alone, with no layer, rig or link target": settings.input.layer
-        or settings.rig != RigSettings()
-        or any(name.startswith(TARGET_PREFIXES) for name in recording.names),
-        "output.solve to allow it": settings.output.solve == "causal",
-    }
-    need = next((need for need, is_lacking in hindrances.items() if is_lacking), None)
+    lack = _lack(profile, recording, simulated)
     is_asked = has_scene or settings.output.solve == "whole"
-    if need and is_asked:
-        raise SettingsError(f"solving a clip whole{', as a scene is,' * has_scene} needs {need}")
-    return not need and (is_asked or settings.output.layout != "none")
+    if lack and is_asked:
+        raise SettingsError(f"{'a scene' if has_scene else 'solving a clip whole'} needs {lack}")
+    return not lack and (is_asked or settings.output.layout != "none")
+
+
+def _lack(profile: Profile, recording: Recording, simulated: str | None) -> str:
+    """What the optimiser would need, or nothing. It has no terms for balance, physics or a user's own goals."""
+    settings, anatomy = profile.settings, profile.model.anatomy
+    if not (settings.profile == "avatar" and profile.legs is Legs.FREE and anatomy and anatomy.arms):
+        return "a humanoid with arms, legs and a free base, under the avatar profile"
+    if simulated is not None:
+        return "a motion that is not simulated"
+    has_targets = any(name.startswith(TARGET_PREFIXES) for name in recording.names)
+    if settings.input.layer or settings.rig != RigSettings() or has_targets:
+        return "a person alone, with no layer, rig or link target"
+    return "an output.solve other than causal" if settings.output.solve == "causal" else ""
 
 
 def _needs_no_first_pass(settings: Settings) -> bool:
@@ -173,7 +173,7 @@ def _followed(first_pass: Trajectory, rate: float | None) -> Clip:
 def _rules(profile: Profile) -> Rules:
     collision = profile.settings.collision
     return Rules(
-        speeds=profile.stated_speeds,
+        speeds=math.inf if profile.stated_speeds is None else profile.stated_speeds,
         self_margin=collision.margin if profile.avoids_itself else None,
         obstacles=[Fixed(obstacle.distances) for obstacle in collision.obstacles.values()],
         obstacle_margin=collision.margin,

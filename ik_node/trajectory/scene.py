@@ -46,7 +46,7 @@ class Mesh:
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         areas = norms(normals) / 2 * np.logical_not(is_hidden)
         count = int(np.clip(areas.sum() / spacing**2, _NEIGHBOURS, _MOST_SAMPLES))
-        self._gap = 2 * np.sqrt(areas.sum() / count)  # few points of the surface are further from a sample
+        self._gap = 1.5 * np.sqrt(areas.sum() / count)  # few points of the surface are further from a sample
         chosen = np.searchsorted(np.cumsum(areas), (np.arange(count) + 0.5) / count * areas.sum())
         shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
         self._samples = KDTree(np.einsum("ij,ijk->ik", shares, corners[chosen]), compact_nodes=False)
@@ -58,12 +58,14 @@ class Mesh:
         That rounds the edges a little, and outvotes a scan's folds. A point beside those samples, and not under them,
         is outside an edge.
         """
-        apart, nearest = self._samples.query(points, _NEIGHBOURS, eps=_ROUGHLY)
-        normals = self._normals[nearest]
-        above = dots(points[:, None] - self._samples.data[nearest], normals).mean(1)
-        beyond = np.sqrt(np.maximum(apart[:, 0] ** 2 - above**2, 0)) - self._gap
-        distances = np.where(beyond > np.maximum(-above, 0), np.hypot(above, beyond), above)
-        return distances, directions(normals.sum(1))
+        nearest = self._samples.query(points, _NEIGHBOURS, eps=_ROUGHLY)[1]
+        offsets, normals = points[:, None] - self._samples.data[nearest], self._normals[nearest]
+        above, normal = dots(offsets, normals).mean(1), directions(normals.sum(1))
+        sideways = offsets[:, 0] - normal * dots(offsets[:, 0], normal)[:, None]
+        beyond = norms(sideways) - self._gap
+        is_beside = beyond > np.maximum(-above, 0)
+        away = above[:, None] * normal + beyond[:, None] * directions(sideways)
+        return np.where(is_beside, norms(away), above), np.where(is_beside[:, None], directions(away), normal)
 
 
 @dataclass(frozen=True, eq=False)

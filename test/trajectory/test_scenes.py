@@ -123,4 +123,5 @@ def test_a_meshs_distances_are_a_boxs_even_where_a_scan_has_folds(tmp_path):
     expected = np.linalg.norm(excess.clip(0), axis=1) + excess.max(1).clip(max=0)
     distances = mesh.distances(points)[0]
     assert np.quantile(np.abs(distances - expected), 0.6) < 0.001 and (distances[expected > 0.01] > 0).all()
-    assert np.abs(distances - expected)[points[:, 0] < 0].max() < 0.03  # past an edge, by the gaps between samples
+    # Off an edge, the mean of two planes' distances is down to cos 45 degrees of the true one.
+    assert (np.abs(distances - expected) < 0.015 + 0.3 * np.abs(expected))[points[:, 0] < 0].all()

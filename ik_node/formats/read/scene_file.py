@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
 from ik_node.errors import InputError, SettingsError
 from ik_node.formats.read.capture import Capture
@@ -25,6 +26,7 @@ _SAME_FLOOR = 0.15  # within which the floor that the person shows is the file's
 _OBJECT_SIZES, _TERRAIN_SIZES = (0.03, 4.0), (0.1, 500.0)  # of the longest side
 _OUT_OF_REACH = 1.0  # from every joint
 _BURIED, _SELDOM = 0.15, 0.1  # a joint is so deep in a mesh in no more than this share of the frames
+_CONVEX = 0.8  # of its hull's volume
 _SURVEYED = 200  # frames
 
 
@@ -51,7 +53,8 @@ def with_scene(clip: Clip, capture: Capture, settings: SceneSettings, start: flo
         poses = np.tile(-floor * UP, (count, 1)), np.broadcast_to(capture.rotation, (count, 3, 3))
         terrain = Placed(Mesh(vertices, faces, _SPACING / scale, is_hidden), scale, *poses)
     if settings.object:
-        vertices, faces = _mesh_in(scene_file(settings.object, capture.path), scale, _OBJECT_SIZES, np.zeros(3))
+        mesh = _mesh_in(scene_file(settings.object, capture.path), scale, _OBJECT_SIZES, np.zeros(3))
+        vertices, faces = _hull_if_close(*mesh)
         path = scene_file(settings.poses, capture.path) if settings.poses else capture.path
         times, positions, quaternions = read_object_poses(path, len(capture), own_rate)
         wanted = start + np.arange(count) / person.rate
@@ -92,6 +95,18 @@ def _mesh_in(path: Path, scale: float, sizes: tuple[float, float], up: Array) ->
         )
     volume = dots(vertices[faces[:, 0]] - (vertices.mean(0) - side * up), _normals(vertices, faces)).sum()
     return vertices, faces if volume >= 0 else faces[:, ::-1]
+
+
+def _hull_if_close(vertices: Array, faces: Array) -> tuple[Array, Array]:
+    """A simulator collides with an object's convex hull. So that is used where it only fills in dents."""
+    try:
+        hull = ConvexHull(vertices)
+    except QhullError:  # flat
+        return vertices, faces
+    if dots(vertices[faces[:, 0]] - vertices.mean(0), _normals(vertices, faces)).sum() / 6 < _CONVEX * hull.volume:
+        return vertices, faces
+    is_outward = dots(_normals(vertices, hull.simplices), hull.equations[:, :3]) > 0
+    return vertices, np.where(is_outward[:, None], hull.simplices, hull.simplices[:, ::-1])
 
 
 def _normals(vertices: Array, faces: Array) -> Array:

@@ -26,7 +26,7 @@ from ik_node.trajectory.series import norms, turned
 _TURNS = {"head": 0.3, "chest": 0.5, "pelvis": 0.7, "elbow": 0.15, "hand": 0.4, "knee": 0.25, "foot": 1.0}
 _PELVIS = np.array([2.0, 2.0, 1.0])  # its height follows from the legs and the contacts
 _FREE_PLACES = np.array([1.0, 1.0, 0.0, 0.0])  # soles and palms. A free hand goes where its arm's bones lead.
-_HELD_PLACE = 3.0  # so a miss of 1 cm costs about as much as 4 degrees of a bone
+_HELD_PLACE = 7.0  # so a miss of 1 cm costs about as much as 7 degrees of a bone
 _CLASP = 4.0
 _POSTURE, _UNGUIDED_POSTURE = 0.03, 0.2  # the second is for the joints that no bone of the person decides
 

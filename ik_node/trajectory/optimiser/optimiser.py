@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from ik_node.geometry.rotations import Array
+from ik_node.geometry.rotations import Array, directions
 from ik_node.model.model import Model
 from ik_node.model.proportions import measure
 from ik_node.motion.rest import unflipped_ranges
@@ -19,7 +19,7 @@ from ik_node.trajectory.optimiser.linearised import TRANSLATION, Coordinates, Li
 from ik_node.trajectory.optimiser.surface import surface_of
 from ik_node.trajectory.optimiser.targets import Targets
 from ik_node.trajectory.optimiser.touching import Touching
-from ik_node.trajectory.scene import Solid
+from ik_node.trajectory.scene import FLOOR, Solid
 from ik_node.trajectory.series import norms, smoothed
 from ik_node.trajectory.trajectory import Trajectory
 
@@ -36,7 +36,7 @@ _LARGEST_STEP = 0.6  # radians, beyond which a linearisation means nothing
 _LIMIT = 100.0  # the weight of a range, a speed or a clearance, per radian or leg length
 # A first guess may have a hand deep in a thigh, where its rows push every way. Soft ones average out, and find the way.
 _FIRST_CLEARANCE, _CLEARANCE_GROWTH = 3.0, 3.0
-_GUIDED = 2  # iterations in which links part to the side that the person's are on
+_GUIDED = 2  # the last iteration in which links part to the side that the person's are on
 _FIRST_ROUNDS, _MOST_ROUNDS = 1, 5  # of finding which bounds bind. That matters little while they are soft.
 _GRAZING = 0.002  # leg lengths by which a clearance may be broken
 _NEAR = 0.03  # leg lengths of clearance, beyond which no row is needed
@@ -48,7 +48,7 @@ _NOISE_TIME = 0.025  # seconds over which the base's path is smoothed, as a capt
 class Rules:
     """What a motion must keep to, besides its joints' ranges and the scene."""
 
-    speeds: Array | None = None  # rad/s, by joint
+    speeds: Array | float = np.inf  # rad/s, by joint
     self_margin: float | None = None  # metres between its links; None for a body that may touch itself
     obstacles: Sequence[Solid] = ()
     obstacle_margin: float = 0.0
@@ -77,9 +77,7 @@ class Optimiser:
         self._itself = None if rules.self_margin is None else self_clearance(model, rules.self_margin)
         ranges = unflipped_ranges(model, dict.fromkeys(anatomy.arms + anatomy.legs, 0.0))
         self._lower, self._upper = np.clip(ranges, model.limits.lower, model.limits.upper)[:, coordinates.joints]
-        self._speeds = (
-            np.full(len(coordinates.joints), np.inf) if rules.speeds is None else rules.speeds[coordinates.joints]
-        )
+        self._speeds = np.broadcast_to(rules.speeds, len(model.joint_names))[coordinates.joints]
         self._units = np.ones(coordinates.size)  # of a step's coordinates, in radians or leg lengths
         self._units[TRANSLATION] = 1 / self._leg
         self._largest = _LARGEST_STEP / self._units
@@ -87,16 +85,17 @@ class Optimiser:
     def solve(self, q: Array, targets: Targets, advance: Callable[[int], object]) -> Misses:
         """Changes the first guess `q` into the solution, and tells `advance` of each number of frames that is done.
 
-        A window starts from the last two frames of the one before, which knew their future. So it has no seam.
+        A window starts from the last two frames of the one before, and fades in over what that one foresaw.
         """
         path = smoothed(q[:, :3], _NOISE_TIME * targets.rate)
-        size, foresight = _WINDOW, int(np.clip(_FORESIGHT * targets.rate, _HISTORY, _WINDOW))
+        foresight = int(np.clip(_FORESIGHT * targets.rate, _HISTORY, _WINDOW))
         misses = []
-        for start in range(0, len(q), size):
-            stop = min(start + size + foresight, len(q))
-            frames = np.arange(max(start - _HISTORY, 0), stop)
+        for start in range(0, len(q), _WINDOW):
+            own, fading = slice(start, min(start + _WINDOW, len(q))), slice(start, start + foresight // 2 * bool(start))
+            frames = np.arange(max(start - _HISTORY, 0), min(own.stop + foresight, len(q)))
+            foreseen = q[fading].copy()
             self._settle(q, targets, path, frames, frames >= start)
-            own = slice(start, min(start + size, len(q)))
+            q[fading] = _faded(foreseen, q[fading])
             self._keep_limits(q, own, targets.rate)
             misses.append(self._misses(q, targets, own))
             advance(own.stop - own.start)
@@ -110,14 +109,14 @@ class Optimiser:
             frames = window[is_taken]
             now, wanted = self._linearised(q[frames]), targets[frames]
             costs = [*self._costs(now, wanted, path[frames]), self._damping(now, iteration)]
-            clearances = self._clearances(now, wanted, iteration < _GUIDED)
+            clearances = self._clearances(now, wanted, iteration)
             weight = min(_FIRST_CLEARANCE * _CLEARANCE_GROWTH**iteration, _LIMIT)
             bounds: list[Bound] = [*self._limits(now, targets.rate), clearances.times(weight / self._leg)]
             rounds = min(_FIRST_ROUNDS + iteration, _MOST_ROUNDS)
             step = best_step(costs, bounds, ~is_moving[is_taken], self._coordinates.size, rounds)
             sizes = np.abs(step * self._units).max(1)
             q[frames] = self._coordinates.advanced(q[frames], step.clip(-self._largest, self._largest))
-            is_wrong = (sizes > _SETTLED) | (self._flight_errors(now, wanted) > _FREE_FALL)
+            is_wrong = (sizes > _SETTLED) | (self._flight_errors(now, wanted) > _FREE_FALL) | (iteration == 0)
             is_wrong[clearances.frames[clearances.after(step) < -_GRAZING * self._leg]] = True
             is_unsettled = np.isin(window, frames[is_wrong & is_moving[is_taken]])
             if not is_unsettled.any():
@@ -139,12 +138,15 @@ class Optimiser:
         reach = np.append(free, _SPEED_SHARE * self._speeds / rate)
         yield Between(1, np.diff(values, axis=0), -reach, reach, _LIMIT)
 
-    def _clearances(self, now: Linearised, targets: Targets, is_guided: bool) -> Clearances:
+    def _clearances(self, now: Linearised, targets: Targets, iteration: int) -> Clearances:
         surface, near, margin = surface_of(self._model), _NEAR * self._leg, self._rules.obstacle_margin
         lifts = targets.contacts.lifts @ self._touching.members
+        if not iteration:  # the first guess is rough, and may have a limb on the wrong side of anything else
+            return Clearances.joined([from_solid(now, surface, FLOOR, near, lifts)])
         rows = [from_solid(now, surface, solid, near, lifts) for solid in targets.scene.solids.values()]
         rows += [from_solid(now, surface, each, near, 0 * lifts + margin) for each in self._rules.obstacles]
-        rows += self._itself.rows(now, near, targets.joints if is_guided else None) if self._itself else []
+        if self._itself:
+            rows += self._itself.rows(now, near, targets.joints if iteration <= _GUIDED else None)
         return Clearances.joined(rows)
 
     def _damping(self, now: Linearised, iteration: int) -> Differences:
@@ -181,3 +183,11 @@ class Optimiser:
 
     def _linearised(self, q: Array) -> Linearised:
         return Linearised(Trajectory.of_poses(self._model, q), self._coordinates)
+
+
+def _faded(first: Array, second: Array) -> Array:
+    """From the first configurations to the second, which are close to them, with no jump in velocity."""
+    shares = np.sin(np.linspace(0, np.pi / 2, len(first) + 2)[1:-1, None]) ** 2
+    q = first + shares * (second - first)
+    q[:, 3:7] = directions(q[:, 3:7])
+    return np.asarray(q)

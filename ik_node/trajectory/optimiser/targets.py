@@ -25,6 +25,8 @@ from ik_node.trajectory.scene import FLOOR, Scene, Support
 from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, norms, smoothed, turned
 
 _APPROACH = 0.04  # seconds from a contact in which its weight falls by a factor of e
+# The same for a place on the terrain; and on the object, which a hand must get around if it has its real size.
+_REACHING, _REACHING_AROUND = 0.12, 0.7
 _LETTING_GO = 0.2  # of the weight against sliding, just outside a contact, so that a part does not snap to its place
 _FLAT, _TILTED = np.radians([8, 20])  # a foot that is down lies flat below the first, and is left as it is above both
 _LIFT, _SWINGING = 0.02, (0.25, 0.8)  # metres that a foot clears the ground by, as its speed grows between these m/s
@@ -116,14 +118,16 @@ def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: S
             normal[now] = turned(
                 scene.handled.rotations[now] @ scene.handled.rotations[then].swapaxes(1, 2), normal[now]
             )
+        calm = nearness[:, index]
         if part.role in FEET:
-            swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, _LIFT])
-            lifts[:, index] = scale * swing * ~found.touches[:, index]
+            swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, 1])
+            lifts[:, index] = scale * _LIFT * swing * ~found.touches[:, index]
+            calm = np.maximum(calm, 1 - swing)  # a foot that hangs still should too
         risen = scale * dots(normal, found.points[:, index] - point)
         normals[:, index] = normal
         levels[:, index] = dots(normal, own_surface) + np.maximum(risen, lifts[:, index])
         # A hand shifts its grip on an object, so it is kept there by its place.
-        grips[:, index] = np.where(stays[:, index], 1, _LETTING_GO * nearness[:, index]) * ~is_carried
+        grips[:, index] = np.where(stays[:, index], 1, _LETTING_GO * calm) * ~is_carried
         is_pivoting = np.abs(dots(normal, _spin(person.rotations[:, part.role], person.rate))) > _PIVOTING
         steadies[:, index] = stays[:, index] & ~is_pivoting & ~is_carried
     moves = scale * _moves(person, found.points) * ~stays[..., None]
@@ -147,10 +151,11 @@ def _places(person: Person, found: Contacts, scene: Scene, own_scene: Scene, sca
     frames = np.arange(len(person))
     for index, supports in enumerate(found.supports.T[: points.shape[1]]):
         frames_away, nearest = nearest_true(np.isin(supports, list(scene.solids)[1:]))
-        holds[:, index] = np.exp(-frames_away / (3 * _APPROACH * person.rate))
+        is_carried = supports[nearest] == Support.OBJECT
+        holds[:, index] = np.exp(-frames_away / (np.where(is_carried, _REACHING_AROUND, _REACHING) * person.rate))
         if scene.handled and own_scene.handled:
             on_object = own_scene.handled.in_world(scene.handled.local(points[:, index], frames), frames)
-            share = holds[:, index] * (supports[nearest] == Support.OBJECT)
+            share = holds[:, index] * is_carried
             places[:, index] += share[:, None] * (on_object - places[:, index])
     return places, holds
 

@@ -20,9 +20,10 @@ from ik_node.trajectory.series import dots, norms, turned
 
 _TOUCH = 25.0  # per leg length, so that a gap of a millimetre costs about as much as 2 degrees of a bone
 _HOPELESS = 0.05  # leg lengths
+_SLIGHT = 1e-3  # of a weight, below which a part is left out
 _SLIDE = 2.5  # per leg length a second, so that it takes seconds for the other terms to drag a part along
 _SPIN_RADIUS = 0.08  # leg lengths: about that of a sole, whose rim slides as it turns
-_SOFTNESS = 0.002  # leg lengths above a part's lowest point, within which its points share the load
+_SOFTNESS = 0.003  # leg lengths above a part's lowest point, within which its points share the load
 _REACH = 0.35  # leg lengths from a wrist or from between the hips, within which a point is the hand or the seat
 
 
@@ -54,7 +55,7 @@ class Touching:
 
     def costs(self, now: Linearised, targets: ContactTargets, rate: float) -> Iterator[Cost]:
         """All of them, at these poses."""
-        if not len(parts := np.flatnonzero(targets.nearness.max(0) * _TOUCH > 0.01)):
+        if not len(parts := np.flatnonzero(np.maximum(targets.nearness, targets.grips).max(0) > _SLIGHT)):
             return
         gaps, bodies, in_body = (
             np.stack(each, 1)
