@@ -35,7 +35,7 @@ from ik_node.trajectory.optimiser.optimiser import Rules
 from ik_node.trajectory.resampling import in_order, resampled
 from ik_node.trajectory.scene import Fixed
 from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
-from ik_node.trajectory.whole import Clip, captured_clip, followed_clip, solve_whole
+from ik_node.trajectory.whole import Clip, captured_clip, followed_clip, problem_of, solve_whole
 
 _ROUNDING = 1e-6  # seconds
 
@@ -101,11 +101,11 @@ def solve_clip(
 
     def solved(folder: Path) -> Trajectory:
         if isinstance(recording, Capture) and _needs_no_first_pass(settings):
-            clip = _captured(recording, frames(), pipeline.profile, rate)
+            problem = problem_of(model, _captured(recording, frames(), pipeline.profile, rate))
         else:
-            clip = _followed(in_order(collected(samples(), model, folder)), rate)
-        with tqdm(desc="optimising", total=len(clip.person), unit=" frames", disable=quiet or None, leave=False) as bar:
-            motion, left = solve_whole(model, clip, _rules(pipeline.profile), bar.update)
+            problem = problem_of(model, _followed(in_order(collected(samples(), model, folder)), rate))
+        with tqdm(desc="solving", total=len(problem.guess), unit=" frames", disable=quiet or None, leave=False) as bar:
+            motion, left = solve_whole(problem, _rules(pipeline.profile), bar.update)
         misses.append(left)
         return replace(motion, folder=folder)
 

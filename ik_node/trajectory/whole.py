@@ -18,7 +18,7 @@ from ik_node.motion.grasping import Grasping
 from ik_node.motion.rest import rest_configuration
 from ik_node.trajectory.optimiser.optimiser import Misses, Optimiser, Rules
 from ik_node.trajectory.optimiser.seed import seed_of
-from ik_node.trajectory.optimiser.targets import targets_of
+from ik_node.trajectory.optimiser.targets import Targets, targets_of
 from ik_node.trajectory.person.contacts import FOOT_PARTS, PARTS
 from ik_node.trajectory.person.drift import without_drift
 from ik_node.trajectory.person.person import Person, captured, person_like
@@ -38,12 +38,20 @@ class Solved(NamedTuple):
 
 @dataclass(frozen=True)
 class Clip:
-    """What is to be solved."""
+    """A person's motion, and what goes with it."""
 
     person: Person
     scene: Scene = field(default_factory=Scene)
     guess: Array | None = None  # each frame's configuration, if a first pass has found one
     fingers: Mapping[int, Array] = field(default_factory=dict)  # by joint, its positions, which are not optimised
+
+
+class Problem(NamedTuple):
+    """A clip at a model's size, with a first guess of each frame's configuration."""
+
+    model: Model
+    targets: Targets
+    guess: Array
 
 
 def captured_clip(model: Model, frames: Iterable[Frame], rate: float) -> Clip:
@@ -73,11 +81,16 @@ def followed_clip(first_pass: Trajectory, rate: float) -> Clip:
     return Clip(person_like(first_pass, rate), guess=first_pass.q)
 
 
-def solve_whole(model: Model, clip: Clip, rules: Rules, advance: Callable[[int], object] = bool) -> Solved:
-    """For a humanoid with arms, legs and a floating base. `advance` is told of each number of frames that is done."""
+def problem_of(model: Model, clip: Clip) -> Problem:
+    """For a humanoid with arms, legs and a floating base. The clip is not needed after this."""
     is_alone = not (clip.scene.terrain or clip.scene.handled)  # or else the person is where the scene is
     targets = targets_of(model, without_drift(clip.person) if is_alone else clip.person, clip.scene)
-    q = seed_of(model, targets, clip.fingers) if clip.guess is None else clip.guess.copy()
+    return Problem(model, targets, seed_of(model, targets, clip.fingers) if clip.guess is None else clip.guess.copy())
+
+
+def solve_whole(problem: Problem, rules: Rules, advance: Callable[[int], object]) -> Solved:
+    """The problem's guess becomes the solution. `advance` is told of each number of frames that is done."""
+    model, targets, q = problem
     misses = Optimiser(model, rules).solve(q, targets, advance)
     supports = np.where(misses.gaps < KEPT_WITHIN, targets.contacts.supports, Support.NOTHING)
     motion = Trajectory(model, np.arange(len(q)) / targets.rate, q, supports[:, FOOT_PARTS] != Support.NOTHING)
@@ -96,12 +109,12 @@ def _labels(supports: Array, clasp: Array) -> dict[str, Any]:
 
 def _scene(motion: Trajectory, scene: Scene) -> dict[str, Any]:
     """In holosoma's words. A mesh's file is placed in the world by x = position + scale * rotation * x_file."""
-    arrays: dict[str, Any] = {"scene_scale": scene.scale} if scene.terrain or scene.handled else {}
+    arrays: dict[str, Any] = {"scene_scale": float(scene.scale)} if scene.terrain or scene.handled else {}
     if terrain := scene.terrain:
         arrays["terrain_pos_w"] = terrain.positions[0]
         arrays["terrain_quat_w"] = Rotation.from_matrix(terrain.rotations[0]).as_quat()[W_FIRST]
     if handled := scene.handled:
-        arrays["object_scale"] = handled.size
+        arrays["object_scale"] = float(handled.size)
         arrays["object_pos_w"] = handled.positions
         arrays["object_quat_w"] = continuous(Rotation.from_matrix(handled.rotations).as_quat())[:, W_FIRST]
         arrays["object_lin_vel_w"] = motion.rate_of(handled.positions)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -102,9 +103,13 @@ LAYOUTS = {
 
 
 def write_arrays(path: Path, name: str, arrays: dict[str, Any]) -> None:
-    """In single precision, as trainers use them. The first array names the layout, and marks the file as ours."""
-    named: dict[str, Any] = {"ik_node_layout": name}
-    for key, each in arrays.items():
-        named[key] = each.astype(np.float32) if isinstance(each, np.ndarray) and each.dtype == float else each
-    with path.open("wb") as file:
-        np.savez(file, **named)
+    """In single precision, as trainers use them. The first array names the layout, and marks the file as ours.
+
+    Each is taken out of `arrays` as it is written, so that those of a long clip are not all in memory at once.
+    """
+    with ZipFile(path, "w") as archive:
+        for key in ("ik_node_layout", *arrays):
+            each = arrays.pop(key, name)
+            is_double = isinstance(each, np.ndarray) and each.dtype == float
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
+                np.save(file, np.asarray(each, np.float32 if is_double else None))

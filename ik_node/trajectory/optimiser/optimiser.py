@@ -23,7 +23,7 @@ from ik_node.trajectory.scene import FLOOR, Solid
 from ik_node.trajectory.series import norms, smoothed
 from ik_node.trajectory.trajectory import Trajectory
 
-_WINDOW = 400  # frames that are decided at a time, which bounds the memory
+_WINDOW = 250  # frames that are decided at a time, which bounds the memory
 _FORESIGHT = 1.0  # seconds beyond those that they are decided by
 _HISTORY = 2  # frames that an acceleration looks back
 _ITERATIONS = 12  # at most

@@ -24,6 +24,7 @@ from ik_node.trajectory.person.person import Person
 from ik_node.trajectory.scene import FLOOR, Scene, Support
 from ik_node.trajectory.series import PerFrame, derivative, dots, nearest_true, norms, smoothed, turned
 
+_SINGLE = np.float32  # for what needs no more precision, as a long clip's targets are all in memory
 _APPROACH = 0.04  # seconds from a contact in which its weight falls by a factor of e
 # The same for a place on the terrain; and on the object, which a hand must get around if it has its real size.
 _REACHING, _REACHING_AROUND = 0.12, 0.7
@@ -76,7 +77,7 @@ def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
     add_slides(found, ~is_flying, person.rate)
     contacts = _contact_targets(person, found, scene, own_scene, scale)
     trunk = directions(person.positions[:, CHEST] - person.positions[:, PELVIS])
-    rotations = person.rotations.copy()
+    rotations = person.rotations.astype(_SINGLE)
     for side, role in enumerate(FEET):
         rotations[:, role] = _flattened(rotations[:, role], contacts.normals[:, side], contacts.nearness[:, side])
     places, holds = _places(person, found, scene, own_scene, scale)
@@ -87,8 +88,8 @@ def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
         person.rate,
         own_scene,
         scale * person.positions[:, PELVIS] + UP * (shape.ankle - scale * TYPICAL.ankle),
-        scale * person.joints,
-        np.concatenate([person.upper_bones, person.lower_bones, trunk[:, None]], 1),
+        (scale * person.joints).astype(_SINGLE),
+        np.concatenate([person.upper_bones, person.lower_bones, trunk[:, None]], 1, dtype=_SINGLE),
         rotations,
         places,
         holds,
@@ -101,9 +102,11 @@ def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
 
 def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: Scene, scale: float) -> ContactTargets:
     """Before and after a contact, a part is as far from that surface as the person's is, so that it lands gently."""
-    nearness, levels, lifts = np.zeros((3, *found.gaps.shape))
-    normals, stays = np.zeros_like(found.normals), found.rests & np.roll(found.rests, -1, 0)
-    grips, steadies = np.zeros_like(nearness), np.zeros_like(stays)
+    stays = found.rests & np.roll(found.rests, -1, 0)
+    nearness, lifts, grips = np.zeros((3, *stays.shape), _SINGLE)
+    normals = np.zeros_like(found.normals, _SINGLE)
+    levels = np.zeros(stays.shape)
+    steadies = np.zeros_like(stays)
     for index, part in enumerate(PARTS):
         frames_away, nearest = nearest_true(found.touches[:, index])
         nearness[:, index] = np.exp(-frames_away / (_APPROACH * person.rate))
@@ -136,7 +139,7 @@ def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: S
 
 def _moves(person: Person, points: Array) -> Array:
     """(frames, parts, 3): how far each of these points of the person's parts has moved by the next frame."""
-    roles, moves = [part.role for part in PARTS], np.zeros_like(points)
+    roles, moves = [part.role for part in PARTS], np.zeros_like(points, _SINGLE)
     joints, rotations = person.positions[:, roles], person.rotations[:, roles]
     offsets = turned(rotations[:-1].swapaxes(2, 3), (points - joints)[:-1])
     moves[:-1] = joints[1:] + turned(rotations[1:], offsets) - points[:-1]
