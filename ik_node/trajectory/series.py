@@ -14,7 +14,7 @@ Rows = TypeVar("Rows", bound="PerFrame")
 class PerFrame:
     """A dataclass whose arrays have a row for each frame. Indexing it takes those frames."""
 
-    def __getitem__(self: Rows, frames: slice | Array) -> Rows:
+    def __getitem__(self: Rows, frames: slice | Array | tuple[slice, Array]) -> Rows:
         own: Any = self
         values = {field.name: getattr(self, field.name) for field in fields(own)}
         rows = {name: each[frames] for name, each in values.items() if isinstance(each, np.ndarray | PerFrame)}
@@ -61,3 +61,9 @@ def norms(vectors: Array) -> Array:
 def turned(rotations: Array, vectors: Array) -> Array:
     """Each vector (..., 3) times its rotation (..., 3, 3)."""
     return np.asarray(np.einsum("...ij,...j->...i", rotations, vectors))
+
+
+def small_turns(rotations: Array, others: Array) -> Array:
+    """axis * sin(angle) of the turn from each of the `others` to its rotation, in the world's axes."""
+    turns = rotations @ others.swapaxes(-1, -2)
+    return np.asarray((turns[..., [2, 0, 1], [1, 2, 0]] - turns[..., [1, 2, 0], [2, 0, 1]]) / 2)

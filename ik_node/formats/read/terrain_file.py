@@ -49,7 +49,10 @@ def _heights_in(path: Path, settings: TerrainSettings) -> Array:
 
 def read_mesh(path: Path) -> tuple[Array, Array]:
     """Its vertices and its triangles, as the file has them."""
-    mesh = coal.MeshLoader().load(str(path))
+    try:
+        mesh = coal.MeshLoader(coal.NODE_TYPE.BV_AABB).load(str(path))
+    except (ValueError, RuntimeError):  # whose text is of the library's own source
+        raise ValueError("it is no mesh of triangles, such as an OBJ, STL or PLY file") from None
     faces = np.array([[mesh.tri_indices(index)[corner] for corner in range(3)] for index in range(mesh.num_tris)])
     return np.array(mesh.vertices()), faces
 

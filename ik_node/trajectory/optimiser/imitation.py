@@ -20,7 +20,7 @@ from ik_node.trajectory.optimiser.least_squares import Cost, Differences, PoseRo
 from ik_node.trajectory.optimiser.linearised import JOINTS, Coordinates, Linearised
 from ik_node.trajectory.optimiser.surface import surface_of
 from ik_node.trajectory.optimiser.targets import Targets
-from ik_node.trajectory.series import norms, turned
+from ik_node.trajectory.series import norms, small_turns, turned
 
 # A limb's twist shows only while it is straight. A robot's wrist and trunk cannot turn as a person's do.
 _TURNS = {"head": 0.3, "chest": 0.5, "pelvis": 0.7, "elbow": 0.15, "hand": 0.4, "knee": 0.25, "foot": 1.0}
@@ -92,11 +92,9 @@ class Imitation:
 
     def _rotation_rows(self, now: Linearised, targets: Targets) -> tuple[Array, Array]:
         """r = axis * sin(angle) of R R*'. It fades toward half a turn, so a wrist at its limit is not flung across."""
-        turns = now.poses(self._turned)[1] @ targets.rotations[:, self._roles].swapaxes(2, 3)
-        residuals = (turns[..., [2, 0, 1], [1, 2, 0]] - turns[..., [1, 2, 0], [2, 0, 1]]) / 2
-        return _weighted(
-            residuals, now.turn_jacobians([site.body for site in self._turned]), self._turn_weights[:, None]
-        )
+        residuals = small_turns(now.poses(self._turned)[1], targets.rotations[:, self._roles])
+        jacobians = now.turn_jacobians([site.body for site in self._turned])
+        return _weighted(residuals, jacobians, self._turn_weights[:, None])
 
     def _pelvis_rows(self, point: Array, jacobian: Array, targets: Targets) -> tuple[Array, Array]:
         """r = p - p*."""

@@ -118,9 +118,8 @@ def _contact_targets(person: Person, found: Contacts, scene: Scene, own_scene: S
             on_object = smoothed(scene.handled.local(surface, nearest), ROUGHNESS_TIME * person.rate)
             own_surface[now] = own_scene.handled.in_world(on_object[now], now)
             point[now] = scene.handled.in_world(scene.handled.local(point[now], then), now)
-            normal[now] = turned(
-                scene.handled.rotations[now] @ scene.handled.rotations[then].swapaxes(1, 2), normal[now]
-            )
+            turns = scene.handled.rotations[now] @ scene.handled.rotations[then].swapaxes(1, 2)
+            normal[now] = turned(turns, normal[now])
         calm = nearness[:, index]
         if part.role in FEET:
             swing = np.interp(slowest_speeds(person, part, FLOOR), _SWINGING, [0, 1])

@@ -1,6 +1,7 @@
 """The terms that keep a person's contacts: a part touches its support, and neither slides nor turns on it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +17,14 @@ from ik_node.trajectory.optimiser.linearised import Linearised
 from ik_node.trajectory.optimiser.surface import surface_of
 from ik_node.trajectory.optimiser.targets import ContactTargets
 from ik_node.trajectory.scene import Support
-from ik_node.trajectory.series import dots, norms, turned
+from ik_node.trajectory.series import PerFrame, dots, norms, small_turns, turned
 
 _TOUCH = 25.0  # per leg length, so that a gap of a millimetre costs about as much as 2 degrees of a bone
-_HOPELESS = 0.05  # leg lengths
+_HOPELESS = 0.05  # leg lengths of gap, beyond which the pull on a part grows no more
 _SLIGHT = 1e-3  # of a weight, below which a part is left out
 _SLIDE = 2.5  # per leg length a second, so that it takes seconds for the other terms to drag a part along
 _SPIN_RADIUS = 0.08  # leg lengths: about that of a sole, whose rim slides as it turns
-_SOFTNESS = 0.003  # leg lengths above a part's lowest point, within which its points share the load
+_SOFTNESS = 0.006  # leg lengths above a part's lowest point, within which its points share the load
 _REACH = 0.35  # leg lengths from a wrist or from between the hips, within which a point is the hand or the seat
 
 
@@ -33,6 +34,29 @@ class _Touch(NamedTuple):
     gaps: Array  # metres
     bodies: Array
     points: Array  # in those bodies' frames: the middle of the points that are nearest
+
+
+@dataclass(frozen=True, eq=False)
+class _Point(PerFrame):
+    """A point of each part in each frame, in the world, with its body's rotation."""
+
+    positions: Array
+    rotations: Array
+    jacobians: Array
+    turn_jacobians: Array
+
+
+def _point_at(now: Linearised, bodies: Array, points: Array) -> _Point:
+    poses = now.motion.body_poses[np.arange(len(now))[:, None], bodies, :3]
+    positions = turned(poses[..., :3], points) + poses[..., 3]
+    return _Point(positions, poses[..., :3], now.point_jacobians(positions, bodies), now.turn_jacobians(bodies))
+
+
+def _spin_rows(here: _Point, later: _Point, targets: ContactTargets, rate: float) -> tuple[Array, ...]:
+    """r = normal . the turn from t to t + 1."""
+    about = (_SLIDE * rate * _SPIN_RADIUS * targets.steadies[..., None] * targets.normals)[:, :, None]
+    turns = small_turns(later.rotations, here.rotations)
+    return turned(about, turns), -about @ here.turn_jacobians, about @ later.turn_jacobians
 
 
 class Touching:
@@ -57,43 +81,32 @@ class Touching:
         """All of them, at these poses."""
         if not len(parts := np.flatnonzero(np.maximum(targets.nearness, targets.grips).max(0) > _SLIGHT)):
             return
-        gaps, bodies, in_body = (
-            np.stack(each, 1)
-            for each in zip(*(self._touch(now, targets, part) for part in parts.tolist()), strict=True)
+        touches = [self._touch(now, targets, part) for part in parts.tolist()]
+        gaps, bodies, points = (np.stack(each, 1) for each in zip(*touches, strict=True))
+        targets = targets[:, parts]
+        here = _point_at(now, bodies, points)
+        yield self._gap_rows(gaps, here, targets)
+        # Where the point that touches in each frame is in the next. By then another may be the one that touches.
+        later = _point_at(now, np.roll(bodies, 1, 0), np.roll(points, 1, 0))
+        rows = (
+            self._slide_rows(here[:-1], later[1:], targets[:-1], rate),
+            _spin_rows(here[:-1], later[1:], targets[:-1], rate),
         )
-        frames, normals = np.arange(len(now))[:, None], targets.normals[:, parts, None]
-        poses = now.motion.body_poses[frames, bodies]
-        points = turned(poses[..., :3, :3], in_body) + poses[..., :3, 3]
-        jacobians = now.point_jacobians(points, bodies)
-
-        # r = normal . p - level. A large gap costs only in proportion, so a hopeless one wrecks nothing else.
-        weights: Array = (
-            _TOUCH / self._leg * targets.nearness[:, parts] / np.sqrt(1 + np.abs(gaps) / (_HOPELESS * self._leg))
-        )
-        yield PoseRows(weights * gaps, weights[..., None] * (normals @ jacobians)[:, :, 0])
-
-        # r = p_t+1 - p_t - move, along the support, for the one point of the body that touches at t
-        next_poses = now.motion.body_poses[frames[1:], bodies[:-1]]
-        moved = turned(next_poses[..., :3, :3], in_body[:-1]) + next_poses[..., :3, 3]
-        after = now.point_jacobians(np.concatenate([points[:1], moved]), np.concatenate([bodies[:1], bodies[:-1]]))[1:]
-        weights = _SLIDE * rate / self._leg * targets.grips[:-1, parts]
-        along = weights[..., None, None] * (np.eye(3) - normals[:-1].swapaxes(2, 3) * normals[:-1])
-        slides = (
-            turned(along, moved - points[:-1] - targets.moves[:-1, parts]),
-            -along @ jacobians[:-1],
-            along @ after,
-        )
-
-        # r = normal . the turn from t to t + 1
-        turns = next_poses[..., :3, :3] @ poses[:-1, :, :3, :3].swapaxes(2, 3)
-        angles = (turns[..., [2, 0, 1], [1, 2, 0]] - turns[..., [1, 2, 0], [2, 0, 1]]) / 2
-        weights = _SLIDE * rate * _SPIN_RADIUS * targets.steadies[:-1, parts]
-        about = weights[..., None, None] * normals[:-1]
-        turning = now.turn_jacobians(bodies), now.turn_jacobians(np.concatenate([bodies[:1], bodies[:-1]]))
-        spins = turned(about, angles), -about @ turning[0][:-1], about @ turning[1][1:]
-        residuals, before, after = (np.concatenate(each, 2) for each in zip(slides, spins, strict=True))
+        residuals, before, after = (np.concatenate(each, 2) for each in zip(*rows, strict=True))
         shape = len(now) - 1, 4 * len(parts)
         yield StepRows(residuals.reshape(shape), *(each.reshape(*shape, each.shape[-1]) for each in (before, after)))
+
+    def _gap_rows(self, gaps: Array, point: _Point, targets: ContactTargets) -> PoseRows:
+        """r = normal . p - level. A large gap costs only in proportion, so a hopeless one wrecks nothing else."""
+        weights = _TOUCH / self._leg * targets.nearness / np.sqrt(1 + np.abs(gaps) / (_HOPELESS * self._leg))
+        return PoseRows(weights * gaps, weights[..., None] * (targets.normals[:, :, None] @ point.jacobians)[:, :, 0])
+
+    def _slide_rows(self, here: _Point, later: _Point, targets: ContactTargets, rate: float) -> tuple[Array, ...]:
+        """r = p_t+1 - p_t - move, along the support."""
+        along = np.eye(3) - targets.normals[..., None] * targets.normals[:, :, None]
+        along *= _SLIDE * rate / self._leg * targets.grips[..., None, None]
+        slides = later.positions - here.positions - targets.moves
+        return turned(along, slides), -along @ here.jacobians, along @ later.jacobians
 
     def gaps(self, now: Linearised, targets: ContactTargets) -> Array:
         """(frames, parts): metres from a part to the support that it should touch, or else zero."""
@@ -106,7 +119,7 @@ class Touching:
             poses = now.motion.body_poses[:, body, :3]
             heights = (normals[:, None] @ poses[..., :3])[:, 0] @ points.T
             lowest = heights.min(1)
-            shares = np.maximum(1 + (lowest[:, None] - heights) / (2 * _SOFTNESS * self._leg), 0)
+            shares = np.maximum(1 + (lowest[:, None] - heights) / (_SOFTNESS * self._leg), 0)
             gaps = lowest + dots(normals, poses[..., 3]) - targets.levels[:, part]
             touches.append((gaps, np.full(len(now), body), shares @ points / shares.sum(1, keepdims=True)))
         gaps, bodies, points = map(np.array, zip(*touches, strict=True))

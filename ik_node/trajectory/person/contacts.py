@@ -26,7 +26,7 @@ ROUGHNESS_TIME = 0.06  # seconds over which a normal is smoothed, as that of a s
 _STEEPEST = 0.5  # the least z of the normal of a surface that bears a foot, a knee or the seat
 _SAME_LEVEL, _SAME_SURFACE = 0.05, 0.5  # metres up and across, within which two parts are on one unseen surface
 _OFF_BALANCE = 0.2  # metres from the trunk's middle to the supports below it, beyond which a still person sits
-_LEAST_SLIDE = 0.3  # seconds; anything shorter may be a low hop
+_LEAST_SLIDE = 0.45  # seconds; anything shorter may be a low hop, or a fall
 _FOOT_DEPTH = 0.03  # metres. The heel and the ball are round, so that a foot can lie on its side or its instep.
 _IN_FOOT = TYPICAL.sole + _FOOT_DEPTH * UP
 _TOES = TYPICAL.sole[1] + 0.04 * FORWARD + 0.02 * UP  # about which a foot turns last as it leaves the floor
@@ -42,8 +42,8 @@ class Part(NamedTuple):
 
 
 PARTS: tuple[Part, ...] = (
-    Part("left_foot", FEET[0], _FOOT_DEPTH, 0.05),
-    Part("right_foot", FEET[1], _FOOT_DEPTH, 0.05),
+    Part("left_foot", FEET[0], _FOOT_DEPTH, 0.06),
+    Part("right_foot", FEET[1], _FOOT_DEPTH, 0.06),
     Part("left_hand", HANDS[0], 0.04, 0.08),
     Part("right_hand", HANDS[1], 0.04, 0.08),
     Part("left_knee", KNEES[0], 0.05, 0.08),
@@ -72,9 +72,8 @@ class Contacts(PerFrame):
 def find_contacts(person: Person, scene: Scene) -> Contacts:
     """The contacts in which a part rests."""
     shape = len(person), len(PARTS)
-    contacts = Contacts(
-        np.zeros(shape, np.int8), np.zeros(shape, bool), np.zeros((*shape, 3)), np.zeros(shape), np.zeros((*shape, 3))
-    )
+    points, normals = np.zeros((2, *shape, 3))
+    contacts = Contacts(np.zeros(shape, np.int8), np.zeros(shape, bool), points, np.zeros(shape), normals)
     for index, part in enumerate(PARTS):
         for support, solid in scene.solids.items():
             points, gaps, normals = nearest_to(solid, person, part)
@@ -176,7 +175,8 @@ def _is_unsupported(contacts: Contacts, person: Person, index: int) -> Array:
     is_down = contacts.rests | (contacts.gaps < LEAST_STEP)
     is_down[:, index] = False
     if index != SEAT:
-        return np.asarray(~is_down.any(1) | (contacts.gaps[:, index] < LEAST_STEP) & ~contacts.rests.any(1))
+        is_low = contacts.gaps[:, index] < LEAST_STEP  # then it has as good a claim as any other that is low
+        return np.asarray(~np.where(is_low[:, None], contacts.rests, is_down).any(1))
     middle = person.positions[:, [PELVIS, CHEST]].mean(1) * LEVEL
     first, second = np.triu_indices(len(PARTS))
     frames, pairs = np.nonzero(is_down[:, first] & is_down[:, second])
