@@ -94,7 +94,7 @@ def solve_clip(
     if not is_whole:
         clearance = pipeline.safeguards.clearance.fresh()
         keep_out = KeepOut(clearance.from_itself if pipeline.profile.avoids_itself else (), clearance.from_obstacles)
-        motion = write_motion(output, samples(), model, settings.output, world, keep_out=keep_out, force=force).motion
+        motion = write_motion(output, samples(), model, settings.output, world, keep_out=keep_out, force=force)
         return Summary(solving, motion, settings)
 
     misses = []

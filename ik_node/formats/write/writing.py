@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
@@ -19,7 +18,6 @@ from ik_node.formats.write.samples import Sample, collected
 from ik_node.formats.write.vrma import is_our_vrma, write_vrma
 from ik_node.model.human.of_model import human_skeleton
 from ik_node.model.model import Model
-from ik_node.trajectory.flight import with_ballistic_flights
 from ik_node.trajectory.keep_out import NOTHING, KeepOut
 from ik_node.trajectory.resampling import in_order, resampled
 from ik_node.trajectory.trajectory import Trajectory
@@ -33,13 +31,6 @@ _KINDS[".vrma"] = Kind("an animation", is_our_vrma)
 _EVENLY_TIMED = ".pkl", ".bvh"  # they state a rate, and no times
 
 
-class Written(NamedTuple):
-    """What a file holds."""
-
-    motion: Trajectory
-    uncorrected_flights: int = 0  # that the model could not make ballistic within its limits
-
-
 def write_motion(
     path: Path,
     samples: Iterable[Sample],
@@ -49,27 +40,21 @@ def write_motion(
     *,
     keep_out: KeepOut = NOTHING,
     force: bool = False,
-) -> Written:
-    """Collects the samples, refines them as the format needs, and writes them. An error leaves what was there.
+) -> Trajectory:
+    """Collects the samples, times them as the format needs, and writes them. An error leaves what was there.
 
     Without `force`, it replaces only an earlier motion of the same format.
     """
-    left = 0
 
     def timed(folder: Path) -> Trajectory:
-        nonlocal left
         motion, rate, suffix = collected(samples, model, folder), rate_of(path, settings), path.suffix.lower()
         if rate or suffix not in _TABLES:
             motion = in_order(motion)
         if suffix in _EVENLY_TIMED:
             rate = rate or _whole_rate(motion)
-        if rate:
-            motion = resampled(motion, rate, keep_out)
-        if settings.layout != "none" and settings.ballistic:
-            motion, left = with_ballistic_flights(motion, keep_out)
-        return motion
+        return resampled(motion, rate, keep_out) if rate else motion
 
-    return Written(write_trajectory(path, timed, model, settings, world, force=force), left)
+    return write_trajectory(path, timed, model, settings, world, force=force)
 
 
 def write_trajectory(
