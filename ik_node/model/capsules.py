@@ -20,6 +20,7 @@ from ik_node.model.tree import body_moved_by
 
 _Capsule: TypeAlias = tuple[Array, float]  # its ends and its radius
 
+_DECIMALS = 9  # of a metre. A symmetric shape's triangles and axes are ties, which its last bits must not decide.
 _SAMPLES = 500  # on each shape's hull
 _ON_SPHERE = directions(np.random.default_rng(0).normal(size=(_SAMPLES, 3)))
 _WIDEST_ROW = 3
@@ -74,7 +75,7 @@ def fit_capsules(model: Model, rest: Configuration) -> Capsules:
     worth = _WORTH_SPLITTING * np.ptp(kinematics.body_poses()[1:, :3, 3], axis=0).max()
     fits = []
     for body, cloud in clouds.items():
-        fits += [(body, *fit) for fit in _fit(np.vstack(cloud), worth, splits=1 + (len(cloud) > 2))]
+        fits += [(body, *fit) for fit in _fit(np.vstack(cloud).round(_DECIMALS), worth, splits=1 + (len(cloud) > 2))]
     bodies, radii = np.array([fit[0] for fit in fits], int), np.array([fit[2] for fit in fits])
     ends = np.reshape([fit[1] for fit in fits], (-1, 2, 3))
 
@@ -130,6 +131,7 @@ def _surfaces(link: Link) -> list[Array]:
 
 def _on_hull(points: Array) -> Array:
     """Points spread evenly over the convex hull."""
+    points = points.round(_DECIMALS)
     try:
         triangles = points[ConvexHull(points).simplices]
     except QhullError:  # flat
