@@ -6,7 +6,20 @@ from numpy.testing import assert_allclose
 
 from ik_node import Frame, Performer, Pipeline, Pose, Status
 from ik_node.control import Phase
-from test.actor import HANDS_AHEAD, LYING, SITTING, SIX, STANDING, Actor, angles_of, largest_jump, mix, path, play
+from test.actor import (
+    HANDS_AHEAD,
+    LYING,
+    SITTING,
+    SIX,
+    STANDING,
+    Actor,
+    angles_of,
+    largest_jump,
+    mix,
+    path,
+    play,
+    soles,
+)
 from test.robots import ObedientRobot, trembling
 from test.urdfs import turn
 
@@ -164,3 +177,45 @@ def test_a_person_on_the_floor_is_still_followed(avatar, angles, sway):
 def test_the_performer_never_stops_dead_as_a_frozen_tracker_does():
     hands = np.array([Performer().frame(time).poses["left_hand"].position for time in np.arange(0, 26, 0.1)])
     assert np.linalg.norm(np.diff(hands, axis=0), axis=1).min() > 1e-8
+
+
+def handled(headset, held):
+    """Both controllers are in one hand, at `held`."""
+    hands = {role: Pose(np.add(held, [0, y, 0])) for role, y in (("left_hand", 0.04), ("right_hand", -0.04))}
+    return hands | {"head": Pose(np.array(headset, float))}
+
+
+def between(start, end, share):
+    return list(mix(dict(enumerate(start)), dict(enumerate(end)), share).values())
+
+
+def test_the_body_stays_upright_while_a_headset_is_taken_off_and_put_on_again(avatar):
+    def poses(time):
+        share = min(time - 1, 6 - time)
+        headset = between((0.1, 0, 1.63), (0.45, 0.2, 0.55), share)
+        return trembling(handled(headset, between((0.35, 0, 1.0), (0.45, 0, 0.55), share)), time)
+
+    results = play(avatar, poses, 8, 30)
+    heights = path(results, "pelvis")[:, 2]
+    assert results[3 * 30].trackers["head"].value == "put down" and results[-1].trackers["head"].value == "tracked"
+    assert heights.min() > 0.65 * heights[0] and soles(results)[..., 2].min((1, 2)).max() < 0.03
+
+
+def test_the_body_stays_on_the_floor_while_a_headset_is_raised_to_the_head(avatar):
+    def poses(time):
+        return trembling(handled(between((0.1, 0, 1.3), (0.1, 0, 1.65), time - 0.6), (0.35, 0, 1.0)), time)
+
+    assert soles(play(avatar, poses, 2.5, 30))[..., 2].min((1, 2)).max() < 0.03
+
+
+def test_a_headset_that_starts_on_a_desk_is_not_followed_there(avatar):
+    results = play(avatar, lambda time: trembling(handled((0.4, 0.2, 0.75), (0.4, 0, 0.73)), time), 1, 30)
+    assert path(results, "head")[:, 2].min() > 1.4
+
+
+def test_a_quick_squat_with_clasped_hands_is_followed(avatar):
+    def poses(time):
+        headset = between((0.1, 0, 1.63), (0.2, 0, 1.05), (time - 1) / 0.6)
+        return trembling(handled(headset, np.add(headset, [0.2, 0, -0.25])), time)
+
+    assert {result.trackers["head"].value for result in play(avatar, poses, 3, 30)} == {"tracked"}

@@ -8,8 +8,10 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import unit
 from ik_node.geometry.smoothing import clamp, decay_factor, smoothstep
 from ik_node.model.proportions import TYPICAL, Proportions
+from ik_node.model.roles import HAND_ROLES
 from ik_node.operator.tracking.calibration import Calibration, standard_mounts
 from ik_node.operator.tracking.controllers import ControllerKind
+from ik_node.operator.tracking.put_down import in_one_hand
 
 _BIN = 0.01  # metres
 _LOWEST, _HIGHEST = -3.0, 5.0  # metres; the heights that are counted
@@ -37,6 +39,7 @@ class AutoCalibration:
         self._weighted_heights = defaultdict[int, float](float)
         self._since_review = 0.0
         self._last_height: float | None = None
+        self._has_dwelt = False
         self._goal = TYPICAL.head_height, 0.0
         self.calibration = self._calibration(*self._goal)
 
@@ -48,7 +51,7 @@ class AutoCalibration:
             self._mounts = standard_mounts(smoothstep(self._controllers.pointing))
             self.calibration = replace(self.calibration, mounts=self._mounts)
         if (headset := devices.get("head")) and not self._is_seated:
-            self._observe(headset, dt)
+            self._observe(headset, in_one_hand([devices[role] for role in HAND_ROLES if role in devices]), dt)
         size, floor = self.calibration.operator.head_height, self.calibration.floor
         if abs(size - self._goal[0]) + abs(floor - self._goal[1]) > 1e-4:
             share = 1 - decay_factor(_HALF_LIFE, dt)
@@ -56,15 +59,17 @@ class AutoCalibration:
             self.calibration = self._calibration(size, floor)
         return self.calibration
 
-    def _observe(self, headset: Pose, dt: float) -> None:
+    def _observe(self, headset: Pose, is_handled: bool, dt: float) -> None:
+        """Until a height has been dwelt at, standing is the greatest so far. A headset that `is_handled` has none."""
         up = headset.rotation[2]  # the world's, in the headset's axes, which are the head's too
         height = headset.position.item(2) + float(up.dot(self._mounts["head"].joint.position))
         is_upright = up.item(2) > UPRIGHT_HEAD
-        if self._last_height is None:
-            if is_upright:
-                self._goal = _size_and_floor(height)
-                self.calibration = self._calibration(*self._goal)
-        elif is_upright and abs(height - self._last_height) < _STEADY * dt and _LOWEST < height < _HIGHEST - _BIN:
+        is_steady = self._last_height is not None and abs(height - self._last_height) < _STEADY * dt
+        is_first = self._last_height is None
+        if is_upright and not self._has_dwelt and (is_first or height > sum(self._goal)):
+            self._goal = _size_and_floor(height)
+            self.calibration = self._calibration(*self._goal)
+        if is_upright and is_steady and not is_handled and _LOWEST < height < _HIGHEST - _BIN:
             index = int((height - _LOWEST) / _BIN)
             self._seconds[index] += dt
             self._weighted_heights[index] += dt * height
@@ -83,6 +88,7 @@ class AutoCalibration:
                 self._goal = _size_and_floor(
                     (self._weighted_heights[index] + self._weighted_heights[index + 1]) / seconds
                 )
+                self._has_dwelt = True
                 return
 
     def _calibration(self, head_height: float, floor: float) -> Calibration:

@@ -103,12 +103,12 @@ class Tracking:
         telling = devices
         if unoriented:
             telling = {name: pose for name, pose in devices.items() if name not in unoriented or name == "head"}
-        if self._auto:
+        self._watch_headset(devices, dt)
+        if self._auto and not self._headset.is_down:
             self.calibration = self._auto.update(self.setup.as_usual_devices(telling), dt)
-        if not devices.keys() <= self._trackers.keys():
+        if not (self._headset.is_down or devices.keys() <= self._trackers.keys()):
             self._admit(devices, telling)
         calibration = self.calibration
-        self._watch_headset(devices, dt)
         for name, tracker in self._trackers.items():
             if self._headset.is_down:
                 tracker.put_down(dt)
