@@ -6,26 +6,25 @@ import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector
-from ik_node.geometry.smoothing import clamp, move_toward, smoothstep, spring
+from ik_node.geometry.smoothing import smoothstep, spring
 from ik_node.goals import Goal, Goals, Priority
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
 from ik_node.motion.behaviour import Behaviour
-from ik_node.motion.feet.planting import PlantedFoot
-from ik_node.motion.humanoid import SOFTNESS, HumanoidGoals
+from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.priorities import on_its_sole
+from ik_node.motion.stance.stance import Stance
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor
 from ik_node.operator.body import Body
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
+from ik_node.solver.constraints.shins import ShinsApart
 from ik_node.solver.tasks.task import Level
 
-_SWAY_HALF_LIFE = 0.2
-# A knee that snaps straight pops, so a leg eases into its full length. Someone who stands still may lock it.
-_LOCKED, _LOCKING_TIMES = 0.001, (0.15, 0.7)  # leg lengths; and the seconds to unlock, and to lock
+_LOCKED, _EASED = 0.001, 0.03  # the share of a leg's length over which it eases straight
+_LOCKING_HALF_LIVES = (0.07, 0.3)  # seconds to unlock, and to lock
+_STILL_HIPS = 0.05  # leg lengths a second, up or down
 # These are in leg lengths.
-_SWAY = 0.08  # how far a standing person's centre of mass strays from the line between the feet
-_SEATED = 0.25  # further than this, something else must be bearing the weight
 _LOW_HIPS = 0.75  # below which more than the feet may touch the floor
 _WATCHED = 0.25  # from the floor, within which a link could reach it in one step
 _FLESH = {"knee": 0.05, "elbow": 0.04, "hand": 0.02, "pelvis": 0.09, "chest": 0.08, "head": 0.07}
@@ -37,12 +36,14 @@ class AvatarBehaviour(Behaviour):
     def __init__(self, humanoid: HumanoidGoals) -> None:
         self._humanoid, self._anatomy = humanoid, humanoid.anatomy
         self._standing = Standing(humanoid.model, self._anatomy)
-        legs, soles, size = self._anatomy.legs, self._anatomy.soles, humanoid.shape.leg
-        self._feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(legs, soles, strict=True)]
+        legs, size = self._anatomy.legs, humanoid.shape.leg
+        self._stance = Stance(self._anatomy, humanoid.shape)
+        self._feet = self._stance.feet
         # A foot is held by its ball, so that the heel can rise when the leg runs out of length.
         self._balls = [leg.end.moved(Pose(foot.ball)) for leg, foot in zip(legs, self._feet, strict=True)]
+        self._shins = ShinsApart(legs)
         self._softness = _LOCKED
-        self._sway = self._sway_rate = 0j  # on the floor, as x + iy
+        self._softening = 0.0
         self._flesh = {
             part: FloorPoints(site, np.zeros((1, 3)), size * radius)
             for part, site in self._anatomy.parts().items()
@@ -76,21 +77,19 @@ class AvatarBehaviour(Behaviour):
         if body is None:
             self._stand(goals, placed, kinematics)
             return
-        humanoid, body = self._humanoid, self._balanced(body, kinematics, dt)
+        humanoid, given = self._humanoid, body
+        body = self._stance.update(given, dt)
         pelvis = body.poses[PELVIS]
         leg = humanoid.shape.leg
         lowest = min([body.poses[role].position[2] for role in (HEAD, *HANDS)])
         is_low = pelvis.position[2] < _LOW_HIPS * leg or lowest < 2 * _WATCHED * leg
-        stands = all(foot.is_planted for foot in self._feet)
-        self._softness = move_toward(
-            self._softness, _LOCKED if stands else SOFTNESS, SOFTNESS * dt / _LOCKING_TIMES[stands]
-        )
+        self._ease_knees(dt)
         for side, role in enumerate(FEET):
             hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
             is_exact = body.exact and humanoid.is_human and body.tracked[role] == 1
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             needs_floor = not is_exact and (is_low or not humanoid.is_human)
-            ankle = placed.get(role) or self._foot(goals, body, side, hip, needs_floor, dt)
+            ankle = placed.get(role) or self._foot(goals, given, body.poses[role], side, hip, needs_floor)
             reach, axis = ankle.position - hip, body.bend_axes[2 + side]
             goals.poses.append(humanoid.upper_bone(body, 2 + side, reach, axis, softness=self._softness))
         goals.poses += self._trunk(body)
@@ -99,6 +98,8 @@ class AvatarBehaviour(Behaviour):
         else:
             grounded = [smoothstep(body.poses[hand].position[2] / leg, 2 * _WATCHED, _WATCHED) for hand in HANDS]
             goals.poses += humanoid.from_chest(body, placed, kinematics, dt, grounded)
+        if humanoid.is_human and min(body.tracked[role] for role in FEET) < 1:
+            goals.constraints.append(self._shins)
         goals.posture = humanoid.posture
         goals.floor += [self._toes] if self._toes.bodies else []
         if is_low:
@@ -106,6 +107,13 @@ class AvatarBehaviour(Behaviour):
             balls = [points for part, points in self._flesh.items() if part not in exact]
             goals.floor += [points for points in balls if points.site.body not in self._hulls.bodies]
             goals.floor += [self._hulls] if self._hulls.bodies else []
+
+    def _ease_knees(self, dt: float) -> None:
+        """A knee that snaps straight pops, so a leg eases into its full length. One who stands still may lock it."""
+        stands = abs(self._stance.climb) < _STILL_HIPS and all(foot.is_planted for foot in self._feet)
+        wanted = _LOCKED if stands else _EASED
+        lag, self._softening = spring(self._softness - wanted, self._softening, _LOCKING_HALF_LIVES[stands], dt)
+        self._softness = max(wanted + lag, _LOCKED)
 
     def _stand(self, goals: Goals, placed: dict[int, Pose], kinematics: Kinematics) -> None:
         for side, (role, leg) in enumerate(zip(FEET, self._anatomy.legs, strict=True)):
@@ -121,11 +129,10 @@ class AvatarBehaviour(Behaviour):
         if goals.contacts:
             goals.floor += [points for part, points in self._flesh.items() if not part.endswith("hand")]
 
-    def _foot(self, goals: Goals, body: Body, side: int, hip: Vector, needs_floor: bool, dt: float) -> Pose:
+    def _foot(self, goals: Goals, body: Body, ankle: Pose, side: int, hip: Vector, needs_floor: bool) -> Pose:
         """Gives the ankle. With `needs_floor`, a constraint keeps the sole above the floor."""
         role, planter, priorities = FEET[side], self._feet[side], self._humanoid.priorities
         tracked = body.tracked[role]
-        ankle = planter.update(body.poses[role], body.contacts[side], tracked, self._feet[1 - side].is_planted, dt)
         if self._humanoid.is_human:
             ankle = planter.within_reach(ankle, hip, self._softness)
             if body.exact and tracked:
@@ -150,18 +157,3 @@ class AvatarBehaviour(Behaviour):
             Goal(ROLES[role], site, body.poses[role], estimated.toward(tracked, body.tracked[role]))
             for role, site, (estimated, tracked) in parts
         ]
-
-    def _balanced(self, body: Body, kinematics: Kinematics, dt: float) -> Body:
-        """Draws an untracked pelvis back over planted feet. It gives way to someone who is sitting."""
-        pull, leg, tracked = 0j, self._humanoid.shape.leg, body.tracked[PELVIS]
-        if tracked < 1 and self._humanoid.model.tree.mass and self._feet[0].is_planted and self._feet[1].is_planted:
-            left, right = self._feet[0].centre, self._feet[1].centre
-            line, astray = left - right or 1e-9, complex(*kinematics.centre_of_mass().tolist()[:2]) - right
-            astray -= line * clamp((astray / line).real, 0, 1)
-            if (distance := abs(astray) / leg) > _SWAY:
-                pull = astray * (_SWAY / distance - 1) * smoothstep(distance, _SEATED, _SEATED / 2) * (1 - tracked)
-        offset, self._sway_rate = spring(self._sway - pull, self._sway_rate, _SWAY_HALF_LIFE, dt)
-        self._sway = pull + offset
-        poses, (position, rotation) = list(body.poses), body.poses[PELVIS]
-        poses[PELVIS] = Pose(position + np.array((self._sway.real, self._sway.imag, 0.0)), rotation)
-        return body._replace(poses=poses)

@@ -19,6 +19,7 @@ class Body(NamedTuple):
     grasps: tuple[Array, ...] = ()  # if any, the hands' poses are of these points from the wrists, in the model's world
     in_room: tuple[Array, ...] = ()  # if any, by role: the head's and hands' own positions, at the arms' scale
     has_jumped: bool = False  # a tracker is being blended across a jump, so this motion is not the operator's
+    contact_odds: tuple[float, ...] = (0.0, 0.0)  # the estimate's log odds that each foot bears weight
 
 
 def limb_roots(poses: list[Pose], size: Proportions) -> list[Vector]:

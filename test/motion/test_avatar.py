@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial import Delaunay
 
 from ik_node import Configuration, Frame, Pipeline, Pose
 from test.actor import ARMS_DOWN, HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
@@ -109,3 +110,53 @@ def test_someone_who_stands_with_straight_knees_has_an_avatar_that_does(avatar, 
 
     results = play(avatar, lambda time: trembling(poses_at(time), time), 3, rate=30, calibration="t-pose")
     assert np.degrees(angles_of(results[-10:], "left_knee")).max() < 5
+
+
+def steps_taken(results):
+    is_up = soles(results)[..., 2].min(-1) > 0.012
+    return int((is_up[1:] & ~is_up[:-1]).sum())
+
+
+def test_a_boxer_keeps_their_stance_and_their_weight_over_it(avatar):
+    lunge = {"lumbar_bend": 0.35, "lumbar_twist": 0.5, "hip_flexion": 0.75, "knee": 0.5, "pitch": 0.33}
+    punch = HANDS_AHEAD | lunge | {"ankle_flexion": 0.08, "right_elbow": 0.2, "right_shoulder_sweep": 1.5}
+    actor = Actor()
+    results = play(avatar, lambda time: actor.devices(mix(HANDS_AHEAD, punch, np.sin(2 * time) ** 2)), 6, 30)
+    assert np.ptp(path(results, "head")[:, 0]) > 0.2
+    assert steps_taken(results) == 0
+    for result, corners in zip(results[15:], soles(results[15:]), strict=True):
+        weight, corners = result.solution.kinematics.centre_of_mass()[:2], corners.reshape(-1, 3)[:, :2]
+        assert Delaunay(corners).find_simplex(weight) >= 0
+
+
+def test_a_look_over_the_shoulder_takes_no_step(avatar):
+    twist = {"lumbar_twist": 0.3, "thoracic_twist": 0.3, "neck_twist": 0.35, "skull_twist": 0.35}
+    actor = Actor()
+    results = play(avatar, lambda time: actor.devices(mix(STANDING, STANDING | twist, np.sin(1.5 * time))), 2.5, 30)
+    assert max(abs(result.link_pose("head").rotation[1, 0]) for result in results) > np.sin(1.2)
+    assert steps_taken(results) == 0
+
+
+@pytest.mark.parametrize("way", [(1, 0), (-1, 0), (0, 1)], ids=["forward", "backward", "sideways"])
+def test_a_walk_starts_promptly_with_low_steps_and_the_shins_apart(avatar, way):
+    def walking(time):
+        gone = 0.5 * (max(time - 1, 0) - 0.3 * (1 - np.exp(-max(time - 1, 0) / 0.3)))
+        return actor.devices(
+            STANDING | {"x": way[0] * gone, "y": way[1] * gone, "knee": 0.4, "hip_flexion": 0.2, "ankle_flexion": 0.2}
+        )
+
+    actor = Actor()
+    results = play(avatar, walking, 4, 30)
+    lowest, head = soles(results)[..., 2].min(-1), path(results, "head")
+    first_step = np.argmax(lowest.max(1) > 0.012)
+    assert first_step > 30 and np.linalg.norm(head[first_step] - head[0]) < 0.3  # under half a stride
+    assert lowest.min(1).max() < 0.03
+    shins = [np.linspace(path(results, f"{side}_shin"), path(results, f"{side}_foot"), 8) for side in ("left", "right")]
+    assert np.linalg.norm(shins[0][:, None] - shins[1], axis=-1).min() > 0.08
+
+
+def test_shins_do_not_pass_through_each_other_in_a_spin(avatar):
+    actor = Actor()
+    results = play(avatar, lambda time: actor.devices(STANDING | {"heading": 7 * max(time - 0.5, 0)}), 2.5)
+    shins = [np.linspace(path(results, f"{side}_shin"), path(results, f"{side}_foot"), 8) for side in ("left", "right")]
+    assert np.linalg.norm(shins[0][:, None] - shins[1], axis=-1).min() > 0.075

@@ -1,1 +1,1 @@
-"""Where the feet go: locked to the floor, onto terrain, or in balanced steps."""
+"""Where the feet go: onto terrain, or in a robot's balanced steps."""

@@ -12,7 +12,7 @@ from ik_node.model.feet import TOUCHING, Foot
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.model.tree import from_se3
-from ik_node.motion.feet.lock import FootLock
+from ik_node.motion.stance.lock import FootLock
 from ik_node.rig.terrain import Terrain
 from ik_node.solver.tasks.task import Level
 

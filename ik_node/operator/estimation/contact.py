@@ -6,9 +6,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.smoothing import decay_factor
 
-# Each pair is what it takes to make contact, and then to break it.
-_SPEEDS = (0.15, 0.3)  # m/s, of the slower of heel and ball
-_LOG_ODDS = (0.3, -0.3)  # the network's
+_SPEEDS = (0.15, 0.3)  # m/s of the slower of heel and ball: to make contact, and to break it
 _SPEED_HALF_LIFE = 0.01
 
 
@@ -36,5 +34,5 @@ class Contact:
     def from_estimate(self, log_odds: float) -> bool:
         """For a foot with no tracker, from the network's log odds that it is down."""
         self._points = []
-        self._is_down = log_odds > _LOG_ODDS[self._is_down]
+        self._is_down = log_odds > 0
         return self._is_down

@@ -1,13 +1,12 @@
 """The body stage: fills in whatever is not tracked. A tracked part always overrides the estimate."""
 
-import math
 from functools import partial
 
 import numpy as np
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, from_heading, from_x_and_z, heading, length, unit
-from ik_node.geometry.smoothing import TrackingFilter, smoothstep
+from ik_node.geometry.smoothing import TrackingFilter
 from ik_node.model.roles import CHEST, FEET, HEAD, PELVIS
 from ik_node.operator.body import Body
 from ik_node.operator.estimation import features
@@ -22,11 +21,6 @@ from ik_node.operator.tracking.tracked import Tracked
 
 _BANDWIDTH = 20.0  # rad/s, of the filter on the network's answers
 _CHORD_LOSS = 0.17  # a spine that is bent in two places spans about 1 - 0.17 (1 - cos bend) of its length
-# Dancers in the captures balance on one leg. Someone whose headset is nearly still seldom does.
-_CALM_ODDS, _CALM_SPEEDS = 3.0, (0.25, 0.08)  # log odds of contact, and head heights a second
-# No one steps without moving their head, whatever their arms suggest to the network.
-_STILL_SPEED, _STILL_TURNING, _SETTLING_TIME = 0.01, 0.05, 1.2  # head heights a second, rad/s, and seconds
-_FEET = [foot - 1 for foot in FEET]  # among the parts but the head
 _NECK_SHARE = 0.65  # of the way from the shoulders to the skull; the rest is the top of the chest
 
 
@@ -42,7 +36,6 @@ class BodyEstimator:
         self._head: Pose | None = None
         self._stood: complex | None = None
         self._parts = np.zeros((PARTS, 3, 3))
-        self._still_for = 0.0
         self._estimate: Array | None = None
         self._follower = TrackingFilter(np.zeros((PARTS - 1, 3, 3)))
 
@@ -73,7 +66,8 @@ class BodyEstimator:
         axes = self._bends.axes(poses, tracked)
         if self._orientations:
             self._orientations.align_limbs(poses, axes, given)
-        return Body(poses, axes, [*weights[:PARTS], *given.weights[PARTS:]], contacts, tracked.calibration.exact)
+        shares = [*weights[:PARTS], *given.weights[PARTS:]]
+        return Body(poses, axes, shares, contacts, tracked.calibration.exact, contact_odds=tuple(contact_odds))
 
     def _infer(self, poses: list[Pose], weights: list[float], size: float, dt: float) -> tuple[Array, list[float]]:
         """Every part but the head, in the world, and the log odds of each foot's contact."""
@@ -87,8 +81,7 @@ class BodyEstimator:
         past = self._history.advance(self._parts, dt)
         past[:, :, 0] /= size
         facing = from_heading(heading(poses[HEAD].rotation))
-        place, ahead, _ = past[0, HEAD].tolist()
-        x, y, height = place
+        x, y, height = past[0, HEAD, 0].tolist()
         before = complex(x, y) if self._stood is None else self._stood / size
         self._stood = features.last_stood(before, complex(x, y), height, dt) * size
         stood = np.array([self._stood.real / size - x, self._stood.imag / size - y, 0.0])
@@ -96,14 +89,8 @@ class BodyEstimator:
         outputs = features.evenly(partial(run_network, "trunk"), inputs)
         parts = outputs[:-2].reshape(-1, 3).dot(facing.T).reshape(-1, 3, 3)
         parts[:, 0] = parts[:, 0] * size + features.trunk_origins(poses[HEAD].position)
-        old_place, old_ahead, _ = past[4, HEAD].tolist()
-        speed, turning = math.dist(place, old_place) / DELAYS.item(4), math.dist(ahead, old_ahead) / DELAYS.item(4)
-        self._still_for = self._still_for + dt if speed < _STILL_SPEED and turning < _STILL_TURNING else 0.0
-        if self._still_for > _SETTLING_TIME and self._estimate is not None:
-            parts[_FEET] = self._estimate[_FEET]
         self._parts[1:] = estimate = self._smoothed(parts, dt)  # so that a tracker which joins has a past
-        calm = _CALM_ODDS * smoothstep(speed, *_CALM_SPEEDS)
-        return estimate, [outputs.item(-2) + calm, outputs.item(-1) + calm]
+        return estimate, outputs[-2:].tolist()
 
     def _smoothed(self, parts: Array, dt: float) -> Array:
         if self._estimate is not None:

@@ -1,0 +1,129 @@
+"""Decides when an avatar's untracked foot steps, and where to."""
+
+import math
+
+import numpy as np
+
+from ik_node.geometry.pose import Pose
+from ik_node.geometry.rotations import from_heading, length
+from ik_node.geometry.smoothing import clamp, decay_factor, smoothstep
+from ik_node.model.anatomy import Anatomy
+from ik_node.model.proportions import Proportions
+from ik_node.model.roles import FEET, OUTWARD, PELVIS
+from ik_node.motion.stance.counterbalance import Counterbalance, hip_twist
+from ik_node.motion.stance.places import beyond, forward_of, on_floor
+from ik_node.motion.stance.planting import PlantedFoot
+from ik_node.motion.stance.swing import Swing
+from ik_node.operator.body import Body
+
+# Lengths are in legs. Each of these alone makes a need of 1, which lifts a foot.
+_FALL = (0.135, 0.095)  # from the line between the feet to the weight, ahead and aside: a sole is longer than it is wide
+_OVERREACH = 0.17  # by which the leg is too short, so that the heel must rise
+_HIP_TWIST = 0.85  # radians
+_LASTING_TWIST, _LASTING_REACH, _LASTING_HALF_LIFE = 0.56, 0.012, 1.5  # radians and legs, averaged over these seconds
+_STRAY = 3.2  # from the foot to its aim; this mostly decides which foot goes
+# The estimate's wish to lift a foot: at even odds of contact, for each unit of log odds, and for a leg's length astray.
+_WISH, _WISH_PER_ODDS, _WISH_PER_STRAY = 0.68, -0.36, 1.75
+_SUREST = 3.0  # the most log odds of contact that count
+_URGENT = 1.7  # a need that cannot wait for the other foot
+
+_SETTLING_TIME, _UNSETTLING_TRAVEL = 2.5, 0.77  # seconds on both feet, or off them; and legs walked
+_TAKE_OFF = 0.3  # legs a second, upward
+_CATCH = (0.55, 1.4)  # of the way by which the estimate would miss the weight: on the move, and settled
+_PASSING, _PASSED, _EASING = 0.07, 0.42, 0.12  # between the ankles: abreast, and in line; and over which that sets in
+_KNEE_TWIST = 0.8  # the share of a foot's twist that its knee follows
+
+
+class Stance:
+    """Both feet, and the weight over them. A foot stays where it is until balance, reach or a turn needs it:
+
+        need = fall / FALL + overreach / OVERREACH + discomfort + stray / STRAY + (1 - settled) wish
+
+    `settled` grows while both feet stand, and goes as they travel. So someone who boxes keeps their stance, and
+    the feet of someone who walks, runs or dances follow the estimate's `wish`.
+    """
+
+    def __init__(self, anatomy: Anatomy, shape: Proportions) -> None:
+        self._shape = shape
+        self.feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(anatomy.legs, anatomy.soles, strict=True)]
+        self.climb = 0.0  # leg lengths a second that the hips rise
+        self._swings = Swing(), Swing()
+        self._weight = Counterbalance(shape)
+        self._settled = 1.0
+        self._hip_height = 0.0
+        self._lasting = [0j, 0j]  # each leg's twist + i reach, as shares of what it will bear for long
+
+    def update(self, body: Body, dt: float) -> Body:
+        """The body with its feet as they stand or step, and its trunk and knees to match."""
+        feet, tracked = self.feet, [body.tracked[role] for role in FEET]
+        is_started, height = feet[0].is_started, body.poses[PELVIS].position.item(2)
+        self.climb = (height - self._hip_height) / (self._shape.leg * dt) if is_started else 0.0
+        self._hip_height = height
+        if is_started and min(*tracked, body.tracked[PELVIS]) < 1:
+            self._settle(dt)
+            twist = (feet[0].twist + feet[1].twist) / 2
+            body = self._weight.update(body, [foot.centre for foot in feet], twist, self._settled, dt)
+        poses, axes = list(body.poses), body.bend_axes.copy()
+        if is_started and min(tracked) < 1:
+            self._lift_or_land(body, dt)
+            for side, role in enumerate(FEET):
+                poses[role] = self._aim(body, side)
+        for side, (role, foot, swing) in enumerate(zip(FEET, feet, self._swings, strict=True)):
+            if tracked[side] > 0.5:
+                swing.is_down = body.contacts[side]
+            poses[role] = foot.update(poses[role], swing.is_down, tracked[side], dt)
+            if foot.twist:
+                axes[2 + side] = from_heading(_KNEE_TWIST * foot.twist).dot(axes[2 + side])
+        return body._replace(poses=poses, bend_axes=axes)
+
+    def _settle(self, dt: float) -> None:
+        settling = (1 if self._swings[0].is_down and self._swings[1].is_down else -1) / _SETTLING_TIME
+        travel = abs(self.feet[0].velocity + self.feet[1].velocity) / (2 * self._shape.leg)
+        self._settled = clamp(self._settled + (settling - travel / _UNSETTLING_TRAVEL) * dt, 0, 1)
+
+    def _lift_or_land(self, body: Body, dt: float) -> None:
+        """The needier foot goes first, once the other bears the weight. Both go only if the estimate says so."""
+        needs = [self._need(body, side, dt) for side in (0, 1)]
+        is_flying = max(body.contact_odds) < 0
+        is_jumping = is_flying and self._hip_height > self._shape.hip_height and self.climb > _TAKE_OFF
+        for side, other in ((0, 1), (1, 0)) if needs[0] > needs[1] else ((1, 0), (0, 1)):
+            swing, odds = self._swings[side], body.contact_odds[side]
+            was_down, has_other = swing.is_down, self._swings[other].is_down
+            swing.update(odds, has_other and needs[other] > _URGENT, dt)
+            cannot_wait = needs[side] > _URGENT or odds < 0
+            is_free = self.feet[side].is_planted and has_other and (self.feet[other].is_planted or cannot_wait)
+            if was_down and (needs[side] > 1 or is_jumping) and (is_free or (is_flying and swing.odds_rate < 0)):
+                swing.lift()
+
+    def _need(self, body: Body, side: int, dt: float) -> float:
+        foot, leg, weight = self.feet[side], self._shape.leg, self._weight
+        pelvis = body.poses[PELVIS]
+        off = beyond(self.feet[0].centre, self.feet[1].centre, weight.centre) * forward_of(pelvis).conjugate() / leg
+        fall = math.hypot(off.real / _FALL[0], off.imag / _FALL[1])
+        hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * self._shape.hip)
+        span = length(hip - (foot.ankle.real, foot.ankle.imag, self._shape.ankle)) / leg
+        overreach = max(span - 1, 0.0)
+        twist = hip_twist(foot.twist, body.tracked[PELVIS])
+        # What is borne for a moment is not borne for long: a wrung hip, or a heel that a nearer place would lower.
+        needless_reach = max(span - max((hip.item(2) - self._shape.ankle) / leg, 1), 0.0)
+        now = complex(twist / _LASTING_TWIST, needless_reach / _LASTING_REACH)
+        lasting = now + (self._lasting[side] - now) * decay_factor(_LASTING_HALF_LIFE, dt)
+        self._lasting[side] = lasting if self._swings[side].is_down else 0j
+        discomfort = max(abs(twist) / _HIP_TWIST, abs(lasting)) ** 4
+        stray = foot.stray / leg
+        wish = _WISH + _WISH_PER_ODDS * min(body.contact_odds[side], _SUREST) + _WISH_PER_STRAY * stray
+        need = weight.on_feet * fall + overreach / _OVERREACH + discomfort + stray / _STRAY
+        return need + smoothstep(1 - self._settled * weight.on_feet) * wish
+
+    def _aim(self, body: Body, side: int) -> Pose:
+        """The estimated foot, moved to where it catches the weight, and round the other leg."""
+        leg, weight, other = self._shape.leg, self._weight, self.feet[1 - side]
+        estimate, forward = body.poses[FEET[side]], forward_of(body.poses[PELVIS])
+        ankle = on_floor(estimate)
+        missed = beyond(ankle + forward * self.feet[side].ahead, other.centre, weight.centre)
+        shift = missed * weight.on_feet * (_CATCH[0] + self._settled * (_CATCH[1] - _CATCH[0]))
+        apart = (ankle + shift - other.ankle) * forward.conjugate() / leg
+        lack = _PASSING * (1 - (apart.real / _PASSED) ** 2) - OUTWARD[side] * apart.imag
+        shift += 1j * forward * OUTWARD[side] * leg * (lack + math.hypot(lack, _EASING)) / 2
+        shift *= 1 - body.tracked[FEET[side]]
+        return Pose(estimate.position + np.array((shift.real, shift.imag, 0.0)), estimate.rotation)

@@ -1,0 +1,32 @@
+"""Times one untracked foot's stay in the air."""
+
+from ik_node.geometry.smoothing import decay_factor
+
+_SHORTEST, _LONGEST = 0.22, 0.7  # seconds
+_LEAD = 0.23  # seconds; a foot takes about this long to stop and grip
+_SINKING = -7.0  # log odds a second; the estimate is still lifting it
+_RATE_HALF_LIFE = 0.04  # seconds
+
+
+class Swing:
+    """A lifted foot comes down just before the estimate's log odds of its contact are even."""
+
+    def __init__(self) -> None:
+        self.is_down = True
+        self.odds_rate = 0.0  # a second
+        self._odds: float | None = None
+        self._seconds = 0.0
+
+    def lift(self) -> None:
+        """Starts a step."""
+        self.is_down = False
+        self._seconds = 0.0
+
+    def update(self, odds: float, is_needed: bool, dt: float) -> None:
+        """It comes down sooner if it `is_needed`, to take over from the other foot."""
+        rate = 0.0 if self._odds is None else (odds - self._odds) / dt
+        self.odds_rate = rate + (self.odds_rate - rate) * decay_factor(_RATE_HALF_LIFE, dt)
+        self._odds = odds
+        self._seconds += dt
+        is_due = odds + _LEAD * self.odds_rate > 0 and self.odds_rate > _SINKING
+        self.is_down |= self._seconds > (_SHORTEST if is_due or is_needed else _LONGEST)
