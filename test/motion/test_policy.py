@@ -138,6 +138,14 @@ def test_a_mishap_in_mid_stride_ends_in_a_square_stand(robot, mishap):
     assert np.linalg.norm(places(results)[-1] - places(results)[2 * RATE]) < 0.8
 
 
+def test_a_hand_overhead_takes_most_of_the_crouch_away(robot):
+    poses = SQUATTING, SQUATTING | {"left_shoulder_raise": 1.4, "left_shoulder_sweep": 0, "left_elbow": 0.2}
+    low, reaching = (
+        places(followed(robot, lambda time, pose=pose: mix(STANDING, pose, time), 2))[:, 2] for pose in poses
+    )
+    assert reaching[0] - reaching[-1] < 0.5 * (low[0] - low[-1])
+
+
 def test_it_starts_at_a_stand_whatever_the_operator_is_doing(robot):
     results = followed(robot, lambda _: SQUATTING, 1)
     assert places(results)[0, 2] > 1.2 * places(results)[-1, 2]

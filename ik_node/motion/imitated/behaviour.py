@@ -36,8 +36,6 @@ IMITATED = FREE._replace(
 _INSIDE = 0.92  # of the envelope that goals use. The solver needs the rest, for swaying and counterbalancing.
 _CHEST_SHARE = 0.35  # of the way from a person's pelvis to their chest, where their weight is
 _CROUCHED_PACE = 0.3  # of the top speeds, in the deepest crouch
-_RAISED = -0.4, 0.4  # arm lengths of the hands above the shoulders, between which the arms come to topple a lean
-_RAISED_LEAN = 0.25  # of the envelope's, which is then left
 _STRIDE_DROP = 0.05  # leg lengths by which the hips sink at the top speed, so that the legs reach
 # These are in seconds.
 _SETTLING = 0.1, 0.4  # on both feet, between which the weight goes over them
@@ -140,9 +138,8 @@ class PolicyBehaviour(Behaviour):
         hips = self._weight(kinematics, dt).pose()
         drop = _STRIDE_DROP * humanoid.shape.leg * abs(travel.velocity / self._envelope.speed) ** 2
         wanted = (body.poses[PELVIS], body.poses[CHEST]) if is_present else (rest["pelvis"], rest["chest"])
-        rise = sum(body.poses[hand].position[2] for hand in HANDS) / 2 - body.poses[CHEST].position[2]
-        share = 1 - (1 - _RAISED_LEAN) * smoothstep(rise / humanoid.shape.arm, *_RAISED)
-        own = self._trunk.follow(*wanted, travel.twist, rest["pelvis"].position[2] - drop, share, dt)
+        rises = [(body.poses[hand].position - body.poses[CHEST].position)[2] / humanoid.shape.arm for hand in HANDS]
+        own = self._trunk.follow(*wanted, travel.twist, rest["pelvis"].position[2] - drop, rises, dt)
         pelvis, chest = (hips @ pose for pose in own)
 
         seen = body.poses[CHEST]

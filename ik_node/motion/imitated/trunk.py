@@ -25,6 +25,9 @@ _SMOOTHING = 0.03  # seconds
 _WAIST_BEND, _WAIST_TWIST = 0.5, 1.0
 _CROUCHED_LEAN = 0.3  # at least, in the deepest crouch. An upright one needs more than any ankle can bend.
 _HIP_SHARE = 0.6  # of a twist over the feet
+# Raised arms topple a body that is bent. Between these arm lengths above the shoulders, both take away its lean, and
+# either takes away its crouch, down to the least share of the envelope.
+_RAISED, _OVERHEAD, _LEAST_SHARE = (-0.4, 0.4), (0.2, 0.7), 0.25
 
 
 class Trunk:
@@ -44,14 +47,16 @@ class Trunk:
         return smoothstep(self._height.positions[0], self._envelope.highest, self._envelope.lowest)
 
     def follow(
-        self, pelvis: Pose, chest: Pose, twist: float, highest: float, share: float, dt: float
+        self, pelvis: Pose, chest: Pose, twist: float, highest: float, rises: list[float], dt: float
     ) -> tuple[Pose, Pose]:
         """Gives both above the origin, for feet that face +x. The operator has turned by `twist` radians from those.
 
-        It leans by no more than that `share` of what the envelope allows.
+        `rises` are the hands' heights above the shoulders, in arm lengths.
         """
         envelope, facing, depth = self._envelope, heading(pelvis.rotation), self.depth
-        height = clamp(pelvis.position[2], envelope.lowest, max(highest, envelope.lowest))
+        share = _share_left(sum(rises) / 2, _RAISED)
+        lowest = envelope.shrunk(_share_left(max(rises), _OVERHEAD)).lowest
+        height = clamp(pelvis.position[2], lowest, max(highest, lowest))
         position = UP * self._height.follow(np.array([height]), dt, catch_up=_SMOOTHING)[0]
         tilt = share * envelope.tilt
         backward = min(-tilt + depth * (tilt + _CROUCHED_LEAN), envelope.lean)
@@ -66,6 +71,10 @@ class Trunk:
             rotations.append(from_heading(lean[2]).dot(from_rotation_vector(lean * LEVEL)))
         spine = (chest.position - pelvis.position).dot(chest.rotation)
         return Pose(position, rotations[0]), Pose(position + rotations[1].dot(spine), rotations[1])
+
+
+def _share_left(rise: float, between: tuple[float, float]) -> float:
+    return 1 - (1 - _LEAST_SHARE) * smoothstep(rise, *between)
 
 
 def _lean(rotation: Rotation, facing: float) -> Vector:
