@@ -56,8 +56,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--trackers", nargs="+", choices=list(SETUPS), default=list(SETUPS))
     arguments = parser.parse_args()
+    if not (tables := clips.find_tables(arguments.folder)):
+        raise SystemExit(f"{arguments.folder} holds no joint table with a person.urdf beside it")
     for setup in arguments.trackers:
-        scores = [score(path, SETUPS[setup]) for path in clips.find_tables(arguments.folder)]
+        scores = [score(path, SETUPS[setup]) for path in tables]
         means = {name: 100 * np.concatenate([each[name] for each in scores]).mean() for name in scores[0]}
         print(f"{setup:>2} trackers:", ", ".join(f"{name} {mean:.2f}" for name, mean in means.items()))
 

@@ -81,13 +81,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
+    parser.add_argument("--credit", default=CREDIT, help="what the data's licence asks for, kept in the weights")
     parser.add_argument("--steps", type=int, default=70_000)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     random = np.random.default_rng(0)
     files = np.array(clips.listing(arguments.folder))
-    captured = [clips.load(path) for path in clips.find_tables(arguments.folder)]
+    captured = [clips.load(path) for path in clips.find_clips(arguments.folder)]
 
     limb_batches = LimbBatches(captured, random)
     limb = Dense([24, 64, 64, 3])
@@ -109,7 +110,7 @@ def main() -> None:
 
     fit(trunk, loss_at, arguments.steps, decay=0.1)
     layers = trunk.arrays("trunk") | limb.arrays("limb")
-    np.savez_compressed(arguments.output, credit=np.array(CREDIT), files=files, **layers)
+    np.savez_compressed(arguments.output, credit=np.array(arguments.credit), files=files, **layers)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,9 @@ from test.actor import (
     play,
     soles,
 )
+from test.skeletons import write_bvh
 from test.urdfs import turn
+from training import clips
 
 LINKS = {"pelvis": "pelvis", "left_knee": "left_shin", "left_foot": "left_foot", "left_elbow": "left_forearm"}
 
@@ -171,3 +173,15 @@ def test_the_mirror_image_of_an_operator_gives_the_mirror_image_of_their_body(av
 
     one, other = (play(avatar, each, 1, calibration="exact") for each in (poses, mirrored))
     assert_allclose(path(one, "pelvis"), path(other, "pelvis") @ flip, atol=0.003)  # which foot steps first is a tie
+
+
+def test_training_takes_a_published_capture_at_its_own_rate_and_in_head_heights(tmp_path):
+    motion = [mix(STANDING, SQUATTING, index / 15 - 0.5) for index in range(31)]
+    write_bvh(tmp_path / "squat.bvh", motion)
+    clip = clips.load(*clips.find_clips(tmp_path))
+    actor = Actor()
+    size = actor.poses({})["head"].position[2]
+    assert len(clip) == pytest.approx(60, abs=1)
+    for frame, angles in ((0, STANDING), (-1, SQUATTING)):
+        heights = [pose.position[2] / size for pose in actor.poses(angles).values()]
+        assert_allclose(clip.positions[frame, : len(heights), 2], heights, atol=0.03)
