@@ -33,8 +33,10 @@ class Counterbalance:
     places, to bring the centre of mass back toward them, as far as the shoulders' height allows.
     """
 
-    def __init__(self, shape: Proportions) -> None:
+    def __init__(self, shape: Proportions, sole_ahead: float) -> None:
+        """The centre of the model's sole is `sole_ahead` metres from its ankle."""
         self._shape = shape
+        self._shorter_foot = float(shape.sole[:, 0].mean()) - sole_ahead  # than a person's, who leans that much more
         self.centre = 0j  # of mass, once the hips have moved
         self.on_feet = 1.0  # from 0, for someone who sits, kneels or lies
         self._thrust = HipThrust(shape.leg)
@@ -73,10 +75,11 @@ class Counterbalance:
         hips, height = on_floor(poses[PELVIS]), poses[PELVIS].position.item(2) - shape.ankle
         span = math.hypot(abs(hips - ankles), height, 1e-6)
         bulge = math.sqrt(max(shape.leg**2 - span**2, 0.0) + (0.1 * shape.leg) ** 2) / 2  # smooth at a straight knee
-        knees: complex = (hips + ankles) / 2 + forward_of(poses[PELVIS]) * bulge * height / span
+        forward = forward_of(poses[PELVIS])
+        knees: complex = (hips + ankles) / 2 + forward * bulge * height / span
         hands = (on_floor(poses[HANDS[0]]) + on_floor(poses[HANDS[1]])) / 2
         above = _HEAD * on_floor(poses[HEAD]) + _SHOULDERS * on_floor(poses[CHEST]) + _HANDS * hands
-        return above + _HIPS * hips + _KNEES * knees + _ANKLES * ankles
+        return above + _HIPS * hips + _KNEES * knees + _ANKLES * ankles - forward * self._shorter_foot
 
     def _rise(self, body: Body, pull: complex) -> float:
         """Metres that the hips rise as they swing about the shoulders. Once the legs are straight, the back rounds."""

@@ -51,7 +51,7 @@ class Stance:
         self.feet = [PlantedFoot(sole, leg.length) for leg, sole in zip(anatomy.legs, anatomy.soles, strict=True)]
         self.climb = 0.0  # leg lengths a second that the hips rise
         self._swings = Swing(), Swing()
-        self._weight = Counterbalance(shape)
+        self._weight = Counterbalance(shape, self.feet[0].ahead)
         self._settled = 1.0
         self._hip_height = 0.0
         self._lasting = [0j, 0j]  # each leg's twist + i reach, as shares of what it will bear for long
