@@ -17,10 +17,7 @@ from ik_node.motion.stance.swing import Swing
 from ik_node.operator.body import Body
 
 # Lengths are in legs. Each of these alone makes a need of 1, which lifts a foot.
-_FALL = (
-    0.135,
-    0.095,
-)  # from the line between the feet to the weight, ahead and aside: a sole is longer than it is wide
+_FALL = (0.135, 0.095)  # from the line between the feet to the weight, ahead and aside: a sole is long and narrow
 _OVERREACH = 0.17  # by which the leg is too short, so that the heel must rise
 _HIP_TWIST = 0.85  # radians
 _LASTING_TWIST, _LASTING_REACH, _LASTING_HALF_LIFE = 0.56, 0.012, 1.5  # radians and legs, averaged over these seconds
