@@ -10,7 +10,7 @@ try:
     from ik_node.chains.reverse_foot import Foot, roll_foot
     from ik_node.chains.spline import solve_spline
     from ik_node.chains.two_bone import solve_two_bone
-    from ik_node.clip import retarget_file
+    from ik_node.clip import retarget_file, session_for
     from ik_node.command.commander import Command
     from ik_node.command.robot import Robot
     from ik_node.command.watchdog import Measured
@@ -28,10 +28,12 @@ try:
     from ik_node.motion.rest import rest_configuration
     from ik_node.operator.gamepad import Gamepad
     from ik_node.pipeline import Pipeline
+    from ik_node.reaching.goal import GoalState, LinkGoal, ReachGoal
     from ik_node.recording.episode import Episode
     from ik_node.result import Result
     from ik_node.rig.terrain import Terrain
     from ik_node.session import Session, run
+    from ik_node.solver.constraints.obstacles import Obstacle
     from ik_node.solver.constraints.support import Support
     from ik_node.solver.solution import Solution, Status
     from ik_node.solver.solver import Solver
@@ -54,10 +56,13 @@ __all__ = [
     "Foot",
     "Frame",
     "Gamepad",
+    "GoalState",
     "Hinge",
     "IkError",
+    "LinkGoal",
     "Measured",
     "Model",
+    "Obstacle",
     "OrientationTask",
     "Performer",
     "Pipeline",
@@ -66,6 +71,7 @@ __all__ = [
     "PoseTask",
     "PositionTask",
     "PostureTask",
+    "ReachGoal",
     "Residual",
     "Result",
     "Robot",
@@ -84,6 +90,7 @@ __all__ = [
     "retarget_file",
     "roll_foot",
     "run",
+    "session_for",
     "skinned",
     "solve_aim",
     "solve_ccd",

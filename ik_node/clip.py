@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from ik_node.formats.read.capture import Capture
 from ik_node.formats.read.recording import Recording
 from ik_node.formats.read.scene_file import with_scene
 from ik_node.formats.read.scene_settings import SceneSettings, scene_files
+from ik_node.formats.write.object_table import object_table, object_table_of
 from ik_node.formats.write.samples import Sample, collected
 from ik_node.formats.write.writing import rate_of, write_motion, write_trajectory
 from ik_node.frame import TARGET_PREFIXES, Frame
@@ -83,9 +85,15 @@ def solve_clip(
         return _thinned(_trimmed(shown, settings.output, source), rate if is_resampled else None)
 
     def samples() -> Iterator[Sample]:
-        for result in run(frames(), session_for(pipeline, scene)):
-            solving.add(result)
-            yield Sample(result.time, result.configuration, (0 in result.planted, 1 in result.planted))
+        with ExitStack() as stack:
+            add_objects = None
+            for result in run(frames(), session_for(pipeline, scene)):
+                solving.add(result)
+                if result.objects and not add_objects:
+                    add_objects = stack.enter_context(object_table(object_table_of(output), [*result.objects], force))
+                if add_objects:
+                    add_objects(result.time, result.objects)
+                yield Sample(result.time, result.configuration, (0 in result.planted, 1 in result.planted))
         if not solving.followed:
             raise InputError(f"{source} holds no valid pose: every quaternion is empty, zero or far from unit length")
         if calibration:

@@ -1,10 +1,11 @@
 """What the operator's controls and the supervisor want of the pipeline. It goes in beside each frame."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from ik_node.goals import TargetSettings
+from ik_node.solver.constraints.obstacles import Obstacle
 
 
 class Phase(Enum):
@@ -39,6 +40,16 @@ class Walk:
     stance: tuple[float, ...] = ()  # x, y and heading of the middle of its ankles, by its odometry
     is_walking: bool = False  # or else it stands
     is_stumbling: bool = False  # it walks because it was pushed
+    is_driven: bool = False  # velocities come, if only zeros, so it has something to follow
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a robot's goals and its measurements add to the link targets. Both mappings are by link."""
+
+    goal: int = 0  # the number of the one that is being pursued, or 0
+    poses: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # a position, and perhaps a quaternion
+    trims: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # metres to add to a target
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,9 @@ class Control:
     targets: Mapping[str, TargetSettings] | None = None  # by link, in place of the settings' `targets`
     walk: Walk = Walk()
     has_fallen: bool = False
+    is_placed: bool = False  # the robot starts at the world's origin, and not where its operator is
+    obstacles: Mapping[str, Obstacle] | None = None  # by name, in place of the settings' `collision.obstacles`
+    reach: Reach = Reach()
 
 
 FOLLOWING = Control()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
@@ -116,6 +117,13 @@ def resting_posture(model: Model, weight: float = 1.0) -> Posture:
     return Posture(joint_stiffness(model, weight), Level.POSTURE, RESTING_HALF_LIFE)
 
 
+class Way(NamedTuple):
+    """What obstacles leave to a robot that steps."""
+
+    leeway: Leeway | None = None  # None if none is near
+    obstacle: str = ""  # the name of one that keeps it from where it is wanted
+
+
 @dataclass
 class Goals:
     """All that is asked of one step. Each who asks adds to it, and changes nothing that is there."""
@@ -129,6 +137,7 @@ class Goals:
     floor: list[Constraint] = field(default_factory=list)  # those that hold only where the ground is z = 0
     contacts: dict[int, Pose] = field(default_factory=dict)  # by side, the ankle of each foot that bears weight
     destination: Place | None = None  # that it should step to
+    way: Way = field(default_factory=Way)
     authored: Kinematics | None = None  # the pose that a body with no operator prefers to standing upright
     fixed: dict[int, float] = field(default_factory=dict)  # joints that are set outright, such as fingers
     slowed: dict[int, float] = field(default_factory=dict)  # joints with a top speed for now, in rad/s or m/s
@@ -146,6 +155,7 @@ class Goals:
         self.floor = other.floor
         self.contacts = other.contacts
         self.destination = other.destination
+        self.way = other.way
 
     def owners(self) -> dict[int, Owner]:
         """Who has the first claim to each rigid body that is asked for."""

@@ -11,7 +11,9 @@ from ik_node.geometry.rotations import Array, Vector
 from ik_node.model.anatomy import Anatomy
 from ik_node.motion.standing import support_polygon
 from ik_node.result import Result
+from ik_node.solver.solution import Solution
 
+WALKING = "walking"  # the name of the hindrance that an obstacle in its way is
 ABOVE_FLOOR = 0.003  # metres, so that an outline does not flicker against the floor
 
 
@@ -26,6 +28,7 @@ class GaitState(NamedTuple):
     floor: float  # its height
     is_stumbling: bool  # it steps because it was pushed as it stood
     is_lifted: bool = False  # something other than its feet bears its weight
+    twist: tuple[float, ...] = (0.0,) * 6  # the base's linear and angular velocity, in its own frame
 
     @property
     def stance(self) -> Place:
@@ -45,11 +48,20 @@ class GaitState(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome(Result):
-    """It reads as a `Result` does. In physics its pose and its planted feet are the robot's, not the reference's."""
+    """It reads as a `Result` does, but its status and its residuals are those of a robot's measured state.
+
+    In physics its pose and its planted feet are the robot's too, and all of those are the true ones.
+    """
 
     gait: GaitState | None = None  # of a commanded robot that walks
     command_state: str = ""  # in physics: `engaged`, or why the robot is not following
     objects: dict[str, Pose] = field(default_factory=dict)  # in physics: the loose ones, by name
+    estimate: Solution | None = None  # the same tasks, at a commanded robot's measured pose
+    hindrances: dict[str, str] = field(default_factory=dict)  # why it stays off a target, by the residual's name
+
+    @property
+    def measured(self) -> Solution:
+        return self.estimate or self.solution
 
     @staticmethod
     def of(result: Result, **observed: Any) -> "Outcome":

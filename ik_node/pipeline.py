@@ -123,9 +123,15 @@ class Pipeline:
 
     def _take_control(self, control: Control) -> None:
         """Acts on the requests that are new since the last step."""
+        if control.obstacles is None and self.settings.collision.obstacles:
+            control = replace(control, obstacles=self.settings.collision.obstacles)
+        self.safeguards.clearance.place(control.obstacles or {}, self._solver.kinematics)
         last, self._control = self._control, control
         if control.resets != last.resets:
             self.reset()
+        if last.engagement and not control.engagement:  # a simulator has begun again
+            self._planner.start_from(None)
+            self._solver.reset(rest_configuration(self.model))
         if control.t_pose != last.t_pose:
             self.operator.tracking.await_t_pose(control.t_pose > 0)
         if control.engagement and control.engagement.number != (last.engagement and last.engagement.number):
@@ -172,4 +178,5 @@ class Pipeline:
             engagement.number if engagement else 0,
             plan.goals.destination,
             operator,
+            plan.goals.way,
         )

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ik_node.config.profile import Legs, Profile
-from ik_node.control import Control, Phase
+from ik_node.control import Control, Phase, Reach
 from ik_node.frame import Frame, SortedPoses
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
@@ -37,7 +37,7 @@ class Leader(IntEnum):
     """The most that has been followed since the last reset."""
 
     NOTHING = 0
-    TARGETS = 1  # link targets, a rig's targets, or an authored motion
+    TARGETS = 1  # link targets, a rig's targets, an authored motion, or a velocity
     OPERATOR = 2
 
 
@@ -73,7 +73,7 @@ class Planner:
 
     def reset(self) -> None:
         """Forget the operator and every target."""
-        self._links.update({}, None, 0.0)
+        self._links.update({}, None, Reach(), 0.0)
         self._terrain = None
         self._relative = None
         self.leader = Leader.NOTHING
@@ -115,7 +115,7 @@ class Planner:
         dt: float,
     ) -> bool:
         """Gives whether the leader is new, so that the model may be far from where it is wanted."""
-        self._links.update(poses.links, control.targets, dt)
+        self._links.update(poses.links, control.targets, control.reach, dt)
         self._rig.update(poses.controls, frame.joints, dt, is_first=not self.leader)
         self._grasping.update(
             frame.grips, _hands(poses, operator), control.phase, kinematics.configuration.positions, dt
@@ -127,7 +127,11 @@ class Planner:
             self._homing = Homing(self._model, self._commanded, kinematics)
         if operator and self._relative:
             self._body = self._relative.steered(operator, control, kinematics, dt)
-        leader = Leader.OPERATOR if operator else Leader(bool(self._links.poses or self._rig.inputs))
+        leader = (
+            Leader.OPERATOR
+            if operator
+            else Leader(bool(self._links.poses or self._rig.inputs or control.walk.is_driven))
+        )
         if is_new := leader > self.leader:
             self.leader = leader
             self._base = self._behaviour.start(self._body, self._links.placed({}), kinematics)

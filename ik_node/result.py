@@ -1,6 +1,6 @@
 """What one step of the pipeline gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from ik_node.geometry.place import Place
 from ik_node.geometry.polygon import Polygon
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array, Vector
+from ik_node.goals import Way
 from ik_node.model.kinematics import Configuration
 from ik_node.model.roles import SIDES
 from ik_node.motion.standing import support_polygon
@@ -38,6 +39,12 @@ class Result:
     engagement: int  # the number of the one that this continues from, or 0
     destination: Place | None = None  # where a robot that walks should go, if anywhere
     operator: OperatorPose | None = None  # as tracked and estimated
+    way: Way = field(default_factory=Way)
+
+    @property
+    def measured(self) -> Solution:
+        """What the status, the residuals and the centre of mass are of. Without a robot, that is the solution."""
+        return self.solution
 
     @property
     def configuration(self) -> Configuration:
@@ -62,12 +69,12 @@ class Result:
     @property
     def status(self) -> Status:
         """Whether the targets were reached."""
-        return self.solution.status
+        return self.measured.status
 
     @property
     def residuals(self) -> dict[str, Residual]:
         """By task, how far it is from its target."""
-        return self.solution.residuals
+        return self.measured.residuals
 
     @property
     def contacts(self) -> list[str]:
@@ -82,7 +89,7 @@ class Result:
     @property
     def centre_of_mass(self) -> Vector:
         """Of the whole model."""
-        return self.solution.kinematics.centre_of_mass()
+        return self.measured.kinematics.centre_of_mass()
 
     @cached_property
     def support(self) -> Polygon | None:
@@ -99,8 +106,8 @@ class Result:
 
     def reaches(self) -> dict[str, tuple[Vector, Vector]]:
         """For each named position: where it is wanted, and where it got to."""
-        kinematics, reaches = self.solution.kinematics, {}
-        for each in self.solution.tasks:
+        kinematics, reaches = self.measured.kinematics, {}
+        for each in self.measured.tasks:
             task = each.at(kinematics) if isinstance(each, ChainedTask) else each
             if isinstance(task, PositionTask):
                 wanted = kinematics.pose(task.root).apply(task.target) if task.root else task.target

@@ -66,12 +66,16 @@ class Safeguards:
         # An operator's gestures are paced before they become tasks.
         task_speed = TOP_TASK_SPEED if plan.targets or plan.leader is not Leader.OPERATOR else math.inf
         if control.engagement:
-            occasion = control.engagement.number, plan.leader, plan.targets
+            occasion = control.engagement.number, plan.leader, plan.targets, control.reach.goal, self.clearance.releases
             if not (self._approach and self._approach.occasion == occasion):
                 self._approach = Approach(self._model, occasion)
             if self._profile.legs is Legs.LEARNED and plan.goals.destination:  # a step cannot be slowed
                 self._approach.finish()
-            seconds = math.inf if control.phase is Phase.HOMING else self._profile.settings.command.blend
+            seconds = (
+                math.inf
+                if control.phase is Phase.HOMING or control.reach.goal
+                else self._profile.settings.command.blend
+            )
             task_speed = min(task_speed, self._approach.task_speed(seconds, kinematics, ranges[0] < ranges[1], dt))
         return constraints + self._hand_speed.constraints(kinematics, dt), ranges, task_speed, None
 

@@ -20,11 +20,15 @@ from ik_node.frame import Frame
 from ik_node.goals import TargetSettings
 from ik_node.model.model import Model
 from ik_node.model.roles import FINGERTIPS
-from ik_node.operator.gamepad import Gamepad
-from ik_node.outcome import Outcome
+from ik_node.operator.gamepad import BUTTON_TIMEOUT, Gamepad
+from ik_node.outcome import WALKING, GaitState, Outcome
 from ik_node.pipeline import Pipeline
+from ik_node.reaching.estimate import estimated
+from ik_node.reaching.goal import LinkGoal, ReachGoal
+from ik_node.reaching.reacher import Reacher
 from ik_node.recording.writer import Ending
 from ik_node.result import Result
+from ik_node.solver.constraints.obstacles import Obstacle
 from ik_node.teleop.controls import OperatorControls
 from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps
@@ -66,7 +70,12 @@ class Session:
         if self.commander and settings.episodes.folder:
             self.episodes = EpisodeRecorder(model, settings, self.commander.joint_names)
         self.targets: Mapping[str, TargetSettings] | None = None  # settings of link targets that have changed
+        self.obstacles: Mapping[str, Obstacle] = settings.collision.obstacles
+        self.starts_at_origin = robot is not None
+        self._reacher = Reacher(pipeline) if robot is not None else None
+        self._driven_at = -math.inf
         self.result: Result | None = None
+        self.hindrances: Mapping[str, str] = {}  # of the last outcome
         self._reference: Reference | None = None
         self._command: Command | None = None
         self.now = 0.0  # of the last step
@@ -76,6 +85,7 @@ class Session:
         self.driver_fault = ""  # what the robot's own driver says is wrong with it
         self.kept_grasps = KeptGrasps(model)
         self._recentres = self._resets = 0
+        self.restarts = 0  # how often a simulator has been asked to begin again
         self._news = _News()
         self.take = TakeWriter(Path(settings.command.take), pipeline) if settings.command.take else None
 
@@ -119,6 +129,10 @@ class Session:
             control = replace(control, walk=walk)
         elif self.pipeline.profile.legs is Legs.LEARNED:
             control = replace(control, walk=Walk(self.velocity(frame.time) or ()))
+        if self.pipeline.profile.legs is Legs.WALKING and abs(frame.time - self._driven_at) < BUTTON_TIMEOUT:
+            control = replace(control, walk=replace(control.walk, is_driven=True))
+        if self._reacher:
+            control = replace(control, reach=self._reacher.wanted(frame, gait and gait.stance.pose()))
         if self.take:
             self.take.add_step(frame, control)
         if self.episodes:
@@ -127,10 +141,11 @@ class Session:
         self._reference = Reference.of(result) if self.commander else None
         if self.supervisor:
             self.kept_grasps.update(control.phase, result.positions, frame.grips)
-        self.t_pose.update(result, min(max(result.time - last.time, 0), 1) if last else 0.0)
+        dt = min(max(result.time - last.time, 0), 1) if last else 0.0
+        self.t_pose.update(result, dt)
         if was_busy and not self.t_pose.is_busy:
             self._news = _News(self.t_pose.state, result.time)
-        return Outcome.of(result, gait=gait)
+        return self._outcome(result, gait, dt)
 
     def tick(self, now: float) -> Command | None:
         """Read the robot and command it. Call it at the command rate, whether or not frames come."""
@@ -151,11 +166,37 @@ class Session:
 
     def velocity(self, now: float) -> tuple[float, ...] | None:
         """How the robot is driven. It is zero unless the robot is following the operator. Call it on a steady tick."""
-        return self.controls.velocity(now, self.phase is Phase.FOLLOWING)
+        is_following = self.phase is Phase.FOLLOWING
+        driven = self.controls.velocity(now, is_following)
+        for_goal = self._reacher.velocity if self._reacher and is_following else None
+        return for_goal if for_goal and not any(driven or ()) else driven
 
     def drive(self, velocity: tuple[float, float, float], now: float | None = None) -> None:
         """Walk forward and leftward in m/s and turn in rad/s, for half a second. The sticks come first."""
-        self.controls.drive(velocity, self._time(now))
+        self._driven_at = self._time(now)
+        self.controls.drive(velocity, self._driven_at)
+
+    def reach(self, links: Mapping[str, LinkGoal], seconds: float = 30.0, may_walk: bool = False) -> ReachGoal:
+        """Put these links at these poses within that time. It waits until the robot is engaged, and a hold ends it."""
+        if self._reacher is None:
+            raise CommandError("a goal is judged by a robot's measured state, and this session has no robot")
+        self._reacher.start(goal := ReachGoal(links, seconds, may_walk))
+        return goal
+
+    def release(self, link: str = "") -> None:
+        """Let go of a link that a goal has left in place, or of all."""
+        if self._reacher:
+            self._reacher.release(link)
+
+    def set_obstacle(self, name: str, obstacle: Obstacle | None) -> None:
+        """Add an obstacle or move it, or with None remove it."""
+        self.set_obstacles({other: each for other, each in {**self.obstacles, name: obstacle}.items() if each})
+
+    def set_obstacles(self, obstacles: Mapping[str, Obstacle]) -> None:
+        """From the next step on, these are all the obstacles. Raises an IkError, and changes nothing, if one is bad."""
+        if obstacles and self.pipeline.profile.legs is Legs.LEARNED:
+            raise SettingsError("a learned controller does not say where it has walked to, so it can avoid no obstacle")
+        self.obstacles = self.pipeline.safeguards.clearance.checked(obstacles)
 
     def read(self, gamepad: Gamepad, now: float | None = None) -> None:
         """Take a gamepad's state: the dead-man, and if `controls.enabled`, its other buttons and its sticks."""
@@ -202,6 +243,8 @@ class Session:
         """Brake to a stop, if there is a robot and it is engaged. Gives the state."""
         if self.supervisor:
             self.supervisor.hold(reason)
+        if self._reacher:  # at once, as a clock that has stopped brings no further step
+            self._reacher.hold(self.state)
         return self.state
 
     def stop(self) -> None:
@@ -223,9 +266,31 @@ class Session:
 
     def reset(self) -> None:
         """Forget the operator and every target at the next step."""
+        self.release()
         self.hold("the solver was reset")
         self._resets += 1
         self.result = self._reference = None
+
+    def restart(self) -> str:
+        """Have a simulator put its robot and its objects back, as after a fall. The robot is then idle."""
+        profile = self.pipeline.profile
+        if not (self.commander and profile.settings.command.simulated):
+            raise CommandError("only a simulated robot can be put back on its feet")
+        self.reset()
+        self.supervisor = Supervisor(profile, self.commander.joints)
+        self._command = None
+        self.restarts += 1
+        return "the robot and the objects are back where they began"
+
+    def _outcome(self, result: Result, gait: GaitState | None, dt: float) -> Outcome:
+        self.hindrances = hindrances = {WALKING: f"{name} is in the way"} if (name := result.way.obstacle) else {}
+        if not (self._reacher and self.supervisor):
+            return Outcome.of(result, hindrances=hindrances)
+        result = replace(result, solution=self._reacher.untrimmed(result.solution))
+        estimate = estimated(result, self.supervisor.sensors.latest, gait)
+        outcome = Outcome.of(result, gait=gait, estimate=estimate, hindrances=hindrances)
+        self._reacher.observe(outcome, self.phase, self.state, dt)
+        return outcome
 
     def _time(self, given: float | None) -> float:
         if self._pacer:
@@ -250,7 +315,9 @@ class Session:
         scale = self.pipeline.settings.controls.fine_scale if self.is_fine else 1.0
         counts = self._recentres, self._resets, self.t_pose.awaited
         has_fallen = self.supervisor is not None and self.supervisor.reason == FALLEN
-        return Control(self.phase, engagement, positions, scale, *counts, self.targets, has_fallen=has_fallen)
+        obstacles = None if self.obstacles is self.pipeline.settings.collision.obstacles else self.obstacles
+        world = has_fallen, self.starts_at_origin, obstacles
+        return Control(self.phase, engagement, positions, scale, *counts, self.targets, Walk(), *world)
 
     def _press(self, action: str, now: float) -> None:
         is_engaged = self.supervisor is not None and self.phase.is_engaged
@@ -259,6 +326,8 @@ class Session:
                 raise CommandError("let go of the dead-man button before calibrating")
             case "calibrate":
                 self.calibrate()
+            case "home" if self.supervisor and self.supervisor.robot_fault == FALLEN:
+                self._news = _News(self.restart(), now)
             case "engage" | "home" if self.supervisor:
                 try:
                     self.engage(now, Phase.HOMING if action == "home" else Phase.FOLLOWING, by_button=True)

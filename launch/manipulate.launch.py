@@ -50,8 +50,6 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def refuse_unused(given: dict[str, str]) -> None:
-    if given["walk"] == "true" and "scene" in given:
-        raise RuntimeError("walk:=true cannot be used here, as the robot is fixed at its table")
     uses = {"walk": ("sim", "unitree"), "hands": ("sim", "unitree", "twist2"), "mjcf": ("sim",), "policy": ("sim",)}
     for name, kinds in uses.items():
         if given[name] not in ("", "false", "none") and given["hardware"] not in kinds:
@@ -67,6 +65,7 @@ def choose(context: LaunchContext) -> list[Action]:
         chosen["assignments"] = f"balance.steps={given['walk']}" if given["walk"] else ""
         if "scene" in given:
             chosen["defaults"] += os.pathsep + str(CONFIG / given["scene"])
+            chosen["defaults"] += (os.pathsep + str(CONFIG / "room.yaml")) * (given["walk"] == "true")
     elif given["hardware"] == "unitree":
         chosen["adapter"] = "ik_node_unitree"
         chosen["defaults"] += os.pathsep + str(CONFIG / "unitree.yaml")

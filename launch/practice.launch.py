@@ -1,4 +1,4 @@
-"""manipulate.launch.py, with all of its arguments, for a simulated robot at a table."""
+"""manipulate.launch.py, with all of its arguments, for a simulated robot at a table, or with walk:=true in a room."""
 
 from pathlib import Path
 

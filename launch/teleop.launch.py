@@ -74,7 +74,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     if "recorded" in given:
         started.append(recorder(given, model["topics"], is_sim_time))
     if "simulated" in given or "adapter" in given or not model["is_commanding"]:  # a real robot's bringup has its own
-        description = {"robot_description": model["urdf"], "publish_frequency": 1000.0}
+        description = {"robot_description": model["urdf"], "publish_frequency": 1000.0, "frame_prefix": model["prefix"]}
         started.append(node("robot_state_publisher", "robot_state_publisher", description, ros_arguments=QUIET_KDL))
     if given["rviz"].lower() == "true":
         layout = rviz_layout(given.get("layout", "ik_node.rviz"), model)
@@ -85,6 +85,9 @@ def nodes(context: LaunchContext) -> list[Action]:
 def rviz_layout(name: str, model: dict[str, Any]) -> Path:
     """A copy beside the launch's log. A view that has a target frame is made to follow this model's base link."""
     layout = yaml.safe_load(Path(get_package_share_directory("ik_node"), "config", name).read_text())
+    for display in layout["Visualization Manager"]["Displays"]:
+        if display.get("Description Topic", {}).get("Value") == "robot_description":
+            display["TF Prefix"] = model["prefix"].rstrip("/")
     view = layout["Visualization Manager"]["Views"]["Current"]
     if "Target Frame" in view:
         view["Target Frame"] = model["base_link"]

@@ -14,6 +14,7 @@ from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES
 from ik_node.model.gltf.gltf import SUFFIXES
 from ik_node.model.model import Model
+from ik_node.robots.mujoco.room import room_values
 from ik_node.robots.mujoco.table import table_values
 from ik_node.schema import flatten
 
@@ -91,8 +92,10 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     if (defaults | values).get("robot") != "robot":  # the defaults' xacro arguments are the bundled robot's
         defaults = {name: value for name, value in defaults.items() if not name.startswith("model.xacro.")}
     values = defaults | values
-    if "simulate" in options and values.get("simulation.table") and not values.get("simulation.policy"):
-        values = table_values(model_from(Settings().updated(values))) | values
+    if "simulate" in options and not values.get("simulation.policy"):
+        furnish = room_values if values.get("simulation.room") else table_values
+        if values.get("simulation.room") or values.get("simulation.table"):
+            values = furnish(model_from(Settings().updated(values))) | values
     if Path(str(values.get("input.layer"))).suffix.lower() in SUFFIXES:
         values = {"model.base": "floating"} | values  # an animation moves the trunk too
     if (source := values.get("source.name")) in SOURCES and "source.name" in arguments:

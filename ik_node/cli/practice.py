@@ -9,12 +9,14 @@ from ik_node.model.source import share_folder
 
 
 def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--walk", action="store_true", help="walk in a room with two tables, and a box on the floor")
     add_window_options(parser)
     add_shared(parser, "--robot", "--calibration", "--task", "--source", "--listen", "--policy")
 
 
 def run(arguments: Namespace) -> None:
     require_extra("viewer", "viser")
-    arguments.defaults = [share_folder() / "config" / f"{name}.yaml" for name in ("manipulate", "practice")]
+    files = ["manipulate", "practice"] + ["room"] * arguments.walk
+    arguments.defaults = [share_folder() / "config" / f"{name}.yaml" for name in files]
     arguments.simulate = ""
     follow(arguments, settings_from(arguments))

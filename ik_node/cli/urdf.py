@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, given_values, model_from
 from ik_node.command.commander import Commander
+from ik_node.config.frames import Frames
 from ik_node.config.resolve import Purpose, implied_values, resolve
 from ik_node.config.settings import Settings
 from ik_node.devices.live import avatar_sender
@@ -55,6 +56,8 @@ def run(arguments: Namespace) -> None:
         # A topic of its own, so that settings which were written for hardware cannot reach the hardware.
         parameters |= {"command.message": "joint_state", "command.topic": "simulator_commands"}
         parameters |= {"simulation.mjcf": scene}
+        if namespace := arguments.namespace.strip("/"):  # so that several can run
+            parameters.setdefault("node.frame_prefix", f"{namespace}/")
         if settings.simulation.camera:
             parameters["camera.topic"] = "simulator_camera"
         robot = simulation_of(model, settings.updated({"simulation.mjcf": scene}))
@@ -72,7 +75,8 @@ def run(arguments: Namespace) -> None:
         check_link(pipeline.profile)
     topics = [settings.command.topic, *settings.command.hand_topics.values()]
     topics += [driver.topic for driver in settings.trackers.values() if driver.topic]
-    frame = settings.node.world_frame if arguments.simulate is not None else pipeline.frame
-    facts = {"frame": frame, "is_commanding": is_commanding, "topics": topics}
-    facts |= {"base_link": model.tree.base_link, "base_height": float(rest_configuration(model).base.position[2])}
+    frames = Frames(pipeline.profile)
+    frame = frames.world if arguments.simulate is not None else frames.solved
+    facts = {"frame": frame, "is_commanding": is_commanding, "topics": topics, "prefix": settings.node.frame_prefix}
+    facts |= {"base_link": frames.base, "base_height": float(rest_configuration(model).base.position[2])}
     print(json.dumps({"urdf": urdf, "parameters": parameters} | facts))

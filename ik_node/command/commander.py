@@ -114,7 +114,9 @@ class Commander:
         `measured` is the state of a robot whose legs are commanded, without the sensors that cannot be trusted.
         """
         dt, self._now = now - self._now, now
-        if control.has_fallen and self._walker:
+        if control.engagement is None:  # it may have been engaged before a simulator began again
+            self._engagement = None
+        if self._walker and (control.has_fallen or control.engagement is None):
             self._walk_with(None)
         if control.phase is Phase.IDLE or control.engagement is None or control.has_fallen:
             return None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Array
@@ -32,6 +33,7 @@ class Reference:
     trackers: Mapping[str, TrackerState]  # by role
     unseen: Mapping[str, float]  # by role, the seconds since its last good sample
     targeted: frozenset[str]  # the roles whose parts follow a target, and so need no tracker
+    leeway: Leeway | None = None  # that obstacles leave to its footsteps
     gaze: tuple[float, float] = (0.0, 0.0)  # radians by which the operator looks left and down from their chest
 
     @staticmethod
@@ -52,6 +54,7 @@ class Reference:
             trackers=result.trackers,
             unseen=result.unseen,
             targeted=result.targeted,
+            leeway=result.way.leeway,
             gaze=_gaze(result.operator.own) if result.operator else (0.0, 0.0),
         )
 

@@ -92,8 +92,8 @@ def why_it_stands(settings: Settings, model: Model) -> str:
     """Why a robot whose legs are commanded cannot walk with these settings, or nothing if it can."""
     if reason := why_not_walk(model):
         return reason
-    if settings.collision.obstacles or settings.rig.terrain.file:
-        return "its steps would not avoid obstacles or terrain"
+    if settings.rig.terrain.file:
+        return "its steps would not follow the terrain"
     if settings.hand_speed < _STEPPING_HANDS:
         return f"a step can move its hands at {_STEPPING_HANDS:g} m/s, and hand_speed is lower"
     return ""

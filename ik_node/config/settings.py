@@ -34,6 +34,7 @@ class NodeSettings:
     """The `node.*` settings: the ROS node's frame, rate and files."""
 
     world_frame: str = setting("world", "The TF frame in which the body is solved. Its z = 0 is the floor.")
+    frame_prefix: str = setting("", "Put before the name of each of the robot's own TF frames, such as `left/`.")
     rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
     countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
     calibration_output: str = setting("", "A file in which to save each new calibration.")
@@ -50,6 +51,7 @@ class SimulationSettings:
     noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
     policy: str = setting("", "TWIST2's ONNX file, which then balances the simulated G1 under the policy profile.")
     table: bool = setting(False, "Whether the model that is made from the URDF stands at a table, with things on it.")
+    room: bool = setting(False, "Whether it instead walks in a room with two tables, and a box on the floor.")
     camera: str = setting("", "The MuJoCo camera to show in the headset. If there is none named `head`, that adds one.")
     camera_size: tuple[float, ...] = setting(
         (640, 480), "Its width and height in pixels, for each eye.", within=(16, 4096), lengths=(2,)

@@ -6,13 +6,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from ik_node.errors import ModelError
+from ik_node.errors import InputError, ModelError
 from ik_node.geometry.rotations import Array
 from ik_node.model.capsules import Capsules, fit_capsules
 from ik_node.model.hulls import HullPair, close_pairs
+from ik_node.model.kinematics import Kinematics
 from ik_node.model.model import Model
 from ik_node.motion.rest import rest_configuration
-from ik_node.schema import setting
+from ik_node.schema import changes, setting, updated
 from ik_node.solver.constraints.close_links import CloseLinks
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.extrapolated import Extrapolated
@@ -21,6 +22,9 @@ from ik_node.solver.constraints.self_collision import NEAR, SelfCollision
 from ik_node.solver.lever_arms import lever_arms, relative_lever_arms
 
 _HUMAN_REACH = 1.5  # metres; a longer machine sweeps further between measurements
+_TOUCHING = 0.005  # metres
+_MOST_OBSTACLES = 64
+_NO_SHAPES = "obstacles need a URDF with collision shapes, visual shapes or real inertias"
 _PER_METRE = 2.0  # radians of a hip that a metre of a sliding joint counts as
 
 
@@ -50,6 +54,7 @@ class Clearance:
         """`remeasure_after` is the radians that a hip may move before self-collision is measured again."""
         self._model, self._margin, self._radius = model, settings.margin, remeasure_after
         self.obstacles: Mapping[str, Obstacle] = settings.obstacles
+        self.releases = 0  # how often an obstacle that held the body back has moved or gone
 
     def fresh(self) -> "Clearance":
         """The same, with constraints of its own."""
@@ -79,8 +84,29 @@ class Clearance:
         if not self.obstacles:
             return []
         if not len(self.capsules.radii):
-            raise ModelError("obstacles need a URDF with collision shapes, visual shapes or real inertias")
+            raise ModelError(_NO_SHAPES)
         return [Obstacles(self.capsules, list(self.obstacles.values()), self._margin)]
+
+    def from_each(self) -> dict[str, Constraint]:
+        """One for each obstacle, by its name."""
+        return {name: Obstacles(self.capsules, [each], self._margin) for name, each in self.obstacles.items()}
+
+    def checked(self, obstacles: Mapping[str, Obstacle]) -> dict[str, Obstacle]:
+        """A copy, with plain numbers. Raises an IkError if the model could not keep clear of them."""
+        if len(obstacles) > _MOST_OBSTACLES:
+            raise InputError(f"{len(obstacles)} obstacles are more than the {_MOST_OBSTACLES} that a step has time for")
+        if obstacles and not len(self.capsules.radii):
+            raise ModelError(_NO_SHAPES)
+        return {name: updated(Obstacle(), changes(each), f"obstacle {name}.") for name, each in obstacles.items()}
+
+    def place(self, obstacles: Mapping[str, Obstacle], kinematics: Kinematics) -> None:
+        """From now on, these are the obstacles. `kinematics` has the body's pose."""
+        if obstacles != self.obstacles:
+            if gone := [each for name, each in self.obstacles.items() if obstacles.get(name) != each]:
+                clearances, _ = Obstacles(self.capsules, gone, self._margin).linearise(kinematics)
+                self.releases += bool((clearances < _TOUCHING).any())
+            self.obstacles = obstacles
+            vars(self).pop("from_obstacles", None)
 
     def _reaches(self) -> Array:
         tree, capsules = self._model.tree, self.capsules

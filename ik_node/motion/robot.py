@@ -4,6 +4,7 @@ import numpy as np
 
 from ik_node.control import FOLLOWING, Control
 from ik_node.errors import ModelError
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rate_limiter import RateLimiter
@@ -21,14 +22,15 @@ from ik_node.geometry.rotations import (
     wrap_angle,
 )
 from ik_node.geometry.smoothing import clamp
-from ik_node.goals import Goal, Goals, Owner
+from ik_node.goals import Goal, Goals, Owner, Way
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.roles import CHEST, FEET, PELVIS, ROLES
+from ik_node.model.roles import CHEST, FEET, HANDS, PELVIS, ROLES
 from ik_node.model.tree import body_moved_by, from_se3
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.clearance import capsules_of
 from ik_node.motion.feet.destination import Destination, Settling, place_of
+from ik_node.motion.feet.lookout import Lookout
 from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
@@ -40,7 +42,7 @@ from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.constraints.joint_reserve import JointReserve
 from ik_node.solver.constraints.support import Support
 from ik_node.solver.tasks.centre_of_mass import CentreOfMassTask
-from ik_node.solver.tasks.task import HINT, Level
+from ik_node.solver.tasks.task import EXACT, HINT, Level
 
 # These are in leg lengths.
 _DEEPEST_CROUCH, _SOFT_KNEES = 0.6, 0.025
@@ -57,6 +59,7 @@ _CROUCH_PACE, _LEAN_PACE = (0.7, 2.5), (1.7, 6.5)  # speed and acceleration, in 
 _SOFTENING_SPEED = 0.02  # m/s
 _REACHING_KNEES = 0.5  # rad/s, as the hips'. Quicker ones run the ankles into their stops, and it stumbles backward.
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
+_REMEMBERED = 2.0  # seconds for which an obstacle that was in the way is still named
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it, or the stance to count
 
 
@@ -85,6 +88,10 @@ class RobotBehaviour(Behaviour):
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._control = FOLLOWING
+        self._lookout: Lookout | None = None
+        self._was_at_work = False
+        self._obstacle = ""
+        self._unhindered = 0.0  # seconds
         self._gait = StaticGait(humanoid)
         self._destination = Destination(humanoid.shape.leg)
         self._settling = Settling(humanoid.shape)
@@ -92,7 +99,7 @@ class RobotBehaviour(Behaviour):
 
     def start(self, body: Body | None, placed: dict[int, Pose], kinematics: Kinematics) -> Pose:
         self._destination, self._settling = Destination(self._humanoid.shape.leg), Settling(self._humanoid.shape)
-        if self._stepper:  # it is standing somewhere already, and the operator's world is brought to it
+        if self._stepper or (body and self._control.is_placed):  # the operator's world is brought to where it stands
             return kinematics.configuration.base
         if body is None or placed.keys() & set(FEET):
             return base_under_targets(
@@ -122,7 +129,14 @@ class RobotBehaviour(Behaviour):
         stepper = self._stepper = self._stepper or self._first_footing(placed, kinematics)
         is_walking = self._control.walk.is_walking
         if self._travels:
-            goals.destination = self._where_to(body, stepper, dt)
+            # A hand's target is in the world, so a real robot must not be walked away from it by its operator.
+            is_at_work = bool(self._control.engagement) and not placed.keys().isdisjoint(HANDS)
+            if is_at_work and not self._was_at_work:
+                self._destination = Destination(self._humanoid.shape.leg)
+            self._was_at_work = is_at_work
+            leeway = self._leeway(stepper, kinematics)
+            goals.destination = self._where_to(None if is_at_work else body, stepper, leeway, dt)
+            goals.way = Way(leeway, self._in_the_way(dt))
         if placed.keys() & set(FEET):
             self._follow_foot_targets(stepper, placed)
         elif body and self._settings.steps:
@@ -136,13 +150,17 @@ class RobotBehaviour(Behaviour):
         if chest_height < self._low_chest:
             goals.floor += self._stooping_floor if self._control.walk.stance and not placed else self._floor
             goals.constraints += [self._hip_reserve] if self._control.walk.stance else []
+        own_feet = bool(self._control.walk.stance)  # a robot that walks puts them where it needs them
         for side, leg in enumerate(self._anatomy.legs):
             priority = priorities.planted_foot if side in footing.contacts else priorities.lifted_foot
-            name, priority = ("", priority._replace(tolerance=HINT)) if is_walking else (ROLES[FEET[side]], priority)
+            name, priority = ("", priority._replace(tolerance=HINT)) if own_feet else (ROLES[FEET[side]], priority)
             goals.poses.append(Goal(name, leg.end, footing.ankles[side], priority, Owner.BALANCE))
         if body or footing.is_stepping:
             level = Level.CONTACT if footing.is_stepping else Level.SHAPE if placed else Level.REACH
-            goals.tasks.append(CentreOfMassTask(footing.centre, name="centre_of_mass", level=level))
+            tolerance = HINT if self._control.engagement else EXACT  # a real robot's is wherever its load needs it
+            goals.tasks.append(
+                CentreOfMassTask(footing.centre, name="centre_of_mass", level=level, tolerance=tolerance)
+            )
         if placed and self._control.engagement and not (footing.is_stepping or placed.keys() & set(FEET)):
             goals.slowed |= {leg.hinge: _REACHING_KNEES for leg in self._anatomy.legs}
         if body is None:
@@ -156,10 +174,10 @@ class RobotBehaviour(Behaviour):
             goals.poses += self._trunk(body, stoop, footing, kinematics, dt)
         goals.posture = self._humanoid.posture
 
-    def _where_to(self, body: Body | None, stepper: Stepper, dt: float) -> Place | None:
+    def _where_to(self, body: Body | None, stepper: Stepper, leeway: Leeway | None, dt: float) -> Place | None:
         """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""
         here, control = stepper.place, self._control
-        there = self._destination.update(body, here, control, dt)
+        there = self._destination.update(body, here, control, leeway, dt)
         if body is None:
             return there
         self._settling.update(body, there, dt)
@@ -171,6 +189,18 @@ class RobotBehaviour(Behaviour):
             if is_sure or self._settling.is_calm or control.walk.is_walking or any(control.walk.velocity)
             else None
         )
+
+    def _leeway(self, stepper: Stepper, kinematics: Kinematics) -> Leeway | None:
+        if not (obstacles := self._control.obstacles):
+            return None
+        self._lookout = self._lookout or Lookout(self._humanoid.model)
+        return self._lookout.leeway(obstacles, kinematics, stepper.place, self._control.walk.is_walking)
+
+    def _in_the_way(self, dt: float) -> str:
+        """The obstacle that has held the destination back of late."""
+        self._unhindered = 0.0 if self._destination.obstacle else self._unhindered + dt
+        self._obstacle = self._destination.obstacle or self._obstacle
+        return self._obstacle if self._unhindered < _REMEMBERED else ""
 
     def _first_footing(self, placed: dict[int, Pose], kinematics: Kinematics) -> Stepper:
         actual = [kinematics.pose(leg.end) for leg in self._anatomy.legs]

@@ -1,9 +1,10 @@
-"""A model's capsules and the user's obstacles as RViz markers. They ride on TF, so they are sent once."""
+"""A model's capsules and the user's obstacles as RViz markers. They ride on TF, so they are seldom sent."""
 
 import numpy as np
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ik_node.config.frames import Frames
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import FORWARD, UP, Array, from_x_and_z, length
 from ik_node.model.tree import from_se3
@@ -14,9 +15,9 @@ _COLOURS = {"capsules": ColorRGBA(r=0.3, g=0.7, b=1.0, a=0.2), "obstacles": Colo
 _COLOURS["terrain"], _TERRAIN_POINTS = ColorRGBA(r=0.55, g=0.65, b=0.5, a=1.0), 60
 
 
-def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
-    """Capsules in their links' frames; terrain and obstacles in the frame `world`."""
-    markers: list[Marker] = []
+def collision_markers(pipeline: Pipeline, frames: Frames) -> MarkerArray:
+    """Capsules in their links' frames; terrain and obstacles in the solver's. They replace any from before."""
+    world, markers = frames.solved, [Marker(action=Marker.DELETEALL)]
 
     def add(group: str, frame: str, kind: int, pose: Pose, size: Array) -> None:
         marker = Marker(ns=group, id=len(markers), type=kind, color=_COLOURS[group], frame_locked=True)
@@ -37,7 +38,12 @@ def collision_markers(pipeline: Pipeline, world: str) -> MarkerArray:
         capsules = clearance.capsules
         for body, ends, radius in zip(capsules.bodies, capsules.ends, capsules.radii, strict=True):
             if links := tree.links_of(body):
-                add_capsule("capsules", links[0], from_se3(tree.site(links[0]).placement).inverse().apply(ends), radius)
+                add_capsule(
+                    "capsules",
+                    frames.of(links[0]),
+                    from_se3(tree.site(links[0]).placement).inverse().apply(ends),
+                    radius,
+                )
     if terrain := pipeline.rig.terrain:
         vertices, faces = terrain.mesh(_TERRAIN_POINTS)
         add("terrain", world, Marker.TRIANGLE_LIST, Pose(), np.ones(3))

@@ -1,10 +1,11 @@
 """Ticks a session that commands a robot, and offers its state and its services."""
 
 import math
+from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 
 from ik_node.control import Phase
 from ik_node.ros.qos import LATCHED
@@ -17,7 +18,9 @@ _CLOCK_TIMEOUT = 1.0  # seconds
 class Commanding:
     """The command timer, `~/state`, and the services that engage and hold."""
 
-    def __init__(self, node: Node, session: Session) -> None:
+    def __init__(self, node: Node, session: Session, release: Callable[[], None]) -> None:
+        """`release` lets go of the targets that the node holds."""
+        self._release = release
         self._node = node
         self._session = session
         self._states = node.create_publisher(String, "~/state", LATCHED)
@@ -26,6 +29,10 @@ class Commanding:
         add_trigger(node, "~/engage", lambda: session.engage(seconds(node)))
         add_trigger(node, "~/home", lambda: session.engage(seconds(node), Phase.HOMING))
         add_trigger(node, "~/hold", lambda: session.hold("~/hold was called"))
+        self._restarts = 0
+        if session.pipeline.settings.command.simulated:
+            self._restarted = node.create_publisher(Header, "~/restarted", 1)
+            add_trigger(node, "~/restart", self._restart)
         node.create_timer(session.pipeline.settings.command.period, self._tick)
         node.create_timer(_CLOCK_TIMEOUT, self._watch_clock, clock=Clock(clock_type=ClockType.STEADY_TIME))
         self._announce()
@@ -41,7 +48,16 @@ class Commanding:
             self._announce()
         self._clock_was = now
 
+    def _restart(self) -> str:
+        answer = self._session.restart()
+        self._announce()
+        return answer
+
     def _announce(self) -> None:
+        if self._restarts != self._session.restarts:  # by the service, or by the operator's button
+            self._restarts = self._session.restarts
+            self._release()
+            self._restarted.publish(Header(stamp=self._node.get_clock().now().to_msg()))
         if self._session.state != self._state:
             self._state = self._session.state
             self._states.publish(String(data=self._state))

@@ -25,7 +25,7 @@ class Controls:
         self._session = session
         self._settings = settings.controls
         self._calibration = session.t_pose.state
-        self._base = model.tree.base_link
+        self._base = settings.node.frame_prefix + model.tree.base_link
         self._prompts = node.create_publisher(String, "~/prompt", LATCHED)
         self._velocities = None
         add_trigger(node, "~/calibrate", session.calibrate)

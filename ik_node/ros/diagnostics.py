@@ -4,6 +4,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
 from ik_node.command.supervisor import Supervisor
 from ik_node.operator.tracking.tracker import TrackerState
+from ik_node.outcome import Outcome
 from ik_node.result import Result
 from ik_node.solver.solution import Status
 
@@ -20,13 +21,16 @@ def _status(name: str, level: bytes, message: str, values: dict[str, str]) -> Di
     return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
 
 
-def solver_status(node: str, result: Result, rate: float, step_seconds: float) -> DiagnosticStatus:
+def solver_status(node: str, result: Outcome, rate: float, step_seconds: float) -> DiagnosticStatus:
     """The solver's status, its `rate` in steps a second, a step's duration, and each task's residual."""
     values = {"steps a second": f"{rate:.0f}", "step ms": f"{1000 * step_seconds:.2f}"}
     for name, residual in result.residuals.items():
         parts = zip(residual.texts(), ("mm", "deg"), strict=True)
         values[f"residual {name}"] = ", ".join(f"{text} {unit}" for text, unit in parts if text)
-    return _status(f"{node}: solver", _LEVELS[result.status], result.status.value, values)
+    values |= {f"hindrance {name}": hindrance for name, hindrance in result.hindrances.items()}
+    message = "; ".join([result.status.value, *(f"{name}: {why}" for name, why in result.hindrances.items())])
+    level = max(_LEVELS[result.status], DiagnosticStatus.WARN) if result.hindrances else _LEVELS[result.status]
+    return _status(f"{node}: solver", level, message, values)
 
 
 def command_status(node: str, supervisor: Supervisor) -> DiagnosticStatus:

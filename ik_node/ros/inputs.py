@@ -13,7 +13,8 @@ from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from ik_node.errors import IkError, SettingsError
+from ik_node.config.frames import Frames
+from ik_node.errors import IkError, InputError, SettingsError
 from ik_node.frame import LINK_PREFIX, RIG_PREFIX, TARGET_PREFIXES
 from ik_node.geometry.axes import to_ros
 from ik_node.geometry.messages import POSE, TRANSFORM, stamped_pose
@@ -22,7 +23,9 @@ from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.drivers import TransformTree, axes_of
 from ik_node.pipeline import Pipeline
 from ik_node.ros.qos import subscribe_to_newest
+from ik_node.solver.solution import Solution
 
+TF_PATIENCE = 2.0  # real seconds for which a goal or an obstacle waits for its frame
 _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds
 _MOST_TOPICS = 256
@@ -32,6 +35,10 @@ _TF = {
     "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
 }
 _MOST_POSES = 256  # in one message
+
+
+class UnknownFrameError(InputError):
+    """TF does not connect a frame to the solver's, or not yet."""
 
 
 class Inputs:
@@ -45,6 +52,9 @@ class Inputs:
         self._heard: dict[str, float] = {}  # when each tracker with a topic of its own last spoke
         self._last_tracker = -_LIVE
         self._topics: set[str] = set()
+        self._frames = Frames(pipeline.profile)
+        self.estimate: Solution | None = None  # of a commanded robot, whose own frames are found through it
+        self.on_release: Callable[[str], None] = lambda link: None
 
         try:
             drivers = self._drivers.items()
@@ -78,16 +88,38 @@ class Inputs:
         for name, (pose, frame) in fresh.items():
             is_link = name.startswith(TARGET_PREFIXES)
             parent = self._pipeline.rig.parent_of(name.removeprefix(RIG_PREFIX)) if name.startswith(RIG_PREFIX) else ""
-            into = (parent or self._pipeline.frame) if is_link else self._pipeline.settings.node.world_frame
-            if resolved := self._resolved(pose, frame, into):
-                (self._held if is_link else trackers)[name] = resolved
-            elif is_link:  # it may never be sent again
-                self._fresh[name] = pose, frame
+            try:
+                if is_link and not parent:
+                    self._held[name] = self.in_solved_frame(pose, frame)
+                else:
+                    into = self._frames.of(parent) if parent else self._frames.world
+                    (self._held if is_link else trackers)[name] = self._resolved(pose, frame, into)
+            except UnknownFrameError as error:
+                self._node.get_logger().warning(f"poses wait, as {error}", skip_first=True, throttle_duration_sec=5)
+                if is_link:  # it may never be sent again
+                    self._fresh[name] = pose, frame
         return trackers | self._held
+
+    def in_solved_frame(self, pose: Pose, frame: str) -> Pose:
+        """Raises an UnknownFrameError. A frame on a commanded robot is found by its own sensors, and not by TF."""
+        frames, frame = self._frames, frame.lstrip("/")
+        if frame in ("", frames.solved):
+            return pose
+        if self._pipeline.settings.command.is_on:
+            for above in self._tree.lineage(frame):
+                if (link := frames.link(above)) and self.estimate:
+                    on_robot = self.estimate.kinematics.pose(self._pipeline.model.site(link))
+                    return on_robot @ self._resolved(pose, frame, above)
+                if link:
+                    raise UnknownFrameError(f"the robot has not said yet where {frame!r} is")
+                if above == frames.solved:
+                    return self._resolved(pose, frame, above)
+        return self._resolved(pose, frame, frames.of(self._pipeline.frame))
 
     def release(self, link: str = "") -> None:
         """Let go of one link's or rig's target and its holds, or of all."""
         self._pipeline.rig.release(link)
+        self.on_release(link)
         for poses in (self._held, self._fresh):
             for name in [name for name in poses if name in (LINK_PREFIX + link, RIG_PREFIX + link) or not link]:
                 del poses[name]
@@ -125,11 +157,10 @@ class Inputs:
             if not name.startswith(TARGET_PREFIXES):
                 self._last_tracker = time.monotonic()
 
-    def _resolved(self, pose: Pose, frame: str, into: str) -> Pose | None:
+    def _resolved(self, pose: Pose, frame: str, into: str) -> Pose:
         if (resolved := self._tree.resolve(pose, frame, into)) is None:
             self._listen_to_tf()
-            message = f"poses in frame {frame!r} wait for a transform to {into!r}"
-            self._node.get_logger().warning(message, skip_first=True, throttle_duration_sec=5)
+            raise UnknownFrameError(f"there is no transform from the frame {frame!r} to {into!r}")
         return resolved
 
     def _listen_to_tf(self) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ik_node.config.frames import Frames
 from ik_node.geometry.polygon import edges_of
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import Vector, unit
@@ -23,8 +24,9 @@ _RED, _GREEN, _BLUE, _YELLOW = (
 )
 
 
-def to_markers(result: Outcome, world: str) -> MarkerArray:
-    """One marker for each of those layers, in the frame `world`. A layer with nothing to show is deleted."""
+def to_markers(result: Outcome, frames: Frames) -> MarkerArray:
+    """One marker for each of those layers. A layer with nothing to show is deleted."""
+    world = frames.solved
 
     def marker(
         name: str, kind: int, size: float, colour: ColorRGBA, points: list[Vector], frame: str = world
@@ -50,7 +52,7 @@ def to_markers(result: Outcome, world: str) -> MarkerArray:
     model, frame, edges, capture = result.solution.model, world, list[Vector](), list[Vector]()
     if result.gait and model.anatomy:  # seen from the robot, so that they stay with it as its odometry drifts
         outline, steps, point = result.gait.drawn(model.anatomy, Pose())
-        frame, corners, capture = model.tree.base_link, list(outline), [point]
+        frame, corners, capture = frames.base, list(outline), [point]
         edges = [end for step in steps for edge in edges_of(step) for end in edge]
     support = marker("support", Marker.LINE_STRIP, 0.008, _YELLOW, corners + corners[:1], frame)
     footsteps = marker("footsteps", Marker.LINE_LIST, 0.008, _BLUE, edges, frame)

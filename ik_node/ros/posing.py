@@ -13,6 +13,7 @@ from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import InteractiveMarker, InteractiveMarkerFeedback, Marker, MenuEntry
 from visualization_msgs.msg import InteractiveMarkerControl as Control
 
+from ik_node.config.frames import Frames
 from ik_node.errors import IkError, InputError
 from ik_node.geometry.messages import from_parts
 from ik_node.ros.messages import to_point, write_pose
@@ -33,7 +34,7 @@ class PoseMarkers:
     """An interactive marker on each of the poser's handles, and the topics `~/save_pose` and `~/load_pose`."""
 
     def __init__(self, node: Node, session: Session) -> None:
-        self._node, self._model, self._frame = node, session.pipeline.model, session.pipeline.frame
+        self._node, self._model, self._frame = node, session.pipeline.model, Frames(session.pipeline.profile).solved
         self.poser = Poser(session)
         self._server = InteractiveMarkerServer(
             node, f"{node.get_name()}/handles", feedback_sub_qos=QoSProfile(depth=100)

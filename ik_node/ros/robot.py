@@ -26,7 +26,7 @@ class RosRobot(RobotState):
         check_link(profile)
         self._settings = profile.settings.command
         self._commanded = commanded_joints(profile.model, self._settings)
-        super().__init__(node, profile.model, self._commanded)
+        super().__init__(node, profile.model, self._commanded, profile.settings.node.frame_prefix)
         self._walks = profile.legs.are_driven
         self._publishers = list(self._new_publishers())
 

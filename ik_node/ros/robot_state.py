@@ -25,7 +25,8 @@ _LAPSED = 0.1  # seconds behind the legs, after which another joint has no readi
 class RobotState:
     """Listens to `joint_states`, and to `imu` if the base floats. Times are those of arrival."""
 
-    def __init__(self, node: Node, model: Model, commanded: list[int]) -> None:
+    def __init__(self, node: Node, model: Model, commanded: list[int], prefix: str = "") -> None:
+        self._prefix = prefix  # of its TF frames
         self._node = node
         self._model = model
         self._is_commanded = np.isin(range(len(model.joint_names)), commanded)
@@ -59,7 +60,10 @@ class RobotState:
 
     def _on_imu(self, message: Imu) -> None:
         """In the frame of any link. One that the URDF does not have is not used, as its axes are unknown."""
-        link, rate = message.header.frame_id or self._model.tree.base_link, message.angular_velocity
+        link, rate = (
+            message.header.frame_id.removeprefix(self._prefix) or self._model.tree.base_link,
+            message.angular_velocity,
+        )
         if link not in self._model.tree.description.links:
             self._node.get_logger().warning(f"the IMU's frame {link!r} is no link of the URDF", throttle_duration_sec=5)
             return

@@ -26,12 +26,15 @@ class SimulatedScene:
         self._robot = robot
         is_at_table = robot.table and not robot.model.floating
         self._world = robot.model.tree.base_link if is_at_table else settings.node.world_frame
-        self._due = 0.0
+        self._prefix = settings.node.frame_prefix
+        self._parent = self._prefix + self._world if is_at_table else self._world
+        self._due = self._ahead = 0.0  # the second is how far the shared clock is ahead of this simulation's own
         self._camera = None
         if settings.simulation.camera:
             self._pictures = node.create_publisher(CompressedImage, settings.camera.topic or "simulator_camera", 1)
             self._camera = robot.look(settings, self._publish_picture)
-        self._objects = [node.create_publisher(TFMessage, topic, 10) for topic in ("objects", "/tf")]
+        self._objects = node.create_publisher(TFMessage, "objects", 10)
+        self._tf = node.create_publisher(TFMessage, "/tf", 10)
         node.create_publisher(MarkerArray, "scene", LATCHED).publish(self._markers())
         self._state = ""
         self._is_recording = False
@@ -40,13 +43,13 @@ class SimulatedScene:
 
     def publish(self, stamp: Any) -> None:
         """Call it after each step of physics."""
+        self._ahead = Time.from_msg(stamp).nanoseconds / 1e9 - self._robot.now()
         if self._robot.time >= self._due:
             self._due = self._robot.time + _OBJECTS_PERIOD
             self._robot.tidy_up(self._state, self._is_recording)
             if poses := self._robot.objects.poses():
-                message = to_frame(poses, self._world, stamp)
-                for publisher in self._objects:
-                    publisher.publish(message)
+                self._objects.publish(to_frame(poses, self._parent, stamp))
+                self._tf.publish(to_frame({self._prefix + name: poses[name] for name in poses}, self._parent, stamp))
 
     def close(self) -> None:
         """Stops the camera."""
@@ -61,7 +64,7 @@ class SimulatedScene:
 
     def _publish_picture(self, picture: Picture) -> None:
         message = CompressedImage(format="jpeg")
-        message.header.stamp = Time(nanoseconds=round(picture.stamp * 1e9)).to_msg()
+        message.header.stamp = Time(nanoseconds=round((picture.stamp + self._ahead) * 1e9)).to_msg()
         message.data.frombytes(picture.data)
         self._pictures.publish(message)
 
@@ -74,7 +77,7 @@ class SimulatedScene:
                     ColorRGBA(**dict(zip("rgba", shape.colour or (), strict=False))),
                 )
                 markers.append(marker := Marker(id=len(markers), type=kind, color=colour, frame_locked=True))
-                marker.header.frame_id = name or self._world
+                marker.header.frame_id = self._prefix + name if name else self._parent
                 write_pose(marker.pose.position, marker.pose.orientation, shape.origin)
                 marker.scale.x, marker.scale.y, marker.scale.z = (shape.size * factor).tolist()
         return MarkerArray(markers=markers)

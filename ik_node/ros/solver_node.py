@@ -2,9 +2,11 @@
 
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
@@ -33,6 +35,7 @@ from ik_node.ros.twist2 import RosTwist2
 from ik_node.session import Session
 
 _MARKER_PERIOD, _DIAGNOSTICS_PERIOD = 1 / 30, 0.5  # seconds
+_GOAL_PERIOD = 0.1  # seconds
 _LONGEST_WAIT = 0.025  # seconds; over a slow source's longer gaps, commands would stop and then rush to catch up
 _SHORTEST_STEP = 0.0005  # seconds; poses that come closer together than this share a step
 
@@ -86,18 +89,34 @@ class SolverNode(Node):
         robot = self._twist2 or (RosRobot(self, pipeline.profile) if settings.command.is_on else None)
         self._session = Session(pipeline, robot, clock=None)
         if robot:
-            Commanding(self, self._session)
+            Commanding(self, self._session, self._inputs.release)
         self._controls = Controls(self, self._session)
         self._rigging = RigTopics(self, pipeline)
         if self._session.episodes:
             self._episodes = EpisodeTopics(self, self._session.episodes, settings)
         self._posing = PoseMarkers(self, self._session) if settings.node.posing else None
+        self._inputs.on_release = self._session.release
+        if not self._posing:
+            self._offer_goals_and_obstacles()
         add_trigger(self, "~/reset", self._reset)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.create_timer(1 / settings.node.rate, self._tick)
         self.create_timer(_MARKER_PERIOD, self._show)
         self.create_timer(_DIAGNOSTICS_PERIOD, self._report)
         self.get_logger().info(f"solving {model.name}: {len(model.joint_names)} joints, {settings.profile} profile")
+
+    def _offer_goals_and_obstacles(self) -> None:
+        if not find_spec("moveit_msgs"):
+            self.get_logger().info("there is no ~/move_action or collision_object, as moveit_msgs is not installed")
+            return
+        from ik_node.ros.moveit.goals import GoalServer
+        from ik_node.ros.moveit.obstacles import ObstacleTopic
+
+        parts: list[GoalServer | ObstacleTopic] = [ObstacleTopic(self, self._session, self._inputs)]
+        if self._session.robot:
+            parts.append(GoalServer(self, self._session, self._inputs))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(_GOAL_PERIOD, lambda: [part.update() for part in parts], clock=steady)
 
     def _tick(self) -> None:
         if not self._inputs.trackers_set_the_pace:
@@ -113,6 +132,7 @@ class SolverNode(Node):
             return
         frame = Frame(seconds, self._inputs.take(), joints=self._rigging.take_layer())
         self._result = (self._posing.poser if self._posing else self._session).step(frame)
+        self._inputs.estimate = self._result.estimate
         self._outputs.publish(self._result, now)
         self._steps += 1
         self._busy += time.perf_counter() - started

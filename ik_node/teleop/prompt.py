@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from ik_node.command.supervisor import FROZEN_VIEW, Supervisor
 from ik_node.command.watchdog import FALLEN
 from ik_node.control import Phase
+from ik_node.frame import LINK_PREFIX
 from ik_node.model.hands import hands_of
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.tracker import TrackerState
@@ -76,7 +77,9 @@ def _next_step(session: Session) -> str:
 def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
     controls, name = session.controls, session.controls.name
     if supervisor.robot_fault == FALLEN:
-        return "stand the robot up, or start the simulation again"
+        if not session.pipeline.settings.command.simulated:
+            return "stand the robot up"
+        return f"press {name('home')} to start again" if _can_press(session, "home") else "start the simulation again"
     if fault := supervisor.robot_fault or session.driver_fault:
         return f"check the robot: {_plain(session, fault)}"
     if supervisor.obstacle == FROZEN_VIEW:
@@ -103,6 +106,8 @@ def _way_to_regain(session: Session) -> str:
 
 def _facts(session: Session) -> Iterator[str]:
     yield _plain(session, session.news)
+    for name, hindrance in session.hindrances.items() if session.phase is Phase.FOLLOWING else ():
+        yield f"{name.removeprefix(LINK_PREFIX).replace('_', ' ')}: {hindrance}"
     trackers = _trackers(session)
     faults = [f"{role} {state.value}" for role, state in trackers.items() if state is not TrackerState.TRACKED]
     calibrated = "calibrated" if session.t_pose.is_calibrated else "not calibrated"

@@ -4,6 +4,7 @@ import atexit
 import json
 import logging
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ik_node import schema
 from ik_node.command.commander import Command, Commander
 from ik_node.command.reference import Reference
 from ik_node.command.watchdog import Measured
-from ik_node.control import Control, Engagement, Phase, Walk
+from ik_node.control import Control, Engagement, Phase, Reach, Walk
 from ik_node.errors import InputError, os_errors_as
 from ik_node.formats.tabular.text import lines_of
 from ik_node.frame import Frame
@@ -25,8 +26,9 @@ from ik_node.operator.tracking.calibration import Calibration, Mount
 from ik_node.pipeline import Pipeline
 from ik_node.recording.recorder import LONGEST_WAIT, TOO_SLOW, Recorder
 from ik_node.rig.rig import Rig
+from ik_node.solver.constraints.obstacles import Obstacle
 
-VERSION = 4
+VERSION = 5
 _RIG_CALLS: dict[str, Callable[..., object]] = {
     "set": Rig.set,
     "grab": Rig.grab,
@@ -132,6 +134,8 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Ref
 def _plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
+    if isinstance(value, Obstacle):
+        return asdict(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else vars(value)
 
 
@@ -151,6 +155,9 @@ def _control(phase: str, engagement: dict[str, Any] | None, targets: dict[str, A
     targets = targets and {link: schema.updated(TargetSettings(), values) for link, values in targets.items()}
     before_version_4 = {name: others.pop(name) for name in vars(Walk()) if name in others}
     walk = Walk(**others.pop("walk", before_version_4))
+    others["reach"] = Reach(**others.get("reach", {}))
+    if obstacles := others.get("obstacles"):
+        others["obstacles"] = {name: Obstacle(**values) for name, values in obstacles.items()}
     return Control(Phase(phase), Engagement(**engagement) if engagement else None, targets=targets, walk=walk, **others)
 
 

@@ -24,6 +24,10 @@ class Live(Window):
         self._is_asked = False  # to calibrate, by the page's own thread
         self._problem = ""
         self.server.gui.add_button("Calibrate").on_click(lambda _: setattr(self, "_is_asked", True))
+        self._is_asked_to_restart = False
+        if session.pipeline.settings.command.simulated:
+            button = self.server.gui.add_button("Restart the simulation")
+            button.on_click(lambda _: setattr(self, "_is_asked_to_restart", True))
 
     def run(self) -> None:
         while True:
@@ -53,6 +57,9 @@ class Live(Window):
             if self._is_asked:
                 self._is_asked = False
                 self._session.calibrate()
+            if self._is_asked_to_restart:
+                self._is_asked_to_restart = False
+                self._session.restart()
             poses = reading.poses if reading else {}
             yield Frame(now, {name: pose for name, pose in poses.items() if self._is_known(name)})
 

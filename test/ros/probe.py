@@ -94,7 +94,8 @@ class Probe(Node):
     def _on_tf(self, message):
         for each in message.transforms:
             pose = from_parts(each.transform.translation, each.transform.rotation)
-            self.transforms[each.child_frame_id] = each.header.frame_id, pose, each.header.stamp
+            child = each.child_frame_id.removeprefix(self.get_namespace()[1:] + "/")  # a simulated robot's prefix
+            self.transforms[child] = each.header.frame_id, pose, each.header.stamp
 
     def _on_diagnostics(self, message):
         for status in message.status:

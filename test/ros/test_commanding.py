@@ -92,7 +92,7 @@ def test_cmd_vel_walks_the_simulated_robot_and_rviz_is_shown_its_plan(probe):
 
     probe.until(operator.sees("engaged"), operator.act)
     probe.until(lambda: probe.transforms["pelvis"][1].position[0] > 0.5, drive, seconds=60)
-    assert all(drawn(name)[0].header.frame_id == "pelvis" for name in ("footsteps", "capture_point", "support"))
+    assert all(drawn(name)[0].header.frame_id.endswith("/pelvis") for name in ("footsteps", "capture_point", "support"))
     assert max(point.x for point in drawn("footsteps")[0].points) > 0.3
     probe.until(lambda: not drawn("footsteps"), operator.act, seconds=60)  # nothing more comes on cmd_vel
     assert operator.sees("engaged")() and probe.transforms["pelvis"][1].position[2] > 0.6

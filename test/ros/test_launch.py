@@ -61,7 +61,7 @@ def test_the_demo_moves_a_body_with_transforms_markers_and_diagnostics(probe, ro
 @pytest.mark.parametrize("layout", ["ik_node.rviz", "demo.rviz", "pose.rviz"])
 def test_rviz_follows_the_base_at_the_same_height_but_holds_still_for_posing(layout):
     launch = runpy.run_path(str(SHARE / "launch/teleop.launch.py"))
-    written = launch["rviz_layout"](layout, {"base_link": "hips", "base_height": 0.7})
+    written = launch["rviz_layout"](layout, {"base_link": "hips", "base_height": 0.7, "prefix": ""})
     view = yaml.safe_load(written.read_text())["Visualization Manager"]["Views"]["Current"]
     assert view.get("Target Frame") == (None if layout == "pose.rviz" else "hips")
     assert 0.8 < view["Focal Point"]["Z"] + 0.7 * ("Target Frame" in view) < 1.1

@@ -132,8 +132,8 @@ def test_a_simulated_robot_is_set_up_to_walk_when_asked(walking, probe):
     probe.until(lambda: probe.count_subscribers("cmd_vel"), seconds=60)
 
 
-@pytest.mark.parametrize("words", [["practice.launch.py"], ["manipulate.launch.py", "hardware:=own"]])
-def test_walking_is_refused_where_it_would_not_be_used(words):
+def test_walking_is_refused_where_it_would_not_be_used():
+    words = "manipulate.launch.py", "hardware:=own"
     run = subprocess.run(
         ["ros2", "launch", "ik_node", *words, "walk:=true"], capture_output=True, text=True, timeout=60
     )

@@ -234,7 +234,6 @@ def test_a_take_of_version_1_still_replays(robot, tmp_path):
         ({"model.joints.right_knee.speed": 1}, "right_knee may do 1 rad/s"),
         ({"model.joints.right_knee.acceleration": 20}, "right_knee.acceleration is set"),
         ({"model.joints.left_hip_roll.upper": 0.2}, "left_hip_roll.upper is set"),
-        ({"collision.obstacles.post": {"shape": "box", "size": [0.1, 0.1, 2], "position": [2, 0, 1]}}, "obstacles"),
         ({"hand_speed": 0.6}, "hand_speed is lower"),
     ],
 )

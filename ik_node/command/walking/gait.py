@@ -13,6 +13,7 @@ from ik_node.command.walking.pendulum import (
     on_both_feet,
     within,
 )
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.smoothing import decay_factor
 from ik_node.motion.feet.biped import Biped
@@ -24,6 +25,7 @@ _PAUSE = 0.3  # seconds after stopping, before it sets off again
 _OUTSIDE = 0.01  # leg lengths by which the capture point may leave the soles before a step is due
 _INSIDE = 0.7  # of the way to the edge of the support, to which a reach may take the weight
 _LARGEST_OFFSET = 0.07  # leg lengths by which a load may move the centre of mass
+_SHARES_OF_THE_WAY = 1.0, 0.5, 0.25, 0.1, 0.0
 _PACE_HALF_LIFE = 0.015  # seconds
 
 
@@ -41,11 +43,17 @@ class MovingGoal(NamedTuple):
 
     place: Place
     velocity: Place
+    leeway: Leeway | None = None
+    ankles: complex = 0j  # from the middle of the soles to that of the ankles, which the leeway is for
 
     def after(self, seconds: float) -> Place:
-        """Where it will be by then."""
-        place, velocity = self
-        return Place(place.point + velocity.point * seconds, place.heading + velocity.heading * seconds)
+        """Where it will be by then, as far as obstacles let it."""
+        place, velocity = self.place, self.velocity
+        return self.inside(Place(place.point + velocity.point * seconds, place.heading + velocity.heading * seconds))
+
+    def inside(self, place: Place) -> Place:
+        """The nearest to that which is clear of obstacles."""
+        return self.leeway.nearest_to(place.moved(self.ankles))[0].moved(-self.ankles) if self.leeway else place
 
 
 class Gait:
@@ -110,7 +118,7 @@ class Gait:
         elif stage is Stage.SHIFT and is_over:
             self._enter(Stage.TRANSFER, biped.transfer_time)
         elif stage is Stage.STAND and is_over and goal:
-            side = self._planner.foot_to_move(feet, goal.place, False)
+            side = self._planner.foot_to_move(feet, goal.after(0.0), False)
             if side is not None:
                 self._last_gain, self.side = 0.0, side
                 self._enter(Stage.SHIFT, _SHIFT * biped.swing_time)
@@ -164,6 +172,22 @@ class Gait:
             side, last = (self.side + index) % 2, steps[-1]
             seconds = to_land + self._biped.period * (index + 0.5)
             there = goal.after(seconds) if goal else last.midway(planner.beside(last, side))
-            steps.append(planner.next_step(last, side, there, gain))
+            steps.append(
+                self._fenced_step(last, side, there, gain, goal)
+                if goal and goal.leeway
+                else planner.next_step(last, side, there, gain)
+            )
             gain = last.offset_to(steps[-1].point).real
         return steps[1:]
+
+    def _fenced_step(self, last: Place, side: int, there: Place, gain: float, goal: MovingGoal) -> Place:
+        """A full stride cannot also go sideways, so along an obstacle it aims for less of the way."""
+        planner = self._planner
+        here = last.midway(planner.beside(last, side))
+        for share in _SHARES_OF_THE_WAY:
+            nearer = goal.inside(Place(here.point + share * (there.point - here.point), there.heading))
+            step = planner.next_step(last, side, nearer, gain)
+            reached = step.midway(planner.beside(step, 1 - side))
+            if abs(goal.inside(reached).point - reached.point) < _OUTSIDE * self._biped.leg:
+                break
+        return step

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ik_node.command.reference import Reference
 from ik_node.command.walking.gait import MovingGoal
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Vector, from_heading, heading, to_rotation_vector, wrap_angle
 from ik_node.geometry.smoothing import spring
@@ -46,10 +47,10 @@ class GoalFilter:
         self._centre = sum(biped.sole_centres) / 2
         self._goal = MovingGoal(start, Place())
 
-    def update(self, destination: Place, dt: float) -> MovingGoal:
+    def update(self, destination: Place, leeway: Leeway | None, dt: float) -> MovingGoal:
         """`destination` is for the middle of the ankles."""
-        place, velocity = self._goal
+        place, velocity = self._goal[:2]
         lag, speed = spring(place.point - destination.point, velocity.point, _HALF_LIFE, dt)
         lag_turn, turning = spring(wrap_angle(place.heading - destination.heading), velocity.heading, _HALF_LIFE, dt)
         self._goal = MovingGoal(Place(destination.point + lag, destination.heading + lag_turn), Place(speed, turning))
-        return MovingGoal(self._goal.place.moved(self._centre), self._goal.velocity)
+        return MovingGoal(self._goal.place.moved(self._centre), self._goal.velocity, leeway, -self._centre)

@@ -119,7 +119,7 @@ class Walker:
         gait = self._gait
         sides = [side for side in (0, 1) if gait.stage is not Stage.SWING or side != gait.side]
         steps = tuple(((gait.side + index) % 2, step) for index, step in enumerate(gait.footsteps))
-        balance = gait.capture_point, state.floor, gait.is_stumbling, self._lift.is_lifted
+        balance = gait.capture_point, state.floor, gait.is_stumbling, self._lift.is_lifted, tuple(self.twist.tolist())
         return GaitState(state.base, tuple(state.ankles), tuple(sides), steps, *balance)
 
     def _follow(self, reference: Reference | None, dt: float) -> MovingGoal | None:
@@ -135,7 +135,7 @@ class Walker:
             self._goal = None
             return None
         self._goal = self._goal or GoalFilter(self._biped, reference.destination)
-        return self._goal.update(reference.destination, dt)
+        return self._goal.update(reference.destination, reference.leeway, dt)
 
     def _other_joints(self, velocities: Array, dt: float) -> Array:
         """Their velocities, and their accelerations as a smoothed difference of those."""

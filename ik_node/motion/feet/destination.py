@@ -3,6 +3,7 @@
 import cmath
 
 from ik_node.control import Control
+from ik_node.geometry.leeway import Leeway
 from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import wrap_angle
 from ik_node.geometry.smoothing import decay_factor
@@ -22,6 +23,7 @@ class Destination:
 
     A jump of their trackers does not move it, or recentring a headset would send the robot across the room.
     A robot that is pushed takes it along, or it would walk back into whoever pushed it.
+    It slides along an obstacle, and what it loses there is forgotten, so nothing moves when the obstacle is taken away.
     """
 
     def __init__(self, leg: float) -> None:
@@ -29,9 +31,10 @@ class Destination:
         self._place: Place | None = None
         self._seen: Place | None = None
         self._here: Place | None = None
+        self.obstacle = ""  # the name of one that held it back at the last update
 
-    def update(self, body: Body | None, here: Place, control: Control, dt: float) -> Place:
-        """`here` is where the robot stands."""
+    def update(self, body: Body | None, here: Place, control: Control, leeway: Leeway | None, dt: float) -> Place:
+        """`here` is where the robot stands. Without a `body`, only the velocity moves it."""
         place, seen = self._place or here, place_of(body) if body and not body.has_jumped else None
         velocity, was, self._here = control.walk.velocity, self._here or here, here
         if control.walk.is_stumbling:
@@ -45,6 +48,7 @@ class Destination:
             turn += velocity[2] * dt * (turn * velocity[2] < 0 or abs(turn) < _FARTHEST_DRIVEN[1])
         lead *= farthest / max(abs(lead) / self._leg, farthest)
         self._place, self._seen = Place(here.point + lead, here.heading + turn), seen
+        self._place, self.obstacle = leeway.nearest_to(self._place) if leeway else (self._place, "")
         return self._place
 
 

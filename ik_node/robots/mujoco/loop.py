@@ -35,6 +35,7 @@ class SimulatedSession(Session):
         super().__init__(Pipeline.of(profile, pipeline.given_calibration), robot, clock=robot)
         self._engages_itself = profile.settings.simulation.engage
         self._is_placed = False
+        self.starts_at_origin = robot.table is not None  # or else it is set down where its operator is
 
     def look(self, show: Callable[[Picture], None]) -> SimulatedCamera:
         """As `Simulation.look`. The pictures go into the episodes too."""
@@ -51,6 +52,10 @@ class SimulatedSession(Session):
             self._engages_itself = False
             self.hold("the controllers were picked up")
         super().read(gamepad)
+
+    def restart(self) -> str:
+        self.robot.restart()
+        return super().restart()
 
     def step(self, frame: Frame) -> Outcome:
         robot = self.robot
@@ -72,7 +77,13 @@ class SimulatedSession(Session):
             sides = reference.gait.planted if reference.gait else planted
             planted = {side: solution.kinematics.pose(anatomy.legs[side].end) for side in sides}
         return replace(
-            reference, time=frame.time, solution=solution, planted=planted, command_state=state, objects=objects
+            reference,
+            time=frame.time,
+            solution=solution,
+            planted=planted,
+            command_state=state,
+            objects=objects,
+            estimate=None,
         )
 
     def _engage_itself(self) -> str:

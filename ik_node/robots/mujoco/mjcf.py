@@ -18,7 +18,9 @@ _STIFFNESS = 1.5  # Nm/rad for each Nm of the robot's weight on a lever of one m
 _ROTOR_INERTIA = 2e-5  # kg m2 for each Nm/rad of stiffness
 _SOLE_BALL = 0.005  # metres; a sole stands on a ball at each corner
 _SEEN, _UNSEEN = "0", "3"  # groups of shapes
-_LINKS, _EVERYTHING = "2", "3"  # bits of contact: the floor has only the first
+# Bits of contact. Things touch the links' own shapes, and the floor touches the rough ones that a robot falls on.
+_LINKS, _ROUGH, _EVERYTHING, _FLOOR = "2", "4", "3", "5"
+_HEAVIEST = 0.5  # kg, of a loose thing. A large one is hollow.
 _GREY, _HULL_CORNERS = (0.7, 0.7, 0.72, 1), "64"
 _TO_MUJOCO_SIZE = {"box": np.eye(3) / 2, "cylinder": np.array([[1, 0], [0, 0], [0, 0.5]]), "sphere": np.eye(3, 1)}
 _FIRM_GRIP = {"cone": "elliptic", "impratio": "10"}  # without which a thing creeps out of the fingers
@@ -42,7 +44,7 @@ def to_mjcf(model: Model, table: Table | None = None, is_seen: bool = False) -> 
     SubElement(SubElement(root, "default"), "geom", contype="1", conaffinity="0", group=_UNSEEN)
     bodies = {0: SubElement(root, "worldbody")}
     floor = {"pos": _text((0, 0, table.floor if table else 0)), "rgba": "0.42 0.45 0.5 1", "group": _SEEN}
-    SubElement(bodies[0], "geom", floor, type="plane", size="0 0 1", conaffinity="1")
+    SubElement(bodies[0], "geom", floor, type="plane", size="0 0 1", conaffinity=_FLOOR if table else "1")
     SubElement(bodies[0], "light", directional="true", dir="-0.3 0.4 -1", diffuse="0.4 0.4 0.4", castshadow="false")
     actuators, equalities = SubElement(root, "actuator"), SubElement(root, "equality")
 
@@ -71,7 +73,7 @@ def to_mjcf(model: Model, table: Table | None = None, is_seen: bool = False) -> 
         else:
             gain = stiffness * (100 if kind == "slide" else 1)
             SubElement(actuators, "position", joint=joint.name, kp=str(gain), dampratio="1")
-    _add_shapes(model, bodies)
+    _add_shapes(model, bodies, _ROUGH if table else "1")
     assets = SubElement(root, "asset")
     for link in tree.description.links.values() if table or is_seen else ():
         site = tree.site(link.name)
@@ -83,10 +85,12 @@ def to_mjcf(model: Model, table: Table | None = None, is_seen: bool = False) -> 
         for name, shape in table.loose.items():
             SubElement(loose := SubElement(bodies[0], "body", _placed(shape.origin), name=name), "freejoint")
             _add_geom(loose, shape, shape.origin.inverse(), assets, conaffinity=_EVERYTHING, **_LOOSE)
+            if shape.size.prod() * float(_LOOSE["density"]) > _HEAVIEST:
+                loose[-1].set("mass", str(_HEAVIEST))
     return tostring(root, encoding="unicode")
 
 
-def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
+def _add_shapes(model: Model, bodies: dict[int, Element], contact: str) -> None:
     if not model.floating:  # its base may be at floor level, and nothing can fall
         return
     legs, soles = (model.anatomy.legs, model.anatomy.soles) if model.anatomy else ((), ())
@@ -98,7 +102,7 @@ def _add_shapes(model: Model, bodies: dict[int, Element]) -> None:
     for body, ends, radius in zip(capsules.bodies.tolist(), capsules.ends, capsules.radii, strict=True):
         if ankles.isdisjoint(model.tree.ancestry(body)):  # a rounded foot or shin would bulge below the sole
             for end in ends:
-                SubElement(bodies[body], "geom", size=str(max(radius, 1e-3)), pos=_text(end))
+                SubElement(bodies[body], "geom", size=str(max(radius, 1e-3)), pos=_text(end), contype=contact)
 
 
 def _add_geom(body: Element, shape: Shape, frame: Pose, assets: Element, **options: str) -> None:

@@ -18,6 +18,7 @@ from ik_node.motion.standing import midway
 from ik_node.result import Result
 from ik_node.robots.mujoco.mjcf import to_mjcf
 from ik_node.robots.mujoco.objects import Objects
+from ik_node.robots.mujoco.room import room_for
 from ik_node.robots.mujoco.table import table_for
 
 _W_FIRST, _W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
@@ -30,9 +31,11 @@ class SimulatedRobot:
 
     def __init__(self, model: Model, settings: SimulationSettings | None = None) -> None:
         settings = settings or SimulationSettings()
-        if (scene := settings.mjcf) and settings.table:
-            raise SettingsError("simulation.table is for a model that is made from the URDF: put one in your own MJCF")
-        self.table = table = table_for(model) if settings.table else None
+        if (scene := settings.mjcf) and (settings.table or settings.room):
+            raise SettingsError(
+                "simulation.table and .room are for a model that is made from the URDF, not for an MJCF"
+            )
+        self.table = table = room_for(model) if settings.room else table_for(model) if settings.table else None
         try:
             if scene:
                 physics = mujoco.MjModel.from_xml_path(scene)

@@ -9,6 +9,7 @@ from ik_node.config.resolve import SIMULATED_RATE
 from ik_node.config.settings import Settings, SimulationSettings
 from ik_node.devices.camera import Picture
 from ik_node.model.model import Model
+from ik_node.motion.rest import rest_configuration
 from ik_node.robots.mujoco.camera import SimulatedCamera
 from ik_node.robots.mujoco.robot import SimulatedRobot
 from ik_node.robots.mujoco.sensors import Sensors
@@ -70,6 +71,13 @@ class Simulation(SimulatedRobot):
         """Starts the camera that the settings name. `show` is called in its thread. The caller closes it."""
         self._camera = SimulatedCamera(self, settings, show)
         return self._camera
+
+    def restart(self) -> None:
+        """Puts the robot and the objects back. The time goes on."""
+        self._on_its_way = None
+        self.objects.put_back()
+        self.place(rest_configuration(self.model))
+        self.sense()
 
     def tidy_up(self, command_state: str, is_recording: bool) -> None:
         """Puts the objects back while the robot is at home between episodes."""

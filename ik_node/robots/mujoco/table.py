@@ -18,7 +18,7 @@ _ELBOW_BEND = 1.7  # radians, at rest, which holds the hands over the table
 _BELOW_ELBOWS, _NEAR_EDGE = 0.11, 0.17  # metres: of the top, and of its edge from the shoulders
 _WALK_UP = 0.5  # metres that a robot on its own feet starts from its place at the table
 _TOP, _LEG = np.array([0.6, 1.1, 0.03]), 0.04  # metres
-_GIVE = 0.025  # metres by which the solver's table is lower. Hands are fatter to it than they are, and must get close.
+GIVE = 0.025  # metres by which the solver's table is lower. Hands are fatter to it than they are, and must get close.
 _CUBE, _CAN, _MAT = np.full(3, 0.045), np.array([0.02, 0.02, 0.09]), np.array([0.11, 0.11, 0.001])
 _WOOD, _RED, _GREEN, _BLUE = (0.72, 0.58, 0.42, 1), (0.85, 0.1, 0.1, 1), (0.15, 0.6, 0.25, 1), (0.15, 0.3, 0.85, 1)
 
@@ -61,7 +61,7 @@ def table_for(model: Model) -> Table:
 def table_values(model: Model) -> dict[str, Any]:
     """The settings with which the arms rest over the table and keep out of it, by dotted name."""
     top = table_for(model).fixed[0]
-    top = replace(top, origin=top.origin @ Pose(np.array([0, 0, -_GIVE])))
+    top = replace(top, origin=top.origin @ Pose(np.array([0, 0, -GIVE])))
     obstacle = {"position": top.origin.position.tolist(), "size": top.size.tolist()}
     obstacle["turn"] = to_roll_pitch_yaw(top.origin.rotation).tolist()
     values: dict[str, Any] = {f"collision.obstacles.table.{name}": value for name, value in obstacle.items()}

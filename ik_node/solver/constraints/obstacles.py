@@ -62,22 +62,36 @@ class Obstacle:
         return distances + np.minimum(excess.max(1), 0) - radius, np.copysign(ways, local).dot(self.pose.rotation.T)
 
 
+class Spheres:
+    """Rows of spheres, at most `spacing` metres apart, that hold a model's capsules."""
+
+    def __init__(self, capsules: Capsules, spacing: float) -> None:
+        counts = np.ceil(np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / spacing).astype(int) + 1
+        self._capsules = capsules
+        self._owners = np.repeat(np.arange(len(counts)), counts)
+        self._shares = np.concatenate([np.linspace(0, 1, count) for count in counts])[:, None]
+        self.bodies = capsules.bodies[self._owners]
+        self.radii = np.hypot(capsules.radii[self._owners], spacing / 2)  # which covers the gaps between
+
+    def centres(self, kinematics: Kinematics) -> Array:
+        """(n, 3), in the world."""
+        ends = self._capsules.in_world(kinematics.body_poses())[self._owners]
+        return np.asarray(ends[:, 0] + self._shares * (ends[:, 1] - ends[:, 0]))
+
+
 class Obstacles:
     """Keeps spheres along a model's capsules `margin` metres clear of the obstacles."""
 
     def __init__(self, capsules: Capsules, obstacles: Sequence[Obstacle], margin: float) -> None:
-        self._capsules, self._obstacles = capsules, obstacles
-        counts = np.ceil(np.linalg.norm(capsules.ends[:, 1] - capsules.ends[:, 0], axis=1) / _SPACING).astype(int) + 1
-        self._owners = np.repeat(np.arange(len(counts)), counts)
-        self._shares = np.concatenate([np.linspace(0, 1, count) for count in counts])[:, None]
-        self._radii = np.hypot(capsules.radii[self._owners], _SPACING / 2) + margin  # which covers the gaps between
+        self._obstacles = obstacles
+        self._spheres = Spheres(capsules, _SPACING)
+        self._radii = self._spheres.radii + margin
 
     def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
         """clearance = distance - radius - margin, in metres, for every sphere within `NEAR` of an obstacle."""
-        ends = self._capsules.in_world(kinematics.body_poses())[self._owners]
-        centres = ends[:, 0] + self._shares * (ends[:, 1] - ends[:, 0])
+        centres = self._spheres.centres(kinematics)
         distances, normals = map(np.array, zip(*(each.distances(centres) for each in self._obstacles), strict=True))
         clearances = distances - self._radii
         near = np.nonzero(clearances < NEAR)
-        bodies = self._capsules.bodies[self._owners[near[1]]]
+        bodies = self._spheres.bodies[near[1]]
         return clearances[near], kinematics.rates_along(normals[near], centres[near[1]], bodies, 0 * bodies)

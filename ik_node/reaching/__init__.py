@@ -1,0 +1,1 @@
+"""What a commanded robot really does with its targets: the estimate, the causes of a miss, and goals."""

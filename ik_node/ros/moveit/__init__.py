@@ -1,0 +1,1 @@
+"""Goals and obstacles in MoveIt's messages. Only this package needs moveit_msgs."""
