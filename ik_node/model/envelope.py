@@ -13,7 +13,7 @@ from ik_node.schema import setting
 
 _FROUDE = 0.22  # v^2 / (g leg) of a person's comfortable walk. Near 0.5 they break into a run.
 _WAIST_SPEED, _ARM_SPEED = 3.0, 7.0  # rad/s. Quicker ones throw a robot off its feet.
-_ACROSS = 0.7  # the cosine from the forearm, below which a joint bends the wrist and does not roll it
+_ALONG = 0.7  # the cosine between a joint's axis and a bone, above which it twists that, and below which it bends it
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class EnvelopeSettings:
     crouch: float = setting(0.45, "How far the hips may sink, as a share of their standing height.", within=(0.05, 0.7))
     lean: float = setting(1.0, "Radians that the pelvis may pitch forward.", within=(0.05, 1.4))
     tilt: float = setting(0.2, "Radians that it may roll, or pitch backward.", within=(0.05, 0.8))
+    shoulder: float = setting(1.2, "Radians that an upper arm may twist about itself.", within=(0.05, 3.2))
     wrist: float = setting(0.8, "Radians that a wrist may bend. Its roll is free.", within=(0.05, 3.2))
 
 
@@ -56,22 +57,26 @@ class Envelope:
 
 
 def with_human_joints(model: Model, settings: EnvelopeSettings) -> Model:
-    """The same model, with its wrists' ranges and its upper body's speeds lowered to those of a person at work."""
+    """The same model, with its arms' ranges and its upper body's speeds lowered to those of a person at work."""
     anatomy, limits, joints = model.anatomy, model.limits, dict(model.settings.joints)
     if not (anatomy and anatomy.legs and model.tree.mass):
         raise SettingsError(f"the policy profile needs a humanoid with two legs and masses, which {model.name} is not")
     speeds = dict.fromkeys(anatomy.spine_joints, _WAIST_SPEED)
     speeds |= {joint: _ARM_SPEED for arm in anatomy.arms for joint in arm.joints}
-    bends, neutral = set(), model.kinematics(model.neutral())
+    reaches, neutral = dict[int, float](), model.kinematics(model.neutral())
     for arm in anatomy.arms:
-        forearm = unit(neutral.pose(arm.end).position - neutral.pose(arm.middle).position)
-        axes = neutral.jacobian(arm.end)[3:, 6:]
-        bends |= {joint for joint in arm.end_joints if abs(forearm.dot(axes[:, joint])) < _ACROSS}
+        shoulder, elbow, wrist = (neutral.pose(site).position for site in (arm.root, arm.middle, arm.end))
+        axes = neutral.jacobian(arm.end)[3:, 6:].T
+        above_elbow = arm.joints[: arm.joints.index(arm.hinge)]
+        twists = [joint for joint in above_elbow[-1:] if abs(axes[joint].dot(unit(elbow - shoulder))) > _ALONG]
+        bends = [joint for joint in arm.end_joints if abs(axes[joint].dot(unit(wrist - elbow))) < _ALONG]
+        reaches |= dict.fromkeys(twists, settings.shoulder) | dict.fromkeys(bends, settings.wrist)
     for joint in set(speeds).intersection(limits.free.tolist()):
         chosen = joints.get(name := model.joint_names[joint], JointSettings())
-        chosen = replace(chosen, speed=min(float(limits.speed[joint]), speeds[joint]))
-        lower, upper = max(float(limits.lower[joint]), -settings.wrist), min(float(limits.upper[joint]), settings.wrist)
-        joints[name] = replace(chosen, lower=lower, upper=upper) if joint in bends and lower < upper else chosen
+        joints[name] = replace(chosen, speed=min(float(limits.speed[joint]), speeds[joint]))
+        if (reach := reaches.get(joint)) and limits.lower[joint] < 0 < limits.upper[joint]:
+            lower, upper = max(float(limits.lower[joint]), -reach), min(float(limits.upper[joint]), reach)
+            joints[name] = replace(joints[name], lower=lower, upper=upper)
     if joints == model.settings.joints:
         return model
     character = model.skin.character if model.skin else None

@@ -124,6 +124,17 @@ def test_settings_that_twist2_cannot_keep_are_refused(g1, values, words):
         check_link(resolve(Settings().updated(VALUES | values), g1, COMMANDING))
 
 
+def test_a_g1s_arms_keep_to_a_persons_ranges_but_its_wrists_roll_freely(g1):
+    limits = resolve(Settings().updated(VALUES | {"envelope.shoulder": 0.5, "envelope.wrist": 0.3}), g1).model.limits
+    narrowed = {
+        name: upper
+        for name, upper, was in zip(g1.joint_names, limits.upper, g1.limits.upper, strict=True)
+        if upper != was
+    }
+    parts = {"shoulder_yaw": 0.5, "wrist_pitch": 0.3, "wrist_yaw": 0.3}
+    assert narrowed == {f"{side}_{part}_joint": most for side in ("left", "right") for part, most in parts.items()}
+
+
 def test_another_robot_is_refused(robot):
     with pytest.raises(IkError, match="TWIST2 drives a G1"):
         open_twist2(resolve(Settings().updated(VALUES), robot, COMMANDING))
