@@ -35,7 +35,7 @@ from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor, midway
-from ik_node.motion.stooping import Stoop, can_bow
+from ik_node.motion.stooping import Haste, Stoop, can_bow
 from ik_node.operator.body import Body
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
@@ -85,6 +85,7 @@ class RobotBehaviour(Behaviour):
         hips = [joint for leg in self._anatomy.legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._hip_reserve = JointReserve(humanoid.model, hips, _HIP_RESERVE)
         self._can_bow = can_bow(humanoid.model, humanoid.shape)
+        self._haste = Haste()
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
         self._stepper: Stepper | None = None
         self._control = FOLLOWING
@@ -168,7 +169,7 @@ class RobotBehaviour(Behaviour):
             return
         for hand in self._humanoid.steady_hands if footing.is_stepping or is_walking else ():
             hand.let_go(dt)
-        stoop = Stoop.of(body, self._humanoid.shape, self._crouched)
+        stoop = Stoop.of(body, self._humanoid.shape, self._crouched, self._haste.calm(body, dt))
         goals.poses += self._humanoid.from_chest(stoop.reaching(body, chest_height), placed, kinematics, dt)
         if placed.keys().isdisjoint((CHEST, PELVIS)):
             goals.poses += self._trunk(body, stoop, footing, kinematics, dt)

@@ -47,3 +47,16 @@ def test_a_robot_with_weak_hips_bows_no_further_than_its_operator(robot):
     weak, actor = Model.from_xml(ElementTree.tostring(urdf, encoding="unicode")), Actor()
     results = play(weak, lambda time: trembling(actor.devices(PICKING_UP), time), 1.5, rate=30, profile="robot")
     assert results[-1].link_pose("torso").rotation[2, 2] > actor.poses(PICKING_UP)["chest"].rotation[2, 2] - 0.15
+
+
+def test_it_bows_for_careful_work_but_not_for_a_quick_dip(robot):
+    actor = Actor()
+
+    def lowest_head(seconds):
+        def poses_at(time):
+            down = mix(STANDING, PICKING_UP, (time - 0.3) / seconds)
+            return trembling(actor.devices(mix(down, STANDING, (time - 0.8) / seconds - 1)), time)
+
+        return path(play(robot, poses_at, 2 * seconds + 0.8, rate=30, profile="robot"), "head")[:, 2].min()
+
+    assert lowest_head(0.6) > lowest_head(2.0) + 0.1
