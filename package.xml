@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ik_node</name>
-  <version>0.6.0</version>
+  <version>0.7.0</version>
   <description>Whole-body inverse kinematics from VR trackers and link targets, for any URDF</description>
   <maintainer email="maintainers@ik-node.example">The ik_node maintainers</maintainer>
   <license>Apache-2.0</license>
