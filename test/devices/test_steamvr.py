@@ -61,7 +61,7 @@ def source(monkeypatch):
 
 
 def test_devices_get_their_roles_and_a_guessed_pose_is_left_out(source):
-    poses, pad, _ = source[0].read(1)
+    poses, pad, *_ = source[0].read(1)
     assert {name: pose.position.tolist() for name, pose in poses.items()} == {
         name: [index, 0, 1.5]
         for name, index in {"head": 0, "right_hand": 2, "pelvis": 4, "left_foot": 5, "LHR-6": 6}.items()
@@ -105,5 +105,5 @@ def test_trackers_on_the_wrists_send_no_gamepad_that_would_override_pedals(sourc
     kinds = ["vive", "vive_tracker_left_wrist", "vive_tracker_right_wrist"] + ["vive_tracker_camera"] * 4
     source[1].getTrackedDeviceClass = lambda index: 3 if index else 1
     source[1].getStringTrackedDeviceProperty = lambda index, key: {1002: f"LHR-{index}", 7000: kinds[index]}[key]
-    poses, pad, _ = source[0].read(1)
+    poses, pad, *_ = source[0].read(1)
     assert "right_hand" in poses and pad is None

@@ -49,10 +49,11 @@ def test_a_waist_that_is_not_commanded_does_not_slow_the_hands(robot):
     rig, actor, misses = ObedientRobot(robot, 0.01, command={"joints": ["arms"], "blend": 0.5}), Actor(), []
     for step in range(600):
         rig.tick(lambda time: actor.devices(HANDS_AHEAD | {"pitch": 0.3, "elbow": 1.4 + 0.4 * np.sin(4 * time)}))
-        misses.append(rig.reference.residuals["left_hand"].metres)
+        if step >= 400:
+            misses.append(rig.reference.solution.residuals["left_hand"].metres)
         if step == 30:
             rig.session.engage(rig.now)
-    assert rig.state == "engaged" and max(misses[400:]) < 0.001
+    assert rig.state == "engaged" and max(misses) < 0.001
 
 
 def test_the_centre_of_mass_stays_between_the_wheels_whatever_a_target_asks():

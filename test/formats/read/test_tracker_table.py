@@ -160,6 +160,7 @@ def test_a_second_recorder_is_refused_before_either_has_a_pose_and_an_unused_nam
     assert not first.path.exists()
 
 
-def test_a_pickle_is_never_loaded():
+def test_a_pickle_is_never_loaded(tmp_path):
+    (tmp_path / "motion.pkl").write_bytes(b"\x80\x04]\x94.")
     with pytest.raises(IkError, match="can run code"):
-        open_recording("motion.pkl")
+        open_recording(tmp_path / "motion.pkl")

@@ -27,8 +27,9 @@ PARTS = {"hand": "Hand", "foot": "Foot", "elbow": "LowerArm", "knee": "LowerLeg"
 def danced(model):
     """Ten poses of the performer, with closed hands, as frames at 30 Hz."""
     pipeline, grips = Pipeline(model), {"left": 1.0, "right": 1.0}
-    frames = [Frame(frame.time, frame.poses, grips) for frame in islice(Performer(), 0, 600, 60)]
-    return [Sample(index / 30, pipeline.step(frame).configuration) for index, frame in enumerate(frames)]
+    frames = [Frame(frame.time, frame.poses, grips) for frame in islice(Performer(), 0, 541, 6)]
+    poses = [pipeline.step(frame).configuration for frame in frames]
+    return [Sample(index / 30, pose) for index, pose in enumerate(poses[::10])]
 
 
 def written(path, model, samples):
