@@ -26,8 +26,8 @@ class OutputSettings:
         choices=("auto", "whole", "causal"),
     )
     ballistic: bool = setting(True, "Whether the flights of a clip that is solved whole are made to obey gravity.")
-    start: float = setting(0.0, "Leave out the frames before this many seconds into the input.", within=(0, 1e6))
-    end: float | None = setting(None, "Leave out the frames after this many seconds into the input.", within=(0, 1e6))
+    start: float = setting(0.0, "`solve` leaves out the input's frames before this many seconds.", within=(0, 1e6))
+    end: float | None = setting(None, "`solve` leaves out those after this many seconds.", within=(0, 1e6))
     vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
 
     def __post_init__(self) -> None:

@@ -160,7 +160,9 @@ def test_a_take_with_engaging_clutching_holding_and_homing_replays_to_the_same_c
         "engaged, going"
     )
     job.session.take.close()
-    assert main(["replay", str(tmp_path / "job.take"), "--output", str(tmp_path / "commands.csv")]) == 0
+    words = ["replay", str(tmp_path / "job.take"), "--output", str(tmp_path / "commands.csv")]
+    assert main([*words, "--set", "output.end=1"]) == 1  # which it would not honour
+    assert main(words) == 0
     replayed = np.loadtxt(tmp_path / "commands.csv", delimiter=",", skiprows=1)[:, 8:]
     assert np.ptp(job.history, axis=0).max() > 1
     assert_allclose(replayed[:, job.joints], np.array(job.history)[:, job.joints], rtol=0, atol=1e-8)
