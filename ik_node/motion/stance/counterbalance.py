@@ -52,7 +52,8 @@ class Counterbalance:
         centre = self._centre_of_mass(body, middle)
         astray = beyond(on_floor(body.poses[FEET[0]]), on_floor(body.poses[FEET[1]]), centre)
         self.on_feet = smoothstep(abs(astray) / shape.leg, *_ON_FEET)
-        freedom = self.on_feet * (1 - body.tracked[PELVIS])
+        unseen = 1 - min(body.tracked[foot] for foot in FEET)  # an estimate that sees both feet has balanced already
+        freedom = self.on_feet * unseen * (1 - body.tracked[PELVIS])
 
         along = centre - beyond(soles[0], soles[1], centre) - middle
         pull = (middle + _ONTO_ONE_FOOT * along - centre) * _CORRECTED / _CARRIED

@@ -59,12 +59,13 @@ class Stance:
         is_started, height = feet[0].is_started, body.poses[PELVIS].position.item(2)
         self.climb = (height - self._hip_height) / (self._shape.leg * dt) if is_started else 0.0
         self._hip_height = height
-        if is_started and min(*tracked, body.tracked[PELVIS]) < 1:
+        is_guessed = is_started and min(tracked) < 1
+        if is_guessed:
             self._settle(dt)
             twist = (feet[0].twist + feet[1].twist) / 2
             body = self._weight.update(body, [foot.centre for foot in feet], twist, self._settled, dt)
         poses, axes = list(body.poses), body.bend_axes.copy()
-        if is_started and min(tracked) < 1:
+        if is_guessed:
             self._lift_or_land(body, dt)
             for side, role in enumerate(FEET):
                 poses[role] = self._aim(body, side)
