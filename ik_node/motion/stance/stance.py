@@ -25,6 +25,7 @@ _STRAY = 3.2  # from the foot to its aim; this mostly decides which foot goes
 # The estimate's wish to lift a foot: at even odds of contact, for each unit of log odds, and for a leg's length astray.
 _WISH, _WISH_PER_ODDS, _WISH_PER_STRAY = 0.68, -0.36, 1.75
 _SUREST = 3.0  # the most log odds of contact that count
+_CLOSING = 0.17  # from its aim, at which a walk ends with one more step, however sure the estimate is of the contact
 _URGENT = 1.7  # a need that cannot wait for the other foot
 
 _SETTLING_TIME, _UNSETTLING_TRAVEL = 2.5, 0.77  # seconds on both feet, or off them; and legs walked
@@ -113,6 +114,7 @@ class Stance:
         discomfort = max(abs(twist) / _HIP_TWIST, abs(lasting)) ** 4
         stray = foot.stray / leg
         wish = _WISH + _WISH_PER_ODDS * min(body.contact_odds[side], _SUREST) + _WISH_PER_STRAY * stray
+        wish = max(wish, stray / _CLOSING)
         need = weight.on_feet * fall + overreach / _OVERREACH + discomfort + stray / _STRAY
         return need + smoothstep(1 - self._settled * weight.on_feet) * wish
 
