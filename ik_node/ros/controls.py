@@ -3,12 +3,11 @@
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, String
 
 from ik_node.ros.joy import from_joy
-from ik_node.ros.qos import LATCHED, NEWEST
+from ik_node.ros.qos import LATCHED, NEWEST, subscribe_to_all
 from ik_node.ros.services import add_trigger, seconds
 from ik_node.session import Session
 from ik_node.teleop.prompt import prompt_for
@@ -35,7 +34,7 @@ class Controls:
         if session.pipeline.profile.legs.are_driven:
             node.create_subscription(twist, "cmd_vel", self._on_velocity, NEWEST)
         if settings.controls.enabled or (settings.command.is_on and settings.command.needs_dead_man):
-            node.create_subscription(Joy, "joy", self._on_joy, qos_profile_sensor_data)
+            subscribe_to_all(node, Joy, "joy", self._on_joy)
             session.hears_pedals = True
         if settings.command.is_on:
             node.create_subscription(String, "robot_fault", lambda message: session.report_fault(message.data), LATCHED)
@@ -67,5 +66,6 @@ class Controls:
         twist = message.twist if self._settings.stamped else message
         self._session.drive((twist.linear.x, twist.linear.y, twist.angular.z), seconds(self._node))
 
-    def _on_joy(self, message: Joy) -> None:
-        self._session.read(from_joy(message), seconds(self._node))
+    def _on_joy(self, messages: list[Joy]) -> None:
+        for message in messages:
+            self._session.read(from_joy(message), seconds(self._node))

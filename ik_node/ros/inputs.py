@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseStamped, TransformStamped
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -22,7 +22,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.model.roles import ROLES
 from ik_node.operator.tracking.drivers import TransformTree, axes_of
 from ik_node.pipeline import Pipeline
-from ik_node.ros.qos import subscribe_to_newest
+from ik_node.ros.qos import SHARED, subscribe_to_all, subscribe_to_newest
 from ik_node.solver.solution import Solution
 
 TF_PATIENCE = 2.0  # real seconds for which a goal or an obstacle waits for its frame
@@ -30,10 +30,7 @@ _LIVE = 0.1  # seconds for which a tracker is waited for after its last pose
 _DISCOVERY_PERIOD = 0.25  # seconds
 _MOST_TOPICS = 256
 _KINDS = {POSE: PoseStamped, TRANSFORM: TransformStamped}
-_TF = {
-    "/tf": QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT),
-    "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL),
-}
+_TF = {"/tf": SHARED, "/tf_static": QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)}
 _MOST_POSES = 256  # in one message
 
 
@@ -136,8 +133,9 @@ class Inputs:
     def _on_pose(self, name: str, message: PoseStamped | TransformStamped) -> None:
         self._gather({name: (stamped_pose(message), message.header.frame_id)})
 
-    def _on_tf(self, is_static: bool, message: TFMessage) -> None:
-        if moved := self._tree.devices(message.transforms, is_static, self._drivers):
+    def _on_tf(self, is_static: bool, messages: list[TFMessage]) -> None:
+        transforms = (each for message in messages for each in message.transforms)
+        if moved := self._tree.devices(transforms, is_static, self._drivers):
             self._gather(moved)
 
     def _gather(self, poses: Mapping[str, tuple[Pose | None, str]]) -> None:
@@ -166,7 +164,7 @@ class Inputs:
     def _listen_to_tf(self) -> None:
         """It costs more than solving does, so it starts only when a pose needs it."""
         for topic, qos in () if self._hears_tf else _TF.items():
-            self._node.create_subscription(TFMessage, topic, partial(self._on_tf, topic != "/tf"), qos)
+            subscribe_to_all(self._node, TFMessage, topic, partial(self._on_tf, topic != "/tf"), qos)
         self._hears_tf = True
 
     def _is_known(self, name: str) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
 
 from ik_node.command.watchdog import Measured
@@ -16,7 +15,7 @@ from ik_node.geometry.pose import Pose
 from ik_node.model.commanded import balancing_joints
 from ik_node.model.kinematics import Configuration
 from ik_node.model.model import Model
-from ik_node.ros.qos import NEWEST
+from ik_node.ros.qos import NEWEST, subscribe_to_all
 from ik_node.ros.services import seconds
 
 _LAPSED = 0.1  # seconds behind the legs, after which another joint has no reading
@@ -34,8 +33,7 @@ class RobotState:
         self._indices = {name: index for index, name in enumerate(model.joint_names)}
         self._positions, self._velocities, self._heard = np.full((3, len(self._indices)), math.nan)
         self._imu: dict[str, Any] = {}
-        # Deeper than one, as arms and head may come from different publishers.
-        node.create_subscription(JointState, "joint_states", self._on_joint_states, qos_profile_sensor_data)
+        subscribe_to_all(node, JointState, "joint_states", self._on_joint_states)
         if model.floating:
             self._kinematics = model.kinematics(model.neutral())
             node.create_subscription(Imu, "imu", self._on_imu, NEWEST)
@@ -49,14 +47,16 @@ class RobotState:
         positions = np.where(self._is_commanded & (self._heard < time - _LAPSED), math.nan, self._positions)
         return Measured(time, positions, velocities=self._velocities.copy(), **self._imu)
 
-    def _on_joint_states(self, message: JointState) -> None:
+    def _on_joint_states(self, messages: list[JointState]) -> None:
+        """Arms, hands and head may come from different publishers."""
         now = seconds(self._node)
-        velocities = chain(message.velocity, repeat(math.nan))
-        for name, position, velocity in zip(message.name, message.position, velocities, strict=False):
-            if (index := self._indices.get(name)) is not None:
-                self._positions[index] = position
-                self._velocities[index] = velocity
-                self._heard[index] = now
+        for message in messages:
+            velocities = chain(message.velocity, repeat(math.nan))
+            for name, position, velocity in zip(message.name, message.position, velocities, strict=False):
+                if (index := self._indices.get(name)) is not None:
+                    self._positions[index] = position
+                    self._velocities[index] = velocity
+                    self._heard[index] = now
 
     def _on_imu(self, message: Imu) -> None:
         """In the frame of any link. One that the URDF does not have is not used, as its axes are unknown."""

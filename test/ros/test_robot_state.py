@@ -36,3 +36,13 @@ def test_an_arm_whose_publisher_stops_does_not_make_the_legs_stale(probe, robot)
     probe.until(lambda: np.isnan(state.read().positions).any(), send)
     assert np.flatnonzero(np.isnan(state.read().positions)).tolist() == [robot.joint_index("left_elbow")]
     assert state.read().time > first
+
+
+def test_a_busy_node_hears_every_publisher_of_a_burst_in_one_round(probe, robot):
+    state, names = RobotState(probe, robot, [0]), list(robot.joint_names)
+    probe.until(state.read, lambda: probe.send("joint_states", JointState(name=names, position=[0.0] * len(names))))
+    probe.spin(0.1)
+    for name in names:
+        probe.send("joint_states", JointState(name=[name], position=[1.0]))
+    probe.until(lambda: state.read().positions.any(), period=1e-4)
+    assert state.read().positions.all()
