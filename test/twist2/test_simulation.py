@@ -6,6 +6,7 @@ import pytest
 from ik_node import Frame, IkError, Pipeline, Settings
 from ik_node.cli.main import main
 from ik_node.clip import session_for
+from ik_node.command.imitation import PELVIS
 from ik_node.recording.episode import Episode
 from ik_node.recording.frames import Frames
 from ik_node.recording.writer import Ending
@@ -37,6 +38,20 @@ def test_the_policy_drives_the_servos_at_a_table_and_episodes_record_what_it_was
     assert {"pelvis.height", "neck.yaw", "left_knee_joint"} <= set(
         Frames(Episode(file), 30).features()["action"]["names"]
     )
+
+
+def test_a_restart_ends_the_stride_that_was_under_way(g1, tmp_path):
+    settings = Settings().updated({"profile": "policy", "simulation.policy": write_policy(tmp_path / "policy.onnx")})
+    session = session_for(Pipeline(g1, settings), "")
+    robot, knee = session.robot, g1.joint_index("left_knee_joint")
+    robot.physics.opt.gravity[2] = 0
+    for tick in range(1, 40):
+        robot.send([*PELVIS, *JOINTS], STRIDE)
+        robot.wait_until(0.02 * tick)
+    assert robot.joints()[0][knee] > 0.9
+    session.restart()
+    robot.wait_until(robot.now() + 0.2)
+    assert robot.joints()[0][knee] == pytest.approx(0.4, abs=0.05)
 
 
 def test_the_network_sees_the_reference_the_sensors_its_last_action_and_ten_ticks_of_those(tmp_path):

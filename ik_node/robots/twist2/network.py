@@ -46,6 +46,10 @@ class Network:
                 f"{_SIZES[1]}"
             )
         self._input = inputs[0].name
+        self.forget()
+
+    def forget(self) -> None:
+        """It starts with no past."""
         self._past = deque([np.zeros(_TICK_SIZE)] * _REMEMBERED, _REMEMBERED)
         self._action = np.zeros(len(G1_JOINTS))
 

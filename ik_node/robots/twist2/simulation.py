@@ -39,6 +39,12 @@ class Twist2Simulation(Simulation):
     def stand(self, reference: Result) -> None:
         self.place(rest_configuration(self.model) if self.table else reference.configuration)
 
+    def restart(self) -> None:
+        """The controller begins again too, or it would finish its last stride."""
+        self._relay = Relay()
+        self._network.forget()
+        super().restart()
+
     def send(self, names: Sequence[str], positions: list[float]) -> None:
         self._relay.take(self.now(), self._relay.lapsed + 1, dict(zip(names, positions, strict=False)))
 
