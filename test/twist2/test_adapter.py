@@ -84,6 +84,22 @@ def test_it_gives_way_to_another_sender_and_stands_the_robot_when_that_stops(ser
     assert not stepped.run(2, STRIDING).fault and server.stands()
 
 
+def test_a_write_that_arrives_after_its_timeout_is_not_taken_for_another_sender(server, stepped, monkeypatch):
+    stepped.run(0.02)
+    stepped.run(1, STRIDING)
+
+    def arrive_late(message):
+        server.client.mset(message)
+        raise adapter.redis.TimeoutError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stepped.adapter._redis, "mset", arrive_late)
+        assert "does not answer" in stepped.run(0.02, STRIDING | {"pelvis.forward": 0.9}).fault
+    assert not stepped.run(0.02).fault
+    stepped.run(0.5)
+    assert server.get(BODY)[:2] == [0, 0]
+
+
 def test_of_two_adapters_that_start_together_one_is_left_sending(server, stepped):
     server.client.set(BODY, json.dumps(STRIDE))
     second = adapter.Adapter("127.0.0.1", server.port)

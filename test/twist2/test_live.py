@@ -87,6 +87,15 @@ def test_an_adapter_that_stalls_is_replaced_for_long_enough_to_stand(g1, server)
         wait_until(lambda: operator.is_refused("adapter has stopped") and server.stands(), operator.step)
 
 
+def test_an_adapter_that_is_killed_while_it_stops_still_leaves_a_stand(g1, server):
+    with obeying(server), closing(Operator(g1, server.port)) as operator:
+        wait_until(server.walks, operator.walk)
+        operator.robot.process.terminate()
+        wait_until(lambda: "told to stop" in operator.robot.read().fault)
+        operator.robot.process.kill()
+    assert server.stands()
+
+
 SOLVER = """
 import sys
 from ik_node import Model

@@ -30,7 +30,7 @@ _LAST_TRIES = 5.0  # for which a server that does not answer is still offered th
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT
 STARTING = "the TWIST2 adapter is starting"
 STOPPING = "the TWIST2 adapter was told to stop: start ik_node again"
-_OTHER_SENDER = "another program is sending to TWIST2: stop it"
+OTHER_SENDER = "another program is sending to TWIST2: stop it"
 
 
 class Order(NamedTuple):
@@ -60,8 +60,11 @@ class Adapter:
         self._redis = redis.Redis(
             host, port, socket_timeout=_TIMEOUT, socket_connect_timeout=_TIMEOUT, retry=Retry(NoBackoff(), 0)
         )
+        self._is_heir = is_heir
         self._is_sending = False
-        self._action: tuple[bytes | None, ...] | None = None if is_heir else ()  # the last body and time that we know
+        self._expected: list[
+            tuple[bytes | None, bytes | None]
+        ] = []  # the body and time as last read, and as sent since
         self._yield_until = -math.inf
         self._yield_reason = ""
         self._state: list[bytes | None] = []
@@ -79,17 +82,17 @@ class Adapter:
         return self._report._replace(fault=fault, lapsed=self.relay.lapsed)
 
     def leave(self) -> str:
-        """Brings the robot to a stand, unless another sender has it. Gives why that failed, or nothing."""
-        if self._action == ():  # it never reached the server
+        """Brings the robot to a stand, unless another sender has it. Gives an error's text, or nothing."""
+        if not (self._expected or self._is_heir):  # it never reached the server
             return ""
         self.relay.stop()
         start = time.monotonic()
         while True:
             fault = self.exchange().fault
-            if (not fault and self.relay.is_at_rest) or (fault == _OTHER_SENDER and self._is_replaced(start)):
+            if (not fault and self.relay.is_at_rest) or (fault == OTHER_SENDER and self._is_replaced(start)):
                 return ""
             if fault and time.monotonic() > start + _LAST_TRIES:
-                return fault
+                return f"TWIST2 was not left at a stand, as {fault}"
             time.sleep(_PERIOD)
 
     def _is_replaced(self, since: float) -> bool:
@@ -102,18 +105,18 @@ class Adapter:
         stamp, *values = values
         actions, state = values[: len(protocol.ACTION_KEYS)], values[len(protocol.ACTION_KEYS) :]
         self._observe(state, now)
-        if actions[0] and self._action not in (None, (actions[0], stamp)):
+        if actions[0] and (actions[0], stamp) not in self._expected and (self._expected or not self._is_heir):
             self._yield_until = now + random.uniform(*_QUIET)
-            self._yield_reason = _OTHER_SENDER if self._action else STARTING  # at first it may be only a leftover
-        self._action = actions[0], stamp
+            self._yield_reason = OTHER_SENDER if self._expected else STARTING  # at first it may be only a leftover
+        self._expected = [(actions[0], stamp)]
         if now < self._yield_until:
             return self._yield_reason
         if not self._is_sending:  # what is there may be a stride that someone left behind
             self.relay.stand(protocol.decoded(actions, self.relay.message))
             self._is_sending = True
         message = protocol.encoded(self.relay.step(now)) | {protocol.ACTION_TIME: str(round(1000 * time.time()))}
-        self._redis.mset(message)
-        self._action = message[protocol.ACTION_KEYS[0]].encode(), message[protocol.ACTION_TIME].encode()
+        self._expected.append((message[protocol.ACTION_KEYS[0]].encode(), message[protocol.ACTION_TIME].encode()))
+        self._redis.mset(message)  # which may arrive even if it times out
         return ""
 
     def _observe(self, state: list[bytes | None], now: float) -> None:
@@ -160,8 +163,8 @@ def main() -> str | None:
         post(link, Report(STOPPING))
     finally:
         link.close()
-        fault = adapter.leave()
-    return f"ik-node: error: TWIST2 was not left at a stand, as {fault}" if fault else None
+        error = adapter.leave()
+    return f"ik-node: error: {error}" if error else None
 
 
 if __name__ == "__main__":

@@ -97,9 +97,14 @@ class Twist2Robot:
         """Does the adapter's last job for it, in a thread, as a `Robot` may not wait."""
         if not self._rescue:
             self.process.kill()
-            heir = adapter.Adapter(*self._address, is_heir=not self._report.fault)
-            self._rescue = threading.Thread(target=heir.leave)
+            self._rescue = threading.Thread(target=self._leave_a_stand)
             self._rescue.start()
+
+    def _leave_a_stand(self) -> None:
+        """An adapter that was stopping, or had lost its server, may have left a stride too."""
+        was_sending = self._report.fault not in (adapter.STARTING, adapter.OTHER_SENDER)
+        if error := adapter.Adapter(*self._address, is_heir=was_sending).leave():
+            _log.error("%s", error)
 
     def _to_measured(self, report: adapter.Report) -> Measured:
         """TWIST2 gives no heading, and no joint speeds."""
