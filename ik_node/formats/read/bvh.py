@@ -117,7 +117,7 @@ class BvhFile:
             try:
                 self._read_line(line, open_bones)
             except (ValueError, IndexError, KeyError):
-                raise InputError(f"{self.path}, line {self._header_lines}: {line.strip()[:50]!r} is not BVH") from None
+                raise InputError(f"{self.path}, line {self._header_lines}: {line.strip()[:99]!r} is not BVH") from None
             if len(self.bones) > MOST_JOINTS:
                 raise InputError(f"{self.path} has more than the limit of {MOST_JOINTS} joints")
             if not math.isnan(self.frame_time):
