@@ -16,9 +16,8 @@ from ik_node.errors import InputError, SettingsError
 from ik_node.extras import require_extra
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.formats.output import refuse_to_overwrite
-from ik_node.formats.output_settings import OutputSettings
 from ik_node.formats.read.capture import Capture
-from ik_node.formats.read.recording import Recording
+from ik_node.formats.read.recording import Recording, trimmed
 from ik_node.formats.read.scene_file import with_scene
 from ik_node.formats.read.scene_settings import SceneSettings, scene_files
 from ik_node.formats.write.object_table import object_table, object_table_of
@@ -38,8 +37,6 @@ from ik_node.trajectory.resampling import in_order, resampled
 from ik_node.trajectory.scene import Fixed
 from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
 from ik_node.trajectory.whole import Clip, captured_clip, followed_clip, problem_of, solve_whole
-
-_ROUNDING = 1e-6  # seconds
 
 
 def retarget_file(
@@ -75,14 +72,18 @@ def solve_clip(
 ) -> Summary:
     """Solves `source` into `output`, and saves the calibration if given a file. `force` replaces any file."""
     recording = frames_for(source, settings, model)
-    pipeline = pipeline_for(model, settings, recording, str(source or settings.input.layer))
-    is_whole, solving = _is_solved_whole(pipeline.profile, recording, scene), Solving()
-    model, world, rate = pipeline.model, settings.node.world_frame, rate_of(output, settings.output)
+    name = str(source or settings.input.layer)
+    pipeline = pipeline_for(model, settings, recording, name)
+    model = pipeline.model  # whose base may have been freed
+    is_whole = _is_solved_whole(pipeline.profile, recording, scene)
+    rate = rate_of(output, settings.output)
+    world = settings.node.world_frame
+    solving = Solving()
 
     def frames() -> Iterator[Frame]:
         shown: Iterable[Frame] = recording if quiet else tqdm(recording, unit=" frames", disable=None, leave=False)
         is_resampled = recording.calibration and (is_whole or settings.output.layout != "none")
-        return _thinned(_trimmed(shown, settings.output, source), rate if is_resampled else None)
+        return _thinned(trimmed(shown, settings.output, name), rate if is_resampled else None)
 
     def samples() -> Iterator[Sample]:
         with ExitStack() as stack:
@@ -187,21 +188,6 @@ def _rules(profile: Profile) -> Rules:
         obstacle_margin=collision.margin,
         is_ballistic=profile.settings.output.ballistic,
     )
-
-
-def _trimmed(frames: Iterable[Frame], settings: OutputSettings, source: Path | None) -> Iterator[Frame]:
-    """Those from `start` to `end`, which count from the first frame."""
-    first, elapsed, is_empty = None, 0.0, True
-    for frame in frames:
-        first = frame.time if first is None else first
-        elapsed = frame.time - first
-        if settings.end is not None and elapsed > settings.end + _ROUNDING:
-            break
-        if not is_empty or elapsed >= settings.start - _ROUNDING:
-            is_empty = False
-            yield frame
-    if is_empty and first is not None:
-        raise InputError(f"{source} has no frame from {settings.start:g} s on: it was read to {elapsed:.2f} s")
 
 
 def _thinned(frames: Iterable[Frame], rate: float | None) -> Iterator[Frame]:

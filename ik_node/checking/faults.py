@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ik_node.config.settings import Settings
 from ik_node.geometry.rotations import Array
 from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
@@ -52,6 +53,11 @@ CHECKS = {
     "balance": Check(0, "mm", "of the body's weight outside the feet or the wheels", "imbalance_mm"),
     "lean": Check(35, "deg", "of the trunk from upright, on wheels or a fixed base", "lean_deg"),
 }
+
+
+def has_terrain(settings: Settings) -> bool:
+    """Whether a body may stand on something higher than the floor."""
+    return bool(settings.rig.terrain.file or settings.scene.terrain)
 
 
 class Checker:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ik_node.checking.faults import CHECKS, Check, Checker, Finding, severity
+from ik_node.checking.faults import CHECKS, Check, Checker, Finding, has_terrain, severity
 from ik_node.checking.targets import MISS, bone_errors, is_end, misses
 from ik_node.command.watchdog import FALLEN
 from ik_node.config.settings import Settings
@@ -133,7 +133,7 @@ class Summary:
         self.frames = len(motion) if left else solving.frames  # that were solved
         self.failure = solving.failure
         self._solving = solving
-        checker = Checker(motion.model, settings.profile, bool(settings.rig.terrain.file or settings.scene.terrain))
+        checker = Checker(motion.model, settings.profile, has_terrain(settings))
         findings = checker.findings(motion)
         self._checks = {name: replace(CHECKS[name], bound=bound) for name, bound in checker.bounds.items()}
         if left:

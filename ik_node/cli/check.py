@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ik_node.checking.faults import CHECKS, Checker
+from ik_node.checking.faults import CHECKS, Checker, has_terrain
 from ik_node.cli.options import add_shared, model_from, names, settings_from
 from ik_node.config.settings import PROFILES
 from ik_node.errors import InputError, os_errors_as, unknown
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
         if arguments.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise InputError(f"a plot is a .png, .svg or .pdf file, not {arguments.plot}")
         check_replaceable(arguments.plot, replaces)
-    checker = Checker(model, settings.profile, bool(settings.rig.terrain.file))
+    checker = Checker(model, settings.profile, has_terrain(settings))
     checker.bounds |= _allowed(arguments.allow)
     table = open_motion(arguments.table, model, settings.input)
     free = [model.joint_names[joint] for joint in model.limits.free]

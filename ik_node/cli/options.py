@@ -10,6 +10,7 @@ from ik_node.config.settings import PROFILES, Settings, read_settings
 from ik_node.devices.live import values_for
 from ik_node.devices.source import SOURCES
 from ik_node.errors import SettingsError
+from ik_node.formats.read.scene_settings import SceneSettings
 from ik_node.formats.yaml_file import Loader
 from ik_node.geometry.axes import AXES
 from ik_node.model.gltf.gltf import SUFFIXES
@@ -101,6 +102,16 @@ def given_values(arguments: Namespace) -> dict[str, Any]:
     if (source := values.get("source.name")) in SOURCES and "source.name" in arguments:
         values = values_for(source) | values | {"axes": "ros"}  # a source has turned its own axes
     return values
+
+
+def refuse_clip_settings(settings: Settings, what: str, *, can_trim: bool = False) -> None:
+    """For a command that solves `what` frame by frame. Raises for any setting that it would have to ignore."""
+    if settings.output.trims and not can_trim:
+        raise SettingsError(f"{what} cannot be trimmed: leave out output.start and output.end")
+    if settings.scene != SceneSettings() or settings.output.solve == "whole":
+        raise SettingsError(
+            f"{what} is solved frame by frame here: leave out scene.* and output.solve, which are for `ik-node solve`"
+        )
 
 
 def model_from(settings: Settings) -> Model:

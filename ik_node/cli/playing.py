@@ -6,13 +6,14 @@ from functools import partial
 from itertools import tee
 from pathlib import Path
 
+from ik_node.checking.faults import has_terrain
 from ik_node.checking.report import Entry, read_report
 from ik_node.config.settings import Settings
 from ik_node.errors import IkError, InputError
 from ik_node.formats.output import printable
 from ik_node.formats.read.arrays import Arrays
 from ik_node.formats.read.motion import configuration_of, is_motion, open_motion
-from ik_node.formats.read.recording import Recording
+from ik_node.formats.read.recording import Recording, trimmed
 from ik_node.formats.tabular.text import lines_of
 from ik_node.frame import Frame
 from ik_node.model.feet import feet_of
@@ -25,8 +26,9 @@ _MOST_FRAMES = 100_000  # all are kept, for scrubbing
 
 def solved_clip(frames: Recording, name: str, settings: Settings, *sessions: Session) -> Clip:
     """The `sessions` are the model's, and that of any which stands beside it."""
-    outcomes = map(run, tee(frames, len(sessions)), sessions)
-    return Clip(map(Moment, *outcomes), _count(frames, name), settings.profile, bool(settings.rig.terrain.file))
+    count = sum(1 for _ in trimmed(frames, settings.output, name)) if settings.output.trims else len(frames)
+    outcomes = map(run, tee(trimmed(frames, settings.output, name), len(sessions)), sessions)
+    return Clip(map(Moment, *outcomes), _checked(count, name), settings.profile, has_terrain(settings))
 
 
 def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> Clip:
@@ -42,7 +44,7 @@ def motion_clip(path: Path, pipeline: Pipeline, entry: Entry | None = None) -> C
             yield Moment(replace(rest, time=frame.time, solution=solution, planted=planted))
 
     settings = pipeline.settings
-    return Clip(moments(), _count(motion, str(path)), settings.profile, bool(settings.rig.terrain.file), entry)
+    return Clip(moments(), _checked(len(motion), str(path)), settings.profile, has_terrain(settings), entry)
 
 
 def motion_clips(given: Path, pipeline: Pipeline) -> dict[str, Callable[[], Clip]]:
@@ -86,7 +88,7 @@ def _refuse(reason: str) -> Clip:
     raise InputError(reason)
 
 
-def _count(frames: Recording, name: str) -> int:
-    if not 0 < (count := len(frames)) <= _MOST_FRAMES:
+def _checked(count: int, name: str) -> int:
+    if not 0 < count <= _MOST_FRAMES:
         raise InputError(f"{name} has {count} frames, and the viewer takes 1 to {_MOST_FRAMES}")
     return count

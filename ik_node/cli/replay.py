@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ik_node.cli.options import add_shared, given_values, model_from
+from ik_node.cli.options import add_shared, given_values, model_from, refuse_clip_settings
 from ik_node.clip import files_read
 from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.config.settings import Settings
@@ -29,8 +29,7 @@ def run(arguments: Namespace) -> None:
     settings = Settings().updated(take_settings(arguments.take) | given_values(arguments))
     if not settings.robot:
         raise InputError(f"{arguments.take} was recorded from robot_description: give that URDF with --robot")
-    if (settings.output.start, settings.output.end) != (0, None) or settings.output.solve == "whole":
-        raise InputError("a take is replayed from end to end, as it ran: leave out output.start, end and solve")
+    refuse_clip_settings(settings, "a take")
     pipeline = Pipeline.of(resolve(settings, model_from(settings), COMMANDING))
     refuse_to_overwrite([arguments.take, arguments.settings, *files_read(pipeline.model, settings)], [arguments.output])
     joints = commanded_joints(pipeline.model, settings.command)

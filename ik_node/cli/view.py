@@ -1,5 +1,6 @@
 """Show a model in the browser, following a recording, a live source or the built-in performer."""
 
+import logging
 import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, closing, suppress
@@ -8,7 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from ik_node.cli.options import PIPELINE_OPTIONS, SOURCE_OPTIONS, add_shared, model_from, settings_from
+from ik_node.cli.options import (
+    PIPELINE_OPTIONS,
+    SOURCE_OPTIONS,
+    add_shared,
+    model_from,
+    refuse_clip_settings,
+    settings_from,
+)
 from ik_node.clip import session_for
 from ik_node.config.resolve import COMMANDING, resolve
 from ik_node.config.settings import Settings
@@ -24,6 +32,8 @@ from ik_node.session import Session
 if TYPE_CHECKING:
     from ik_node.robots.mujoco.loop import SimulatedSession
     from ik_node.viewer.window import Stage, Window
+
+_log = logging.getLogger(__name__)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -73,7 +83,9 @@ def _play(arguments: Namespace, settings: Settings, beside: str) -> None:
     from ik_node.cli.playing import solved_clip
     from ik_node.viewer.player import Player
 
-    model, name = model_from(settings), str(arguments.input or settings.input.layer or "the built-in performer")
+    name = str(arguments.input or settings.input.layer or "the built-in performer")
+    refuse_clip_settings(settings, name, can_trim=True)
+    model = model_from(settings)
     frames = frames_for(arguments.input, settings, model)
     session = session_for(pipeline_for(model, settings, frames, name), arguments.simulate)
     stage = _stage(arguments, session, name)
@@ -92,7 +104,10 @@ def _review(arguments: Namespace, settings: Settings) -> None:
     from ik_node.cli.playing import motion_clips
     from ik_node.viewer.player import Player
 
-    given, pipeline = arguments.input, Pipeline(model_from(settings), settings)
+    given = arguments.input
+    if settings.output.trims:  # no error, as these may be the settings that it was solved with
+        _log.warning("%s is shown as it was written: output.start and output.end trim what is being solved", given)
+    pipeline = Pipeline(model_from(settings), settings)
     clips = motion_clips(given, pipeline)
     _show(Player(_stage(arguments, Session(pipeline), str(given)), clips, "Playing a solved motion"), arguments)
 
@@ -101,6 +116,7 @@ def follow(arguments: Namespace, settings: Settings, is_twist2: bool = False) ->
     """Shows a live source, until interrupted. It commands a real robot only if `is_twist2`."""
     from ik_node.viewer.live import Live
 
+    refuse_clip_settings(settings, "a live source")
     if settings.camera.topic or settings.episodes.cameras:
         raise SettingsError("a camera's topic needs ROS: use a launch file, or leave it out")
     with ExitStack() as stack:

@@ -26,9 +26,14 @@ class OutputSettings:
         choices=("auto", "whole", "causal"),
     )
     ballistic: bool = setting(True, "Whether the flights of a clip that is solved whole are made to obey gravity.")
-    start: float = setting(0.0, "`solve` leaves out the input's frames before this many seconds.", within=(0, 1e6))
-    end: float | None = setting(None, "`solve` leaves out those after this many seconds.", within=(0, 1e6))
+    start: float = setting(0.0, "Leave out a recording's frames before this many seconds.", within=(0, 1e6))
+    end: float | None = setting(None, "Leave out those after this many seconds.", within=(0, 1e6))
     vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
+
+    @property
+    def trims(self) -> bool:
+        """Whether any of a recording is left out."""
+        return self.start > 0 or self.end is not None
 
     def __post_init__(self) -> None:
         if self.end is not None and self.end <= self.start:

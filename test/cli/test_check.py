@@ -51,6 +51,11 @@ def test_any_link_in_the_floor_is_a_fault(robot, tmp_path, capsys):
     assert "FAULT in 90 frames" in line and "foot" not in line
 
 
+def test_a_motion_that_was_solved_on_terrain_does_not_hover(robot, tmp_path):
+    words = table(robot, tmp_path / "a.csv", lambda time: {"z": 0.3})[:-2]
+    assert [main([*words, *terrain]) for terrain in ([], ["--set=scene.terrain=stairs.obj"])] == [1, 0]
+
+
 def test_a_sound_motion_passes_and_is_plotted_and_a_fault_can_be_allowed(robot, tmp_path):
     pytest.importorskip("matplotlib")
     assert (

@@ -55,6 +55,27 @@ def test_posing_refuses_what_it_would_ignore(other, capsys):
     assert f"give --pose or {other.partition('=')[0]}, not both" in capsys.readouterr().err
 
 
+def test_a_recording_is_trimmed_as_solve_trims_it(tmp_path):
+    source = write_table(tmp_path / "a.csv", [Performer().frame(index / 10) for index in range(10)])
+    with window_of("--input", source, "--set=output.start=0.3", "--set=output.end=0.5") as player:
+        assert player.clip.count == 3
+        player.clip.solve_for(30)
+        assert [moment.result.time for moment in player.clip.moments] == pytest.approx([0.3, 0.4, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--set=scene.terrain=stairs.obj"], "leave out scene.*"),
+        (["--set=output.solve=whole"], "which are for `ik-node solve`"),
+        (["--source=vmc", "--set=output.end=1"], "a live source cannot be trimmed"),
+    ],
+)
+def test_a_setting_that_the_viewer_cannot_honour_is_refused(options, cause, capsys):
+    assert main(["view", *options]) == 1
+    assert cause in capsys.readouterr().err
+
+
 @pytest.mark.slow
 def test_the_page_explains_a_recording_and_keeps_its_body_in_view(tmp_path, browser):
     def frame(index):

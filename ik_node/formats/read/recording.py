@@ -1,14 +1,18 @@
 """What every recording of trackers has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ik_node.errors import InputError
+from ik_node.formats.output_settings import OutputSettings
 from ik_node.formats.read.up_axis import UP_AXES
 from ik_node.frame import Frame
 from ik_node.geometry.units import METRES, RADIANS, RATES, SECONDS
 from ik_node.operator.tracking.calibration import Calibration
 from ik_node.schema import setting
+
+_ROUNDING = 1e-6  # seconds
 
 
 @dataclass(frozen=True)
@@ -63,3 +67,18 @@ class Selection(Recording):
 
     def never_oriented(self) -> set[str]:
         return self._whole.never_oriented() & set(self.names)
+
+
+def trimmed(frames: Iterable[Frame], settings: OutputSettings, name: str) -> Iterator[Frame]:
+    """Those from `output.start` to `output.end`, which count from the first frame."""
+    first, elapsed, is_empty = None, 0.0, True
+    for frame in frames:
+        first = frame.time if first is None else first
+        elapsed = frame.time - first
+        if settings.end is not None and elapsed > settings.end + _ROUNDING:
+            break
+        if not is_empty or elapsed >= settings.start - _ROUNDING:
+            is_empty = False
+            yield frame
+    if is_empty and first is not None:
+        raise InputError(f"{name} has no frame from {settings.start:g} s on: it was read to {elapsed:.2f} s")
