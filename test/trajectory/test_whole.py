@@ -116,6 +116,13 @@ def test_a_hand_that_swings_close_by_a_thigh_goes_around_it(robot, tmp_path):
     assert summary.figures["self_penetration_mm"] < 1 and np.abs(np.diff(hand, 2, axis=0)).max() * 50**2 < 15
 
 
+def test_the_bases_quaternion_keeps_its_sign_through_a_turn(robot, tmp_path):
+    """Those who read a table or GMR's pickle may interpolate its numbers."""
+    source = acted(tmp_path / "a.bvh", lambda time: STANDING | {"heading": -3 * time}, 0.8)
+    retarget_file(source, tmp_path / "a.csv", robot, Settings().updated({"output.solve": "whole"}))
+    assert np.abs(np.diff(table(tmp_path / "a.csv")[:, 4:8], axis=0)).max() < 0.1
+
+
 def test_windows_leave_no_seam(robot, tmp_path, monkeypatch):
     source = acted(tmp_path / "a.bvh", lambda time: mix(STANDING, SQUATTING, np.sin(2 * time) ** 2), 2.4)
     whole = solved(robot, source)[0]["joint_pos"]

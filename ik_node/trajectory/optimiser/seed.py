@@ -20,7 +20,7 @@ from ik_node.operator.estimation.limbs import BEND_AXES
 from ik_node.trajectory.optimiser.targets import Targets
 from ik_node.trajectory.person.person import ALONG_LIMBS, MIDDLES
 from ik_node.trajectory.series import dots, smoothed
-from ik_node.trajectory.trajectory import Trajectory
+from ik_node.trajectory.trajectory import Trajectory, continuous
 
 _STEP = 0.1  # seconds between the frames that are searched
 _FINEST = 0.4  # radians between a grid's angles, which one iteration of the optimiser makes up for
@@ -38,7 +38,7 @@ def seed_of(model: Model, targets: Targets, given: Mapping[int, Array]) -> Array
     q = np.tile(rest.q, (len(targets.pelvis), 1))
     offset = model.kinematics(rest).pose(anatomy.pelvis).inverse() @ rest.base
     q[:, :3] = targets.pelvis + targets.rotations[:, PELVIS] @ offset.position
-    q[:, 3:7] = Rotation.from_matrix(targets.rotations[:, PELVIS] @ offset.rotation).as_quat()
+    q[:, 3:7] = continuous(Rotation.from_matrix(targets.rotations[:, PELVIS] @ offset.rotation).as_quat())
     positions, stride = q[:, 7:], max(round(_STEP * targets.rate), 1)
     rotations = targets.rotations[::stride]
 
