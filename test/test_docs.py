@@ -155,6 +155,22 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme] == []
 
 
+def test_the_architecture_maps_every_folder_and_file_of_the_package():
+    folders = (ROOT / "docs/architecture.md").read_text().partition("## Folders")[2]
+    package = ROOT / "ik_node"
+    names = [f"{path.parent.name}/" for path in package.glob("*/__init__.py")]
+    names += [path.name for path in package.glob("[a-z]*.py")]
+    assert [name for name in names if f"`{name}`" not in folders] == []
+
+
+def test_the_command_line_page_lists_every_command(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    names = re.search(r"\{(.+?)\}", capsys.readouterr().out)[1].split(",")
+    rows = re.findall(r"^\| (`[^|]+) \|", (ROOT / "docs/files.md").read_text().partition("\n## ")[0], re.MULTILINE)
+    assert sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(names)
+
+
 def test_the_settings_page_is_the_schemas(capsys):
     main(["settings"])
     assert capsys.readouterr().out == (ROOT / "docs/settings.md").read_text()
