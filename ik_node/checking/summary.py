@@ -145,8 +145,8 @@ class Summary:
         figures: dict[str, float | str] = {
             "frames": len(motion),
             "failed_frames": solving.failed,
-            "residual_mean_mm": solving.misses.mean,
-            MISS.column: solving.worst_miss.worst,
+            "residual_mean_mm": solving.misses.mean if solving.misses.count else "",
+            MISS.column: solving.worst_miss.worst if solving.misses.count else "",
             "limb_direction_deg": "" if bones is None else math.degrees(bones),
             "at_limit_percent": 100 * at_limit,
             "at_limit_joint": joint,

@@ -138,6 +138,7 @@ def test_a_contact_that_cannot_be_kept_is_named_with_its_times_and_is_not_labell
     mat = {"shape": "plane", "position": [0, 0, 0.05]}
     arrays, summary = solved(robot, acted(tmp_path / "a.bvh", lambda _: STANDING, 0.4), collision__obstacles__mat=mat)
     assert "contact 0.00-0.40" in summary.figures["fault_times_s"] and "at 0.00-0.40 s" in summary.text(1)
+    assert summary.figures["residual_mean_mm"] == summary.figures["residual_worst_mm"] == ""  # as none is measured
     assert summary.figures["contact_gap_mm"] == pytest.approx(56, abs=4) and not arrays["contacts"].any()
 
 
