@@ -8,7 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from ik_node.checking.report import REPORT
-from ik_node.cli.batch import jobs_for, solve_all
+from ik_node.cli.batch import solve_all
+from ik_node.cli.jobs import jobs_for
 from ik_node.cli.options import PIPELINE_OPTIONS, add_shared, model_from, names, settings_from
 from ik_node.clip import files_read, solve_clip
 from ik_node.config.settings import Settings
