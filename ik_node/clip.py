@@ -33,7 +33,7 @@ from ik_node.rig.settings import RigSettings
 from ik_node.session import Session, run
 from ik_node.trajectory.keep_out import NOTHING, KeepOut
 from ik_node.trajectory.optimiser.optimiser import Rules
-from ik_node.trajectory.resampling import in_order, resampled
+from ik_node.trajectory.resampling import in_order, resampled, whole_rate
 from ik_node.trajectory.scene import Fixed
 from ik_node.trajectory.trajectory import USUAL_STEP, Trajectory
 from ik_node.trajectory.whole import Clip, captured_clip, followed_clip, problem_of, solve_whole
@@ -170,12 +170,12 @@ def _captured(capture: Capture, frames: Iterator[Frame], profile: Profile, rate:
     opening = [frame.time for frame in islice(capture, 2)]
     own_rate = 1 / (opening[1] - opening[0]) if len(opening) > 1 else 1 / USUAL_STEP
     first = next(frames)
-    clip = captured_clip(profile.model, chain([first], frames), rate or max(round(own_rate), 1))
+    clip = captured_clip(profile.model, chain([first], frames), rate or whole_rate(own_rate))
     return with_scene(clip, capture, profile.settings.scene, first.time, own_rate)
 
 
 def _followed(first_pass: Trajectory, rate: float | None) -> Clip:
-    rate = rate or max(round(first_pass.rate), 1)
+    rate = rate or whole_rate(first_pass.rate)
     return followed_clip(resampled(first_pass, rate, NOTHING), rate)
 
 

@@ -17,7 +17,8 @@ class Frames:
     """Each frame has every stream's nearest sample. They span the time in which all streams ran."""
 
     def __init__(self, episode: Episode, rate: int) -> None:
-        self._episode, streams = episode, episode.streams
+        self._episode = episode
+        streams = episode.streams
         cameras = [CAMERA + name for name in episode.facts.get("cameras", ())]
         objects = sorted(name for name in streams if name.startswith("object."))
         used = [*cameras, "state", "command", *objects]

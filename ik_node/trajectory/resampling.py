@@ -36,6 +36,11 @@ def in_order(motion: Trajectory) -> Trajectory:
     return Trajectory.joined(motion.model, pieces(), motion.folder)
 
 
+def whole_rate(rate: float) -> float:
+    """The nearest whole number of Hz, for a motion that needs a steady rate and was given none."""
+    return float(max(round(rate), 1))
+
+
 def frames_within(seconds: float, rate: float) -> int:
     """How many frames at `rate` Hz a motion of that length has."""
     return int(seconds * rate + _ROUNDED) + 1

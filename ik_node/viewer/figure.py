@@ -24,7 +24,9 @@ class Figure:
     """A model's links or its skin, under the node `name`."""
 
     def __init__(self, scene: viser.SceneApi, name: str, model: Model) -> None:
-        self._scene, self._model, self.node = scene, model, scene.add_frame(name, show_axes=False)
+        self._scene = scene
+        self._model = model
+        self.node = scene.add_frame(name, show_axes=False)
         bodies = model.tree.moving_bodies
         self._bodies = {body: scene.add_frame(f"{name}/{body}", show_axes=False) for body in bodies}
         self.skin = SkinView(scene, f"{name}/skin", model.skin) if model.skin else None

@@ -66,7 +66,8 @@ class Marks:
     def _show_balance(self, result: Outcome) -> None:
         model, lines, steps = result.solution.model, list[tuple[Array, Array]](), list[Array]()
         self._centre.position = np.append(result.centre_of_mass[:2], ABOVE_FLOOR)
-        self._centre.visible, self._capture_point.visible = model.floating, result.gait is not None
+        self._centre.visible = model.floating
+        self._capture_point.visible = result.gait is not None
         if result.gait and model.anatomy:
             support, steps, self._capture_point.position = result.gait.drawn(model.anatomy, result.base)
             lines = edges_of(support)

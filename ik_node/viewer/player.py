@@ -92,7 +92,8 @@ class Player(Window):
     def _open(self, name: str) -> None:
         self._name = name
         try:
-            self.clip, self._refusal = self._clips[name](), ""
+            self.clip = self._clips[name]()
+            self._refusal = ""
         except IkError as error:
             self._refusal = str(error)
             return

@@ -34,12 +34,15 @@ class Posing(Window):
     def __init__(self, stage: Stage) -> None:
         self.poser = poser = Poser(Session(stage.pipeline))
         super().__init__(stage, poser.result)
-        self._model, self._news, self._news_time = stage.pipeline.model, "", 0.0
+        self._model = stage.pipeline.model
+        self._news = ""
+        self._news_time = 0.0
         self._requests = queue.SimpleQueue[Callable[[], object]]()  # the page's callbacks run in threads of their own
         self._dragged = ""  # the handle that the mouse holds
         self._clicked_dot = ""  # the one dot that has arrows
         scene, gui = self.server.scene, self.server.gui
-        self.gizmos, self._dots = dict[str, viser.TransformControlsHandle](), dict[str, viser.IcosphereHandle]()
+        self.gizmos = dict[str, viser.TransformControlsHandle]()
+        self._dots = dict[str, viser.IcosphereHandle]()
         for number, (name, handle) in enumerate(poser.handles.items()):
             is_end = handle.kind == "end"
             gizmo = self.gizmos[name] = scene.add_transform_controls(
@@ -81,7 +84,8 @@ class Posing(Window):
                 news = self._requests.get()()
             except IkError as error:
                 news = str(error)
-            self._news, self._news_time = str(news or ""), _NEWS_TIME
+            self._news = str(news or "")
+            self._news_time = _NEWS_TIME
         result = self.poser.step(Frame(self.poser.result.time + max(dt, 1e-3), {}))
         self._arcs.visible = self._shows_arcs.value
         drawn = None if was_asked else self._drawn

@@ -21,7 +21,8 @@ class SkinView:
     """A mesh for each material. `method` is the skinning method, `dual` or `linear`."""
 
     def __init__(self, scene: viser.SceneApi, name: str, skin: Skin) -> None:
-        self._skin, self.method = skin, "dual"
+        self._skin = skin
+        self.method = "dual"
         self._meshes: list[tuple[list[int], viser.MeshHandle]] = []
         surfaces, texture = skin.character.surfaces, cache(_texture)
         for number, material in enumerate(dict.fromkeys(surface.material for surface in surfaces)):

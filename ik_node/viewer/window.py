@@ -55,7 +55,8 @@ class Window(ABC):
         models = [model, *filter(None, [stage.beside])]
         self._figures = [Figure(scene, f"{WORLD}/model{number}", each) for number, each in enumerate(models)]
         self._figures[-1].node.position = self._camera.aside
-        self._marks, self._judge = Marks(scene), TargetJudge(stage.pipeline)
+        self._marks = Marks(scene)
+        self._judge = TargetJudge(stage.pipeline)
         self._operator = add_lines(scene, f"{WORLD}/operator", legend.OPERATOR, 5)
         self._sender = avatar_sender(model, vmc) if (vmc := settings.output.vmc) else None
         self.facts = {"Model": f"{model.name}: {len(model.joint_names)} joints, {settings.profile} profile"}
@@ -119,7 +120,8 @@ class Window(ABC):
         # Sharing would send the scene to a third party.
         gui.configure_theme(show_logo=False, show_share_button=False)
         gui.main_panel.dock_right()
-        self._heading, self.readout = gui.add_html("", order=-1), gui.add_html("", order=_BELOW_CONTROLS - 1)
+        self._heading = gui.add_html("", order=-1)
+        self.readout = gui.add_html("", order=_BELOW_CONTROLS - 1)
         self._layers = self._marks.layers | ({"Obstacles": self._scenery.obstacles} if self._scenery.obstacles else {})
         is_capture = bool(first.operator and first.operator.is_skeleton and len(first.devices) == len(ROLES))
         usual = dict.fromkeys(self._layers, True) | {"Trackers": not is_capture, "Capsules": False}

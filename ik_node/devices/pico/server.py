@@ -79,7 +79,8 @@ class PicoSource(Source):
         del self._connections[connection]
         connection.close()
         if connection is self._operator:
-            self._operator, self._heard = None, -math.inf
+            self._operator = None
+            self._heard = -math.inf
             self._unread.append(Tracking({}, {}, None))
 
     def _receive(self, connection: socket.socket) -> None:

@@ -1,14 +1,14 @@
 """SMPL, SMPL-H or SMPL-X rotations, as AMASS and video tools save them, on a typical skeleton."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ik_node.formats.read.arrays import Arrays
-from ik_node.formats.read.bvh import CHUNK
+from ik_node.formats.read.capture_file import CaptureFile
 from ik_node.formats.read.plausibility import HIGHEST, LENGTH_ADVICE, refuse
 from ik_node.formats.read.recording import InputSettings
 from ik_node.formats.read.smpl_parameters import read_parameters, read_rate
@@ -44,17 +44,17 @@ _FASTEST = 15.0  # m/s; more than any person's pelvis
 _SIZES = (0.8, 1.25)  # of the typical skeleton, over the person's
 
 
-class AmassFile:
+class AmassFile(CaptureFile):
     """Bones are in SMPL's order, with both hands' after the body's. Lengths are in metres."""
-
-    body = None
 
     def __init__(self, path: Path, settings: InputSettings) -> None:
         arrays = Arrays(path)
         body, hands, travel, is_smpl_x, turns_about_origin = read_parameters(arrays)
         self.frame_count = len(body)
         self.frame_time = 1 / (settings.rate or read_rate(arrays))
-        self.names, self.parents, offsets = list[str](), list(_PARENTS), list[Array]()
+        self.names = list[str]()
+        self.parents = list(_PARENTS)
+        offsets = list[Array]()
         for name, offset in zip(_NAMES.split(), _OFFSETS["SMPL-X" if is_smpl_x else "SMPL"], strict=True):
             for side, outward in zip(SIDES, OUTWARD, strict=True) if name[0] == "*" else [("", 1.0)]:
                 self.names.append(name.replace("*", f"{side}_"))
@@ -74,11 +74,6 @@ class AmassFile:
             self._rows[:, :3] += Rotation.from_rotvec(self._rows[:, 3:6]).apply(self._offsets[0]) - self._offsets[0]
         self.travel_scale = self._travel_scale()
         self._rows[:, :3] *= self.travel_scale
-
-    def chunks(self, stride: int = 1) -> Iterator[Array]:
-        """Every `stride`th frame's translation and rotation vectors, as rows, up to 256 at a time."""
-        rows = self._rows[::stride]
-        return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
     def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
         """Forward kinematics of these frames. With `only`, which must include its bones' parents, others are unset."""

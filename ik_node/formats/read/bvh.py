@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ik_node.errors import InputError
+from ik_node.formats.read.capture_file import CHUNK, CaptureFile
 from ik_node.formats.tabular.text import lines_of
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import LARGEST_NUMBER
 from ik_node.model.bone_axes import Poses
 
 MOST_JOINTS = 2000
-CHUNK = 256  # frames that are read at a time
 _KINDS = ("position", "rotation")
 _CHANNELS = {axis + kind: (index, kind == "rotation") for index, axis in enumerate("xyz") for kind in _KINDS}
 _FRAME_TIMES = (1e-4, 1.0)  # seconds
@@ -33,21 +33,22 @@ class Bone:
     rotation_channels: list[tuple[int, int]] = field(default_factory=list)
 
 
-class BvhFile:
+class BvhFile(CaptureFile):
     """Reads the header at once, and the frames on demand. Lengths and axes stay the file's own."""
-
-    body = None
 
     def __init__(self, path: Path, rate: float | None = None) -> None:
         """`rate` is in Hz, and replaces the file's Frame Time."""
-        self.path, self.bones = path, list[Bone]()
-        self.frame_count, self.frame_time = 0, math.nan
+        self.path = path
+        self.bones = list[Bone]()
+        self.frame_count = 0
+        self.frame_time = math.nan
         self._columns = self._header_lines = 0
         self._read_header()
         self.frame_time = 1 / rate if rate else self.frame_time
         if not _FRAME_TIMES[0] <= self.frame_time <= _FRAME_TIMES[1]:
             raise InputError(f"{path}: a Frame Time of {self.frame_time:g} is not in seconds. Set input.rate, in Hz")
-        self.names, self.parents = [bone.name for bone in self.bones], [bone.parent for bone in self.bones]
+        self.names = [bone.name for bone in self.bones]
+        self.parents = [bone.parent for bone in self.bones]
         first = next(self.chunks())[0]
         # Most programs write a joint's whole offset in its position channels. Some write only the change.
         channels = [(bone, *channel) for bone in self.bones[1:] for channel in bone.position_channels]
@@ -60,7 +61,7 @@ class BvhFile:
         count, lines = 0, islice((each for each in numbered if each[1].strip()), 0, None, stride)
         while chunk := list(islice(lines, CHUNK)):
             count += len(chunk)
-            yield self._rows(chunk)
+            yield self._parsed(chunk)
         if not count or (stride == 1 and count < self.frame_count - 1):  # some programs count one too many
             raise InputError(f"{self.path} is cut short: it declares {self.frame_count} frames, and has {count}")
 
@@ -92,7 +93,7 @@ class BvhFile:
             positions.append(bone.offset + (positions[bone.parent] if bone.parent >= 0 else 0))
         return Poses(np.array([positions]), np.tile(np.eye(3), (1, len(positions), 1, 1)))
 
-    def _rows(self, lines: list[tuple[int, str]]) -> Array:
+    def _parsed(self, lines: list[tuple[int, str]]) -> Array:
         with suppress(ValueError):
             rows = np.loadtxt([line for _, line in lines], ndmin=2, comments=None)
             if rows.shape[1] == self._columns and np.abs(rows).max() < LARGEST_NUMBER:

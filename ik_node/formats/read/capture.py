@@ -1,16 +1,16 @@
 """A captured motion as a performer who wears every tracker: upright, of a typical size, and on the floor."""
 
 import logging
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from ik_node.errors import InputError
 from ik_node.formats.read.amass import AmassFile
 from ik_node.formats.read.bvh import BvhFile
+from ik_node.formats.read.capture_file import CaptureFile
 from ik_node.formats.read.fingertips import find_fingertips
 from ik_node.formats.read.floor import find_floor
 from ik_node.formats.read.gltf_capture import ANIMATIONS, GltfFile
@@ -34,28 +34,6 @@ _FLOOR_STEP = 0.05  # seconds between the frames that the floor is found from
 _MOST_FLOOR_STEPS = 5000  # so that a file of any length takes the same memory
 _JUMP = 0.2  # metres by which the first frame must be further from the second than that is from the third
 _HAND_LENGTHS = (0.15, 0.23)  # metres from a person's wrist to their furthest fingertip; a cartoon's is made so
-
-
-class CaptureFile(Protocol):
-    """A tree of bones and its motion, in the file's own lengths and axes. A row is whatever stands for one frame."""
-
-    names: list[str]
-    parents: list[int]
-    frame_count: int
-    frame_time: float
-
-    @property
-    def body(self) -> Humanoid | None:
-        """Which bone is which, if the file says so."""
-
-    def chunks(self, stride: int = 1) -> Iterator[Array]:
-        """The rows of every `stride`th frame, a few hundred at a time."""
-
-    def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
-        """The bones' poses in these frames. Those that are not in `only` may be left unset."""
-
-    def rest(self) -> Poses:
-        """The rest pose, as a single frame."""
 
 
 class Capture(Recording):
@@ -86,8 +64,7 @@ class Capture(Recording):
         # A y-up file faces +z. A z-up file keeps its axes.
         self.rotation = from_x_and_z([1, 0, 0] if up[2] else [0, 0, 1], up.tolist()).T
         self.scale = TYPICAL.leg / own.leg  # metres for each unit of the file
-        # The same for what was captured with the person, as an SMPL file's travel is fitted to the neutral skeleton.
-        self.scene_scale = self.scale * (file.travel_scale if isinstance(file, AmassFile) else 1.0)
+        self.scene_scale = self.scale * file.travel_scale  # the same for what was captured with the person
         self._hand_scale = self._scale_of_hands(skeleton)
         stride = max(round(_FLOOR_STEP / file.frame_time), file.frame_count // _MOST_FLOOR_STEPS, 1)
         joints = [self._points(file.poses(rows, self._needed))[:, : len(ROLES)] for rows in file.chunks(stride)]

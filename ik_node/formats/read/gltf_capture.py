@@ -1,14 +1,14 @@
 """A humanoid's glTF animation or a VRM Animation as a capture, so that it can move any other humanoid."""
 
 import logging
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from ik_node.errors import IkError, InputError
-from ik_node.formats.read.bvh import CHUNK
+from ik_node.formats.read.capture_file import CaptureFile
 from ik_node.formats.read.recording import InputSettings
 from ik_node.geometry.rotations import Array, nearest_rotation
 from ik_node.model.avatar.body_map import map_body
@@ -31,11 +31,12 @@ def holds_animation(path: Path) -> bool:
     return False
 
 
-class GltfFile:
+class GltfFile(CaptureFile):
     """A row is a time. Rotations are from the T-pose, as a character's are, whatever the file's rest pose."""
 
     def __init__(self, path: Path, settings: InputSettings) -> None:
-        self._path, gltf = path, Gltf(path)
+        self._path = path
+        gltf = Gltf(path)
         with reading(path):
             if not gltf.json.get("animations"):
                 raise InputError(f"{path} has no animation. To move this character, give it as --robot")
@@ -58,15 +59,10 @@ class GltfFile:
         if len(animation.names) > 1 and not settings.animation:
             first, others = animation.names[0], ", ".join(map(repr, animation.names[1:]))
             _log.warning("%s: taking the animation %r; input.animation chooses among %.300s", path, first, others)
-        self._times = animation.times(_LEAST_RATE)
-        self.frame_count = len(self._times)
-        own_rate = (self.frame_count - 1) / np.ptp(self._times) if self.frame_count > 1 else _LEAST_RATE
+        self._rows = animation.times(_LEAST_RATE)[:, None]
+        self.frame_count = len(self._rows)
+        own_rate = (self.frame_count - 1) / np.ptp(self._rows) if self.frame_count > 1 else _LEAST_RATE
         self.frame_time = 1 / (settings.rate or float(own_rate))
-
-    def chunks(self, stride: int = 1) -> Iterator[Array]:
-        """Every `stride`th frame's row, up to 256 at a time."""
-        rows = self._times[::stride, None]
-        return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
     def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
         """Every bone's pose at these times."""

@@ -35,7 +35,9 @@ class GltfMotion(Recording):
     def __init__(self, path: Path, name: str, model: Model) -> None:
         if model.skin is None:
             raise InputError(f"{path} animates a skinned character, and {model.name} is a URDF")
-        self._path, self._model, self._character = path, model, model.skin.character
+        self._path = path
+        self._model = model
+        self._character = model.skin.character
         self._animation = Animation(Gltf(path), name, self._character.armature, self._character.gltf)
         self._times = self._animation.times(_LEAST_RATE)
         if not model.floating:

@@ -25,7 +25,8 @@ class JointTable(Recording):
     names = ()
 
     def __init__(self, path: str | Path, model: Model, units: InputSettings) -> None:
-        self.path, joints = Path(path), model.joint_names
+        self.path = Path(path)
+        joints = model.joint_names
         self._table = table = Table(self.path, units.time, joints)
         known = {name.lower(): name for name in (*BASE_NAMES, *joints)} | {name: name for name in joints}
         known = {name.replace(".", mark): name for name in BASE_NAMES for mark in "_ "} | known

@@ -11,7 +11,8 @@ class Layered(Recording):
     """Each frame of `motion`, with the newest frame of `targets` that is due by then. Both start together."""
 
     def __init__(self, motion: Recording, targets: Recording | None) -> None:
-        self.motion, self.targets = motion, targets
+        self.motion = motion
+        self.targets = targets
         self.names = () if targets is None else targets.names
         self.unoriented = () if targets is None else targets.unoriented
 

@@ -29,7 +29,9 @@ class JointArrays(Recording):
     names = ()
 
     def __init__(self, times: Array, joints: list[str], rows: Array) -> None:
-        self.columns, self._times, self._rows = [*BASE_NAMES, *joints], times, rows
+        self.columns = [*BASE_NAMES, *joints]
+        self._times = times
+        self._rows = rows
 
     def __iter__(self) -> Iterator[Frame]:
         for time, row in zip(self._times.tolist(), self._rows, strict=True):

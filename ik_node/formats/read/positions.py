@@ -1,6 +1,6 @@
 """Joint positions alone as a capture, in the layouts that OmniRetarget takes."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from ik_node.errors import IkError, InputError
 from ik_node.formats.read.arrays import LONE, Arrays, finite_rows
-from ik_node.formats.read.bvh import CHUNK
+from ik_node.formats.read.capture_file import CaptureFile
 from ik_node.formats.read.recording import InputSettings
 from ik_node.formats.read.smpl_parameters import RATE_KEYS
 from ik_node.formats.read.stick_figure import BODY, FINGER_JOINTS, Build, StickFigure, names_and_parents
@@ -69,7 +69,7 @@ def holds_positions(path: Path) -> bool:
     return False
 
 
-class PositionsFile:
+class PositionsFile(CaptureFile):
     """A row is a frame's number. Lengths and axes stay the file's own."""
 
     body = BODY
@@ -81,15 +81,11 @@ class PositionsFile:
         _refuse_lost_frames(points, order, path)
         self.names, self.parents = names_and_parents(has_fingers=bool(order.knuckles[0]))
         self.frame_count = len(points)
+        self._rows = np.arange(len(points))[:, None]
         self.frame_time = 1 / (settings.rate or own_rate or order.rate)
         columns = order.columns(_is_mirrored(sample[:, order.columns()]))
         up = self._up_axis(sample[:, columns]) if settings.up == "auto" else settings.up
         self._figure = StickFigure(points[:, columns], order.build, UP_AXES[up])
-
-    def chunks(self, stride: int = 1) -> Iterator[Array]:
-        """Every `stride`th frame's row, up to 256 at a time."""
-        rows = np.arange(0, self.frame_count, stride)[:, None]
-        return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
     def poses(self, rows: Array, only: Container[int] | None = None) -> Poses:
         """Every bone's pose in these frames."""

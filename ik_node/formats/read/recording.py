@@ -54,7 +54,9 @@ class Selection(Recording):
     """A recording with only the trackers in `names`."""
 
     def __init__(self, whole: Recording, names: Sequence[str]) -> None:
-        self._whole, self.names, self.calibration = whole, names, whole.calibration
+        self._whole = whole
+        self.names = names
+        self.calibration = whole.calibration
         self.unoriented = [name for name in whole.unoriented if name in names]
 
     def __iter__(self) -> Iterator[Frame]:

@@ -59,7 +59,9 @@ class StickFigure:
     """`points` is (frames, joints, 3), in the order of `names_and_parents`. `up` is in their axes."""
 
     def __init__(self, points: Array, build: Build, up: Vector) -> None:
-        self._points, self._build, self._up = points, build, up
+        self._points = points
+        self._build = build
+        self._up = up
         # A straight limb does not show how it is twisted, but the frames before and after do.
         pelvis, chest = self._pelvis_and_chest(points)
         self._arm_twists = [_arm_twist(points, chest, side) for side in range(len(SIDES))]

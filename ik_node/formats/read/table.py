@@ -28,7 +28,9 @@ class Table:
     """
 
     def __init__(self, path: Path, time_unit: str = "s", literal: Iterable[str] = ()) -> None:
-        self.path, self._sheet, self._has_warned = path, Sheet(path), False
+        self.path = path
+        self._sheet = Sheet(path)
+        self._has_warned = False
         self._header_line, self._separator, headings = self._find_header()
         whole = {name.lower() for name in literal}
         split = [(each, "") if each.lower() in whole else name_and_unit(each) for each in headings]

@@ -28,7 +28,10 @@ class TrackerBag(Recording):
     """Poses in the TF frame `world` and in `axes`, at their times of arrival. `drivers` names other topics to read."""
 
     def __init__(self, path: str | Path, drivers: Mapping[str, DriverSettings], axes: str, world: str) -> None:
-        self.path, self._drivers, self._axes, self._world = Path(path), drivers, axes, world
+        self.path = Path(path)
+        self._drivers = drivers
+        self._axes = axes
+        self._world = world
         self._types = get_typestore(Stores.ROS2_JAZZY)  # these messages are the same in every distribution
         self._first_edges: dict[str, tuple[str, Pose]] = {}
         with self._reader() as reader:

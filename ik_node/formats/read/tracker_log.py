@@ -27,7 +27,9 @@ class TrackerLog:
             raise InputError(f"{path} exists, and a recording is never written over") from None
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        self.path, self.names, self.rows = path, list[str](), 0
+        self.path = path
+        self.names = list[str]()
+        self.rows = 0
 
     def close(self) -> None:
         """Deletes the file if no row was written."""

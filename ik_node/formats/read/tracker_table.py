@@ -29,7 +29,8 @@ class TrackerTable(Recording):
         self.path = Path(path)
         self._table = table = Table(self.path, time_unit)
         trackers: dict[str, dict[str, int]] = {}
-        self._grips, others = dict[str, int](), list[str]()
+        self._grips = dict[str, int]()
+        others = list[str]()
         for index, column in enumerate(table.columns):
             if found := _COLUMN.fullmatch(column):
                 if trackers.setdefault(_name(found[1]), {}).setdefault(found[2].lower(), index) != index:

@@ -34,7 +34,8 @@ class Sheet:
     """A text file of cells. `opening` has its first lines, in which to look for the header and the separator."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.opening = path, list(islice(lines_of(path), _MOST_TITLE_LINES))
+        self.path = path
+        self.opening = list(islice(lines_of(path), _MOST_TITLE_LINES))
         if any("\0" in line for line in self.opening[:2]):
             raise InputError(f"{path} is not plain text. If it is compressed or a workbook, save it as .csv")
 

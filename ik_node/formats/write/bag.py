@@ -55,7 +55,8 @@ def is_our_bag(path: Path) -> bool:
 
 class _Bag:
     def __init__(self, writer: Writer) -> None:
-        self._writer, self._store = writer, get_typestore(Stores.ROS2_JAZZY)
+        self._writer = writer
+        self._store = get_typestore(Stores.ROS2_JAZZY)
         self._connections: dict[str, Any] = {}
         self.now = _START
 

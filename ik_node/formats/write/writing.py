@@ -19,7 +19,7 @@ from ik_node.formats.write.vrma import is_our_vrma, write_vrma
 from ik_node.model.human.of_model import human_skeleton
 from ik_node.model.model import Model
 from ik_node.trajectory.keep_out import NOTHING, KeepOut
-from ik_node.trajectory.resampling import in_order, resampled
+from ik_node.trajectory.resampling import in_order, resampled, whole_rate
 from ik_node.trajectory.trajectory import Trajectory
 
 FORMATS = ("csv", "tsv", "npz", "pkl", "mcap", "db3", "glb", "bvh", "vrma")
@@ -51,7 +51,7 @@ def write_motion(
         if rate or suffix not in _TABLES:
             motion = in_order(motion)
         if suffix in _EVENLY_TIMED:
-            rate = rate or _whole_rate(motion)
+            rate = rate or whole_rate(motion.rate)
         return resampled(motion, rate, keep_out) if rate else motion
 
     return write_trajectory(path, timed, model, settings, world, force=force)
@@ -73,16 +73,12 @@ def write_trajectory(
     with atomic_path(path, None if force else kind) as draft:
         motion = make(draft.parent.parent)
         if suffix in _EVENLY_TIMED:
-            rate = rate or _whole_rate(motion)
+            rate = rate or whole_rate(motion.rate)
         try:
             _write(draft, motion, joints, rate, settings, world)
         except sqlite3.Error as error:
             raise InputError(f"cannot write {path}: {error}") from None
     return motion
-
-
-def _whole_rate(motion: Trajectory) -> float:
-    return float(max(round(motion.rate), 1))
 
 
 def _write(

@@ -49,7 +49,9 @@ class Gltf:
     """Every buffer and image is gathered into `binary`, as in a GLB file."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._bytes_left, self._numbers_left = path, LARGEST_FILE, _MOST_NUMBERS
+        self.path = path
+        self._bytes_left = LARGEST_FILE
+        self._numbers_left = _MOST_NUMBERS
         self.files: list[Path] = []  # itself, and those that it names
         with reading(path):
             content = self._file(path)

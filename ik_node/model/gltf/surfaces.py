@@ -70,7 +70,8 @@ def read_surfaces(gltf: Gltf, armature: Armature) -> list[Surface]:
 
 class _Reader:
     def __init__(self, gltf: Gltf, armature: Armature) -> None:
-        self._gltf, self._armature = gltf, armature
+        self._gltf = gltf
+        self._armature = armature
         self._numbers = cache(gltf.numbers)  # primitives often share their vertices
         self._image = cache(lambda index: bytes(gltf.view(gltf.entry("images", index)["bufferView"])))
 

@@ -38,7 +38,8 @@ class Linearised:
     """Some frames of a motion, and how each point of it moves with a step's coordinates."""
 
     def __init__(self, motion: Trajectory, coordinates: Coordinates) -> None:
-        self.motion, self.coordinates = motion, coordinates
+        self.motion = motion
+        self.coordinates = coordinates
         self.joints = motion.positions[:, coordinates.joints]
         self._moving = np.flatnonzero(coordinates.coupling.any(1))  # with those that mimic them
         self._moved_by = motion.model.tree.moved_by[:, [*range(6), *(6 + self._moving)]]

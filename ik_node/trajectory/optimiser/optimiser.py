@@ -70,7 +70,9 @@ class Optimiser:
     def __init__(self, model: Model, rules: Rules) -> None:
         anatomy = model.anatomy
         assert anatomy
-        self._model, self._rules, self._leg = model, rules, measure(model).leg
+        self._model = model
+        self._rules = rules
+        self._leg = measure(model).leg
         self._coordinates = coordinates = Coordinates(model)
         self._imitation = Imitation(model, coordinates)
         self._touching = Touching(model)

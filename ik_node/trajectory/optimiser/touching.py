@@ -65,7 +65,8 @@ class Touching:
     def __init__(self, model: Model) -> None:
         anatomy, tree = model.anatomy, model.tree
         assert anatomy
-        self._model, self._leg = model, measure(model).leg
+        self._model = model
+        self._leg = measure(model).leg
 
         def below(site: Site) -> list[int]:
             return list(tree.pinocchio.subtrees[site.body])
