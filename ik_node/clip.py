@@ -170,7 +170,8 @@ def _captured(capture: Capture, frames: Iterator[Frame], profile: Profile, rate:
     opening = [frame.time for frame in islice(capture, 2)]
     own_rate = 1 / (opening[1] - opening[0]) if len(opening) > 1 else 1 / USUAL_STEP
     first = next(frames)
-    clip = captured_clip(profile.model, chain([first], frames), rate or whole_rate(own_rate))
+    shape = capture.calibration.operator
+    clip = captured_clip(profile.model, chain([first], frames), shape, rate or whole_rate(own_rate))
     return with_scene(clip, capture, profile.settings.scene, first.time, own_rate)
 
 

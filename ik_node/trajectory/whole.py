@@ -14,6 +14,7 @@ from ik_node.geometry.rotations import W_FIRST, Array
 from ik_node.goals import Goals
 from ik_node.model.hands import hands_of
 from ik_node.model.model import Model
+from ik_node.model.proportions import Proportions
 from ik_node.motion.grasping import Grasping
 from ik_node.motion.rest import rest_configuration
 from ik_node.trajectory.optimiser.optimiser import Misses, Optimiser, Rules
@@ -54,8 +55,8 @@ class Problem(NamedTuple):
     guess: Array
 
 
-def captured_clip(model: Model, frames: Iterable[Frame], rate: float) -> Clip:
-    """At `rate` Hz, from frames that have every role at its joint centre."""
+def captured_clip(model: Model, frames: Iterable[Frame], shape: Proportions, rate: float) -> Clip:
+    """At `rate` Hz, from frames that have every role at its joint centre, of a person of that `shape`."""
     grasping, rest = Grasping(model, None), rest_configuration(model).positions
     times: list[float] = []
     grips = defaultdict[int, list[float]](list)
@@ -71,7 +72,7 @@ def captured_clip(model: Model, frames: Iterable[Frame], rate: float) -> Clip:
             times.append(frame.time)
             yield frame
 
-    person = captured(grasped(), rate)
+    person = captured(grasped(), rate, shape.hip)
     wanted = times[0] + np.arange(len(person)) / rate
     return Clip(person, fingers={joint: np.interp(wanted, times, path) for joint, path in grips.items()})
 

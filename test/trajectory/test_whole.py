@@ -1,6 +1,7 @@
 """Clips that are solved whole. MuJoCo measures the files."""
 
 import csv
+import re
 from itertools import islice
 
 import numpy as np
@@ -156,6 +157,25 @@ def test_three_trackers_are_solved_whole_after_a_first_pass(robot, tmp_path):
     (whole, summary), (causal, _) = (solved(robot, source, output__solve=how) for how in ("auto", "causal"))
     assert set(labelled(whole, "left_foot")) == {"floor"} and "contacts" not in causal and not summary.figures["faults"]
     assert np.abs(link_path(whole, "left_hand") - link_path(causal, "left_hand")).max() < 0.03
+
+
+def stance(arrays):
+    return np.linalg.norm(link_path(arrays, "left_foot") - link_path(arrays, "right_foot"), axis=1)[-1]
+
+
+def test_a_first_pass_keeps_the_width_of_its_stance(robot, tmp_path):
+    source = write_table(tmp_path / "a.csv", islice(Performer(), 10))
+    whole, causal = (solved(robot, source, output__solve=how)[0] for how in ("auto", "causal"))
+    assert stance(whole) == pytest.approx(stance(causal), abs=0.005)
+
+
+def test_a_cartoons_wide_hips_do_not_splay_the_legs(robot, tmp_path):
+    source = write_bvh(tmp_path / "a.bvh", [STANDING] * 3)
+    usual = stance(solved(robot, source)[0])
+    hips = r"(UpLeg\s*{\s*OFFSET )(\S+)"
+    text, count = re.subn(hips, lambda found: f"{found[1]}{3 * float(found[2])}", source.read_text())
+    source.write_text(text)
+    assert count == 2 and stance(solved(robot, source)[0]) == pytest.approx(usual, abs=0.005)
 
 
 def solve(source, output, *options):

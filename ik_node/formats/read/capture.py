@@ -42,6 +42,8 @@ class Capture(Recording):
     They have the fingertips too, if the file does. `to_world` places whatever else was captured with the person.
     """
 
+    calibration: Calibration
+
     def __init__(self, path: str | Path, settings: InputSettings | None = None) -> None:
         self.path = path = Path(path)
         settings = settings or InputSettings()

@@ -81,7 +81,8 @@ def targets_of(model: Model, person: Person, scene: Scene) -> Targets:
     for side, role in enumerate(FEET):
         rotations[:, role] = _flattened(rotations[:, role], contacts.normals[:, side], contacts.nearness[:, side])
     places, holds = _places(person, found, scene, own_scene, scale)
-    wider = person.rotations[:, PELVIS, :, 1] * LEVEL * (shape.hip - scale * TYPICAL.hip)
+    # The feet are further apart by as much as the hips are, so that the legs point as the person's do.
+    wider = person.rotations[:, PELVIS, :, 1] * LEVEL * (shape.hip - scale * person.hip)
     places[:, FOOT_PARTS] += (1 - holds[:, FOOT_PARTS, None]) * wider[:, None] * np.array(OUTWARD)[:, None]
     between_palms = person.palm(0) - person.palm(1)
     return Targets(

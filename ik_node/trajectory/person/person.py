@@ -31,6 +31,7 @@ class Person(PerFrame):
     """By role, in metres, with the legs of a typical person and the floor at z = 0."""
 
     rate: float  # frames a second
+    hip: float  # from the midline
     positions: Array  # (frames, roles, 3)
     rotations: Array  # (frames, roles, 3, 3), which are the identity in a T-pose that faces +x
     upper_bones: Array  # (frames, limbs, 3): the directions of the upper arms and the thighs
@@ -64,7 +65,7 @@ class Person(PerFrame):
         return np.asarray(np.array([_MASSES[role.rpartition("_")[2]] for role in ROLES]) @ self.positions)
 
 
-def captured(frames: Iterable[Frame], rate: float) -> Person:
+def captured(frames: Iterable[Frame], rate: float, hip: float) -> Person:
     """From a capture's frames, which have every role. They are resampled at `rate` Hz."""
     times, positions, quaternions = [], [], []
     for piece in _pieces(iter(frames)):
@@ -79,7 +80,7 @@ def captured(frames: Iterable[Frame], rate: float) -> Person:
     wanted = np.arange(frames_within(given[-1], rate)) / rate
     points = interpolated(given, np.concatenate(positions), wanted)
     rotations = interpolated_rotations(given, np.concatenate(quaternions), wanted)
-    return Person(rate, points, rotations, turned(rotations[:, MIDDLES], ALONG_LIMBS))
+    return Person(rate, hip, points, rotations, turned(rotations[:, MIDDLES], ALONG_LIMBS))
 
 
 def person_like(motion: Trajectory, rate: float) -> Person:
@@ -92,7 +93,8 @@ def person_like(motion: Trajectory, rate: float) -> Person:
     joints, roots = np.split(poses[..., 3], [len(ROLES)], 1)
     scale = TYPICAL.leg / shape.leg
     positions = scale * joints + UP * (TYPICAL.ankle - scale * shape.ankle)
-    return Person(rate, positions, poses[:, : len(ROLES), :, :3], directions(joints[:, MIDDLES] - roots))
+    rotations = poses[:, : len(ROLES), :, :3]
+    return Person(rate, scale * shape.hip, positions, rotations, directions(joints[:, MIDDLES] - roots))
 
 
 def interpolated(times: Array, values: Array, wanted: Array) -> Array:
