@@ -62,9 +62,7 @@ class Adapter:
         )
         self._is_heir = is_heir
         self._is_sending = False
-        self._expected: list[
-            tuple[bytes | None, bytes | None]
-        ] = []  # the body and time as last read, and as sent since
+        self._expected: list[tuple[bytes | None, ...]] = []  # the body and time as last read, and as sent since
         self._yield_until = -math.inf
         self._yield_reason = ""
         self._state: list[bytes | None] = []
