@@ -85,6 +85,8 @@ class Pipeline:
             plan, solution = self._settle()
         else:
             plan = self._planner.plan(self._solver.kinematics, dt)
+            if plan.goals.unwound and self.profile.unwinding_speeds is None:
+                self._unwind(plan.goals.unwound)
             limits = self.safeguards.limits(plan, control, self._solver.kinematics, dt)
             solution = self._solver.step(plan.tasks, dt, *limits, lead=plan.lead)
         self._last = self._result(frame.time, poses.devices, operator, plan, solution)
@@ -149,16 +151,20 @@ class Pipeline:
         solver.reset(self._planner.first_guess(solver.kinematics))
         for rounds_left in reversed(range(_SETTLING_ROUNDS)):
             plan, before = self._planner.plan(solver.kinematics, 1e-6), solver.configuration.q
-            if rounds_left and (unwound := plan.goals.unwound):
-                positions = solver.configuration.positions.copy()
-                positions[list(unwound)] = list(unwound.values())
-                solver.reset(Configuration.of(solver.configuration.base, positions))
+            if rounds_left and plan.goals.unwound:
+                self._unwind(plan.goals.unwound)
                 continue
             constraints, ranges = self.safeguards.static_limits(plan, solver.kinematics)
             solution = solver.settle(plan.tasks, constraints, _SETTLING_STEPS, _SETTLED, ranges)
             if np.abs(solution.configuration.q - before).max() < _SETTLING_STEPS * _SETTLED:
                 break
         return plan, solution
+
+    def _unwind(self, unwound: dict[int, float]) -> None:
+        """Puts these joints at these positions, at once."""
+        positions = self._solver.configuration.positions.copy()
+        positions[list(unwound)] = list(unwound.values())
+        self._solver.reset(Configuration.of(self._solver.configuration.base, positions))
 
     def _result(
         self, time: float, devices: dict[str, Pose], operator: OperatorPose | None, plan: Plan, solution: Solution

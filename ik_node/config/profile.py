@@ -53,7 +53,7 @@ class Profile:
     priorities: Priorities
     pace: Pace | None  # None for a body that takes up a new pose at once
     stated_speeds: Array | None  # rad/s that such a body keeps all the same while it follows an operator
-    unwinding_speeds: Array  # rad/s at which the joints of a wound limb swing across
+    unwinding_speeds: Array | None  # rad/s at which a wound limb swings across. Without them it is there at once.
     avoids_itself: bool  # while it follows an operator
     always_avoids_itself: bool
     remeasure_after: float  # radians of a hip between measurements of self-collision

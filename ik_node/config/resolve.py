@@ -159,7 +159,7 @@ def _profile(model: Model, settings: Settings, walks: bool) -> Profile:
         priorities=FREE if stands else MOUNTED,
         pace=None,
         stated_speeds=model.limits.stated_speed if is_robot_shaped else None,
-        unwinding_speeds=np.minimum(model.limits.stated_speed, 12.0),
+        unwinding_speeds=np.minimum(model.limits.stated_speed, 12.0) if is_robot_shaped else None,
         avoids_itself=is_robot_shaped,
         always_avoids_itself=False,
         remeasure_after=0.12,  # an error of 3 mm

@@ -5,7 +5,8 @@ with the way that the motion led it into, however bad that becomes. Here every w
 
     cost = |q - rest|^2 + (angle from the goal / _TOLERATED)^2.
 
-When one that is far from the present pose costs clearly less, the joints swing straight across to it.
+When one that is far from the present pose costs clearly less, the joints swing straight across to it. A person's
+avatar has no motors, and both ways look alike on it, so it is put there at once and its hand never leaves its goal.
 """
 
 import math
@@ -75,8 +76,8 @@ class _BallJoint:
 class LocalMinimumRecovery:
     """Watches the ball joints of every limb that follows the operator, and swings those that are wound."""
 
-    def __init__(self, model: Model, rest: Array, speeds: Array) -> None:
-        """`speeds` are those at which each joint swings, in rad/s."""
+    def __init__(self, model: Model, rest: Array, speeds: Array | None) -> None:
+        """Each joint swings at its own of these `speeds`, in rad/s. Without them, it is only named in `unwound`."""
         self._speeds = speeds
         self._lower, self._upper = model.limits.lower + _AT_LIMIT, model.limits.upper - _AT_LIMIT
         limbs = model.anatomy.arms + model.anatomy.legs if model.anatomy else ()
@@ -96,11 +97,13 @@ class LocalMinimumRecovery:
             if not (goal := _operators_goal(goals, ball) if is_due else None):
                 ball.is_swinging = False
             elif (way := self._swing(ball, goal, kinematics)) is not None:
+                goals.unwound.update(zip(ball.joints, now[ball.joints] + way, strict=True))
+                if self._speeds is None:
+                    continue
                 if ball.site is ball.limb.middle and not goal.root:  # or the trunk would be dragged after the limb
                     goals.claims += [(body_moved_by(joint), Owner.RECOVERY) for joint in ball.limb.joints]
                     changes |= dict.fromkeys(ball.limb.joints, 0.0)
                 changes.update(zip(ball.joints, way / max(self._seconds(ball, way) / dt, 1), strict=True))
-                goals.unwound.update(zip(ball.joints, now[ball.joints] + way, strict=True))
         if changes:
             target, weights = now.copy(), tuple(float(joint in changes) for joint in range(len(now)))
             target[list(changes)] += list(changes.values())
@@ -125,7 +128,7 @@ class LocalMinimumRecovery:
         return way if ball.is_swinging else None
 
     def _seconds(self, ball: _BallJoint, way: Array) -> float:
-        return float((np.abs(way) / self._speeds[ball.joints]).max())
+        return 0.0 if self._speeds is None else float((np.abs(way) / self._speeds[ball.joints]).max())
 
 
 def _ball_joints(model: Model, limb: Limb, rest: Array) -> list[_BallJoint]:

@@ -81,15 +81,16 @@ def test_a_link_target_takes_over_from_the_tracker_on_its_part(avatar):
     assert last.residuals["right_hand"].metres < 1e-4
 
 
-def test_an_arm_that_is_wound_the_wrong_way_round_comes_free(avatar):
+def test_an_arm_that_is_wound_the_wrong_way_round_comes_free_with_its_hand_in_place(avatar):
     pipeline, devices = Pipeline(avatar), Actor().devices(STANDING)
     sound = pipeline.step(Frame(0, devices))
     wound = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
     positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
     pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
-    results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 180)]
-    assert np.abs(results[0].positions - sound.positions).max() > 2
-    assert results[-1].positions == pytest.approx(sound.positions, abs=0.1)
+    results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 30)]
+    for result in results:
+        assert result.positions == pytest.approx(sound.positions, abs=0.1)
+        assert result.residuals["left_hand"].metres < 0.005
 
 
 def test_a_hand_on_the_far_hip_takes_its_arm_round_the_trunk(avatar):
