@@ -118,6 +118,8 @@ class Reacher:
                 goal.end(GoalState.HELD, why_not)
             if is_following and self._watches.keys() >= goal.links.keys():
                 self._held |= pursuit.advance(outcome, self._held, dt)
+                for link, each in goal.links.items():
+                    self._watches[link].tolerance = each.metres
                 if goal.state is GoalState.REACHING:
                     self._oriented -= goal.links.keys()
                     self._oriented |= {link for link, each in goal.links.items() if each.rotation is not None}

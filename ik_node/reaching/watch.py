@@ -49,6 +49,7 @@ class LinkWatch:
     """
 
     def __init__(self) -> None:
+        self.tolerance = 0.0  # metres of error that a goal allows. Closing those would tighten a grip.
         self.trim = ORIGIN
         self.progress = Progress.MOVING
         self._window: deque[_Sample] = deque()
@@ -83,14 +84,15 @@ class LinkWatch:
         if self._blocked and (error < self._blocked.error - _FAR or length(now.asked - self._blocked.asked) > _SAG):
             self._blocked = None
         is_still = self._still >= _SETTLED
+        is_off = asked is not None and error > max(self.tolerance - _CLOSE, _CLOSE)
         if self._probe and length(now.asked - self._probe.asked) > _FAR:
             self._probe = None
         if self._probe:
             self._go_on_probing(self._probe, now, dt)
-        elif is_still and asked is not None and not self._blocked and error > _CLOSE and miss < _MOVED:
+        elif is_still and is_off and not self._blocked and miss < _MOVED:
             self._probe = now
             self._gained = -math.inf
-        if error < (_SAG if asked is None else _FAR):
+        if error < (_SAG if asked is None else max(self.tolerance - _CLOSE, _FAR)):
             self.progress = Progress.THERE
         elif self._blocked:
             self.progress = Progress.BLOCKED

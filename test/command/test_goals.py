@@ -1,5 +1,7 @@
 """Goals on a robot whose upper body does as it is told. Positions are in its base link's frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -58,6 +60,16 @@ def test_a_goal_that_is_ended_early_says_why_and_stops_the_hand_for_good(robot, 
         tick(rig, DT)
         rig.session.engage(rig.now)
     assert np.abs(tick(rig, 1, poses) - here).max() < 0.02 < np.linalg.norm(AHEAD - here)
+
+
+@pytest.mark.parametrize(("metres", "is_trimmed"), [(0.005, True), (0.035, False)])
+def test_only_an_error_beyond_the_tolerance_is_closed_so_a_grip_does_not_tighten(robot, metres, is_trimmed):
+    rig, goal = started(robot, LinkGoal(AHEAD, metres=metres), seconds=20)
+    sag = 0.06 * (np.array(robot.joint_names) == "left_elbow")
+    rig.spoil_measured = lambda measured: replace(measured, positions=measured.positions - sag)
+    commanded = tick(rig, 7)[-1]
+    assert goal.state is GoalState.SUCCEEDED
+    assert (np.linalg.norm(commanded - AHEAD) > 0.005) == is_trimmed
 
 
 def test_a_goal_out_of_reach_fails_with_that_cause(robot):

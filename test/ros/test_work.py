@@ -26,7 +26,8 @@ from moveit_msgs.msg import CollisionObject, Constraints, MoveItErrorCodes, Orie
 from shape_msgs.msg import SolidPrimitive
 
 OPEN, CLOSED = 0.19, 0.105  # metres from the box's middle to each wrist
-ABOVE = 0.19  # metres from the box's middle up to the wrists, whose hands hang down
+# The wrists, from the box's middle. Hands that hung straight down would need more of them than they have, at the waist.
+GRIP = Pose(np.array([-0.005, 0, 0.175]), Rotation.from_euler("y", -25, degrees=True).as_matrix())
 LOW_TABLE = 0.481  # metres high, with its near edge at y = 1.27
 PATIENCE = 240  # real seconds, as physics waits for a slow computer
 
@@ -69,7 +70,7 @@ class Client:
 
     def hands(self, middle, apart, **options):
         sides = {"left_hand": apart, "right_hand": -apart}
-        poses = {link: self.seen(middle @ Pose(np.array([0, y, 0]))) for link, y in sides.items()}
+        poses = {link: self.seen(middle @ GRIP @ at(0, y, 0)) for link, y in sides.items()}
         status, code = self.result_of(self.send(goal_for(poses, self.base, **options)))
         assert (status, code.val) == (GoalStatus.STATUS_SUCCEEDED, MoveItErrorCodes.SUCCESS), code
 
@@ -109,18 +110,19 @@ def test_it_carries_the_box_from_the_floor_to_a_table(room, probe):
     probe.send("collision_object", box_message(CollisionObject.ADD, (3, 0, 0.12)), qos=10)
     probe.send("collision_object", box_message(CollisionObject.MOVE, box().position))
     probe.until(lambda: declared() == pytest.approx([0.6, 0.6, 1.1], abs=0.01))
-    client.hands(box() @ at(0, 0, 0.5), OPEN, group="walking")
+    client.hands(box() @ at(0, 0, 0.3), OPEN, group="walking")
     assert any(state.startswith("walking") for state in client.feedback)
     probe.send("collision_object", box_message(CollisionObject.REMOVE))
     probe.until(lambda: len(declared()) == 2)
-    client.hands(box() @ at(0, 0, ABOVE), OPEN)
-    client.hands(box() @ at(0, 0, ABOVE), CLOSED, metres=0.035)
-    client.hands(at(1.1, 0, 0.93), CLOSED, metres=0.035)
+    client.hands(lying := box(), OPEN)
+    client.hands(lying, CLOSED, metres=0.035)
+    client.hands(at(0, 0, 0.56) @ lying, CLOSED, metres=0.035)
     assert box().position[2] > 0.65
-    client.hands(at(0.6, 1.42, 0.93, 90), CLOSED, metres=0.035, group="walking")
-    client.hands(at(0.6, 1.42, LOW_TABLE + 0.12 + ABOVE, 90), CLOSED, metres=0.035)
-    client.hands(at(0.6, 1.42, LOW_TABLE + 0.12 + ABOVE, 90), OPEN)
-    client.hands(at(0.6, 1.42, 0.93, 90), OPEN)
+    client.hands(above := at(0.6, 1.42, 0.68, 90), CLOSED, metres=0.035, group="walking")
+    put_down = at(0, 0, LOW_TABLE + 0.125 - box().position[2]) @ above  # however far it has slipped
+    client.hands(put_down, CLOSED, metres=0.035)
+    client.hands(put_down, OPEN)
+    client.hands(at(0, 0, 0.1) @ put_down, OPEN)
     assert box().position[:2] == pytest.approx([0.6, 1.42], abs=0.08)
     assert box().position[2] == pytest.approx(LOW_TABLE + 0.12, abs=0.003) and box().rotation[2, 2] > 0.999
 
@@ -134,7 +136,7 @@ def test_it_carries_the_box_from_the_floor_to_a_table(room, probe):
     assert odometry_frame.inverse().position == pytest.approx([believed.x, believed.y, believed.z], abs=0.02)
     assert probe.call(Trigger, "ik_node/restart").success
     probe.until(lambda: np.linalg.norm(box().position - [1.1, 0, 0.12]) < 0.005)
-    client.hands(at(0.25, 0, 0.9), OPEN)
+    client.hands(at(0.25, 0, 0.7), OPEN)
     assert np.abs(probe.transforms["pelvis"][1].position[:2]).max() < 0.1
 
 
