@@ -10,13 +10,13 @@ from ik_node.geometry.smoothing import smoothstep, spring
 from ik_node.goals import Goal, Goals, Priority
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
-from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, OUTWARD, PELVIS, ROLES
+from ik_node.model.roles import CHEST, FEET, HANDS, HEAD, PELVIS, ROLES
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.humanoid import HumanoidGoals
 from ik_node.motion.priorities import on_its_sole
 from ik_node.motion.stance.stance import Stance
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor
-from ik_node.operator.body import Body
+from ik_node.operator.body import Body, limb_roots
 from ik_node.solver.constraints.floor import FloorHulls, FloorPoints
 from ik_node.solver.constraints.shins import ShinsApart
 from ik_node.solver.tasks.task import Level
@@ -77,15 +77,15 @@ class AvatarBehaviour(Behaviour):
         if body is None:
             self._stand(goals, placed, kinematics)
             return
-        humanoid, given = self._humanoid, body
+        humanoid = self._humanoid
+        given = self._with_targets(body, placed)
         body = self._stance.update(given, dt)
         pelvis = body.poses[PELVIS]
         leg = humanoid.shape.leg
         lowest = min([body.poses[role].position[2] for role in (HEAD, *HANDS)])
         is_low = pelvis.position[2] < _LOW_HIPS * leg or lowest < 2 * _WATCHED * leg
         self._ease_knees(dt)
-        for side, role in enumerate(FEET):
-            hip = pelvis.position + pelvis.rotation[:, 1] * (OUTWARD[side] * humanoid.shape.hip)
+        for side, (role, hip) in enumerate(zip(FEET, limb_roots(body.poses, humanoid.shape)[2:], strict=True)):
             is_exact = body.exact and humanoid.is_human and body.tracked[role] == 1
             # A person's ankle can do whatever is asked of it while they stand, and what is asked is above the floor.
             needs_floor = not is_exact and (is_low or not humanoid.is_human)
@@ -107,6 +107,18 @@ class AvatarBehaviour(Behaviour):
             balls = [points for part, points in self._flesh.items() if part not in exact]
             goals.floor += [points for points in balls if points.site.body not in self._hulls.bodies]
             goals.floor += [self._hulls] if self._hulls.bodies else []
+
+    def _with_targets(self, body: Body, placed: dict[int, Pose]) -> Body:
+        """A foot that has a target is as good as tracked, so the weight and the other foot make way for it."""
+        if placed.keys().isdisjoint(FEET):
+            return body
+        poses, tracked, contacts = list(body.poses), list(body.tracked), list(body.contacts)
+        for side, role in enumerate(FEET):
+            if role in placed:
+                poses[role] = placed[role]
+                tracked[role] = 1.0
+                contacts[side] = stands_flat(self._anatomy, side, placed[role])
+        return body._replace(poses=poses, tracked=tracked, contacts=tuple(contacts))
 
     def _ease_knees(self, dt: float) -> None:
         """A knee that snaps straight pops, so a leg eases into its full length. One who stands still may lock it."""

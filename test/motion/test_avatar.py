@@ -161,3 +161,18 @@ def test_shins_do_not_pass_through_each_other_in_a_spin(avatar):
     results = play(avatar, lambda time: actor.devices(STANDING | {"heading": 7 * max(time - 0.5, 0)}), 2.5)
     shins = [np.linspace(path(results, f"{side}_shin"), path(results, f"{side}_foot"), 8) for side in ("left", "right")]
     assert np.linalg.norm(shins[0][:, None] - shins[1], axis=-1).min() > 0.075
+
+
+@pytest.mark.parametrize("places", [{"left_foot": 0.035, "right_foot": -0.035}, {"left_foot": -0.085}], ids=str)
+def test_an_operators_feet_make_way_for_foot_targets(avatar, places):
+    devices = Actor().devices(STANDING)
+    start = Pipeline(avatar).step(Frame(0, devices))
+
+    def target(foot, time):
+        position, rotation = start.link_pose(foot)
+        return Pose(position + np.clip(time - 0.2, 0, 1) * np.array([0, places[foot] - position[1], 0]), rotation)
+
+    last = play(avatar, lambda time: devices | {f"link:{foot}": target(foot, time) for foot in places}, 2.5)[-1]
+    for foot in places:
+        assert last.link_pose(foot).position == pytest.approx(target(foot, 2.5).position, abs=0.001)
+    assert last.link_pose("right_foot").rotation[2, 2] > 0.99
