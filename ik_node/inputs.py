@@ -111,7 +111,7 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
     Where the root link has a target, the pipeline's `model` is this one with a floating base.
     """
     profile = resolve(settings, model, Purpose(recording=recording))
-    pipeline = Pipeline.of(profile, recording.calibration if settings.calibration == "auto" else None)
+    pipeline = Pipeline(profile, calibration=recording.calibration if settings.calibration == "auto" else None)
     for name in recording.names:
         pipeline.check_name(name)
     trackers = recording.targets if isinstance(recording, Layered) else recording
@@ -119,7 +119,7 @@ def pipeline_for(model: Model, settings: Settings, recording: Recording, label: 
         _check_trackers(trackers, pipeline, label)
     devices = [name for name in recording.names if not name.startswith(TARGET_PREFIXES) and name not in FINGERTIPS]
     if settings.calibration == "t-pose" and devices:
-        return Pipeline.of(profile, _opening_t_pose(pipeline, recording, devices))
+        return Pipeline(profile, calibration=_opening_t_pose(pipeline, recording, devices))
     return pipeline
 
 

@@ -67,11 +67,6 @@ class Pipeline:
         self._control = FOLLOWING
         self._dt = _FIRST_DT
 
-    @staticmethod
-    def of(profile: Profile, calibration: Calibration | None = None) -> "Pipeline":
-        """The pipeline for a profile that is resolved already, such as one that commands a robot."""
-        return Pipeline(profile, calibration=calibration)
-
     def step(self, frame: Frame, control: Control = FOLLOWING) -> Result:
         """Solve one frame. `control` is what a commanded robot's supervisor and operator want."""
         if self._last and frame.time == self._last.time and (self._planner.leader or not self._may_jump):

@@ -92,7 +92,7 @@ class Session:
     @staticmethod
     def commanding(model: Model, settings: Settings, robot: Robot) -> "Session":
         """For a real robot, in real time. The times that it measures are those of `time.monotonic`."""
-        return Session(Pipeline.of(resolve(settings, model, COMMANDING)), robot)
+        return Session(Pipeline(resolve(settings, model, COMMANDING)), robot)
 
     @property
     def state(self) -> str:

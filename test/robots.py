@@ -13,7 +13,7 @@ CLUTCH, DEAD_MAN = GRIPS
 
 
 def commanding_pipeline(model, settings):
-    return Pipeline.of(resolve(settings, model, COMMANDING))
+    return Pipeline(resolve(settings, model, COMMANDING))
 
 
 class ObedientRobot:

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     if not settings.robot:
         raise InputError(f"{arguments.take} was recorded from robot_description: give that URDF with --robot")
     refuse_clip_settings(settings, "a take")
-    pipeline = Pipeline.of(resolve(settings, model_from(settings), COMMANDING))
+    pipeline = Pipeline(resolve(settings, model_from(settings), COMMANDING))
     refuse_to_overwrite([arguments.take, arguments.settings, *files_read(pipeline.model, settings)], [arguments.output])
     joints = commanded_joints(pipeline.model, settings.command)
 

@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> None:
         parameters["command.joints"] = with_hands(model, settings)
         settings = Settings().updated(parameters)
     is_commanding = settings.command.is_on
-    pipeline = Pipeline.of(resolve(settings, model, Purpose(commands=is_commanding)))
+    pipeline = Pipeline(resolve(settings, model, Purpose(commands=is_commanding)))
     if settings.output.vmc:
         avatar_sender(model, settings.output.vmc)
     if is_commanding:

@@ -81,7 +81,7 @@ class SolverNode(Node):
         settings = self._settings
         # Axes are turned before TF is applied, so the pipeline gets ROS axes.
         purpose = Purpose(commands=settings.command.is_on, has_ros_axes=True)
-        self._pipeline = pipeline = Pipeline.of(resolve(settings, model, purpose))
+        self._pipeline = pipeline = Pipeline(resolve(settings, model, purpose))
         self._inputs = Inputs(self, pipeline, settings.axes, self._step)
         self._outputs = Outputs(self, pipeline)
         if settings.command.message == TWIST2:

@@ -114,7 +114,7 @@ def replay(path: Path, pipeline: Pipeline) -> Iterator[tuple[float, Command, Ref
         for line in _lines(path):
             fields |= line.get("control", {})
             if line.get("calibration") and pipeline.settings.calibration == line["settings"].get("calibration", "auto"):
-                pipeline = Pipeline.of(pipeline.profile, _calibration(**line["calibration"]))
+                pipeline = Pipeline(pipeline.profile, calibration=_calibration(**line["calibration"]))
             elif "step" in line:
                 time, poses, grips, joints = line["step"]
                 poses = {name: parts and Pose(*map(np.array, parts)) for name, parts in poses.items()}

@@ -32,7 +32,7 @@ class SimulatedSession(Session):
     def __init__(self, pipeline: Pipeline, scene: str | Path = "") -> None:
         robot = simulation_of(pipeline.model, pipeline.settings.updated({"simulation.mjcf": str(scene)}))
         profile = resolve(pipeline.settings, pipeline.model, Purpose(simulator=robot))
-        super().__init__(Pipeline.of(profile, pipeline.given_calibration), robot, clock=robot)
+        super().__init__(Pipeline(profile, calibration=pipeline.given_calibration), robot, clock=robot)
         self._engages_itself = profile.settings.simulation.engage
         self._is_placed = False
         self.starts_at_origin = robot.table is not None  # or else it is set down where its operator is
