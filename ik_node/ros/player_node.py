@@ -1,6 +1,7 @@
 """The `ik_node_player` node: publishes a recording, or the built-in performer, on `trackers`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -8,6 +9,7 @@ from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
 from ik_node.errors import InputError
+from ik_node.formats.read.recording import trimmed
 from ik_node.frame import Frame
 from ik_node.inputs import frames_for
 from ik_node.model.model import Model
@@ -31,9 +33,10 @@ class PlayerNode(Node):
         )
         settings = declare_settings(self, besides=tuple(own))
         recording = frames_for(path, settings, Model.load(settings.robot or "avatar", settings.model))
-        if next(iter(recording), None) is None:
+        frames = partial(trimmed, recording, settings.output, path or "the performer")
+        if next(frames(), None) is None:
             raise InputError(f"{path} has no rows")
-        self._frames = _paced(recording, loop)
+        self._frames = _paced(frames, loop)
         self._next = next(self._frames, None)
         self._position, self._last_poll = 0.0, 0.0  # seconds
         self._publisher = self.create_publisher(TFMessage, "trackers", NEWEST)
@@ -54,12 +57,12 @@ class PlayerNode(Node):
             self._publisher.publish(to_frame(due.poses, self._world, now.to_msg()))
 
 
-def _paced(recording: Iterable[Frame], loop: bool) -> Iterator[tuple[float, Frame]]:
+def _paced(frames: Callable[[], Iterable[Frame]], loop: bool) -> Iterator[tuple[float, Frame]]:
     """Each frame with the second at which it is due."""
     due = 0.0
     while True:
         last = None
-        for frame in recording:
+        for frame in frames():
             due += _LOOP_PAUSE if last is None else min(max(frame.time - last, 0), _LONGEST_PAUSE)
             last = frame.time
             yield due, frame
