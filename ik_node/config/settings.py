@@ -35,7 +35,7 @@ class NodeSettings:
 
     world_frame: str = setting("world", "The TF frame in which the body is solved. Its z = 0 is the floor.")
     frame_prefix: str = setting("", "Put before the name of each of the robot's own TF frames, such as `left/`.")
-    rate: float = setting(100.0, "Steps a second while no tracker is setting the pace.", within=(1, 1000))
+    rate: float = setting(100.0, "Solver steps a second while no tracker poses arrive.", within=(1, 1000))
     countdown: float = setting(3.0, "Seconds between `~/calibrate` and looking for the T-pose.", within=(0, 60))
     calibration_output: str = setting("", "A file in which to save each new calibration.")
     posing: bool = setting(False, "Whether to offer handles for posing by hand.")
@@ -51,12 +51,12 @@ class SimulationSettings:
     noise: float = setting(1.0, "Scales the errors of the encoders and the IMU. 0 makes them exact.", within=(0, 20))
     policy: str = setting("", "TWIST2's ONNX file, which then balances the simulated G1 under the policy profile.")
     table: bool = setting(False, "Whether the model that is made from the URDF stands at a table, with things on it.")
-    room: bool = setting(False, "Whether it instead walks in a room with two tables, and a box on the floor.")
+    room: bool = setting(False, "Whether that model walks in a room with two tables and a box on the floor.")
     camera: str = setting("", "The MuJoCo camera to show in the headset. If there is none named `head`, that adds one.")
     camera_size: tuple[float, ...] = setting(
-        (640, 480), "Its width and height in pixels, for each eye.", within=(16, 4096), lengths=(2,)
+        (640, 480), "That camera's width and height in pixels, for each eye.", within=(16, 4096), lengths=(2,)
     )
-    camera_rate: float = setting(30.0, "Its pictures in a simulated second.", within=(5, 120))
+    camera_rate: float = setting(30.0, "That camera's pictures in a simulated second.", within=(5, 120))
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class UnitreeSettings:
     """The `unitree.*` settings, for a Unitree robot's adapter."""
 
     mode_machine: int | None = setting(
-        None, "A G1 variant that this release does not know, and that your URDF describes.", within=(0, 255)
+        None,
+        "The `mode_machine` number of a G1 variant that ik_node does not know, and your URDF describes.",
+        within=(0, 255),
     )
     hands: str = setting("none", "The hands that the adapter, or TWIST2, drives.", choices=("none", "dex3", "inspire"))
     walk: bool = setting(False, "Whether `cmd_vel` walks the robot, through Unitree's own controller.")
@@ -74,8 +76,8 @@ class UnitreeSettings:
 class Twist2Settings:
     """The `twist2.*` settings: the Redis server that TWIST2's low-level controller reads."""
 
-    host: str = setting("127.0.0.1", "Its address. Keep it on this computer, so that no network can fail between.")
-    port: int = setting(6379, "Its port.", within=(1, 65535))
+    host: str = setting("127.0.0.1", "The address of TWIST2's Redis server. Keep it local, so no network can fail.")
+    port: int = setting(6379, "The port of that Redis server.", within=(1, 65535))
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,12 @@ class Settings:
         "auto", "`auto`, `t-pose`, `exact`, a saved calibration, or the motion capture that is played."
     )
     controllers: str = setting(
-        "auto", "Which pose the controllers give, under the `auto` calibration.", choices=("auto", "grip", "pointing")
+        "auto",
+        "Whether controllers give their grip pose or their aim pose, under the `auto` calibration.",
+        choices=("auto", "grip", "pointing"),
     )
     seated: bool = setting(False, "Whether the operator sits. The model then stands, and leg trackers are ignored.")
-    one_to_one: bool = setting(False, "Whether the hands move as far as the operator's, and not by the arms' lengths.")
+    one_to_one: bool = setting(False, "Whether the hands move as far as the operator's, with no scaling by arm length.")
     axes: str = setting("ros", "The axes of incoming poses.", choices=tuple(AXES))
     source: SourceSettings = field(default_factory=SourceSettings)
     trackers: dict[str, DriverSettings] = setting({}, "")

@@ -28,7 +28,7 @@ class OutputSettings:
     ballistic: bool = setting(True, "Whether the flights of a clip that is solved whole are made to obey gravity.")
     start: float = setting(0.0, "Leave out a recording's frames before this many seconds.", within=(0, 1e6))
     end: float | None = setting(None, "Leave out those after this many seconds.", within=(0, 1e6))
-    vmc: str = setting("", "Stream a character's pose to this HOST or HOST:PORT, from the node and the viewer.")
+    vmc: str = setting("", "Stream a humanoid's pose by VMC to this HOST or HOST:PORT, from the node and the viewer.")
 
     @property
     def trims(self) -> bool:

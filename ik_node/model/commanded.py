@@ -18,7 +18,7 @@ class HandCommandSettings:
     """The `command.hands.NAME.*` settings, for a hand that has a controller of its own."""
 
     topic: str = setting("", "Command the `left` or `right` hand here. The default is `NAME_hand_commands`.")
-    message: str = setting("joint_state", "As this message.", choices=MESSAGES[1:])
+    message: str = setting("joint_state", "The type of that hand's commands.", choices=MESSAGES[1:])
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,15 @@ class CommandSettings:
     )
     simulated: bool = setting(
         False,
-        "Whether no real robot is there, which lifts that default and allows a guessed sole. Our simulator sets it.",
+        "Whether the robot is simulated. That allows full walking speed and guessed soles. Our simulator sets it.",
     )
     rate: float | None = setting(
         None, "Commands a second. The default is 100; 250 for walking; 50 where any is a trajectory.", within=(20, 1000)
     )
     blend: float = setting(2.0, "Seconds of slow approach after engaging.", within=(0.5, 30))
-    following_error: float = setting(0.5, "Radians, or tenths of a metre, that a joint may lag.", within=(0.01, 3))
+    following_error: float = setting(
+        0.5, "The lag in radians that causes a hold. A sliding joint gets a tenth as many metres.", within=(0.01, 3)
+    )
     state_timeout: float = setting(
         0.2,
         "Seconds after which joint states are stale. Commanded legs and their IMU get ten ticks at most.",
@@ -65,10 +67,10 @@ class CommandSettings:
         "", "A new file in which the node records all that `ik-node replay` needs to give the same commands."
     )
     stiffness: tuple[float, ...] = setting(
-        (), "Of the servos in Nm/rad, for commanding the legs: one, or one for each joint.", within=(1e-3, 1e7)
+        (), "The servos' gain in Nm/rad, for commanding the legs: one, or one for each joint.", within=(1e-3, 1e7)
     )
     damping: tuple[float, ...] = setting(
-        (), "Of the servos in Nm s/rad, for walking: one, or one for each joint.", within=(0, 1e6)
+        (), "The servos' gain in Nm s/rad, for walking: one, or one for each joint.", within=(0, 1e6)
     )
 
     @property

@@ -26,7 +26,7 @@ class EnvelopeSettings:
     turning: float = setting(2.0, "Top rate of turn in rad/s.", within=(0.1, 6))
     crouch: float = setting(0.45, "How far the hips may sink, as a share of their standing height.", within=(0.05, 0.7))
     lean: float = setting(1.0, "Radians that the pelvis may pitch forward.", within=(0.05, 1.4))
-    tilt: float = setting(0.2, "Radians that it may roll, or pitch backward.", within=(0.05, 0.8))
+    tilt: float = setting(0.2, "Radians that the pelvis may roll, or pitch backward.", within=(0.05, 0.8))
     shoulder: float = setting(1.2, "Radians that an upper arm may twist about itself.", within=(0.05, 3.2))
     wrist: float = setting(0.8, "Radians that a wrist may bend. Its roll is free.", within=(0.05, 3.2))
 

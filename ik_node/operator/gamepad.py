@@ -33,15 +33,15 @@ class ControlSettings:
     episode: int = setting(
         STICK_CLICKS[0], "The button that starts and saves an episode. Held down, it discards one.", within=_BUTTONS
     )
-    fine_scale: float = setting(0.3, "The share of the operator's motion that is fine motion.", within=(0.01, 1))
+    fine_scale: float = setting(0.3, "The factor by which fine motion scales the operator's.", within=(0.01, 1))
     tool: tuple[float, ...] = setting(
         (),
-        "The steered point, from the wrist: thumbward, along the fingers, and backward. The default is the grasp.",
+        "The steered point, from the wrist: toward the thumb, the fingers and the hand's back. Default: the grasp.",
         within=(-1, 1),
         lengths=(3,),
     )
-    drive_speed: float = setting(0.3, "Metres a second on `cmd_vel`, at the left stick's end.", within=(0, 3))
-    turn_speed: float = setting(0.5, "Radians a second, at the right stick's end.", within=(0, 3))
+    drive_speed: float = setting(0.3, "The speed in m/s with the left stick pushed fully.", within=(0, 3))
+    turn_speed: float = setting(0.5, "The rate of turn in rad/s with the right stick pushed fully.", within=(0, 3))
     stamped: bool = setting(False, "Whether `cmd_vel` is a `TwistStamped`, and not a `Twist`.")
 
 

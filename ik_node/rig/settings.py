@@ -23,13 +23,13 @@ class ChainSettings(WeightSettings):
         0, "How many joints above the end may move. 0 is all, and the base too under `whole_body`.", within=(0, 2000)
     )
     offset: tuple[float, ...] = setting(
-        (0, 0, 0), "Of the end, in its link: a bone's tail, and not its head.", lengths=(3,)
+        (0, 0, 0), "The chain's end point in its end link, such as a bone's tip.", lengths=(3,)
     )
-    level: int = setting(2, "Its priority. Its shape comes one lower.", within=(1, 3))
+    level: int = setting(2, "The priority of its end. Its shape is one level lower.", within=(1, 3))
     parent: str = setting("", "The link that its targets ride on. If empty, they are in the world.")
     relative: bool = setting(False, "Whether its target is an offset from the authored pose.")
-    blend: float = setting(1.0, "From 0, the authored pose, to 1.", within=(0, 1))
-    snap: bool = setting(False, "Whether a switch of `blend` between 0 and 1 brings the other side to the pose.")
+    blend: float = setting(1.0, "0 follows the authored motion, and 1 the chain's targets.", within=(0, 1))
+    snap: bool = setting(False, "Whether switching `blend` between 0 and 1 keeps the current pose.")
     pole_angle: float = setting(0.0, "Turns the bend about the line from the root to the target.")
     bend: float = setting(1.0, "1 bends toward the pole, and -1 away from it.", within=(-1, 1))
     softness: float = setting(
@@ -41,7 +41,9 @@ class ChainSettings(WeightSettings):
     stretch: float = setting(1.0, "The most that a bone with a sliding joint grows by, as a factor.", within=(1, 100))
     shares: tuple[float, ...] = setting((), "Each bone's share of the stretch, or of an aim.", within=(0, 1e6))
     iterations: int = setting(20, "The most passes of `fabrik` or `ccd` in a step.", within=(1, 1000), only=_ITERATING)
-    tolerance: float = setting(1e-4, "Metres within which they stop.", within=(0, 1), only=_ITERATING)
+    tolerance: float = setting(
+        1e-4, "The error in metres at which `fabrik` or `ccd` stops.", within=(0, 1), only=_ITERATING
+    )
     controls: int = setting(
         2, "How many targets a `spline` passes through, after the chain's root.", within=(2, 32), only=_SPLINE
     )
@@ -95,7 +97,7 @@ class RigSettings:
     root: str = setting("free", "Whether a floating base gives way to targets.", choices=("free", "pinned", "bounded"))
     root_bounds: tuple[float, ...] = setting(
         (0.1, 0.1, 0.1),
-        "How far a `bounded` one does, along each axis.",
+        "How far a `bounded` base may move along each axis.",
         within=(0, 1e3),
         lengths=(3,),
         only=("root", "bounded"),

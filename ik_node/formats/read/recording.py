@@ -19,14 +19,16 @@ _ROUNDING = 1e-6  # seconds
 class InputSettings:
     """The `input.*` settings: what to take from a recording, and in which units."""
 
-    trackers: tuple[str, ...] = setting((), "Take only these from a recording. The default is all.")
+    trackers: tuple[str, ...] = setting((), "The trackers to take from a recording. The default is all.")
     layer: str = setting("", "An authored motion to solve over: a joint table, a .npz motion, or a glTF animation.")
     animation: str = setting("", "Which animation of a glTF input or layer. The default is its first.")
     length: str = setting(
         "m", "The unit of length of a table or an SMPL file, unless its header has one.", choices=tuple(METRES)
     )
-    time: str = setting("s", "A table's unit of time, likewise.", choices=tuple(SECONDS))
-    angle: str = setting("rad", "The unit of angle of a joint table or an SMPL file, likewise.", choices=tuple(RADIANS))
+    time: str = setting("s", "A table's unit of time, unless its header has one.", choices=tuple(SECONDS))
+    angle: str = setting(
+        "rad", "The unit of angle of a joint table or an SMPL file, unless its header has one.", choices=tuple(RADIANS)
+    )
     up: str = setting("auto", "The axis of a capture that points up.", choices=("auto", *UP_AXES))
     rate: float | None = setting(None, "Frames a second of a capture, in place of its own.", within=RATES)
     check: bool = setting(True, "Refuse a recording that is in other units or axes, or cannot be a person.")

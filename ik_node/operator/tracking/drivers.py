@@ -19,8 +19,8 @@ class DriverSettings:
     """What a tracker gives, and where in ROS it comes from, if not from `trackers/NAME`."""
 
     topic: str = setting("", "A `PoseStamped` or `TransformStamped` topic that has the tracker NAME.")
-    frame: str = setting("", "Or the TF frame that is it.")
-    axes: str = setting("same", "Its axes, if they are not the same as `axes`.", choices=("same", *AXES))
+    frame: str = setting("", "The TF frame of the tracker NAME, in place of a topic.")
+    axes: str = setting("same", "That tracker's axes, if they differ from `axes`.", choices=("same", *AXES))
     position_only: bool = setting(False, "Whether the role NAME has only a position. Its orientation is estimated.")
 
 

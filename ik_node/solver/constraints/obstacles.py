@@ -22,7 +22,7 @@ class Obstacle:
     """A plane, a box or a capsule that stands in the world, in metres and radians."""
 
     shape: str = setting("box", "A plane keeps the body on its +z side.", choices=("plane", "box", "capsule"))
-    position: tuple[float, ...] = setting((0, 0, 0), "Of its centre, in the solver's frame.", lengths=(3,))
+    position: tuple[float, ...] = setting((0, 0, 0), "The position of its centre, in the solver's frame.", lengths=(3,))
     turn: tuple[float, ...] = setting((0, 0, 0), "Roll, pitch and yaw.", within=ANGLE, lengths=(3,))
     size: tuple[float, ...] = setting((1, 1, 1), "A box's sides.", within=(0, 1e6), lengths=(3,), only=("shape", "box"))
     radius: float = setting(0.1, "A capsule's radius.", within=(0, 1e6), only=("shape", "capsule"))
