@@ -56,6 +56,7 @@ SOLVING, COMMANDING = Purpose(), Purpose(commands=True)
 def resolve(settings: Settings, model: Model, purpose: Purpose = SOLVING) -> Profile:
     """The profile's model may differ from this one: its base is freed or fixed, and motors get careful speeds."""
     check_drivers(settings.trackers)
+    model = model.under(settings.model)
     values = implied_values(settings, model, purpose)
     settings = settings.updated(values)
     if values.get("model.base") == "floating":

@@ -77,7 +77,4 @@ def with_human_joints(model: Model, settings: EnvelopeSettings) -> Model:
         if (reach := reaches.get(joint)) and limits.lower[joint] < 0 < limits.upper[joint]:
             lower, upper = max(float(limits.lower[joint]), -reach), min(float(limits.upper[joint]), reach)
             joints[name] = replace(joints[name], lower=lower, upper=upper)
-    if joints == model.settings.joints:
-        return model
-    character = model.skin.character if model.skin else None
-    return Model(model.tree.description, replace(model.settings, joints=joints), character)
+    return model if joints == model.settings.joints else model.remade(replace(model.settings, joints=joints))

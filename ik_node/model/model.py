@@ -25,7 +25,7 @@ from ik_node.model.legs import has_many_legs
 from ik_node.model.limits import CAREFUL_SPEED, JointSettings, Limits
 from ik_node.model.mjcf import Mjcf, is_mjcf
 from ik_node.model.tree import Site, Tree
-from ik_node.schema import setting, validate
+from ik_node.schema import changes, setting, updated, validate
 
 _MJCF_SPEED = 20.0  # rad/s, which is about what today's humanoids state. An MJCF has no place for a top speed.
 WHEEL_WORDS = re.compile("wheel|cast[eo]r", re.IGNORECASE)
@@ -153,17 +153,28 @@ class Model:
 
     def with_base(self, base: str) -> "Model":
         """The same model with a `floating` or a `fixed` base."""
-        if self.floating == (base == "floating"):
-            return self
-        character = self.skin.character if self.skin else None
-        return Model(self.tree.description, replace(self.settings, base=base), character)
+        return self if self.floating == (base == "floating") else self.remade(replace(self.settings, base=base))
+
+    def remade(self, settings: ModelSettings) -> "Model":
+        """From the same description, with other settings."""
+        return Model(self.tree.description, settings, self.skin.character if self.skin else None)
+
+    def under(self, settings: ModelSettings) -> "Model":
+        """The same model, with any of these settings that it was loaded without. A lock or a range must not be lost."""
+        own = changes(self.settings)
+        lacking = {name: value for name, value in changes(settings).items() if own.get(name) != value}
+        base = lacking.pop("base", "")
+        for name in (name for name in lacking if name.startswith(("xacro.", "height"))):
+            raise SettingsError(f"setting model.{name} applies as a model is read: give settings.model to Model.load")
+        model = self.remade(updated(self.settings, lacking)) if lacking else self
+        return model.with_base(base) if base else model
 
     def for_motors(self, speed: float | None = None) -> "Model":
         """The same model, but with `speed` in rad/s, or else a careful one, in place of an `assumed_speed`."""
         self._require_z_up("be commanded or simulated")
         if self.assumed_speed is None:
             return self
-        return Model(self.tree.description, replace(self.settings, speed=speed or CAREFUL_SPEED["revolute"]))
+        return self.remade(replace(self.settings, speed=speed or CAREFUL_SPEED["revolute"]))
 
     def _spares_locked(self) -> dict[str, JointSettings]:
         """An elbow or a knee bends about one axis, as a person's does. Any setting for a spare joint frees it."""

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ik_node import Settings
+from ik_node import IkError, Settings
 from ik_node.cli.main import main
 from ik_node.config.profile import Legs
 from ik_node.config.resolve import COMMANDING, SOLVING, Purpose, resolve
@@ -44,3 +44,12 @@ def test_inspect_and_the_simulator_agree_on_whether_a_robot_walks(robot, capsys)
 
 def test_every_layout_can_be_chosen():
     assert [Settings().updated({"output.layout": name}).output.layout for name in LAYOUTS] == list(LAYOUTS)
+
+
+@pytest.mark.parametrize("purpose", [SOLVING, COMMANDING])
+def test_a_range_in_the_settings_holds_for_a_model_that_was_loaded_without_it(robot, purpose):
+    settings = Settings().updated({"profile": "robot", "model.joints.left_elbow.upper": 0.6})
+    limits = resolve(settings, robot, purpose).model.limits
+    assert limits.upper[robot.joint_index("left_elbow")] == 0.6
+    with pytest.raises(IkError, match=r"model\.xacro\.hands"):
+        resolve(settings.updated({"model.xacro.hands": "true"}), robot, purpose)
