@@ -6,7 +6,12 @@ from typing import Any
 
 from ik_node.errors import IkError
 
-_PACKAGES = {"pythonosc": "python-osc", "lerobot": "'lerobot[dataset]'"}  # where pip's name is not the module's
+# Where pip needs more than the module's name.
+_PACKAGES = {
+    "pythonosc": "python-osc",
+    "lerobot": "'lerobot[dataset]'",
+    "viser": "'viser>=1.1,<1.2' trimesh pycollada",
+}
 
 
 def require_extra(extra: str, *modules: str) -> None:

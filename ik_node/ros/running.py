@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Callable
 
@@ -29,7 +30,12 @@ def run_node(make_node: Callable[[], Node]) -> int:
     stop = threading.Event()
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # the arguments or a --params-file could not be parsed
+        advice = ". Put settings under `/**/ik_node:` and `ros__parameters:`" * ("ros__parameters" in str(error))
+        print(f"ik_node: error: {' '.join(str(error).split())}{advice}", file=sys.stderr)
+        return 1
     logging.getLogger("ik_node").addHandler(_ToRos())
     try:
         node, executor = make_node(), SingleThreadedExecutor()

@@ -136,6 +136,13 @@ def test_a_bad_setting_gives_one_line_and_a_non_zero_exit(start, parameters, cau
     assert process.returncode == 1 and len(lines) == 1 and cause in lines[0]
 
 
+def test_plain_yaml_as_a_ros_parameter_file_is_explained(start, tmp_path):
+    (tmp_path / "plain.yaml").write_text("robot: robot")
+    process = start(params_file=tmp_path / "plain.yaml")
+    said = process.communicate(timeout=20)[1]
+    assert process.returncode == 1 and "Put settings under" in said and "Traceback" not in said
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM] * 2)
 @pytest.mark.slow
 def test_it_exits_cleanly_on_a_signal(probe, start, stop):
