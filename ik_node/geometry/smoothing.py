@@ -1,12 +1,13 @@
 """Easing and decay, set in seconds so that they mean the same at any frame rate."""
 
 import math
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from ik_node.geometry.rotations import Array
 
+Scalar = TypeVar("Scalar", float, complex)
 Value = TypeVar("Value", float, complex, Array)
 Amount = TypeVar("Amount", float, Array)
 
@@ -38,6 +39,23 @@ def spring(offset: Value, velocity: Value, half_life: float, dt: float) -> tuple
     push = velocity + offset * rate
     decay = math.exp(-rate * dt)
     return (offset + push * dt) * decay, (velocity - push * (rate * dt)) * decay
+
+
+class SmoothedRate(Generic[Scalar]):
+    """The low-passed rate of change of a number, per second."""
+
+    def __init__(self, half_life: float, zero: Scalar) -> None:
+        self._half_life = half_life
+        self._last: Scalar | None = None
+        self.rate: Scalar = zero
+
+    def update(self, value: Scalar, dt: float) -> Scalar:
+        """Gives the rate, `dt` seconds after the last value."""
+        if self._last is not None:
+            rate = (value - self._last) / dt
+            self.rate = rate + (self.rate - rate) * decay_factor(self._half_life, dt)
+        self._last = value
+        return self.rate
 
 
 class TrackingFilter:

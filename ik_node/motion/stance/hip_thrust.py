@@ -2,7 +2,7 @@
 
 import math
 
-from ik_node.geometry.smoothing import decay_factor, spring
+from ik_node.geometry.smoothing import SmoothedRate, spring
 from ik_node.motion.stance.places import beyond
 
 _HEIGHT_OVER_GRAVITY = 0.1  # s2, of a standing adult's centre of mass
@@ -19,21 +19,15 @@ class HipThrust:
 
     def __init__(self, leg: float) -> None:
         self._leg = leg
-        self._centre: complex | None = None
-        self._velocity = 0j
-        self._acceleration = 0j
+        self._velocity = SmoothedRate(_RATE_HALF_LIFE, 0j)
+        self._acceleration = SmoothedRate(_RATE_HALF_LIFE, 0j)
         self._offset = 0j
         self._offset_rate = 0j
 
     def update(self, centre: complex, soles: list[complex], dt: float) -> complex:
         """Gives x, from c and the centres of the two soles."""
-        share = 1 - decay_factor(_RATE_HALF_LIFE, dt)
-        change = 0j if self._centre is None else ((centre - self._centre) / dt - self._velocity) * share
-        self._centre = centre
-        self._velocity += change
-        self._acceleration += (change / dt - self._acceleration) * share
-
-        way = beyond(soles[0], soles[1], centre - self._acceleration * _HEIGHT_OVER_GRAVITY)
+        acceleration = self._acceleration.update(self._velocity.update(centre, dt), dt)
+        way = beyond(soles[0], soles[1], centre - acceleration * _HEIGHT_OVER_GRAVITY)
         legs = abs(way) / self._leg
         off = way * (1 - _SOLE / max(legs, _SOLE)) / math.hypot(1, legs / _FARTHEST)
         lag, self._offset_rate = spring(self._offset - off, self._offset_rate, _HALF_LIFE, dt)

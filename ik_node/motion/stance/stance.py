@@ -96,7 +96,7 @@ class Stance:
             swing.update(odds, has_other and needs[other] > _URGENT, dt)
             cannot_wait = needs[side] > _URGENT or odds < 0
             is_free = self.feet[side].is_planted and has_other and (self.feet[other].is_planted or cannot_wait)
-            if was_down and (needs[side] > 1 or is_jumping) and (is_free or (is_flying and swing.odds_rate < 0)):
+            if was_down and (needs[side] > 1 or is_jumping) and (is_free or (is_flying and swing.odds.rate < 0)):
                 swing.lift()
 
     def _fall(self, body: Body) -> float:

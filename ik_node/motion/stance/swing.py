@@ -1,6 +1,6 @@
 """Times one untracked foot's stay in the air."""
 
-from ik_node.geometry.smoothing import decay_factor
+from ik_node.geometry.smoothing import SmoothedRate
 
 _SHORTEST, _LONGEST = 0.22, 0.7  # seconds
 _LEAD = 0.23  # seconds; a foot takes about this long to stop and grip
@@ -13,8 +13,7 @@ class Swing:
 
     def __init__(self) -> None:
         self.is_down = True
-        self.odds_rate = 0.0  # a second
-        self._odds: float | None = None
+        self.odds = SmoothedRate(_RATE_HALF_LIFE, 0.0)
         self._seconds = 0.0
 
     def lift(self) -> None:
@@ -24,9 +23,7 @@ class Swing:
 
     def update(self, odds: float, is_needed: bool, dt: float) -> None:
         """It comes down sooner if it `is_needed`, to take over from the other foot."""
-        rate = 0.0 if self._odds is None else (odds - self._odds) / dt
-        self.odds_rate = rate + (self.odds_rate - rate) * decay_factor(_RATE_HALF_LIFE, dt)
-        self._odds = odds
+        rate = self.odds.update(odds, dt)
         self._seconds += dt
-        is_due = odds + _LEAD * self.odds_rate > 0 and self.odds_rate > _SINKING
+        is_due = odds + _LEAD * rate > 0 and rate > _SINKING
         self.is_down |= self._seconds > (_SHORTEST if is_due or is_needed else _LONGEST)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ik_node.geometry.pose import Pose
 from ik_node.geometry.rotations import angle_between, distance
-from ik_node.geometry.smoothing import decay_factor
+from ik_node.geometry.smoothing import SmoothedRate
 
 _LOW = 0.9  # metres above the floor: over a desk, and under the head of an adult on a chair
 _STILL = (0.003, 0.01)  # metres and radians
@@ -38,18 +38,18 @@ class PutDown:
         self._swayed_for = 0.0
         self._carried_for = 0.0
         self._lowest = 0.0
-        self._headset = _Climb()
-        self._controllers = _Climb()
+        self._headset = SmoothedRate(_SPEED_HALF_LIFE, 0.0)
+        self._controllers = SmoothedRate(_SPEED_HALF_LIFE, 0.0)
 
     def update(self, headset: Pose, hands: Sequence[Pose], floor: float, dt: float) -> None:
         """From unfiltered samples in the world, whose floor is at z = `floor`."""
         position, rotation = headset
         height = position.item(2)
-        rising = self._headset.speed(height, dt)
+        rising = self._headset.update(height, dt)
         is_beside = is_lowered = is_carried = False
         if in_one_hand(hands):
             held = hands[0].position
-            held_rising = self._controllers.speed(held.item(2), dt)
+            held_rising = self._controllers.update(held.item(2), dt)
             is_carried = abs(held_rising) < _SWUNG
             is_beside = distance(held, position) < _BESIDE[0] and abs(held.item(2) - height) < _BESIDE[1]
             is_closing = held.item(2) < height and rising < min(held_rising, 0.0) - _CLOSING
@@ -76,18 +76,3 @@ class PutDown:
         self._swayed_for = self._swayed_for + dt if sways else 0.0
         is_worn = rising < _ARRIVED and (height > self._lowest + _LIFTED or self._swayed_for > _PATIENCE)
         self.is_down = starts_down or is_lowered or lies or (self.is_down and not is_worn)
-
-
-class _Climb:
-    """The smoothed rate of a height."""
-
-    def __init__(self) -> None:
-        self._height: float | None = None
-        self._speed = 0.0
-
-    def speed(self, height: float, dt: float) -> float:
-        """In m/s upward, `dt` seconds after the last."""
-        speed = 0.0 if self._height is None else (height - self._height) / dt
-        self._speed = speed + (self._speed - speed) * decay_factor(_SPEED_HALF_LIFE, dt)
-        self._height = height
-        return self._speed
