@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial import Delaunay
 
 from ik_node import Configuration, Frame, Pipeline, Pose
+from ik_node.motion.stance.swing import Swing
 from test.actor import ARMS_DOWN, HANDS_AHEAD, SIX, STANDING, Actor, angles_of, mix, path, play, slip, soles
 from test.robots import trembling
 from test.urdfs import turn
@@ -176,3 +177,12 @@ def test_an_operators_feet_make_way_for_foot_targets(avatar, places):
     for foot in places:
         assert last.link_pose(foot).position == pytest.approx(target(foot, 2.5).position, abs=0.001)
     assert last.link_pose("right_foot").rotation[2, 2] > 0.99
+
+
+@pytest.mark.parametrize(("log_odds", "is_down"), [(-1.0, True), (-5.0, False)])
+def test_a_lifted_foot_comes_down_unless_it_is_surely_held_up(log_odds, is_down):
+    swing = Swing()
+    swing.lift()
+    for _ in range(120):
+        swing.update(log_odds, False, 1 / 60)
+    assert swing.is_down == is_down

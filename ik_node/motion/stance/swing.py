@@ -4,6 +4,7 @@ from ik_node.geometry.smoothing import SmoothedRate
 
 _SHORTEST, _LONGEST = 0.22, 0.7  # seconds
 _LEAD = 0.23  # seconds; a foot takes about this long to stop and grip
+_ON_ONE_LEG = -3.0  # log odds; the estimate is sure that it is held up, and would only lift it again
 _SINKING = -7.0  # log odds a second; the estimate is still lifting it
 _RATE_HALF_LIFE = 0.04  # seconds
 
@@ -26,4 +27,5 @@ class Swing:
         rate = self.odds.update(odds, dt)
         self._seconds += dt
         is_due = odds + _LEAD * rate > 0 and rate > _SINKING
-        self.is_down |= self._seconds > (_SHORTEST if is_due or is_needed else _LONGEST)
+        is_overdue = self._seconds > _LONGEST and odds > _ON_ONE_LEG
+        self.is_down |= is_overdue or (self._seconds > _SHORTEST and (is_due or is_needed))
