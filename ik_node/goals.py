@@ -16,7 +16,7 @@ from ik_node.model.tree import Site
 from ik_node.schema import setting
 from ik_node.solver.constraints.constraint import Constraint
 from ik_node.solver.constraints.support import Support
-from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask
+from ik_node.solver.tasks.frame import OrientationTask, PoseTask, PositionTask, RockingTask
 from ik_node.solver.tasks.task import EXACT, Level, Residual, Task, Weights
 
 RESTING_HALF_LIFE = 0.3  # seconds
@@ -61,6 +61,7 @@ class Priority(NamedTuple):
     orientation_level: int | None = None  # where it is not the position's
     tolerance: Residual = EXACT  # within which it counts as reached
     height_level: int | None = None  # of the position's z, where it is not that of x and y
+    roll_level: int | None = None  # of the turn about the target's own x, for a foot that may rock
 
     def toward(self, other: "Priority", share: float) -> "Priority":
         """With weights that share of the way to the other's, as while a tracker takes over from an estimate."""
@@ -85,12 +86,15 @@ class Goal(NamedTuple):
 
     def task(self) -> Task:
         """The solver's task for this goal, at its final level and weights."""
-        name, site, target, (level, position, orientation, orientation_level, tolerance, height_level), _, root = self
+        name, site, target, priority, _, root = self
+        level, position, orientation, orientation_level, tolerance, height_level, roll_level = priority
         task: Task
         if position is None:
             task = OrientationTask(site, target.rotation, orientation, root=root)
         elif root:
             task = PositionTask(site, target.position, position, root=root)
+        elif roll_level:
+            task = RockingTask(site, target, position, orientation, roll_level=roll_level)
         else:
             task = PoseTask(site, target, position, orientation, orientation_level, height_level)
         task.name, task.level, task.tolerance = name, level, tolerance

@@ -19,7 +19,7 @@ from ik_node.model.model import Model
 from ik_node.model.proportions import has_human_build
 from ik_node.model.roles import ROLES
 from ik_node.model.tree import BASE_BODY
-from ik_node.motion.feet.biped import why_not_walk
+from ik_node.motion.feet.biped import ankle_rolls, why_not_walk
 from ik_node.motion.imitated.behaviour import IMITATED
 from ik_node.motion.priorities import BALANCED, FREE, MOUNTED
 from ik_node.operator.tracking.drivers import check_drivers
@@ -147,7 +147,10 @@ def _for_simulator(settings: Settings, model: Model, servos: Servos) -> dict[str
 def _profile(model: Model, settings: Settings, walks: bool) -> Profile:
     if settings.profile == "policy":
         model = with_human_joints(model.with_base("floating"), settings.envelope)
-    stands = model.floating and model.anatomy and model.anatomy.legs
+    stands = model.anatomy.legs if model.floating and model.anatomy else ()
+    if settings.profile == "robot" and settings.balance.steps and not all(ankle_rolls(model, leg) for leg in stands):
+        _log.warning("this robot stands, and does not step: its ankles cannot roll its weight onto one foot")
+        settings = settings.updated({"balance.steps": False})
     is_carried = settings.command.is_on and not model.floating
     # People touch themselves, but a robot's shape must not, even as an avatar. Its motion trains controllers.
     is_robot_shaped = bool(model.anatomy and not has_human_build(model))

@@ -22,6 +22,11 @@ def on_its_sole(foot: Priority) -> Priority:
     return foot._replace(position=(1.0, 1.0, 3.0), height_level=SHAPE)
 
 
+def rocking(foot: Priority) -> Priority:
+    """For a foot whose ankle cannot roll. Held strictly flat, two of them are a singularity that shakes the hips."""
+    return foot._replace(orientation=(1.0, 0.3, 0.3), roll_level=SHAPE, tolerance=_PLACED)
+
+
 class Priorities(NamedTuple):
     """The defaults are an avatar's. A pair is for a part that is estimated, and then for one that is tracked."""
 

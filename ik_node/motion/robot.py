@@ -29,11 +29,13 @@ from ik_node.model.roles import CHEST, FEET, HANDS, PELVIS, ROLES
 from ik_node.model.tree import body_moved_by, from_se3
 from ik_node.motion.behaviour import Behaviour
 from ik_node.motion.clearance import capsules_of
+from ik_node.motion.feet.biped import ankle_rolls
 from ik_node.motion.feet.destination import Destination, Settling, place_of
 from ik_node.motion.feet.lookout import Lookout
 from ik_node.motion.feet.static_gait import StaticGait
 from ik_node.motion.feet.stepping import BalanceSettings, Footing, Stepper
 from ik_node.motion.humanoid import HumanoidGoals
+from ik_node.motion.priorities import rocking
 from ik_node.motion.standing import Standing, base_under_targets, flat_on_floor, midway
 from ik_node.motion.stooping import Haste, Stoop, can_bow
 from ik_node.operator.body import Body
@@ -60,6 +62,7 @@ _SOFTENING_SPEED = 0.02  # m/s
 _REACHING_KNEES = 0.5  # rad/s, as the hips'. Quicker ones run the ankles into their stops, and it stumbles backward.
 _HIP_SHARE = np.array([0.2, 0.7, 0.0])  # of the chest's roll, pitch and twist
 _REMEMBERED = 2.0  # seconds for which an obstacle that was in the way is still named
+_EDGE_GIVE = 0.0008  # metres by which the edge of a rocking sole may sink
 _MOVED = 0.001  # metres or radians by which a foot's link target must change to lift it, or the stance to count
 
 
@@ -84,6 +87,7 @@ class RobotBehaviour(Behaviour):
         self._stooping_floor = _above_floor(humanoid, _CLEAR_IN_A_STOOP)
         hips = [joint for leg in self._anatomy.legs for joint in leg.joints[: leg.joints.index(leg.hinge)]]
         self._hip_reserve = JointReserve(humanoid.model, hips, _HIP_RESERVE)
+        self._ankles_roll = [ankle_rolls(humanoid.model, leg) for leg in self._anatomy.legs]
         self._can_bow = can_bow(humanoid.model, humanoid.shape)
         self._haste = Haste()
         self._low_chest = max(0.85 * self._chest_height, 1.4 * humanoid.shape.arm)  # above it, neither can reach
@@ -146,16 +150,12 @@ class RobotBehaviour(Behaviour):
 
         goals.support = Support(footing.support, footing.margin)
         goals.contacts = footing.contacts
-        priorities = self._humanoid.priorities
         chest_height = float(kinematics.placement(self._anatomy.chest).translation[2])
         if chest_height < self._low_chest:
             goals.floor += self._stooping_floor if self._control.walk.stance and not placed else self._floor
             goals.constraints += [self._hip_reserve] if self._control.walk.stance else []
-        own_feet = bool(self._control.walk.stance)  # a robot that walks puts them where it needs them
-        for side, leg in enumerate(self._anatomy.legs):
-            priority = priorities.planted_foot if side in footing.contacts else priorities.lifted_foot
-            name, priority = ("", priority._replace(tolerance=HINT)) if own_feet else (ROLES[FEET[side]], priority)
-            goals.poses.append(Goal(name, leg.end, footing.ankles[side], priority, Owner.BALANCE))
+        for side in (0, 1):
+            self._add_foot(goals, footing, side)
         if body or footing.is_stepping:
             level = Level.CONTACT if footing.is_stepping else Level.SHAPE if placed else Level.REACH
             tolerance = HINT if self._control.engagement else EXACT  # a real robot's is wherever its load needs it
@@ -174,6 +174,18 @@ class RobotBehaviour(Behaviour):
         if placed.keys().isdisjoint((CHEST, PELVIS)):
             goals.poses += self._trunk(body, stoop, footing, kinematics, dt)
         goals.posture = self._humanoid.posture
+
+    def _add_foot(self, goals: Goals, footing: Footing, side: int) -> None:
+        name, site, target = ROLES[FEET[side]], self._anatomy.legs[side].end, footing.ankles[side]
+        priorities, is_planted = self._humanoid.priorities, side in footing.contacts
+        priority = priorities.planted_foot if is_planted else priorities.lifted_foot
+        if self._control.walk.stance:  # a robot that walks puts its feet where it needs them
+            name, priority = "", priority._replace(tolerance=HINT)
+        elif is_planted and not self._ankles_roll[side]:
+            sole = self._anatomy.soles[side]
+            goals.floor.append(FloorPoints(site, sole.outline, -_EDGE_GIVE))
+            site, target, priority = site.moved(Pose(sole.centre)), target @ Pose(sole.centre), rocking(priority)
+        goals.poses.append(Goal(name, site, target, priority, Owner.BALANCE))
 
     def _where_to(self, body: Body | None, stepper: Stepper, leeway: Leeway | None, dt: float) -> Place | None:
         """Where a robot that walks should go, or None while that may be only an error in the operator's estimate."""

@@ -9,8 +9,6 @@ from ik_node.solver.qp import solve_qp
 from ik_node.solver.stack import Layout
 
 _SLACK = 1e-6  # on what is passed down, so that rounding cannot make a lower level infeasible
-_REPEATED = 0.003  # the singular value under which rows only repeat each other. A nearly straight knee's is far more.
-_SMALL_MULTIPLIERS = 1.0  # a norm that damps too little to be worth looking into
 
 
 @dataclass(slots=True)
@@ -69,20 +67,7 @@ def solve_levels(problem: Problem, dampings: list[float]) -> tuple[Array | None,
         if refined is None:
             break
         step = centre = refined[0]
-        multiplier_norms[number] = _bearing_norm(refined[1][len(problem.lower) :], jacobian[: level.start])
+        multiplier_norms[number] = length(refined[1][len(problem.lower) :])
         if level.stop < len(problem.desired):
             achieved = jacobian[: level.stop].dot(step)
     return step, multiplier_norms
-
-
-def _bearing_norm(multipliers: Array, rows: Array) -> float:
-    """Of the multipliers, without the part in which repeated rows only push against each other.
-
-    Two planted feet repeat a row if the legs have five joints. The QP may give that part any size.
-    """
-    if (norm := length(multipliers)) < _SMALL_MULTIPLIERS:
-        return norm
-    gram = rows.dot(rows.T)
-    forces = gram.dot(multipliers)
-    gram.ravel()[:: len(gram) + 1] += _REPEATED**2
-    return length(np.linalg.solve(gram, forces))

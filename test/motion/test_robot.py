@@ -19,6 +19,7 @@ from test.actor import (
     slip,
     soles,
 )
+from test.robots import trembling
 from test.urdfs import load, without
 
 
@@ -138,3 +139,19 @@ def test_a_robot_does_not_leap_to_an_operator_who_is_missing_from_the_first_fram
     far = Actor().devices(STANDING | {"x": 1.0, "heading": 1.0})
     results = play(robot, lambda time: far if time else dict.fromkeys(far), 0.2, rate=100, profile="robot")
     assert np.abs(np.diff(path(results, "pelvis"), axis=0)).max() < 0.003
+
+
+def test_a_robot_whose_ankles_cannot_roll_stands_and_follows_without_lag_or_shaking(robot, caplog):
+    actor, locks = Actor(), {f"model.joints.{side}_ankle_roll.lock": 0 for side in ("left", "right")}
+
+    def poses_at(time):
+        bowed = mix(STANDING, BENDING | {"lumbar_tilt": 0.2, "x": 0.8}, time / 2 - 0.1)
+        return trembling(actor.devices(bowed), time)
+
+    results, usual = (
+        play(robot, poses_at, 3, profile="robot", **values) for values in (locks, {"balance.steps": False})
+    )
+    assert "does not step" in caplog.text
+    assert np.abs(path(results, "head") - path(usual, "head"))[:, 2].max() < 0.04
+    assert np.abs(np.diff(angles_of(results, "left_hip_yaw"), 2)).mean() * 60**2 < 2
+    assert np.ptp(soles(results), axis=0).max() < 0.002 and soles(results)[..., 2].min() > -0.001

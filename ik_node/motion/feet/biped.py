@@ -8,6 +8,7 @@ from ik_node.geometry.place import Place
 from ik_node.geometry.rotations import Array
 from ik_node.geometry.units import GRAVITY
 from ik_node.model.kinematics import Kinematics
+from ik_node.model.limb import Limb
 from ik_node.model.model import Model
 from ik_node.model.roles import SIDES
 from ik_node.model.tree import body_moved_by
@@ -90,6 +91,11 @@ def _room_inward(model: Model, rest: Kinematics) -> float:
     return float(rooms.min(initial=np.inf))
 
 
+def ankle_rolls(model: Model, leg: Limb) -> bool:
+    """Whether it rolls as well as pitches. Only then can the weight move sideways over a flat foot."""
+    return sum(joint in model.limits.free for joint in leg.end_joints) > 1
+
+
 def why_not_walk(model: Model) -> str:
     """What a model lacks for dynamic walking, or an empty text."""
     anatomy, limits = model.anatomy, model.limits
@@ -97,7 +103,7 @@ def why_not_walk(model: Model) -> str:
         return "it needs two legs, and masses"
     for side, leg in zip(SIDES, anatomy.legs, strict=True):
         free = [joint for joint in leg.joints if joint in limits.free]
-        if len(set(free).intersection(leg.end_joints)) < 2:
+        if not ankle_rolls(model, leg):
             return f"its {side} ankle does not both pitch and roll"
         if len(free) != 6:
             return f"its {side} leg has {len(free)} free joints, and not six"

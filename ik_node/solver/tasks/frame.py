@@ -94,3 +94,23 @@ class PoseTask(Task):
         metres = weighted_length(self.target.position - position, self.position_weights)
         turn = to_rotation_vector(self.target.rotation.dot(rotation.T))
         return Residual(metres, weighted_length(turn, self.orientation_weights))
+
+
+@dataclass(slots=True)
+class RockingTask(PoseTask):
+    """A pose task whose orientation is about the target's own axes, with the roll about x at a level of its own."""
+
+    roll_level: int = field(kw_only=True)
+
+    def linearise(self, kinematics: Kinematics) -> tuple[Array, Array]:
+        """As a pose task's, with the last three rows turned by R_target'."""
+        error, jacobian = PoseTask.linearise(self, kinematics)
+        to_own = self.target.rotation.T
+        error[3:] = to_own.dot(error[3:])
+        return error, np.concatenate((jacobian[:3], to_own.dot(jacobian[3:])))
+
+    def rows(self) -> tuple[Rows, ...]:
+        """The position's three, the roll's, and the other two."""
+        roll, *others = row_weights(3, self.orientation_weights)
+        place = 3, self.level, self.half_life, self.position_weights
+        return place, (1, self.roll_level, self.half_life, roll), (2, self.level, self.half_life, tuple(others))
