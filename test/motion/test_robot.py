@@ -1,9 +1,12 @@
 """Another body than the operator's."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from ik_node import Polygon, Pose
+from ik_node import Polygon, Pose, rest_configuration
+from ik_node.motion.feet.stepping import BalanceSettings, Stepper
 from test.actor import (
     BENDING,
     HANDS_AHEAD,
@@ -155,3 +158,15 @@ def test_a_robot_whose_ankles_cannot_roll_stands_and_follows_without_lag_or_shak
     assert np.abs(path(results, "head") - path(usual, "head"))[:, 2].max() < 0.04
     assert np.abs(np.diff(angles_of(results, "left_hip_yaw"), 2)).mean() * 60**2 < 2
     assert np.ptp(soles(results), axis=0).max() < 0.002 and soles(results)[..., 2].min() > -0.001
+
+
+def test_a_foot_that_is_held_off_its_goal_lands_beside_it(robot):
+    rest = robot.kinematics(rest_configuration(robot))
+    ankles = [rest.pose(leg.end) for leg in robot.anatomy.legs]
+    stepper = Stepper(robot.anatomy, BalanceSettings(), list(ankles), rest.centre_of_mass())
+    stepper.step_to(0, Pose(np.array([0.15, -0.01, 0])) @ ankles[0])
+    footing, y = stepper.update(rest, 0.02), ankles[0].position[1]
+    for _ in range(250):  # the body does as it is told, but its left foot comes no further in
+        foot = Pose(np.maximum(footing.ankles[0].position, [-1, y, 0]), footing.ankles[0].rotation)
+        footing = stepper.update(SimpleNamespace(pose=lambda _, at=foot: at, centre_of_mass=footing.centre.copy), 0.02)
+    assert stepper.is_ready and stepper.ankles[0].position == pytest.approx(np.add(ankles[0].position, [0.15, 0, 0]))

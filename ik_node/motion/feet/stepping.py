@@ -16,7 +16,7 @@ from ik_node.model.anatomy import Anatomy
 from ik_node.model.feet import stands_flat
 from ik_node.model.kinematics import Kinematics
 from ik_node.model.roles import OUTWARD
-from ik_node.motion.standing import support_polygon
+from ik_node.motion.standing import flat_on_floor, support_polygon
 from ik_node.schema import setting
 
 _SHIFT_SHARE, _SWING_SHARE = 0.6, 0.36  # of a step's time; the rest is a pause on both feet
@@ -145,6 +145,8 @@ class Stepper:
                 self.ankles[side], self._goal = goal, self.ankles[side]
                 self._stand_on((1 - side,))
                 self._enter(_Phase.SWING)
+            elif self._elapsed > 1.25 * _SWING_SHARE:  # something holds it off its goal, so it settles where it is
+                self._goal = flat_on_floor(self._anatomy, side, actual)
         return Pose(ankle.position + UP * lift, ankle.rotation)
 
     def _move_centre(self, goal: Vector) -> None:
