@@ -16,7 +16,7 @@ from ik_node.ros.messages import to_frame, write_pose
 from ik_node.ros.qos import LATCHED
 
 _MARKERS = {"box": (Marker.CUBE, 1), "cylinder": (Marker.CYLINDER, (2, 2, 1)), "sphere": (Marker.SPHERE, 2)}
-_OBJECTS_PERIOD = 0.015  # simulated seconds
+_OBJECTS_PERIOD, _SCENE_PERIOD = 0.015, 5.0  # simulated seconds
 
 
 class SimulatedScene:
@@ -35,7 +35,8 @@ class SimulatedScene:
             self._camera = robot.look(settings, self._publish_picture)
         self._objects = node.create_publisher(TFMessage, "objects", 10)
         self._tf = node.create_publisher(TFMessage, "/tf", 10)
-        node.create_publisher(MarkerArray, "scene", LATCHED).publish(self._markers())
+        self._scene, self._shapes = node.create_publisher(MarkerArray, "scene", LATCHED), self._markers()
+        self._scene_due = 0.0
         self._state = ""
         self._is_recording = False
         node.create_subscription(String, "ik_node/state", self._on_state, LATCHED)
@@ -44,6 +45,9 @@ class SimulatedScene:
     def publish(self, stamp: Any) -> None:
         """Call it after each step of physics."""
         self._ahead = Time.from_msg(stamp).nanoseconds / 1e9 - self._robot.now()
+        if self._robot.time >= self._scene_due:  # RViz shows an error for markers that came before their frames
+            self._scene_due = self._robot.time + _SCENE_PERIOD
+            self._scene.publish(self._shapes)
         if self._robot.time >= self._due:
             self._due = self._robot.time + _OBJECTS_PERIOD
             self._robot.tidy_up(self._state, self._is_recording)
