@@ -19,7 +19,7 @@ from ik_node.operator.body import Body, limb_roots
 # Lengths are in legs. Each of these alone makes a need of 1, which lifts a foot.
 _FALL = (0.135, 0.095)  # from the line between the feet to the weight, ahead and aside: a sole is long and narrow
 _OVERREACH = 0.17  # by which the leg is too short, so that the heel must rise
-_HIP_TWIST = 0.85  # radians
+_HIP_TWIST = (0.85, 1.15)  # radians: under an estimated pelvis, which turns less than a real one, and a tracked one
 _LASTING_TWIST, _LASTING_REACH, _LASTING_HALF_LIFE = 0.56, 0.012, 1.5  # radians and legs, averaged over these seconds
 _CROWDED = (0.14, 0.1)  # from the ankle of a tracked foot, which will not go round
 _STRAY = 3.2  # from the foot to its aim; this mostly decides which foot goes
@@ -116,7 +116,8 @@ class Stance:
         twisted = twist + (twisted - twist) * kept
         reached = needless_reach + (reached - needless_reach) * kept
         self._lasting[side] = (twisted, reached) if self._swings[side].is_down else (0.0, 0.0)
-        discomfort = max(abs(twist) / _HIP_TWIST, math.hypot(twisted / _LASTING_TWIST, reached / _LASTING_REACH)) ** 4
+        most = _HIP_TWIST[0] + body.tracked[PELVIS] * (_HIP_TWIST[1] - _HIP_TWIST[0])
+        discomfort = max(abs(twist) / most, math.hypot(twisted / _LASTING_TWIST, reached / _LASTING_REACH)) ** 4
         apart = abs(foot.ankle - self.feet[1 - side].ankle) / leg
         crowding = body.tracked[FEET[1 - side]] * smoothstep(apart, *_CROWDED)
         return max(span - 1, 0.0) / _OVERREACH + discomfort + crowding
