@@ -179,10 +179,10 @@ def test_an_operators_feet_make_way_for_foot_targets(avatar, places):
     assert last.link_pose("right_foot").rotation[2, 2] > 0.99
 
 
-@pytest.mark.parametrize(("log_odds", "is_down"), [(-1.0, True), (-5.0, False)])
-def test_a_lifted_foot_comes_down_unless_it_is_surely_held_up(log_odds, is_down):
+@pytest.mark.parametrize(("log_odds", "has_other", "is_down"), [(-1, True, True), (-5, True, False), (-5, False, True)])
+def test_a_lifted_foot_comes_down_unless_it_is_surely_held_up(log_odds, has_other, is_down):
     swing = Swing()
     swing.lift()
     for _ in range(120):
-        swing.update(log_odds, False, 1 / 60)
+        swing.update(log_odds, has_other, False, 1 / 60)
     assert swing.is_down == is_down

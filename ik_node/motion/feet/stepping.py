@@ -20,6 +20,7 @@ from ik_node.motion.standing import flat_on_floor, support_polygon
 from ik_node.schema import setting
 
 _SHIFT_SHARE, _SWING_SHARE = 0.6, 0.36  # of a step's time; the rest is a pause on both feet
+_SETTLING_SHARE = 0.45  # after lifting, by which a foot that can get to its goal has
 _LIFT = 0.05  # leg lengths
 _USUAL_SHIFT = 0.3
 _INWARD = 0.15  # of a sole's half width, from its centre to where it bears the weight. A slip inward is caught.
@@ -145,7 +146,7 @@ class Stepper:
                 self.ankles[side], self._goal = goal, self.ankles[side]
                 self._stand_on((1 - side,))
                 self._enter(_Phase.SWING)
-            elif self._elapsed > 1.25 * _SWING_SHARE:  # something holds it off its goal, so it settles where it is
+            elif self._elapsed > _SETTLING_SHARE:  # something holds it off its goal, so it settles where it is
                 self._goal = flat_on_floor(self._anatomy, side, actual)
         return Pose(ankle.position + UP * lift, ankle.rotation)
 

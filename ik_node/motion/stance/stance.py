@@ -93,7 +93,7 @@ class Stance:
         for side, other in ((0, 1), (1, 0)) if needs[0] > needs[1] else ((1, 0), (0, 1)):
             swing, odds = self._swings[side], body.contact_odds[side]
             was_down, has_other = swing.is_down, self._swings[other].is_down
-            swing.update(odds, has_other and needs[other] > _URGENT, dt)
+            swing.update(odds, has_other, has_other and needs[other] > _URGENT, dt)
             cannot_wait = needs[side] > _URGENT or odds < 0
             is_free = self.feet[side].is_planted and has_other and (self.feet[other].is_planted or cannot_wait)
             if was_down and (needs[side] > 1 or is_jumping) and (is_free or (is_flying and swing.odds.rate < 0)):

@@ -22,10 +22,10 @@ class Swing:
         self.is_down = False
         self._seconds = 0.0
 
-    def update(self, odds: float, is_needed: bool, dt: float) -> None:
-        """It comes down sooner if it `is_needed`, to take over from the other foot."""
+    def update(self, odds: float, has_other: bool, is_needed: bool, dt: float) -> None:
+        """It may stay up if it `has_other` foot to stand on, and comes down sooner if it `is_needed` to take over."""
         rate = self.odds.update(odds, dt)
         self._seconds += dt
         is_due = odds + _LEAD * rate > 0 and rate > _SINKING
-        is_overdue = self._seconds > _LONGEST and odds > _ON_ONE_LEG
+        is_overdue = self._seconds > _LONGEST and not (has_other and odds < _ON_ONE_LEG)
         self.is_down |= is_overdue or (self._seconds > _SHORTEST and (is_due or is_needed))
