@@ -149,7 +149,7 @@ def _profile(model: Model, settings: Settings, walks: bool) -> Profile:
         model = with_human_joints(model.with_base("floating"), settings.envelope)
     stands = model.anatomy.legs if model.floating and model.anatomy else ()
     if settings.profile == "robot" and settings.balance.steps and not all(ankle_rolls(model, leg) for leg in stands):
-        _log.warning("this robot stands, and does not step: its ankles cannot roll its weight onto one foot")
+        _log.warning("this robot stands, and does not step: %s", why_not_walk(model))
         settings = settings.updated({"balance.steps": False})
     is_carried = settings.command.is_on and not model.floating
     # People touch themselves, but a robot's shape must not, even as an avatar. Its motion trains controllers.

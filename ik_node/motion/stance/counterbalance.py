@@ -17,7 +17,7 @@ from ik_node.operator.body import Body
 _HEAD, _SHOULDERS, _HANDS, _HIPS, _KNEES, _ANKLES = 0.07, 0.29, 0.05, 0.37, 0.15, 0.07
 _CARRIED = _HIPS + _KNEES / 2  # how far the centre of mass moves for each metre that the hips do
 _CORRECTED = 0.55  # of the weight's way from between the feet. The rest is the sway that people allow themselves.
-_AT_EASE = 0.08  # leg lengths. A weight that is well within the soles is hardly corrected.
+_AT_EASE = (0.03, 0.16)  # leg lengths, over which the correction sets in. A weight well within the soles needs none.
 _ON_THE_MOVE = 0.36  # the share of that correction for someone who is not settled
 _ONTO_ONE_FOOT = 0.28  # of a shift along the line between the feet, which needs no correcting
 _HALF_LIFE = 0.035  # seconds
@@ -58,7 +58,7 @@ class Counterbalance:
 
         along = centre - beyond(soles[0], soles[1], centre) - middle
         way = middle + _ONTO_ONE_FOOT * along - centre
-        pull = way * abs(way) / math.hypot(abs(way), _AT_EASE * shape.leg) * _CORRECTED / _CARRIED
+        pull = way * smoothstep(abs(way) / shape.leg, *_AT_EASE) * _CORRECTED / _CARRIED
         drop = max(shape.hip_height + shape.trunk - body.poses[CHEST].position.item(2), 0.0)
         room = min(_UPRIGHT_ROOM * shape.leg + _ROOM_PER_DROP * drop, _MOST_ROOM * shape.leg)
         pull *= room / math.hypot(room, abs(pull)) * freedom
