@@ -20,7 +20,7 @@ from ik_node.operator.body import Body, limb_roots
 _FALL = (0.135, 0.095)  # from the line between the feet to the weight, ahead and aside: a sole is long and narrow
 _OVERREACH = 0.17  # by which the leg is too short, so that the heel must rise
 _HIP_TWIST = (0.85, 1.15)  # radians: under an estimated pelvis, which turns less than a real one, and a tracked one
-_LASTING_TWIST, _LASTING_REACH, _LASTING_HALF_LIFE = 0.56, 0.012, 1.5  # radians and legs, averaged over these seconds
+_LASTING_TWIST, _LASTING_REACH, _LASTING_HALF_LIFE = 0.56, 0.018, 1.5  # radians and legs, averaged over these seconds
 _CROWDED = (0.14, 0.1)  # from the ankle of a tracked foot, which will not go round
 _STRAY = 3.2  # from the foot to its aim; this mostly decides which foot goes
 # The estimate's wish to lift a foot: at even odds of contact, for each unit of log odds, and for a leg's length astray.
