@@ -32,6 +32,7 @@ _UNREACHED = 0.02  # metres of residual in the upper levels, past which a target
 _STAGNANT = 0.03  # the fraction of that residual, gained in a second, that is not worth moving for
 TOP_TASK_SPEED = 1.5  # m/s
 _RECOVERY_SPEED = 0.1  # m/s, out of a violated constraint
+_BRAKING_SHARE = 0.25  # of the least acceleration of a joint, as one may have to turn much further than its task does
 _SETTLING_DT = 0.05  # the seconds that an iteration of `settle` counts as
 
 
@@ -46,6 +47,8 @@ class Solver:
         self.model = model
         self._limit_speed = limit_speed
         self._bounds = StepBounds(model)
+        is_turning = [joint.kind != "prismatic" for joint in model.tree.joints]
+        self._braking = _BRAKING_SHARE * model.limits.acceleration.min(where=is_turning, initial=UNBOUNDED)
         self._kinematics = model.kinematics(model.neutral())
         self._for_solutions = model.kinematics(model.neutral())
         self.reset(start or model.neutral())
@@ -65,6 +68,7 @@ class Solver:
         self._damping = Damping(self._limit_speed)
         self._levels_met = 0
         self._residual = np.zeros(0)  # of each row
+        self._residual_layout: Layout | None = None
         self._upper_residual = 0.0  # the largest in the upper levels
         self._stagnant_for = 0.0
         self._progress = 0.0  # m/s toward targets that are out of reach
@@ -133,13 +137,16 @@ class Solver:
         bounds: Bounds,
         guess: Array,
         reachable: Reachable | None = None,
-        speed: float = math.inf,
+        speed: float | None = None,
         extra: int = 0,
     ) -> Solution:
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)
         start, last_residual = self.configuration, self._residual
+        # With no top speed a task keeps pace with its target, and only what it has fallen behind by must be braked for.
+        brakes = speed == math.inf and layout is self._residual_layout
+        deferred = layout.deferred(last_residual, _ERROR_CLAMPS[0], self._braking, dt) if brakes else 0.0
         step = None
         guess = clip(guess, *bounds)
         centre = guess * self._damping.start_step(dt, self._stagnant_for)
@@ -154,8 +161,8 @@ class Solver:
             jacobian = rows[-len(error) :]
             predicted = jacobian.dot(guess)
             start_error = error + predicted
-            desired, weighted_error = layout.desired(error, predicted, clamp, dt)
-            if speed < math.inf:
+            desired, weighted_error = layout.desired(error - deferred, predicted, clamp, dt)
+            if speed is not None and speed < math.inf:
                 desired = layout.speed_limited(desired, start_error, speed, dt)
                 # Damping stays in proportion to what is asked, or a slow task would not move at all.
                 weighted_error *= min(speed * min(dt, NOMINAL_DT) / _ERROR_CLAMPS[0], 1)
@@ -211,7 +218,7 @@ class Solver:
     def _record_residual(self, layout: Layout, residual: Array) -> None:
         largest = np.maximum.reduceat(np.abs(residual), layout.level_starts).tolist()
         self._levels_met = [*(size > _MET for size in largest), True].index(True)
-        self._residual = residual
+        self._residual, self._residual_layout = residual, layout
         self._upper_residual = max(largest[: layout.upper_levels])
 
     def _stagnation(self, layout: Layout, last_residual: Array, start_error: Array, dt: float) -> float:

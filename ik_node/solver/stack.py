@@ -35,6 +35,11 @@ class Layout:
         """How many are expected to be met: two at most, and not the last of several."""
         return min(2, len(self.levels) - 1) or 1
 
+    @cached_property
+    def level_of_group(self) -> Array:
+        """Each group's index in `levels`."""
+        return np.searchsorted(self.level_starts, self.group_starts, "right") - 1
+
     def desired(self, error: Array, predicted: Array, clamp: float, dt: float) -> tuple[Array, Array]:
         """What each row should change by in `dt` seconds, and the weighted error W^2 e, which sets the damping.
 
@@ -46,17 +51,37 @@ class Layout:
             error, predicted = error * gain, predicted * gain
         weighted = error * self.weights
         if weighted.dot(weighted) > clamp * clamp:
-            sizes = np.sqrt(np.add.reduceat(weighted * weighted, self.group_starts))
-            error = error * (clamp / np.maximum(sizes, clamp))[self.group_of_row]
+            error = error * (clamp / np.maximum(self._sizes(weighted), clamp))[self.group_of_row]
         return error + predicted, weighted * self.weights
+
+    def deferred(self, lag: Array, clamp: float, braking: float, dt: float) -> Array:
+        """The part of the last step's residual `lag` to leave for later steps, so that the joints can stop in time.
+
+        Each group's is clamped as in `desired`. Every group of a level then makes up the same share of that, so their
+        compromise stays where it was. The share is what the largest can cover in `dt` seconds, and still stop at
+        `braking` m/s2 or rad/s2.
+        """
+        sizes = self._sizes(lag * self.weights)
+        largest = np.minimum(np.maximum.reduceat(sizes, self.group_of_row[self.level_starts]), clamp)
+        longest = _arriving_speed(largest, braking, dt) * dt
+        shares = (longest / np.maximum(largest, longest))[self.level_of_group] * (clamp / np.maximum(sizes, clamp))
+        return np.asarray(lag * (1 - shares)[self.group_of_row])
 
     def speed_limited(self, desired: Array, error: Array, speed: float, dt: float) -> Array:
         """`desired`, cut down so that no group of rows exceeds `speed` m/s, or a speed that can stop within `error`."""
         squares = np.square((desired, error) * self.weights)
         sizes, distances = np.sqrt(np.add.reduceat(squares, self.group_starts, 1))
         braking = max(_BRAKING, speed / _LONGEST_BRAKING)  # so that a rising speed ends in no limit at all
-        longest = np.minimum(stoppable_speed(distances, braking, dt) + braking * dt, speed) * dt
+        longest = np.minimum(_arriving_speed(distances, braking, dt), speed) * dt
         return np.asarray(desired * (longest / np.maximum(sizes, longest))[self.group_of_row])
+
+    def _sizes(self, weighted: Array) -> Array:
+        return np.asarray(np.sqrt(np.add.reduceat(weighted * weighted, self.group_starts)))
+
+
+def _arriving_speed(distances: Array, braking: float, dt: float) -> Array:
+    """One step's braking more than can stop within `distances`, so that the last of the way is covered at once."""
+    return stoppable_speed(distances, braking, dt) + braking * dt
 
 
 def layout_of(tasks: Sequence[Task]) -> Layout | None:

@@ -147,6 +147,15 @@ def test_speed_limits_hold_when_asked_for():
     assert max(speeds) == pytest.approx(2)
 
 
+@pytest.mark.parametrize(("rate", "acceleration"), [(30, 80), (90, 80), (250, 80), (90, 10)])
+def test_a_task_with_no_top_speed_catches_up_without_overshoot(rate, acceleration):
+    joints = {name: {"acceleration": acceleration} for name in ("shoulder", "elbow", "wrist")}
+    solver = Solver(load(PLANAR_ARM, joints=joints), limit_speed=True)
+    task = OrientationTask(solver.model.site("tip"), turn(z=1.2))
+    angles = [solver.step([task], 1 / rate, task_speed=np.inf).configuration.positions.sum() for _ in range(2 * rate)]
+    assert max(angles) < 1.21 and angles[-1] == pytest.approx(1.2, abs=1e-3)
+
+
 def test_a_broken_constraint_is_left_gradually_and_then_holds(robot):
     solver = Solver(robot, rest_configuration(robot))
     feet = [PoseTask(leg.end, solver.kinematics.pose(leg.end), level=1) for leg in robot.anatomy.legs]
