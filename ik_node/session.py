@@ -83,6 +83,7 @@ class Session:
         self.has_bare_hands = False  # when the operator's hands were last seen, they held no controllers
         self.hears_pedals = False  # something other than the source may send buttons
         self.driver_fault = ""  # what the robot's own driver says is wrong with it
+        self.scene_fault = ""  # why an obstacle that was declared cannot be avoided
         self.kept_grasps = KeptGrasps(model)
         self._recentres = self._resets = 0
         self.restarts = 0  # how often a simulator has been asked to begin again
@@ -226,12 +227,20 @@ class Session:
         if fault and self.phase is not Phase.HOMING:
             self.hold(fault)
 
+    def report_scene_fault(self, fault: str) -> None:
+        """Why a declared obstacle cannot be avoided, or nothing. Until that is mended the robot holds."""
+        self.scene_fault = fault
+        if fault:
+            self.hold(fault)
+
     def engage(self, now: float | None = None, phase: Phase = Phase.FOLLOWING, by_button: bool = False) -> str:
         """Start to follow, or to go home. Gives the state."""
         if not self.supervisor:
             raise CommandError("this session has no robot to engage")
         if self.t_pose.is_busy:
             raise CommandError(CALIBRATING)
+        if self.scene_fault:
+            raise CommandError(self.scene_fault)
         if self.driver_fault and phase is not Phase.HOMING:  # which rests a hot arm
             raise CommandError(self.driver_fault)
         self.supervisor.engage(self._time(now), self._reference, self._measured(), self._command, phase, by_button)

@@ -82,6 +82,8 @@ def _way_to_engage(session: Session, supervisor: Supervisor) -> str:
         return f"press {name('home')} to start again" if _can_press(session, "home") else "start the simulation again"
     if fault := supervisor.robot_fault or session.driver_fault:
         return f"check the robot: {_plain(session, fault)}"
+    if session.scene_fault:
+        return f"wait: {_plain(session, session.scene_fault)}"
     if supervisor.obstacle == FROZEN_VIEW:
         return "wait for the picture, or check the camera"
     lacks_buttons = name("engage") and not (_can_press(session, "engage") and _can_press(session, "dead_man"))

@@ -173,6 +173,14 @@ def test_two_robots_share_a_clock_and_bad_goals_move_neither(two, probe, namespa
     assert probe.position(robot, "left_hand") == pytest.approx([0.3, 0.2, 0.9], abs=0.025)
     other.spin(1)
     assert probe.says("command") == other.says("command") == "engaged"
+
+    misplaced = box_message(CollisionObject.ADD, (2, 0, 0.12))
+    misplaced.header.frame_id = "nowhere"
+    probe.send("collision_object", misplaced, qos=10)
+    probe.until(lambda: probe.says("command").startswith("holding: the obstacle 'box'"))
+    assert "'nowhere'" in probe.call(Trigger, "ik_node/engage").message and other.says("command") == "engaged"
+    probe.send("collision_object", box_message(CollisionObject.ADD, (2, 0, 0.12)))
+    probe.until(lambda: probe.call(Trigger, "ik_node/engage").success)
     assert other.position(robot, "right_hand")[2] < 1.2 and other.position(robot, "left_hand")[2] < 0.8
     assert (np.diff([tick.clock.sec + 1e-9 * tick.clock.nanosec for tick in ticks]) > 0).all()
     other.close()

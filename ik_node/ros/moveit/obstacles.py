@@ -28,11 +28,15 @@ class ObstacleTopic:
             name: (each.pose, [(changes(replace(each, position=(0, 0, 0), turn=(0, 0, 0))), Pose())])
             for name, each in session.obstacles.items()
         }
+        self._faults: dict[str, str] = {}  # by id, of the objects whose last message could not be used
         self._waiting: deque[tuple[CollisionObject, float]] = deque()  # with the real time of its arrival
         node.create_subscription(CollisionObject, "collision_object", self._on_object, _QUEUE)
 
     def update(self) -> None:
-        """Takes the messages in their order. One may wait a moment for its frame."""
+        """Takes the messages in their order. One may wait a moment for its frame.
+
+        A topic has no answer, so a sender would trust an object that was refused. The robot therefore holds.
+        """
         while self._waiting:
             message, arrival = self._waiting[0]
             try:
@@ -40,7 +44,9 @@ class ObstacleTopic:
             except IkError as error:
                 if isinstance(error, UnknownFrameError) and time.monotonic() - arrival < TF_PATIENCE:
                     return
-                self._node.get_logger().error(f"the collision object {message.id!r} is not avoided: {error}")
+                self._faults[message.id] = f"the obstacle {message.id!r} must be sent again or removed: {error}"
+                self._node.get_logger().error(self._faults[message.id])
+            self._session.report_scene_fault(next(iter(self._faults.values()), ""))
             self._waiting.popleft()
 
     def _on_object(self, message: CollisionObject) -> None:
@@ -52,7 +58,7 @@ class ObstacleTopic:
         if message.operation != CollisionObject.REMOVE:
             objects[message.id] = self._changed(message)
         elif not message.id:  # which in MoveIt removes all
-            objects = {}
+            objects, self._faults = {}, {}
         self._session.set_obstacles(
             {
                 f"{name}, part {index + 1}" if len(parts) > 1 else name: obstacle_of(part, place)
@@ -61,6 +67,7 @@ class ObstacleTopic:
             }
         )
         self._objects = objects
+        self._faults.pop(message.id, None)
 
     def _changed(self, message: CollisionObject) -> tuple[Pose, list[Part]]:
         place = self._inputs.in_solved_frame(read_pose(message.pose, message.id), message.header.frame_id)
