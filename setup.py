@@ -42,6 +42,7 @@ setup(
         "pin>=4; sys_platform != 'win32'",
         "pyyaml",
         "scipy>=1.13",
+        "threadpoolctl",
         "tqdm",
         "xacro",
     ],

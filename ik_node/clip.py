@@ -13,7 +13,7 @@ from ik_node.checking.summary import Solving, Summary
 from ik_node.config.profile import Legs, Profile
 from ik_node.config.settings import Settings
 from ik_node.errors import InputError, SettingsError
-from ik_node.extras import require_extra
+from ik_node.extras import one_blas_thread, require_extra
 from ik_node.formats.calibration_file import save_calibration
 from ik_node.formats.output import refuse_to_overwrite
 from ik_node.formats.read.capture import Capture
@@ -118,7 +118,8 @@ def solve_clip(
         misses.append(left)
         return replace(motion, folder=folder)
 
-    motion = write_trajectory(output, solved, model, settings.output, world, force=force)
+    with one_blas_thread():
+        motion = write_trajectory(output, solved, model, settings.output, world, force=force)
     return Summary(solving, motion, settings, *misses)
 
 

@@ -1,6 +1,8 @@
-"""One line that says what to install, when a library is missing."""
+"""Libraries that may be missing, and one line that says what to install."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -24,6 +26,14 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"this needs {module}, of the `{extra}` extra: `{command}` for {sys.executable}. "
                 "With ROS, see 'Libraries that rosdep lacks' in docs/ros.md"
             )
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """On small matrices more threads only spin. That doubles the CPU time, and on a busy computer multiplies it by six.
+
+    rosdep has no key for threadpoolctl, so a plain workspace goes without.
+    """
+    return import_module("threadpoolctl").threadpool_limits(1, "blas") if find_spec("threadpoolctl") else nullcontext()
 
 
 def explain_if_uncaught(missing: ImportError) -> None:

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from ik_node import Performer, Settings, retarget_file
 from ik_node.cli.main import main
+from ik_node.trajectory.optimiser.least_squares import NormalEquations
 from test.actor import HANDS_AHEAD, SITTING, SQUATTING, STANDING, mix
 from test.amass import jumping, positions, write_amass
 from test.skeletons import write_bvh
@@ -225,3 +226,18 @@ def test_the_shortest_clips_stand(robot, tmp_path, frames):
 def test_what_cannot_be_done_is_refused(tmp_path, capsys, options, cause):
     assert solve(write_bvh(tmp_path / "a.bvh", [STANDING] * 3), tmp_path / "a.csv", *options) == 1
     assert cause in capsys.readouterr().err and not (tmp_path / "a.csv").exists()
+
+
+def test_a_clip_is_solved_on_one_thread_and_the_caller_gets_its_own_back(robot, tmp_path, monkeypatch):
+    threadpoolctl = pytest.importorskip("threadpoolctl")
+    blas, solve, counts = threadpoolctl.ThreadpoolController().select(user_api="blas"), NormalEquations.solve, set()
+
+    def counted(equations):
+        counts.update(library["num_threads"] for library in blas.info())
+        return solve(equations)
+
+    monkeypatch.setattr(NormalEquations, "solve", counted)
+    with blas.limit(limits=2):
+        before = blas.info()
+        solved(robot, acted(tmp_path / "standing.bvh", lambda time: STANDING, 0.3))
+        assert counts == {1} and blas.info() == before
