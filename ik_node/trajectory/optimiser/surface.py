@@ -70,10 +70,11 @@ def _outline(cloud: Array) -> Array:
     """The corners that matter most to its hull; then points on the faces, against the edges of a box or a stair."""
     cloud = cloud[np.unique((cloud @ _DIRECTIONS.T).argmax(0))]
     reaches = _DIRECTIONS @ cloud.T
-    chosen, shortfalls = [0], reaches.max(1) - reaches[:, 0]
+    furthest = reaches.max(1)
+    chosen, shortfalls = [0], furthest - reaches[:, 0]
     while len(chosen) < _CORNERS and shortfalls.max() > _EXACT:
         chosen.append(int(reaches[shortfalls.argmax()].argmax()))
-        shortfalls = np.minimum(shortfalls, reaches.max(1) - reaches[:, chosen[-1]])
+        shortfalls = np.minimum(shortfalls, furthest - reaches[:, chosen[-1]])
     points = list(cloud[chosen])
     candidates = _on_faces(cloud)
     gaps = norms(candidates[:, None] - cloud[chosen]).min(1)
