@@ -47,7 +47,7 @@ def mix(start, end, share):
 class Actor:
     def __init__(self, height=1.75):
         self.model = avatar_of(height)
-        self._kinematics = self.model.kinematics(self.model.neutral())
+        self._kinematics = _kinematics_of(self.model)
         self._parts = self.model.anatomy.parts()
 
     def poses(self, angles, roles=ROLES):
@@ -83,6 +83,11 @@ class Actor:
 @cache
 def avatar_of(height):
     return Model.load("avatar", Settings().updated({"model.xacro.height": height}).model)
+
+
+@cache
+def _kinematics_of(model):
+    return model.kinematics(model.neutral())
 
 
 def play(model, poses_at, seconds, rate=60, start=0.0, **settings):

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from ik_node import Model, Settings
+from ik_node.model.source import BUNDLED
 
 HAS_ROS = find_spec("rclpy") is not None
 collect_ignore = [] if HAS_ROS else ["ros"]
@@ -37,6 +38,28 @@ def caplog(caplog, monkeypatch):
     for name in [name for name in logging.root.manager.loggerDict if name.startswith("ik_node")]:
         monkeypatch.setattr(logging.getLogger(name), "propagate", True)
     return caplog
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _share_bundled_models():
+    """A model holds no state, and loading one and fitting its capsules takes longer than most tests do."""
+    load, remade, shared = Model.load, Model.remade, {}
+
+    def once(make, source, settings):
+        if (key := (source, repr(settings))) not in shared:
+            shared[key] = make(source, settings)
+        return shared[key]
+
+    def load_once(robot, settings=None):
+        return once(load, robot, settings or Settings().model) if robot in BUNDLED else load(robot, settings)
+
+    def remade_once(model, settings):
+        return once(remade, model, settings) if model in shared.values() else remade(model, settings)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Model, "load", staticmethod(load_once))
+        patch.setattr(Model, "remade", remade_once)
+        yield
 
 
 @pytest.fixture(scope="session")
