@@ -199,6 +199,7 @@ def test_a_missed_target_is_one_band_and_its_batch_says_so_though_the_stored_mot
         assert "notes.bvh" in player.readout.content and "Cannot play" in player._heading.content
 
 
+@pytest.mark.slow
 def test_a_grey_link_is_that_grey_and_a_mark_shows_through_it(tmp_path, browser):
     grey = '<material name="m"><color rgba=".7 .7 .7 1"/></material>'
     box = f'<visual><geometry><box size=".5 .5 .5"/></geometry>{grey}</visual>'

@@ -58,6 +58,7 @@ def test_an_export_keeps_all_that_the_file_had(tmp_path):
         assert kept == value or key == "buffers"
 
 
+@pytest.mark.slow
 def test_an_animation_is_a_layer_that_gives_back_the_motion(dance):
     pipeline, results, path = dance
     settings = Settings().updated({"input.layer": str(path)})
