@@ -33,6 +33,9 @@ _FAR, _ARRIVED = 1.5, 0.5  # radians of a joint, at which a swing starts and end
 _FAR_AT_LIMIT = 0.9
 _AT_LIMIT = 0.02  # radians
 _PATIENCE = 1.0  # seconds that a swing may be held up for, and that the limb then follows its goals again
+# Swings for one goal. If the solver pulls the limb back each time, the hand needs that pose or the way is blocked, and
+# a robot must not swing to and fro before an operator who is still.
+_TRIES = 2
 
 
 class _BallJoint:
@@ -46,7 +49,7 @@ class _BallJoint:
         self._rest = rest[joints].tolist()
         self.is_swinging = False
         self.time_left = 0.0  # of the swing, or of the pause after one that was held up
-        self.swung_for: Rotation | None = None  # the goal of the last swing
+        self.swung_for: list[Rotation] = []  # the goal of each swing, since the goal last moved away
 
     def best_way(self, goal: Goal, kinematics: Kinematics, far: float) -> tuple[Array, bool]:
         """The change that is cheapest with its own length counted, and whether it is `far` and clearly better."""
@@ -94,7 +97,10 @@ class LocalMinimumRecovery:
         for ball in self._balls:
             ball.time_left -= dt
             is_due = ball.is_swinging or (ball.time_left <= 0 and ball in suspects)
-            if not (goal := _operators_goal(goals, ball) if is_due else None):
+            goal = _operators_goal(goals, ball) if is_due or ball.swung_for else None
+            if ball.swung_for and not (goal and angle_between(ball.swung_for[-1], goal.target.rotation) < _ARRIVED):
+                ball.swung_for = []
+            if not (goal and is_due):
                 ball.is_swinging = False
             elif (way := self._swing(ball, goal, kinematics)) is not None:
                 goals.unwound.update(zip(ball.joints, now[ball.joints] + way, strict=True))
@@ -115,14 +121,10 @@ class LocalMinimumRecovery:
         is_pressed = ball.site is ball.limb.middle and any(
             self._lower[j] > now[j] or now[j] > self._upper[j] for j in ball.joints
         )
-        # If it twists back after a swing, the hand does need that. So a short one is tried once for each goal.
-        is_new = is_pressed and (
-            ball.swung_for is None or angle_between(ball.swung_for, goal.target.rotation) > _ARRIVED
-        )
-        way, is_better = ball.best_way(goal, kinematics, _FAR_AT_LIMIT if is_new else _FAR)
-        if not ball.is_swinging and is_better:
+        way, is_better = ball.best_way(goal, kinematics, _FAR_AT_LIMIT if is_pressed and not ball.swung_for else _FAR)
+        if is_better and not ball.is_swinging and len(ball.swung_for) < _TRIES:
             ball.is_swinging, ball.time_left = True, self._seconds(ball, way) + _PATIENCE
-            ball.swung_for = goal.target.rotation
+            ball.swung_for.append(goal.target.rotation)
         elif ball.is_swinging and (ball.time_left < 0 or np.abs(way).max() < _ARRIVED):
             ball.is_swinging, ball.time_left = False, _PATIENCE * (ball.time_left < 0)
         return way if ball.is_swinging else None

@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -92,6 +94,27 @@ def test_an_arm_that_is_wound_the_wrong_way_round_comes_free_with_its_hand_in_pl
     for result in results:
         assert result.positions == pytest.approx(sound.positions, abs=0.1)
         assert result.residuals["left_hand"].metres < 0.005
+
+
+def test_an_arm_that_keeps_winding_back_is_left_alone_until_the_operator_moves(avatar):
+    pipeline, frames = Pipeline(avatar), count()
+    wound = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
+
+    def follow(angles, steps):
+        return [pipeline.step(Frame(next(frames) / 60, Actor().devices(angles))) for _ in range(steps)][-1]
+
+    def comes_free():
+        positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
+        pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
+        return follow(STANDING, 5).positions == pytest.approx(sound.positions, abs=0.3)
+
+    sound = follow(STANDING, 1)
+    tries = [comes_free() for _ in range(6)]
+    assert tries[0] and not any(tries[3:])
+    for step in range(120):
+        follow(mix(STANDING, {}, 1 - abs(step / 60 - 1)), 1)
+    follow(STANDING, 30)
+    assert comes_free()
 
 
 def test_a_hand_on_the_far_hip_takes_its_arm_round_the_trunk(avatar):
