@@ -28,7 +28,7 @@ class ObstacleTopic:
             name: (each.pose, [(changes(replace(each, position=(0, 0, 0), turn=(0, 0, 0))), Pose())])
             for name, each in session.obstacles.items()
         }
-        self._faults: dict[str, str] = {}  # by id, of the objects whose last message could not be used
+        self._faults: dict[tuple[str, bytes], str] = {}  # by the id and operation of each message that was refused
         self._waiting: deque[tuple[CollisionObject, float]] = deque()  # with the real time of its arrival
         node.create_subscription(CollisionObject, "collision_object", self._on_object, _QUEUE)
 
@@ -44,8 +44,9 @@ class ObstacleTopic:
             except IkError as error:
                 if isinstance(error, UnknownFrameError) and time.monotonic() - arrival < TF_PATIENCE:
                     return
-                self._faults[message.id] = f"the obstacle {message.id!r} must be sent again or removed: {error}"
-                self._node.get_logger().error(self._faults[message.id])
+                fault = f"the obstacle {message.id!r} must be sent again or removed: {error}"
+                self._faults[message.id, message.operation] = fault
+                self._node.get_logger().error(fault)
             self._session.report_scene_fault(next(iter(self._faults.values()), ""))
             self._waiting.popleft()
 
@@ -67,7 +68,9 @@ class ObstacleTopic:
             }
         )
         self._objects = objects
-        self._faults.pop(message.id, None)
+        self._faults.pop((message.id, message.operation), None)
+        if message.operation in (CollisionObject.ADD, CollisionObject.REMOVE):  # a move brings no shape that was lost
+            self._faults = {key: fault for key, fault in self._faults.items() if key[0] != message.id}
 
     def _changed(self, message: CollisionObject) -> tuple[Pose, list[Part]]:
         place = self._inputs.in_solved_frame(read_pose(message.pose, message.id), message.header.frame_id)
