@@ -16,7 +16,7 @@ PYTHON ?= python3
 VENV := .venv
 endif
 BIN := $(VENV)/bin
-# The tests start over a hundred processes, and each would compile the source again.
+# The tests start many processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 PYTEST := $(IN_WORKSPACE) $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
