@@ -26,16 +26,15 @@ from ik_node.pipeline import Pipeline
 from ik_node.reaching.estimate import estimated
 from ik_node.reaching.goal import LinkGoal, ReachGoal
 from ik_node.reaching.reacher import Reacher
-from ik_node.recording.writer import Ending
 from ik_node.result import Result
 from ik_node.solver.constraints.obstacles import Obstacle
+from ik_node.teleop.buttons import press
 from ik_node.teleop.controls import OperatorControls
 from ik_node.teleop.episodes import EpisodeRecorder
 from ik_node.teleop.kept_grasps import KeptGrasps
 from ik_node.teleop.pacing import WALL_CLOCK, Clock, Pacer
 from ik_node.teleop.t_pose_routine import TPoseRoutine
 from ik_node.teleop.take import TakeWriter
-from ik_node.teleop.wording import in_the_past, plain
 
 _LONGEST_STOP = 3.0  # seconds. Legs that balance are never quite still, but a walk has ended by then.
 _NEWS_TIME = 4.0  # seconds for which an answer stays in view
@@ -210,7 +209,8 @@ class Session:
             self.episodes.add_controls(now, gamepad)
         for action in self.controls.presses(gamepad, now) if self.pipeline.settings.controls.enabled else ():
             try:
-                self._press(action, now)
+                if answer := press(self, action, now):
+                    self._news = _News(answer, now)
             except IkError as error:
                 self._news = _News(str(error), now)
         if self.controls.is_clutched and not self.pipeline.profile.is_relative:  # it must still stop the robot
@@ -273,6 +273,12 @@ class Session:
         self.t_pose.begin()
         return self.t_pose.state
 
+    def recentre(self) -> None:
+        """From the next step on, forward is where the operator looks."""
+        if self.supervisor and not self.pipeline.profile.is_relative:
+            raise CommandError("a robot that steps turns with you, so there is nothing to recentre")
+        self._recentres += 1
+
     def reset(self) -> None:
         """Forget the operator and every target at the next step."""
         self.release()
@@ -327,34 +333,6 @@ class Session:
         obstacles = None if self.obstacles is self.pipeline.settings.collision.obstacles else self.obstacles
         world = has_fallen, self.starts_at_origin, obstacles
         return Control(self.phase, engagement, positions, scale, *counts, self.targets, Walk(), *world)
-
-    def _press(self, action: str, now: float) -> None:
-        is_engaged = self.supervisor is not None and self.phase.is_engaged
-        match action:
-            case "calibrate" if is_engaged:  # it is beside the other buttons, and takes the hands off the job
-                raise CommandError("let go of the dead-man button before calibrating")
-            case "calibrate":
-                self.calibrate()
-            case "home" if self.supervisor and self.supervisor.robot_fault == FALLEN:
-                self._news = _News(self.restart(), now)
-            case "engage" | "home" if self.supervisor:
-                try:
-                    self.engage(now, Phase.HOMING if action == "home" else Phase.FOLLOWING, by_button=True)
-                except CommandError as refusal:
-                    cause = in_the_past(plain(str(refusal), self.controls.name("dead_man")))
-                    raise CommandError(f"refused: {cause}") from None
-            case "recentre" if self.supervisor and not self.pipeline.profile.is_relative:
-                raise CommandError("a robot that steps turns with you, so there is nothing to recentre")
-            case "recentre":
-                self._recentres += 1
-            case "fine":
-                self.is_fine = not self.is_fine
-            case "episode" | "long press" if self.episodes and not self.episodes.is_recording:
-                self.episodes.start()
-            case "long press" if self.episodes:  # it may have been meant to discard
-                raise CommandError("still recording: a short press saves, and 2 s discards")
-            case "episode" | "discard" if self.episodes:
-                self.episodes.end(Ending.SAVED if action == "episode" else Ending.DISCARDED)
 
 
 def run(source: Iterable[Frame | Gamepad], session: Session) -> Iterator[Outcome]:
