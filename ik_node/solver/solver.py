@@ -140,6 +140,7 @@ class Solver:
         speed: float | None = None,
         extra: int = 0,
     ) -> Solution:
+        """`speed` is the tasks' top speed in m/s, which may be infinite. It is None where nothing has to brake."""
         if (layout := layout_of(tasks)) is None:
             self._last_step = 0 * guess
             return self._solution(self._last_step, tasks, failed=False)

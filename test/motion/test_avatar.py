@@ -11,6 +11,8 @@ from test.actor import ARMS_DOWN, HANDS_AHEAD, SIX, STANDING, Actor, angles_of, 
 from test.robots import trembling
 from test.urdfs import turn
 
+WOUND = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
+
 
 def test_feet_stay_planted_while_the_body_sways(avatar):
     actor = Actor()
@@ -87,8 +89,7 @@ def test_a_link_target_takes_over_from_the_tracker_on_its_part(avatar):
 def test_an_arm_that_is_wound_the_wrong_way_round_comes_free_with_its_hand_in_place(avatar):
     pipeline, devices = Pipeline(avatar), Actor().devices(STANDING)
     sound = pipeline.step(Frame(0, devices))
-    wound = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
-    positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
+    positions = [WOUND.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
     pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
     results = [pipeline.step(Frame(n / 60, devices)) for n in range(1, 30)]
     for result in results:
@@ -98,13 +99,12 @@ def test_an_arm_that_is_wound_the_wrong_way_round_comes_free_with_its_hand_in_pl
 
 def test_an_arm_that_keeps_winding_back_is_left_alone_until_the_operator_moves(avatar):
     pipeline, frames = Pipeline(avatar), count()
-    wound = {"left_shoulder_raise": 2.61, "left_shoulder_sweep": -0.66, "left_shoulder_twist": -3.05}
 
     def follow(angles, steps):
         return [pipeline.step(Frame(next(frames) / 60, Actor().devices(angles))) for _ in range(steps)][-1]
 
     def comes_free():
-        positions = [wound.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
+        positions = [WOUND.get(name, usual) for name, usual in zip(avatar.joint_names, sound.positions, strict=True)]
         pipeline._solver.reset(Configuration.of(sound.base, np.array(positions)))
         return follow(STANDING, 5).positions == pytest.approx(sound.positions, abs=0.3)
 
